@@ -1,0 +1,16 @@
+from . import datasets as datasets
+from ._core.errors import InputError as InputError
+from ._core.errors import ResultWarning as ResultWarning
+from ._core.errors import UnresolvedError as UnresolvedError
+from ._core.versions import __version__ as __version__
+from .analysis.decompose import decompose as decompose
+from .analysis.measures import cohesion as cohesion
+from .analysis.measures import dual_total_correlation as dual_total_correlation
+from .analysis.measures import entropy as entropy
+from .analysis.measures import mutual_information as mutual_information
+from .analysis.measures import o_information as o_information
+from .analysis.measures import s_information as s_information
+from .analysis.measures import total_correlation as total_correlation
+from .analysis.measures import tse_complexity as tse_complexity
+from .io.tables import read_table as read_table
+from .orders.profile import Profile as Profile

@@ -1,0 +1,41 @@
+"""Checks for the options that many calls share."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from infolevels._core.errors import InputError, unknown_name
+
+T = TypeVar("T")
+
+Unit: TypeAlias = Literal["nats", "bits"]
+Seed: TypeAlias = int | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None
+
+
+def choose(role: str, name: object, choices: Mapping[str, T]) -> T:
+    if not isinstance(name, str) or name not in choices:
+        raise unknown_name(role, name, list(choices))
+    return choices[name]
+
+
+def per_nat(unit: Unit) -> float:
+    """The factor that turns nats into `unit`."""
+    return choose("unit", unit, {"nats": 1.0, "bits": 1 / math.log(2)})
+
+
+def whole_number(name: str, value: object, *, minimum: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"rng must be a seed of 0 or more, a numpy.random.Generator or None, not {rng!r}."
+        ) from error

@@ -1,0 +1,84 @@
+"""Work cut into short, fixed chunks and run on threads.
+
+Chunks depend on the data alone and come back in order, so sums are the same to the last bit for
+any number of workers. Because they are short, progress is smooth and Ctrl-C is prompt.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TypeVar
+
+import joblib
+
+from infolevels._core.errors import InputError
+from infolevels._core.progress import progress_bar
+
+T = TypeVar("T")
+
+TYPICAL_CHUNK_SECONDS = 0.05
+LONGEST_CHUNK_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A number of steps, with their cost on one core as predicted from the data's shape."""
+
+    n_steps: int
+    seconds: float
+    dearest_step_seconds: float = 0.0
+
+    def chunk_size(self) -> int:
+        typical = self.seconds / self.n_steps / TYPICAL_CHUNK_SECONDS
+        longest = self.dearest_step_seconds / LONGEST_CHUNK_SECONDS
+        return max(1, int(1 / max(typical, longest, 1e-12)))
+
+
+@dataclass(frozen=True)
+class Runner:
+    n_jobs: int
+    advance: Callable[[str, float], None]
+
+    def map(self, label: str, task: Callable[[int, int], T], work: Workload) -> Iterator[T]:
+        """Yield `task(start, stop)` for consecutive chunks of the steps."""
+        size = work.chunk_size()
+        starts = range(0, work.n_steps, size)
+        # Tasks share large arrays, and may fill disjoint parts of one.
+        pool = joblib.Parallel(
+            n_jobs=min(self.n_jobs, len(starts)), require="sharedmem", return_as="generator"
+        )
+        results = pool(joblib.delayed(task)(s, min(s + size, work.n_steps)) for s in starts)
+        try:
+            for result in results:
+                self.advance(label, work.seconds / len(starts))
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib laments cancelled tasks.
+                results.close()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How many threads to use, and whether to show their progress."""
+
+    n_jobs: int
+    show_progress: bool
+
+    @classmethod
+    def from_options(cls, n_jobs: int | None, progress: bool) -> "Workers":
+        if n_jobs is None:
+            n_jobs = -1
+        if not isinstance(n_jobs, Integral) or n_jobs == 0:
+            raise InputError(
+                f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}."
+            )
+        n_threads = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+        return cls(int(n_threads), progress)
+
+    @contextmanager
+    def running(self, seconds: float) -> Iterator[Runner]:
+        """A runner whose one progress bar spans workloads that add up to `seconds`."""
+        with progress_bar(seconds, show=self.show_progress) as advance:
+            yield Runner(self.n_jobs, advance)

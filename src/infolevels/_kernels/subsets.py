@@ -1,0 +1,44 @@
+"""Subsets in colexicographic order: ascending members, the first of which changes fastest."""
+
+import numpy as np
+
+from infolevels._core.arrays import Ints
+from infolevels._core.jit import kernel
+
+# Larger than any rank in use, and safe to add to itself.
+_SATURATED = 2**61
+
+
+def binomials(n: int, k: int) -> Ints:
+    """`table[j, i]` is C(i, j) for i ≤ n and j ≤ k, or a huge number where that would overflow."""
+    table = np.zeros((k + 1, n + 1), np.int64)
+    table[0] = 1
+    for j in range(1, k + 1):
+        fits = np.cumsum(table[j - 1, :-1], dtype=np.float64) < _SATURATED
+        table[j, 1:] = np.where(fits, np.cumsum(table[j - 1, :-1]), _SATURATED)
+    return table
+
+
+@kernel
+def subset_at(rank: int, size: int, choose: Ints) -> Ints:
+    """The subset with this rank, which is Σ C(member, position + 1)."""
+    members = np.empty(size, np.int64)
+    member = choose.shape[1] - 1
+    for position in range(size - 1, -1, -1):
+        while choose[position + 1, member] > rank:
+            member -= 1
+        members[position] = member
+        rank -= choose[position + 1, member]
+    return members
+
+
+@kernel
+def advance(members: Ints) -> int:
+    """Step to the next subset in place. Returns how many of the largest members stayed."""
+    size = len(members)
+    for position in range(size):
+        if position == size - 1 or members[position] + 1 < members[position + 1]:
+            members[position] += 1
+            return size - 1 - position
+        members[position] = position
+    return 0

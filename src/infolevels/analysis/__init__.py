@@ -1,0 +1,1 @@
+"""The public calls that join the parts."""

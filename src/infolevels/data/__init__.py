@@ -1,0 +1,1 @@
+"""Validated, integer-coded forms of what users pass in."""

@@ -1,0 +1,66 @@
+"""One discrete column as integer codes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Ints
+from infolevels._core.errors import InputError
+
+GAP = -1
+
+# Fractions with more distinct values than this are measurements, not labels such as 0, 0.5, 1.
+MAX_FRACTIONAL_STATES = 32
+# In fewer rows than these, values can all differ by chance.
+MIN_ROWS_FOR_LABELS = 10
+MIN_ROWS_FOR_ANY_IDENTIFIER = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    """Code 0 is the commonest state, which the kernels never visit; `GAP` is a missing cell."""
+
+    name: Hashable
+    codes: Ints
+    n_states: int
+    n_gaps: int
+    looks_continuous: bool = False
+    looks_like_identifier: bool = False
+
+
+def encode(name: Hashable, values: Any) -> Column:
+    """Code a vector by frequency, so that results do not depend on how its states are spelt."""
+    try:
+        first_seen, states = pd.factorize(values)
+    except TypeError as error:
+        raise InputError(
+            f"Column {name!r} holds lists or other containers. Give each cell one number or label."
+        ) from error
+    n_gaps, *frequencies = np.bincount(first_seen + 1)
+    by_frequency = np.argsort(-np.array(frequencies), kind="stable")
+    recode = np.full(len(states) + 1, GAP, np.min_scalar_type(-len(states) - 1))
+    recode[by_frequency] = np.arange(len(states))
+
+    states = pd.Series(np.asarray(states)).infer_objects()
+    fractional = states.dtype.kind in "fc" and bool((states != states.round()).any())
+    n_present = len(first_seen) - n_gaps
+    all_differ = len(states) == n_present >= MIN_ROWS_FOR_LABELS
+    return Column(
+        name,
+        codes=recode[first_seen],
+        n_states=len(states),
+        n_gaps=int(n_gaps),
+        looks_continuous=fractional and (all_differ or len(states) > MAX_FRACTIONAL_STATES),
+        looks_like_identifier=all_differ and not fractional and _labels_rows(states),
+    )
+
+
+def _labels_rows(states: pd.Series) -> bool:
+    return (
+        len(states) >= MIN_ROWS_FOR_ANY_IDENTIFIER
+        or states.dtype.kind not in "iuf"
+        or states.is_monotonic_increasing
+    )

@@ -1,0 +1,188 @@
+"""A validated table of discrete samples: the only form of data that the counting code sees."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Flags, Ints
+from infolevels._core.errors import InputError, counted, listing
+from infolevels.data.columns import GAP, Column, encode
+from infolevels.data.table import Table, as_table
+from infolevels.data.weights import as_counts
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Coded columns, and how often each row occurs. The target, if any, has no gaps."""
+
+    columns: tuple[Column, ...]
+    target: Column | None
+    counts: Ints
+    n_columns_given: int
+    notes: tuple[str, ...]
+
+    @property
+    def names(self) -> list[Hashable]:
+        return [column.name for column in self.columns]
+
+    @property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(column.n_gaps for column in self.columns)
+
+
+def as_samples(
+    data: object,
+    *,
+    target: object = None,
+    weights: object = None,
+    exact: bool = False,
+    min_columns: int = 1,
+    complete_rows: bool = False,
+) -> Samples:
+    """Validate and code a table. `target` and `weights` are column names or vectors."""
+    table = as_table(data)
+    variables = list(range(len(table.names)))
+    counts: Ints = np.ones(table.n_rows, np.int64)
+    if weights is not None:
+        weight_table = _take("weights", weights, table, variables)
+        if len(weight_table.names) > 1:
+            raise InputError("The weights must be a vector, with one number per row.")
+        counts = as_counts(weight_table.column(0), exact=exact)
+    target_table = None if target is None else _take("target", target, table, variables)
+    if len(variables) < min_columns:
+        raise InputError(
+            f"The table has {counted(len(variables), 'column')} to analyse; this needs at least "
+            f"{min_columns}. Give one column per variable and one row per sample."
+        )
+
+    samples = Samples(
+        columns=tuple(encode(table.names[i], table.column(i)) for i in variables),
+        target=None if target_table is None else _encode_target(target_table, exact),
+        counts=counts,
+        n_columns_given=len(variables),
+        notes=(),
+    )
+    if not exact:
+        _refuse_continuous(samples.columns)
+    if not exact and counts.max() == 1:
+        samples = _without_identifiers(samples, min_columns)
+    samples = _keep_rows(samples, counts > 0)
+    samples = _without_unusable_rows(samples, min_columns, complete_rows)
+    if not exact:
+        samples = _without_constants(samples, min_columns)
+    return samples
+
+
+def _take(role: str, given: Any, table: Table, variables: list[int]) -> Table:
+    """The vector or column that `given` stands for. A column stops being a variable."""
+    if not table.names_a_column(given):
+        return table.alongside(role, given)
+    position = table.position(role, given)
+    if position not in variables:
+        raise InputError(f"Column {given!r} cannot be both target and weights. Choose another.")
+    variables.remove(position)
+    return Table([given], table.n_rows, lambda _: table.column(position), named=True)
+
+
+def _encode_target(table: Table, exact: bool) -> Column:
+    """Several columns make one target, whose states are their patterns."""
+    parts = [encode(name, table.column(i)) for i, name in enumerate(table.names)]
+    if not exact and any(part.looks_continuous for part in parts):
+        raise InputError(
+            "The target looks continuous, and counting needs discrete states. Bin it first, for "
+            "example with pandas.qcut."
+        )
+    if len(parts) == 1:
+        return replace(parts[0], name=table.names[0] if table.named else "target")
+    codes = np.column_stack([part.codes for part in parts])
+    patterns = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    return encode("target", pd.arrays.IntegerArray(patterns, (codes == GAP).any(axis=1)))
+
+
+def _refuse_continuous(columns: tuple[Column, ...]) -> None:
+    if names := [column.name for column in columns if column.looks_continuous]:
+        raise InputError(
+            f"Counting needs discrete states, but these columns look continuous: {listing(names)}. "
+            "Bin them first, for example with pandas.qcut, or leave them out (--drop)."
+        )
+
+
+def _without_identifiers(samples: Samples, min_columns: int) -> Samples:
+    kept = [not column.looks_like_identifier for column in samples.columns]
+    if not any(kept):  # Then they are the data, and too few rows for it.
+        return samples
+    samples = _keep_columns(samples, kept, "identifier column")
+    if len(samples.columns) < min_columns:
+        raise InputError(
+            f"{samples.notes[-1]} No value repeats in them, and too few columns remain. Bin them "
+            "if they are measurements, or pass exact=True (--exact) for a known distribution."
+        )
+    return samples
+
+
+def _without_constants(samples: Samples, min_columns: int) -> Samples:
+    kept = np.array([column.n_states > 1 for column in samples.columns])
+    # With too few varying columns the answer is 0, and constants that stay in give just that.
+    kept[np.flatnonzero(~kept)[: max(0, min_columns - kept.sum())]] = True
+    return _keep_columns(samples, kept.tolist(), "constant column")
+
+
+def _without_unusable_rows(samples: Samples, min_columns: int, complete_rows: bool) -> Samples:
+    if samples.target is not None and samples.target.n_gaps:
+        samples = _keep_rows(samples, samples.target.codes != GAP, "with no target value")
+    samples = _keep_columns(samples, [c.n_states > 0 for c in samples.columns], "empty column")
+    if len(samples.columns) < min_columns:
+        raise InputError(f"{samples.notes[-1]} Too few remain: check how the table was read.")
+    if not samples.has_gaps:
+        return samples
+    if complete_rows:
+        # A constant column tells nothing, so its gaps should not cost any rows.
+        gaps = [c.codes == GAP for c in samples.columns if c.n_states > 1]
+        filled = [c if c.n_states > 1 else _filled(c) for c in samples.columns]
+        complete = ~np.logical_or.reduce([np.zeros(len(samples.counts), bool), *gaps])
+        return _keep_rows(replace(samples, columns=tuple(filled)), complete, "with missing cells")
+    blank = np.logical_and.reduce([column.codes == GAP for column in samples.columns])
+    return _keep_rows(samples, ~blank, "with no values")
+
+
+def _filled(constant: Column) -> Column:
+    return replace(constant, codes=np.zeros_like(constant.codes), n_gaps=0)
+
+
+def _keep_columns(samples: Samples, kept: list[bool], kind: str) -> Samples:
+    dropped = [name for name, keep in zip(samples.names, kept, strict=True) if not keep]
+    if not dropped:
+        return samples
+    return replace(
+        samples,
+        columns=tuple(c for c, keep in zip(samples.columns, kept, strict=True) if keep),
+        notes=(*samples.notes, f"Left out {counted(len(dropped), kind)}: {listing(dropped)}."),
+    )
+
+
+def _keep_rows(samples: Samples, kept: Flags, reason: str = "") -> Samples:
+    if kept.all():
+        return samples
+    if not kept.any():
+        raise InputError(f"The table has only rows {reason}. Leave out the columns with most gaps.")
+
+    def subset(column: Column) -> Column:
+        codes = column.codes[kept]
+        return encode(column.name, pd.arrays.IntegerArray(codes, codes == GAP))
+
+    n_kept = int(kept.sum())
+    note = f"Left out {counted(len(kept) - n_kept, 'row')} {reason}, and used {n_kept:,}."
+    return replace(
+        samples,
+        columns=tuple(subset(column) for column in samples.columns),
+        target=None if samples.target is None else subset(samples.target),
+        counts=samples.counts[kept],
+        notes=(*samples.notes, note) if reason else samples.notes,
+    )

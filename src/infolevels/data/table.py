@@ -1,0 +1,125 @@
+"""One view of the kinds of table that users pass: frames, arrays and sparse matrices."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from infolevels._core.errors import InputError, listing, unknown_name
+
+TRANSPOSE_BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[Hashable]
+    n_rows: int
+    column: Callable[[int], Any]
+    index: pd.Index | None = None
+    named: bool = False
+
+    def position(self, role: str, name: Hashable) -> int:
+        if name not in self.names:
+            raise unknown_name(f"{role} column", name, self.names)
+        return self.names.index(name)
+
+    def names_a_column(self, given: object) -> bool:
+        """Whether an argument that is a column's name or a vector is the former."""
+        if isinstance(given, tuple):
+            return given in self.names
+        return not pd.api.types.is_list_like(given)
+
+    def alongside(self, role: str, data: object) -> "Table":
+        """Further columns for the same rows."""
+        other = as_table(data, role)
+        if other.n_rows != self.n_rows:
+            raise InputError(
+                f"The {role} has {other.n_rows:,} values but the table has {self.n_rows:,} rows. "
+                "Give one value per row."
+            )
+        if _shuffled(self.index, other.index):
+            raise InputError(
+                f"The {role} has the table's row labels in another order. Align it with "
+                ".loc[data.index], or pass .to_numpy() to match rows by position."
+            )
+        return other
+
+
+def as_table(data: object, role: str = "table") -> Table:
+    """Rows are samples. A vector is one column."""
+    if isinstance(data, pd.Series):
+        data = data.to_frame(role if data.name is None else data.name)
+    if isinstance(data, pd.DataFrame):
+        table = _from_frame(data)
+    elif sparse.issparse(data):
+        table = _from_sparse(data)
+    else:
+        table = _from_array(data, role)
+    if table.n_rows == 0 or not table.names:
+        raise InputError(
+            f"The {role} is empty: {table.n_rows:,} rows and {len(table.names):,} columns. "
+            "Give one row per sample and one column per variable."
+        )
+    return table
+
+
+def _from_frame(frame: pd.DataFrame) -> Table:
+    names = list(frame.columns)
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"More than one column is named {listing(repeated)}. Rename or drop them.")
+    return Table(names, len(frame), lambda i: frame.iloc[:, i], frame.index, named=True)
+
+
+def _from_sparse(data: Any) -> Table:
+    matrix = sparse.csc_array(data.reshape(-1, 1) if data.ndim == 1 else data)
+    n_rows, n_columns = matrix.shape
+    return Table(list(range(n_columns)), n_rows, lambda i: matrix[:, [i]].toarray().ravel())
+
+
+def _from_array(data: Any, role: str) -> Table:
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.where(np.ma.getmaskarray(data), np.array(None), data.data)
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise InputError(f"The {role}'s rows differ in length. Mark gaps with None.") from error
+    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
+        array = np.array(data, dtype=object)  # Or NaN among words would become the word "nan".
+    if array.dtype.names:
+        return _from_frame(pd.DataFrame(array))
+    if array.ndim == 0:
+        raise InputError(
+            f"The {role} must be a DataFrame, an array or a sparse matrix, not "
+            f"{type(data).__name__}. To open a file, use infolevels.read_table."
+        )
+    if array.ndim > 2:
+        raise InputError(
+            f"The {role} has shape {array.shape}, not rows × variables. Move the variables' axis "
+            "last before reshaping: np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis])."
+        )
+    columns = _by_column(array[:, None] if array.ndim == 1 else array)
+    return Table(list(range(len(columns))), len(array), columns.__getitem__)
+
+
+def _by_column(array: np.ndarray) -> np.ndarray:
+    """Transpose in blocks that fit the cache, into a type that pandas can hash."""
+    dtype = np.dtype(np.float32) if array.dtype == np.float16 else array.dtype
+    if not dtype.isnative:
+        dtype = dtype.newbyteorder()
+    if array.flags.f_contiguous:
+        return array.T.astype(dtype, copy=False)
+    columns = np.empty(array.shape[::-1], dtype)
+    for start in range(0, len(array), TRANSPOSE_BLOCK_ROWS):
+        block = slice(start, start + TRANSPOSE_BLOCK_ROWS)
+        columns[:, block] = array[block].T
+    return columns
+
+
+def _shuffled(index: pd.Index | None, other: pd.Index | None) -> bool:
+    if index is None or other is None or index.equals(other):
+        return False
+    return bool(index.isin(other).all() and other.isin(index).all())

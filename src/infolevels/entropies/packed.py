@@ -1,0 +1,158 @@
+"""Counting by bitmaps: the quick way for few states and low orders, without gaps."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Flags, Floats, Words
+from infolevels._core.parallel import Runner, Workload
+from infolevels._kernels.packed import Bitmaps, Moments, sum_scores
+from infolevels._kernels.popcount import LANES
+from infolevels._kernels.subsets import binomials
+from infolevels.data.samples import Samples
+from infolevels.entropies.estimators import Estimator
+
+# Bitmaps and stored lower-order counts. An order that needs more goes to partition refinement.
+MAX_STORED_BYTES = 2**30
+MAX_BYTES_PER_THREAD = 2**27
+
+# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+SECONDS_PER_WORD = 0.3e-9
+SECONDS_PER_CELL = 1.2e-9
+SECONDS_PER_PREFIX_CELL = 25e-9
+SECONDS_PER_PREFIX = 150e-9
+SECONDS_PER_TERM = 25e-9
+
+
+class PackedCounter:
+    def __init__(self, samples: Samples, estimator: Estimator) -> None:
+        self._samples, self._estimator = samples, estimator
+        self._total = samples.total
+        self._n_words = -(-self._total // 64)
+        self._n_classes = 1 if samples.target is None else samples.target.n_states
+        # Prefixes are made of the later variables. If those are the sparse ones, few words survive.
+        density = np.array([np.count_nonzero(column.codes) for column in samples.columns])
+        self._order = np.argsort(-density, kind="stable")
+        self._n_states = np.array([samples.columns[i].n_states for i in self._order])
+        self._n_items = int((self._n_states - 1).sum())
+
+        n_active = np.zeros(len(samples.counts), np.int32)
+        for column in samples.columns:
+            n_active += column.codes != 0
+        self._rows_by_activity = np.bincount(n_active, samples.counts)
+
+    def workload(self, order: int) -> Workload | None:
+        """The cost of one order once the lower ones are done, or None if it cannot be packed."""
+        if self._samples.has_gaps or self._total >= 2**31 or not self._fits_memory(order):
+            return None
+        n = len(self._n_states)
+        n_prefixes = math.comb(n - 1, order - 1)
+        last_items = self._n_items / order if order > 1 else self._n_items
+        classes = self._n_classes + (self._samples.target is not None)
+
+        def seconds(n_cells: float, n_masks: float, n_items: float) -> float:
+            per_cell = SECONDS_PER_PREFIX_CELL + SECONDS_PER_CELL * 2 * n_items
+            counting = SECONDS_PER_WORD * n_masks * (n_items + 2 * LANES)
+            return SECONDS_PER_PREFIX + classes * n_cells * per_cell + counting
+
+        # A row lies in C(its active variables, size) prefixes, however the variables are related.
+        activity = np.arange(len(self._rows_by_activity))
+        rows_per_prefix = self._rows_by_activity @ special.comb(activity, order - 1)
+        rows_per_prefix /= special.comb(n, order - 1)
+        n_lists = _mean_product(self._n_states - 1, order - 1)
+        n_masks = min(rows_per_prefix, n_lists * self._n_words)
+        typical = seconds(_mean_product(self._n_states, order - 1), n_masks, last_items)
+        dearest = seconds(self._max_cells(order), self._max_masks(order), self._n_items)
+        set_up = SECONDS_PER_TERM * self._total if order == 1 else 0.0
+        return Workload(n_prefixes, set_up + n_prefixes * typical, dearest)
+
+    def entropy_sums(self, top_order: int, runner: Runner) -> Iterator[Floats]:
+        """For orders 1 to `top_order`: per variable, the summed entropy of its subsets.
+
+        With a target, the entropy is the target's given the subset.
+        """
+        bitmaps = self._bitmaps()
+        sizes = [math.comb(self._n_items, size) for size in range(top_order)]
+        moments = Moments(
+            counts=np.zeros((self._n_classes, sum(sizes)), np.int32),
+            first_of_size=np.cumsum([0, *sizes]),
+            choose=binomials(max(self._n_items, len(self._n_states)), top_order),
+        )
+        moments.counts[:, 0] = np.bitwise_count(bitmaps.class_bits).sum(axis=1)
+        terms = self._estimator.entropy_terms(self._total)
+        for order in range(1, top_order + 1):
+            task = partial(
+                sum_scores, bitmaps, moments, terms, order,
+                max_cells=self._max_cells(order),
+                max_masks=self._max_masks(order),
+                directed=self._samples.target is not None,
+            )  # fmt: skip
+            work = self.workload(order)
+            assert work is not None
+            sums = np.empty(len(self._order))
+            sums[self._order] = sum(runner.map(f"Order {order}", task, work))
+            yield sums
+
+    def _max_cells(self, order: int) -> int:
+        return _largest_product(self._n_states, order - 1)
+
+    def _max_masks(self, order: int) -> int:
+        """Lists hold disjoint rows, and classes lie side by side, sharing a word at most."""
+        n_lists = _largest_product(np.maximum(self._n_states - 1, 1), order - 1)
+        return min(self._total, n_lists * (self._n_words + self._n_classes))
+
+    def _fits_memory(self, order: int) -> bool:
+        n_cells = (self._n_classes + 1) * self._max_cells(order)
+        per_thread = n_cells * (4 * self._n_items + 8 * order) + 12 * order * self._max_masks(order)
+        if per_thread > MAX_BYTES_PER_THREAD:
+            return False
+        n_moments = self._n_classes * sum(math.comb(self._n_items, size) for size in range(order))
+        bitmaps = 8 * self._n_words * (self._n_items + self._n_classes)
+        return 4 * n_moments + bitmaps + 8 * self._total <= MAX_STORED_BYTES
+
+    def _bitmaps(self) -> Bitmaps:
+        samples = self._samples
+        labels = np.zeros(len(samples.counts), np.int8)
+        rows: slice | np.ndarray = slice(None)
+        if samples.target is not None or self._total > len(labels):
+            labels = labels if samples.target is None else samples.target.codes
+            by_class = np.argsort(labels, kind="stable")
+            rows = np.repeat(by_class, samples.counts[by_class])
+            labels = labels[rows]
+
+        first_item = np.cumsum([0, *(self._n_states - 1)])
+        bits = _aligned_zeros((-(-self._n_items // LANES), self._n_words, LANES))
+        for variable, position in enumerate(self._order):
+            codes = samples.columns[position].codes[rows]
+            for state in range(1, self._n_states[variable]):
+                block, lane = divmod(first_item[variable] + state - 1, LANES)
+                bits[block, :, lane] = self._pack(codes == state)
+        class_bits = np.array([self._pack(labels == label) for label in range(self._n_classes)])
+        return Bitmaps(bits, first_item, class_bits)
+
+    def _pack(self, flags: Flags) -> Words:
+        packed = np.packbits(flags)
+        return np.pad(packed, (0, 8 * self._n_words - len(packed))).view(np.uint64)
+
+
+def _aligned_zeros(shape: tuple[int, ...]) -> Words:
+    """An array that starts on a cache line, so that no block of lanes straddles two."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + LANES, np.uint64)
+    start = -buffer.ctypes.data // 8 % LANES
+    return buffer[start : start + size].reshape(shape)
+
+
+def _largest_product(values: np.ndarray, size: int) -> int:
+    return math.prod(np.sort(values)[::-1][:size].tolist())
+
+
+def _mean_product(values: np.ndarray, size: int) -> float:
+    """The mean, over all subsets of this size, of the product of their values."""
+    sums = np.ones(len(values) + 1)  # Elementary symmetric polynomials of each leading part.
+    for _ in range(size):
+        sums = np.append(0.0, np.cumsum(values * sums[:-1]))
+    return float(sums[-1] / special.comb(len(values), size))

@@ -1,0 +1,148 @@
+"""Counting by partition refinement: any number of states, any order, any weights, and gaps."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.parallel import Runner, Workload
+from infolevels._kernels import walks
+from infolevels._kernels.partition import RowLists
+from infolevels._kernels.subsets import binomials
+from infolevels.data.columns import GAP
+from infolevels.data.samples import Samples
+from infolevels.entropies.estimators import Estimator
+
+# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+SECONDS_PER_SPLIT = 100e-9
+SECONDS_PER_VISITED_ROW = 2.5e-9
+SECONDS_PER_COPIED_ROW = 0.15e-9
+
+# Merging equal rows only saves time, so it is skipped where it would hold up Ctrl-C.
+MAX_VISITS_TO_MERGE_ROWS = 10**8
+NO_TARGET = -1
+
+
+class Refiner:
+    def __init__(self, samples: Samples, estimator: Estimator) -> None:
+        self.n_variables = len(samples.columns)
+        self.target = NO_TARGET if samples.target is None else self.n_variables
+        columns = [*samples.columns, *([] if samples.target is None else [samples.target])]
+        self._terms = estimator.count_terms(samples.total)
+        self._lists = self._merged_lists([column.codes for column in columns], samples.counts)
+        visits = np.diff(self._lists.bounds[self._lists.first_list])[: self.n_variables]
+        self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * visits
+        self._copy_seconds = SECONDS_PER_COPIED_ROW * len(self._lists.counts)
+
+    def joint(self, variables: Sequence[int]) -> tuple[float, Ints]:
+        """The joint entropy of these variables, and the counts of their patterns."""
+        entropy, _, masses = walks.joint_cells(
+            self._lists, self._terms, np.array(variables, np.int64)
+        )
+        return entropy, masses[1:]
+
+    def entropy_workload(self, order: int) -> Workload:
+        n = self.n_variables
+        n_subsets = math.comb(n, order)
+        # Each subset is a leaf of the walk; the prefixes above it are shared with its neighbours.
+        prefixes_per_subset = order / (n - order + 1)
+        n_walks = 1 if self.target == NO_TARGET else 2
+        prefix = 1.5 * self._split_seconds + self._copy_seconds
+        seconds = n_walks * (self._split_seconds + prefixes_per_subset * prefix)
+        return _workload(n_subsets, seconds)
+
+    def entropy_sums(self, order: int, runner: Runner) -> Floats:
+        """Per variable, the summed entropy of its subsets, or of the target given them."""
+        choose = binomials(self.n_variables, order)
+        walk = partial(walks.sum_entropies, self._lists, self._terms, choose, self.n_variables)
+
+        def task(start: int, stop: int) -> Floats:
+            alone = walk(order, NO_TARGET, start, stop)
+            if self.target == NO_TARGET:
+                return alone
+            return walk(order, self.target, start, stop) - alone
+
+        return np.asarray(sum(runner.map(f"Order {order}", task, self.entropy_workload(order))))
+
+    def gain_workload(self, order: int) -> Workload:
+        n_foci, n_others, n_context = self._gain_shape(order)
+        n_steps = n_foci * math.comb(n_others, n_context) * n_others
+        leaves = (n_others - n_context) / (2 if self.target == NO_TARGET else 1)
+        contexts = (n_others + 1) / (n_others - n_context + 1)
+        context = 1.5 * self._split_seconds + self._copy_seconds
+        return _workload(
+            n_steps, 2 * (leaves * self._split_seconds + contexts * context) / n_others
+        )
+
+    def mean_gains(self, order: int, runner: Runner) -> Floats:
+        """Per variable, its mean conditional mutual information at this order, gaps and all."""
+        n_foci, n_others, n_context = self._gain_shape(order)
+        task = partial(
+            walks.sum_gains, self._lists, self._terms, binomials(n_others, n_context),
+            self.n_variables, n_context, self.target,
+        )  # fmt: skip
+        sums = np.asarray(sum(runner.map(f"Order {order}", task, self.gain_workload(order))))
+        return sums / (max(n_foci - 1, 1) * math.comb(n_others - 1, n_context))
+
+    def chain_workload(self, n_chains: int, n_steps: int) -> Workload:
+        step = 3 * self._split_seconds.mean()
+        return Workload(n_chains, n_chains * ((n_steps + 1) * step + 2 * self._copy_seconds))
+
+    def chain_gains(self, chains: Ints, runner: Runner, label: str) -> tuple[Floats, Floats]:
+        """The gains along each chain, and the mean support of each step: see the kernel."""
+        results = runner.map(
+            label,
+            lambda start, stop: walks.chain_gains(self._lists, self._terms, chains[start:stop]),
+            self.chain_workload(len(chains), chains.shape[1] - 1),
+        )
+        gains, support = zip(*results, strict=True)
+        return np.concatenate(gains), sum(support) / len(chains)
+
+    def _gain_shape(self, order: int) -> tuple[int, int, int]:
+        """How many variables take the focus, how many others each has, and the context's size."""
+        n = self.n_variables
+        return (n, n - 1, order - 2) if self.target == NO_TARGET else (1, n, order - 1)
+
+    def _merged_lists(self, columns: list[Ints], counts: Ints) -> RowLists:
+        """Lists over the distinct rows, found by refining with gaps as one more state."""
+        lists = _row_lists(columns, counts)
+        if len(lists.rows) > MAX_VISITS_TO_MERGE_ROWS:
+            return lists
+        gap_lists = lists.first_list[:-1]
+        gaps_as_states = lists._replace(
+            first_list=lists.first_list + np.arange(len(lists.first_list)),
+            bounds=np.insert(lists.bounds, gap_lists, lists.bounds[gap_lists]),
+        )
+        _, labels, masses = walks.joint_cells(gaps_as_states, self._terms, np.arange(len(columns)))
+        if len(masses) - 1 > 0.9 * len(counts):
+            return lists
+        examples = np.empty(len(masses), np.int64)
+        examples[labels] = np.arange(len(labels))
+        return _row_lists([codes[examples[1:]] for codes in columns], masses[1:].copy())
+
+
+def _workload(n_steps: int, seconds_by_variable: Floats) -> Workload:
+    # Counts of subsets can be too large for a float; any such cost is out of reach anyway.
+    seconds = min(n_steps, 10**100) * float(seconds_by_variable.mean())
+    return Workload(n_steps, seconds, float(seconds_by_variable.max()))
+
+
+def _row_lists(columns: list[Ints], counts: Ints) -> RowLists:
+    rows, lengths = [], []
+    for codes in columns:
+        visited = np.flatnonzero(codes != 0).astype(np.int32)
+        states = codes[visited]
+        if len(states) and states.min() == states.max() == 1:
+            rows.append(visited)
+            lengths.append(np.array([0, len(visited)]))
+        else:
+            rows.append(visited[np.argsort(states, kind="stable")])
+            lengths.append(np.bincount(np.where(states == GAP, 0, states), minlength=1))
+    return RowLists(
+        first_list=np.cumsum([0, *map(len, lengths)]),
+        bounds=np.append(0, np.cumsum(np.concatenate(lengths))),
+        rows=np.concatenate(rows),
+        counts=counts,
+    )

@@ -1,0 +1,1 @@
+"""From subset entropies to information by interaction order."""

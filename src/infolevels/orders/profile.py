@@ -1,0 +1,97 @@
+"""The result of a decomposition."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from infolevels._core.versions import versions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Profile:
+    """How much dependence sits at each interaction order, and which variables carry it."""
+
+    _orders: pd.DataFrame
+    _shares: pd.DataFrame
+    _entropies: pd.Series
+    n_rows: int
+    target: Hashable | None
+    unit: str
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per order: 2 to K, or 1 to K with a target.
+
+        ================  ====================================================================
+        local_difference  the dependence that this order adds
+        cumulative        the sum of the local differences so far
+        conditional_mi    mean information between two variables, or between one and the
+                          target, given the rest of a subset of this size
+        mean_entropy      mean entropy of a subset of this size, or of the target given one
+        sampling_error    standard error of `local_difference` from sampling subsets (not rows)
+        resolved          whether the rows can support this order
+        sampled           whether subsets were sampled
+        n_subsets         how many subsets were counted, or drawn with replacement
+        kernel            "packed", "refinement", "sampled", or "none" if not computed
+        ================  ====================================================================
+        """
+        return self._orders.copy()
+
+    def by_variable(self) -> pd.DataFrame:
+        """Variables × orders. Each column sums to that order's local difference."""
+        return self._shares.copy()
+
+    def mean_entropies(self) -> pd.Series:
+        """The `mean_entropy` column, starting from subsets of size 0."""
+        return self._entropies.copy()
+
+    def plot(self) -> "Figure":
+        """The local differences as bars, beside the leading variables' shares."""
+        from infolevels.plot.profile import plot_profile
+
+        return plot_profile(self._orders, self._shares, self.unit, self.describe())
+
+    def describe(self) -> str:
+        """What was decomposed, in a line."""
+        size = f"{len(self._shares):,} variables"
+        subject = f"Dependence among {size}"
+        if self.target is not None:
+            subject = f"Information about {self.target!r} in {size}"
+        if self.settings["exact"]:
+            return f"{subject} (exact distribution)"
+        return f"{subject} ({self.n_rows:,} rows, {self.settings['estimator_used']} estimator)"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as plain values. What is unresolved is None, and names are text."""
+        shares = _with_none(self._shares)
+        return {
+            "orders": _with_none(self._orders.reset_index()).to_dict("records"),
+            "by_variable": [
+                {"variable": str(name), "shares": values}
+                for name, values in zip(shares.index, shares.to_numpy().tolist(), strict=True)
+            ],
+            "unit": self.unit,
+            "target": None if self.target is None else str(self.target),
+            "n_rows": self.n_rows,
+            "n_variables": len(shares),
+            "notes": list(self.notes),
+            "settings": dict(self.settings),
+            "versions": versions(),
+        }
+
+    def __repr__(self) -> str:
+        shown = ["local_difference", "cumulative", "conditional_mi", "resolved", "n_subsets"]
+        if self._orders["sampled"].any():
+            shown.insert(1, "sampling_error")
+        table = self._orders[shown].to_string(float_format="{:.4f}".format, max_rows=40)
+        return "\n".join([f"{self.describe()}, in {self.unit}", table, *self.notes])
+
+
+def _with_none(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.astype(object).where(frame.notna(), None)
