@@ -1,7 +1,9 @@
-"""What the library raises, and helpers that word it."""
+"""What the library raises."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+
+from infolevels._core.phrases import listing
 
 
 class InputError(ValueError):
@@ -14,25 +16,6 @@ class UnresolvedError(ValueError):
 
 class ResultWarning(UserWarning):
     """Something to know about a plain number: rows or columns left out, or subsets sampled."""
-
-
-def listing(names: Sequence[object], limit: int = 6) -> str:
-    """The first few names, quoted, and how many more there are.
-
-    >>> listing(["a", "b", "c"], limit=2)
-    "'a', 'b' and 1 more"
-    """
-    shown = ", ".join(repr(name) for name in names[:limit])
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun.
-
-    >>> counted(1, "row"), counted(2000, "row")
-    ('1 row', '2,000 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def unknown_name(role: str, name: object, known: Sequence[object]) -> InputError:

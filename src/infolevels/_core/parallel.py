@@ -45,9 +45,15 @@ class Runner:
         """Yield `task(start, stop)` for consecutive chunks of the steps."""
         size = work.chunk_size()
         starts = range(0, work.n_steps, size)
-        # Tasks share large arrays, and may fill disjoint parts of one.
+        n_at_once = min(self.n_jobs, len(starts))
         pool = joblib.Parallel(
-            n_jobs=min(self.n_jobs, len(starts)), require="sharedmem", return_as="generator"
+            # Even one task at a time runs off the calling thread, which must stay free to hear
+            # Ctrl-C: compiled code cannot.
+            n_jobs=max(n_at_once, 2) if work.seconds > TYPICAL_CHUNK_SECONDS else 1,
+            pre_dispatch=1 if n_at_once == 1 else 2 * n_at_once,
+            batch_size=1,
+            require="sharedmem",  # Tasks share large arrays, and may fill disjoint parts of one.
+            return_as="generator",
         )
         results = pool(joblib.delayed(task)(s, min(s + size, work.n_steps)) for s in starts)
         try:

@@ -4,6 +4,8 @@ The *gain* of a variable is what it tells about a *focus* variable beyond a *con
 I(focus; variable | context), on the rows that are complete on all three.
 """
 
+from typing import cast
+
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
@@ -18,18 +20,8 @@ from infolevels._kernels.partition import (
 from infolevels._kernels.subsets import advance, subset_at
 
 # Numba compiles a function afresh for each literal argument. These have ordinary types.
-YES, NO = np.bool_(True), np.bool_(False)
-SLOT_0, SLOT_1, SLOT_2 = np.int64(0), np.int64(1), np.int64(2)
-
-
-@kernel
-def joint_cells(lists: RowLists, terms: CountTerms, variables: Ints) -> tuple[float, Ints, Ints]:
-    """The joint entropy of `variables`, each row's cell, and each cell's mass."""
-    parts = new_partitions(lists.counts, SLOT_1)
-    entropy = 0.0
-    for variable in variables:
-        entropy += refine(parts, SLOT_0, SLOT_0, lists, variable, terms, YES, NO)
-    return entropy, parts.labels[0], parts.masses[0, : parts.n_cells[0]]
+YES, NO = cast(list[bool], np.array([True, False]))
+SLOT_0, SLOT_1, SLOT_2 = cast(list[int], np.arange(3))
 
 
 @kernel
@@ -91,7 +83,7 @@ def sum_gains(
     parts = new_partitions(lists.counts, 2 * n_context + 5)
     context_slot = 2 * n_context + 1
     sums = np.zeros(n_variables, np.float64)
-    members = np.empty(n_context, np.int64)
+    members: Ints = np.empty(n_context, np.int64)
     focus, unchanged = target, 0
     for step in range(start, stop):
         other = step % n_others
@@ -104,7 +96,9 @@ def sum_gains(
             unchanged = advance(members)
         for level in range(unchanged, n_context):
             member = members[n_context - 1 - level]
-            _gain(parts, 2 * level + 1, 2 * level + 3, lists, member + (member >= focus), terms, YES)
+            _gain(
+                parts, 2 * level + 1, 2 * level + 3, lists, member + (member >= focus), terms, YES
+            )
         unchanged = n_context
 
         variable = other + (other >= focus)

@@ -1,8 +1,8 @@
 """Single numbers for a whole table of discrete variables.
 
 Each takes the `Options` of `decompose` that apply, and uses the rows that have no gaps. With the
-default estimator, a table with too few rows raises `UnresolvedError`. Below, h_k is the mean entropy
-of the subsets of k of the n variables.
+default estimator, a table with too few rows raises `UnresolvedError`. Below, h_k is the mean
+entropy of the subsets of k of the n variables.
 """
 
 import warnings

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Flags, Ints
-from infolevels._core.errors import InputError, counted, listing
+from infolevels._core.errors import InputError
+from infolevels._core.phrases import counted, listing
 from infolevels.data.columns import GAP, Column, encode
 from infolevels.data.table import Table, as_table
 from infolevels.data.weights import as_counts

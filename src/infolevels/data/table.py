@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from infolevels._core.errors import InputError, listing, unknown_name
+from infolevels._core.errors import InputError, unknown_name
+from infolevels._core.phrases import listing
 
 TRANSPOSE_BLOCK_ROWS = 1024
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from infolevels._core.arrays import Flags, Floats, Words
+from infolevels._core.arrays import Flags, Floats, Ints, Words
 from infolevels._core.parallel import Runner, Workload
 from infolevels._kernels.packed import Bitmaps, Moments, sum_scores
 from infolevels._kernels.popcount import LANES
@@ -115,7 +115,7 @@ class PackedCounter:
 
     def _bitmaps(self) -> Bitmaps:
         samples = self._samples
-        labels = np.zeros(len(samples.counts), np.int8)
+        labels: Ints = np.zeros(len(samples.counts), np.int8)
         rows: slice | np.ndarray = slice(None)
         if samples.target is not None or self._total > len(labels):
             labels = labels if samples.target is None else samples.target.codes

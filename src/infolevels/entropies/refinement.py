@@ -9,7 +9,7 @@ import numpy as np
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import Runner, Workload
 from infolevels._kernels import walks
-from infolevels._kernels.partition import RowLists
+from infolevels._kernels.partition import RowLists, new_partitions, refine
 from infolevels._kernels.subsets import binomials
 from infolevels.data.columns import GAP
 from infolevels.data.samples import Samples
@@ -19,9 +19,9 @@ from infolevels.entropies.estimators import Estimator
 SECONDS_PER_SPLIT = 100e-9
 SECONDS_PER_VISITED_ROW = 2.5e-9
 SECONDS_PER_COPIED_ROW = 0.15e-9
+# Many states scatter the visits. Past this many rows they miss the cache, and cost up to 8 times.
+CACHED_ROWS, SCATTERING_STATES, MAX_SLOWDOWN = 100_000, 16, 8
 
-# Merging equal rows only saves time, so it is skipped where it would hold up Ctrl-C.
-MAX_VISITS_TO_MERGE_ROWS = 10**8
 NO_TARGET = -1
 
 
@@ -33,15 +33,15 @@ class Refiner:
         self._terms = estimator.count_terms(samples.total)
         self._lists = self._merged_lists([column.codes for column in columns], samples.counts)
         visits = np.diff(self._lists.bounds[self._lists.first_list])[: self.n_variables]
-        self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * visits
+        scatter = np.minimum([c.n_states / SCATTERING_STATES for c in samples.columns], 1)
+        slowdown = np.minimum(1 + scatter * len(self._lists.counts) / CACHED_ROWS, MAX_SLOWDOWN)
+        self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * slowdown * visits
         self._copy_seconds = SECONDS_PER_COPIED_ROW * len(self._lists.counts)
 
     def joint(self, variables: Sequence[int]) -> tuple[float, Ints]:
         """The joint entropy of these variables, and the counts of their patterns."""
-        entropy, _, masses = walks.joint_cells(
-            self._lists, self._terms, np.array(variables, np.int64)
-        )
-        return entropy, masses[1:]
+        entropy, _, masses = self._cells(self._lists, variables)
+        return entropy, masses
 
     def entropy_workload(self, order: int) -> Workload:
         n = self.n_variables
@@ -98,29 +98,36 @@ class Refiner:
             self.chain_workload(len(chains), chains.shape[1] - 1),
         )
         gains, support = zip(*results, strict=True)
-        return np.concatenate(gains), sum(support) / len(chains)
+        return np.concatenate(gains), np.sum(support, axis=0) / len(chains)
 
     def _gain_shape(self, order: int) -> tuple[int, int, int]:
         """How many variables take the focus, how many others each has, and the context's size."""
         n = self.n_variables
         return (n, n - 1, order - 2) if self.target == NO_TARGET else (1, n, order - 1)
 
+    def _cells(self, lists: RowLists, variables: Sequence[int]) -> tuple[float, Ints, Ints]:
+        """The joint entropy, each row's cell and each cell's mass, not counting the gaps' cell."""
+        parts = new_partitions(lists.counts, 1)
+        entropy = 0.0
+        for variable in variables:  # In Python, so that Ctrl-C is heard between variables.
+            if parts.n_cells[0] <= len(lists.counts):
+                entropy += refine(parts, 0, 0, lists, variable, self._terms, True, False)
+        return entropy, parts.labels[0] - 1, parts.masses[0, 1 : parts.n_cells[0]].copy()
+
     def _merged_lists(self, columns: list[Ints], counts: Ints) -> RowLists:
         """Lists over the distinct rows, found by refining with gaps as one more state."""
         lists = _row_lists(columns, counts)
-        if len(lists.rows) > MAX_VISITS_TO_MERGE_ROWS:
-            return lists
         gap_lists = lists.first_list[:-1]
         gaps_as_states = lists._replace(
             first_list=lists.first_list + np.arange(len(lists.first_list)),
             bounds=np.insert(lists.bounds, gap_lists, lists.bounds[gap_lists]),
         )
-        _, labels, masses = walks.joint_cells(gaps_as_states, self._terms, np.arange(len(columns)))
-        if len(masses) - 1 > 0.9 * len(counts):
+        _, labels, masses = self._cells(gaps_as_states, range(len(columns)))
+        if len(masses) > 0.9 * len(counts):
             return lists
         examples = np.empty(len(masses), np.int64)
         examples[labels] = np.arange(len(labels))
-        return _row_lists([codes[examples[1:]] for codes in columns], masses[1:].copy())
+        return _row_lists([codes[examples] for codes in columns], masses)
 
 
 def _workload(n_steps: int, seconds_by_variable: Floats) -> Workload:

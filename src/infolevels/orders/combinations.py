@@ -25,17 +25,17 @@ def combine(
     With a target, the entropies are the target's given a subset. There must be no gaps.
     """
     sizes = sorted(size for size, coefficient in coefficients.items() if coefficient)
-    value = 0.0
     budget = plan.counting_budget(exhaustive)
     # The largest sizes have few subsets, and need not be reached through all the smaller ones.
+    alone = []
     while sizes and _quicker_alone(engine, sizes[-1], budget):
-        size = sizes.pop()
-        value += coefficients[size] * _mean_entropy(engine, size, workers)
-        budget -= engine.refinement_seconds(size) if size else 0.0
-    if not sizes:
-        return value, None
+        alone.append(sizes.pop())
+        budget -= engine.refinement_seconds(alone[-1])
+    steps = _plan(engine, sizes[-1], exhaustive) if sizes else None
 
-    steps = _plan(engine, sizes[-1], exhaustive)
+    value = sum(coefficients[size] * _mean_entropy(engine, size, workers) for size in alone)
+    if steps is None:
+        return float(value), None
     gains = compute_gains(engine, steps, workers, rng)
     weights = np.array([coefficients.get(size, 0.0) for size in range(steps.top + 1)])
     value += mean_entropies(gains.mean, engine.base_entropy, engine.directed) @ weights

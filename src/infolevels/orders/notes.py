@@ -3,8 +3,10 @@
 import pandas as pd
 
 from infolevels._core.arrays import Floats
-from infolevels._core.errors import counted, listing
+from infolevels._core.phrases import counted, listing
 from infolevels.data.samples import Samples
+
+NOTABLY_NEGATIVE = 0.005
 
 
 def profile_notes(
@@ -19,6 +21,12 @@ def profile_notes(
             f"{_span(orders.index[orders['sampled']])} from sampled subsets, which can miss an "
             "interaction that few subsets hold. exhaustive=True (--exhaustive) counts them all."
         )
+    if (orders["cumulative"][orders["resolved"]] < -NOTABLY_NEGATIVE).any():
+        notes.append(
+            "Negative estimates come from the bias correction. They are noise around 0, unless "
+            "the rows are a balanced design and not random samples, which needs exact=True "
+            "(--exact)."
+        )
     unresolved = orders[~orders["resolved"]]
     if len(unresolved):
         shown = unresolved["local_difference"].notna().any()
@@ -30,13 +38,16 @@ def profile_notes(
         )
     elif cut_short:
         notes.append(
-            f"Stopped at order {orders.index[-1]} to save time. Set max_order (--max-order) to go on."
+            f"Stopped at order {orders.index[-1]} to save time. Set max_order (--max-order) to "
+            "go on."
         )
     return tuple(notes)
 
 
 def _span(orders: pd.Index) -> str:
-    return f"Order {orders[0]} is" if len(orders) == 1 else f"Orders {orders[0]} to {orders[-1]} are"
+    return (
+        f"Order {orders[0]} is" if len(orders) == 1 else f"Orders {orders[0]} to {orders[-1]} are"
+    )
 
 
 def _gap_note(samples: Samples, orders: pd.DataFrame, rows: Floats | None) -> str:

@@ -1,7 +1,8 @@
 """How far the rows can support an estimate.
 
 Patterns too rare to be seen hide entropy, which then reads as dependence. The patterns seen once
-and twice tell how much. A quantity is *resolved* if that bias is small, in nats or beside its value.
+and twice tell how much. A quantity is *resolved* if that bias is small, in nats or beside its
+value.
 """
 
 import math
@@ -20,8 +21,8 @@ TOLERATED_SHARE = 0.1
 MIN_ROWS = 20
 
 PROBE_SECONDS_PER_ORDER = 0.03
-PROBE_CHAINS = (64, 1024)
-PROBE_FIRST_DEPTH = 8
+PROBE_CHAINS = (32, 1024)
+PROBE_FIRST_DEPTH = 4
 # The verdict is a property of the data, so it does not use the caller's random numbers.
 PROBE_SEED = 0
 

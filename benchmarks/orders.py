@@ -1,0 +1,105 @@
+"""`decompose` against a NumPy `bincount` loop, per subset, in one run.
+
+Usage: python -m benchmarks.orders [RETINA.mat]
+"""
+
+import math
+import platform
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+import infolevels as il
+
+N_BASELINE_SUBSETS = 1500
+N_REPEATS = 3
+RETINA_SOURCE = "https://doi.org/10.15479/AT:ISTA:61"
+
+
+def bincount_entropy(columns: np.ndarray, subset: tuple[int, ...], n_states: int) -> float:
+    """The baseline at its best: contiguous columns and one-byte codes."""
+    codes = columns[subset[0]]
+    for variable in subset[1:]:
+        codes = codes * np.uint8(n_states) + columns[variable]
+    counts = np.bincount(codes)
+    shares = counts[counts > 0] / len(codes)
+    return float(-shares @ np.log(shares))
+
+
+def best_seconds(call: Callable[[], object]) -> float:
+    timings = []
+    for _ in range(N_REPEATS):
+        start = time.perf_counter()
+        call()
+        timings.append(time.perf_counter() - start)
+    return min(timings)
+
+
+def measure(name: str, table: np.ndarray, order: int) -> str:
+    n, n_states = table.shape[1], int(table.max()) + 1
+    columns = np.ascontiguousarray(table.T)
+
+    def ours(data: np.ndarray) -> il.Profile:
+        return il.decompose(
+            data,
+            max_order=order,
+            estimator="plugin",
+            exhaustive=True,
+            n_resamples=0,
+            progress=False,
+        )
+
+    # Agreement first, on few enough columns for the baseline to finish.
+    few = ours(table[:, :14])
+    theirs = [bincount_entropy(columns, s, n_states) for s in combinations(range(14), order)]
+    np.testing.assert_allclose(few.mean_entropies()[order], np.mean(theirs), rtol=0, atol=1e-9)
+    kernel = ours(table).to_frame().loc[order, "kernel"]
+
+    rng = np.random.default_rng(0)
+    subsets = [tuple(rng.choice(n, order, replace=False)) for _ in range(N_BASELINE_SUBSETS)]
+    baseline = best_seconds(lambda: [bincount_entropy(columns, s, n_states) for s in subsets])
+    baseline /= len(subsets)
+    seconds = best_seconds(lambda: ours(table))
+    n_subsets = math.comb(n, order)
+    return (
+        f"| {name}, order {order} | {kernel} | {n_subsets:,} | {seconds:.2f} s | "
+        f"{baseline * 1e6:.0f} µs | {baseline * n_subsets / seconds:,.0f} | "
+        f"{peak_bytes() / 1e9:.2f} GB |"
+    )
+
+
+def peak_bytes() -> int:
+    """The process's peak so far, which includes the interpreter, the data and the baseline."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else 1024 * peak
+
+
+def workloads(retina: Path | None) -> Iterator[tuple[str, np.ndarray, int]]:
+    if retina is None:
+        print(f"To include the retina, pass its MAT file: {RETINA_SOURCE}", file=sys.stderr)
+    else:
+        table = il.read_table(retina, variable_axis=1).to_numpy()
+        yield "Retina, 283,041 × 160", np.ascontiguousarray(table), 4
+    rng = np.random.default_rng(0)
+    yield "Fair bits, 100,000 × 160", rng.integers(2, size=(100_000, 160), dtype=np.uint8), 4
+    yield "Three states, 100,000 × 200", rng.integers(3, size=(100_000, 200), dtype=np.uint8), 3
+
+
+def main(retina: Path | None) -> None:
+    print(f"{platform.machine()}, {joblib.cpu_count()} cores, best of {N_REPEATS}\n")
+    print(
+        "| Workload | Kernel | Subsets | Whole call | Baseline per subset | Ratio | Peak memory |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for workload in workloads(retina):
+        print(measure(*workload), flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else None)

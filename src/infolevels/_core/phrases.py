@@ -1,0 +1,27 @@
+"""Pieces of the sentences that users read."""
+
+from collections.abc import Sequence
+
+
+def listing(names: Sequence[object], limit: int = 6) -> str:
+    """The first few names, quoted, and how many more there are.
+
+    >>> listing(["a", "b", "c"], limit=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(repr(name) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(2000, "row")
+    ('1 row', '2,000 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: object) -> str:
+    """Control characters, which a terminal would obey, are spelt out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

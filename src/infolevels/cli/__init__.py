@@ -1,0 +1,35 @@
+"""The command line. Commands import the library when they run, so that `--help` is quick."""
+
+import typer
+
+from infolevels._core.errors import InputError
+from infolevels.cli.orders import orders
+from infolevels.cli.terminal import note
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(orders)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from infolevels._core.versions import __version__
+
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _infolevels(
+    version: bool = typer.Option(
+        False, "--version", help="Show the version.", callback=_show_version, is_eager=True
+    ),
+) -> None:
+    """Show where information lives."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="infolevels")
+    except InputError as error:
+        note(f"Error: {error}")
+        raise SystemExit(2) from None

@@ -1,0 +1,98 @@
+"""`infolevels orders`."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from infolevels._core.errors import unknown_name
+from infolevels._core.phrases import counted, listing
+from infolevels.cli import options
+from infolevels.cli.terminal import note, print_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _reading(help_text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Reading the file", **settings)
+
+
+def orders(
+    file: Annotated[Path, typer.Argument(help="CSV or TSV (also gzipped), .npy or MAT.")],
+    target: Annotated[
+        str | None, typer.Option(help="Decompose the information about this column.")
+    ] = None,
+    max_order: Annotated[
+        int | None, typer.Option(help="The highest order.", show_default="as the data allow")
+    ] = None,
+    estimator: Annotated[str, typer.Option(help="auto, grassberger or plugin.")] = "auto",
+    exact: Annotated[
+        bool, typer.Option("--exact", help="The rows are the whole distribution, not samples.")
+    ] = False,
+    weights: Annotated[
+        str | None, typer.Option(help="The column of row counts or, with --exact, probabilities.")
+    ] = None,
+    exhaustive: Annotated[
+        bool, typer.Option("--exhaustive", help="Count every subset, however long it takes.")
+    ] = False,
+    drop: Annotated[list[str] | None, _reading("Leave out this column. Repeatable.")] = None,
+    variable_axis: Annotated[int | None, _reading("The axis of the variables, from 0.")] = None,
+    transpose: Annotated[bool, _reading("There is one row per variable.", "--transpose")] = False,
+    array: Annotated[str | None, _reading("Which array of a MAT file to read.")] = None,
+    delimiter: Annotated[str | None, _reading(r"The field separator; \t is a tab.")] = None,
+    header: Annotated[bool | None, _reading("Whether the first row holds names.")] = None,
+    missing: Annotated[list[str] | None, _reading("A text for no value. Repeatable.")] = None,
+    json: options.Json = False,
+    output: options.Output = None,
+    plot: options.Plot = None,
+    unit: options.UnitName = "nats",
+    seed: options.Seed = options.DEFAULT_SEED,
+    jobs: options.Jobs = None,
+) -> None:
+    """Show how much of a table's dependence sits at each interaction order."""
+    from infolevels.analysis.decompose import decompose
+    from infolevels.cli.profile_table import print_profile
+    from infolevels.io.tables import read_table
+
+    options.check_files(output, plot, [file])
+    table = read_table(
+        file,
+        variable_axis=variable_axis,
+        transpose=transpose,
+        array=array,
+        delimiter="\t" if delimiter == r"\t" else delimiter,
+        header=header,
+        missing=missing or (),
+    )
+    size = f"{counted(len(table), 'row')} of {counted(table.shape[1], 'column')}"
+    note(f"Read {size} from {file.name}: {listing(list(table.columns), 4)}.")
+    table = table.drop(columns=[_column(table, "--drop", name) for name in drop or ()])
+    profile = decompose(
+        table,
+        target=None if target is None else _column(table, "target", target),
+        max_order=max_order,
+        estimator=estimator,
+        exact=exact,
+        weights=None if weights is None else _column(table, "weights", weights),
+        exhaustive=exhaustive or None,
+        unit=cast(Any, unit),
+        n_jobs=jobs,
+        rng=seed,
+    )
+    if json:
+        print_json(profile.to_dict())
+    else:
+        print_profile(profile)
+    for line in profile.notes:
+        note(line)
+    options.save_files(profile, output, plot)
+
+
+def _column(table: "pd.DataFrame", role: str, typed: str) -> Hashable:
+    """The column that the user means. Unnamed columns are numbers, but arguments are text."""
+    names = {str(name): name for name in table.columns}
+    if typed not in names:
+        raise unknown_name(f"{role} column", typed, list(table.columns))
+    return names[typed]

@@ -1,0 +1,111 @@
+"""Tables in text: CSV, TSV, aligned columns, and lines of digits."""
+
+import io
+import re
+import warnings
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.errors import InputError
+from infolevels.io.layout import (
+    GAP_WORDS,
+    Layout,
+    find_delimiter,
+    find_layout,
+    is_number,
+    ragged,
+    records,
+)
+
+_DIGITS = re.compile(r"\d{2,}", re.ASCII)
+
+
+def parse_table(
+    text: str, *, delimiter: str | None, header: bool | None, missing: Collection[str]
+) -> pd.DataFrame:
+    """Columns without a header are numbered from 0."""
+    if not text.strip():
+        raise InputError("The file is empty. Give one row per sample and one column per variable.")
+    if delimiter is None and not header and (digits := _parse_digits(text)) is not None:
+        return digits
+    layout = find_layout(text, delimiter or find_delimiter(text), header)
+    frame = _parse_fields(text, layout, missing)
+    frame = frame.apply(_typed).dropna(how="all").reset_index(drop=True)
+    if layout.names is None:
+        return frame.set_axis(pd.RangeIndex(layout.width), axis="columns")
+    frame.columns = [name or f"column {i + 1}" for i, name in enumerate(layout.names)]
+    if not layout.names[0] and layout.width > 1 and frame.iloc[:, 0].is_unique:
+        frame = frame.set_index(frame.columns[0]).rename_axis(index=None)
+    unused = [f"column {i + 1}" for i, name in enumerate(layout.names) if not name]
+    return frame.drop(columns=[c for c in unused if c in frame and frame[c].isna().all()])
+
+
+def _parse_digits(text: str) -> pd.DataFrame | None:
+    """Undelimited lines such as 0110, with one variable a digit."""
+    sample = text[:10_000].split()[:100]
+    if not all(_DIGITS.fullmatch(line) for line in sample) or re.search(
+        r"\d[ \t]+\d", text[:10_000]
+    ):
+        return None
+    if not re.fullmatch("[012]+", "".join(sample)) and not any(s[0] == "0" for s in sample):
+        return None  # One column of ordinary numbers.
+    lines = [line.strip() for line in text.split("\n")]
+    width = len(next(filter(None, lines)))
+    for number, line in enumerate(lines, 1):
+        if line and (len(line) != width or not _DIGITS.fullmatch(line)):
+            raise InputError(f"Line {number:,} is not {width} digits like the first. Mend it.")
+    codes = np.frombuffer("".join(lines).encode(), np.uint8) - ord("0")
+    return pd.DataFrame(codes.reshape(-1, width))
+
+
+def _parse_fields(text: str, layout: Layout, missing: Collection[str]) -> pd.DataFrame:
+    body = text.split("\n", layout.lines_before_data)[layout.lines_before_data :]
+    if not body or not body[0].strip():
+        raise InputError("The table has a header but no rows. Give one row per sample.")
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            frame = pd.read_csv(
+                io.BytesIO(body[0].encode()),
+                sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
+                header=None,
+                names=range(layout.width),
+                index_col=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=["", *missing],
+                low_memory=False,
+            )
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        _refuse_ragged_rows(text, layout)
+        raise InputError(f"Cannot read the table ({error}). Look for an unclosed quote.") from error
+    if frame[layout.width - 1].isna().any():  # pandas pads a short row without a word.
+        _refuse_ragged_rows(text, layout)
+    return frame
+
+
+def _refuse_ragged_rows(text: str, layout: Layout) -> None:
+    for line, row in records(text, layout.delimiter):
+        if line > layout.lines_before_data and len(row) != layout.width and any(row):
+            raise ragged(line, len(row), layout.width)
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Numbers if every cell is a number or a word for a gap; otherwise trimmed text."""
+    if column.dtype.kind in "biuf":
+        return column
+    cells = {cell: str(cell).strip() for cell in column.dropna().unique()}
+    words = {word.lower() for word in cells.values()}
+    values = words - GAP_WORDS
+    # Two gap words and no number, such as "None" and "-", are the categories of the column.
+    if all(map(is_number, values)) and (values or len(words - {""}) < 2):
+        return column.map({cell: _number(word) for cell, word in cells.items()}).astype(float)
+    return column.map({cell: word or None for cell, word in cells.items()})
+
+
+def _number(word: str) -> float:
+    word = word.lower()
+    if word in GAP_WORDS:
+        return np.nan
+    return float({"true": "1", "false": "0"}.get(word, word).replace(",", "."))

@@ -1,0 +1,35 @@
+"""A file's bytes and text, whether or not it is gzipped."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+
+from infolevels._core.errors import InputError
+
+# What spreadsheets and scripts write. Among all code pages, short files get exotic guesses.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        content = path.read_bytes()
+        return gzip.decompress(content) if path.suffix.lower() == ".gz" else content
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{path} is not a whole gzip file ({error}). Fetch it again, or if it is not "
+            "compressed, take .gz off its name."
+        ) from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def read_text(path: Path) -> str:
+    """The text, with every line ending in a plain newline."""
+    match = charset_normalizer.from_bytes(
+        read_bytes(path), cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,73 @@
+"""The figure of a profile."""
+
+import textwrap
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from infolevels.plot.style import BLUE, GREY, PALE_BLUE, short_label
+
+MAX_VARIABLES = 20
+
+
+def plot_profile(orders: pd.DataFrame, shares: pd.DataFrame, unit: str, title: str) -> Figure:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
+    figure.suptitle(textwrap.shorten(title, 120), parse_math=False)
+    _draw_orders(left, orders, unit)
+    _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
+    return figure
+
+
+def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
+    resolved, sampled = orders["resolved"], orders["sampled"]
+    values = orders["local_difference"]
+    for label, rows, colour in (
+        ("every subset", resolved & ~sampled, BLUE),
+        ("sampled subsets, ± 1 standard error", resolved & sampled, PALE_BLUE),
+        ("unresolved, so biased", ~resolved & values.notna(), GREY),
+    ):
+        if rows.any():
+            errors = orders["sampling_error"][rows] if (rows & sampled).any() else None
+            axes.bar(orders.index[rows], values[rows], yerr=errors, color=colour, label=label)
+
+    blank = orders.index[values.isna()]
+    last = orders.index[-1]
+    if len(blank):  # A long run of orders with no number would squeeze those that have one.
+        last = min(last, blank[0] + max(1, len(orders.index[values.notna()]) // 4))
+        label = f"unresolved from order {blank[0]}"
+        axes.axvspan(blank[0] - 0.5, last + 0.5, color="#eeeeee", label=label)
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.set(xlabel="Order", ylabel=f"Local difference ({unit})", title="By order")
+    axes.set_xlim(orders.index[0] - 0.6, last + 0.5)
+    axes.margins(y=0.3)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, fontsize="small", loc="upper left")
+
+
+def _draw_shares(axes: Axes, shares: pd.DataFrame, unit: str) -> None:
+    if shares.empty:
+        axes.text(0.5, 0.5, "No order is resolved", ha="center", transform=axes.transAxes)
+        axes.set_axis_off()
+        return
+    leading = np.sort(np.argsort(-shares.sum(axis=1).to_numpy(), kind="stable")[:MAX_VARIABLES])
+    shown = shares.iloc[leading]
+    image = axes.imshow(
+        shown,
+        cmap="Blues",
+        vmin=0,
+        vmax=max(shown.max(axis=None), 1e-9),
+        aspect="auto",
+        extent=(shown.columns[0] - 0.5, shown.columns[-1] + 0.5, len(shown) - 0.5, -0.5),
+    )
+    axes.figure.colorbar(image, ax=axes, label=f"Share of the local difference ({unit})")
+    axes.set_yticks(
+        range(len(shown)), [short_label(name) for name in shown.index], parse_math=False
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    scope = "" if len(shown) == len(shares) else f" (the leading {len(shown)} of {len(shares):,})"
+    axes.set(xlabel="Order", title=f"By variable{scope}")

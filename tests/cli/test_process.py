@@ -1,0 +1,51 @@
+"""What only a real process shows."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import infolevels as il
+
+
+def test_help_and_import_load_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "infolevels", "orders", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numba", "matplotlib", "pandas", "numpy"}
+
+
+def test_every_public_name_loads():
+    assert all(getattr(il, name) is not None for name in il.__all__)
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_long_run_shows_progress_and_obeys_ctrl_c(tmp_path, jobs):
+    pty = pytest.importorskip("pty")
+    np.save(tmp_path / "wide.npy", np.random.default_rng(0).random((20_000, 300)) < 0.5)
+    screen, terminal = pty.openpty()
+    options = ["--max-order", "5", "--exhaustive", "--jobs", jobs]  # Hours of work.
+    with subprocess.Popen(
+        [sys.executable, "-m", "infolevels", "orders", tmp_path / "wide.npy", *options],
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm", "TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        try:
+            shown = b""
+            while b"Order 4" not in shown and select.select([screen], [], [], 120)[0]:
+                shown += os.read(screen, 4096)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
+    shown += os.read(screen, 65536)
+    os.close(screen)
+    os.close(terminal)
+    assert b"left" in shown
+    assert b"Traceback" not in shown

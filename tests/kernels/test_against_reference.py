@@ -1,0 +1,178 @@
+"""Every kernel path against the naive definitions."""
+
+import math
+import os
+import subprocess
+import sys
+from itertools import combinations
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import infolevels as il
+from infolevels._core import parallel
+from infolevels._kernels.subsets import advance, binomials, subset_at
+from infolevels.data.samples import as_samples
+from infolevels.entropies import estimators, packed, refinement
+from infolevels.orders import resolution
+from infolevels.orders.engine import Engine
+from tests.reference.orders import Reference
+from tests.tables import dependent_table, with_gaps
+
+TOLERANCE = {"rtol": 0, "atol": 1e-9}
+ROW_COUNTS = [7, 63, 64, 65, 129, 191, 300]
+
+
+@pytest.fixture(params=["packed", "refinement"])
+def kernel(request, monkeypatch):
+    if request.param == "packed":
+        monkeypatch.setattr(refinement, "SECONDS_PER_SPLIT", 1e-3)
+    else:
+        monkeypatch.setattr(packed, "MAX_STORED_BYTES", 0)
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def tiny_chunks(monkeypatch):
+    """Chunks then start in the middle of every walk."""
+    monkeypatch.setattr(parallel.Workload, "chunk_size", lambda self: 3)
+    monkeypatch.setattr(resolution, "PROBE_CHAINS", (2, 2))  # Not under test, and slow uncompiled.
+
+
+def random_case(seed):
+    rng = np.random.default_rng(seed)
+    alphabets = [2] * 6 if seed % 4 == 0 else rng.choice([2, 2, 3, 4, 9], rng.integers(3, 6))
+    table = dependent_table(rng, ROW_COUNTS[seed % len(ROW_COUNTS)], alphabets)
+    weights = np.append([1] * 4, rng.integers(0, 5, len(table) - 4)) if seed % 3 == 0 else None
+    return rng, table, weights
+
+
+def check(profile, reference, n_columns, directed):
+    variables = range(n_columns - directed)
+    target = n_columns - 1 if directed else None
+    shares = reference.shares(variables, target)
+    assert_allclose(profile.by_variable(), shares, **TOLERANCE)
+    assert_allclose(profile.to_frame()["local_difference"], np.sum(shares, axis=0), **TOLERANCE)
+
+
+@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("estimator", ["plugin", "grassberger"])
+@pytest.mark.parametrize("directed", [False, True])
+def test_exhaustive_paths(kernel, seed, estimator, directed):
+    _, table, weights = random_case(seed)
+    n = table.shape[1]
+    reference = Reference(table.tolist(), weights, estimator)
+    profile = il.decompose(
+        table, target=n - 1 if directed else None, weights=weights, estimator=estimator
+    )
+    frame = profile.to_frame()
+    assert set(frame["kernel"]) == {kernel}
+    check(profile, reference, n, directed)
+    if directed:
+        expected = reference.directed_differences(range(n - 1), n - 1)
+        assert_allclose(profile.mean_entropies()[0], reference.entropy([n - 1]), **TOLERANCE)
+    else:
+        expected = reference.local_differences(range(n))
+        means = [reference.mean_entropy(range(n), k) for k in range(n + 1)]
+        assert_allclose(profile.mean_entropies(), means, **TOLERANCE)
+        assert_allclose(frame["conditional_mi"], -np.diff(means, 2), **TOLERANCE)
+    assert_allclose(frame["local_difference"], expected, **TOLERANCE)
+    assert_allclose(frame["cumulative"], np.cumsum(expected), **TOLERANCE)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("directed", [False, True])
+def test_probabilities(seed, directed):
+    rng, table, _ = random_case(seed)
+    weights = rng.random(len(table)) ** 8 * 10.0 ** rng.integers(-30, 30)
+    n = table.shape[1]
+    profile = il.decompose(table, target=n - 1 if directed else None, weights=weights, exact=True)
+    check(profile, Reference(table.tolist(), weights), n, directed)
+
+
+@pytest.mark.parametrize("seed", range(1, 13))
+@pytest.mark.parametrize("estimator", ["plugin", "grassberger"])
+@pytest.mark.parametrize("directed", [False, True])
+def test_gaps(seed, estimator, directed):
+    rng, table, weights = random_case(seed)
+    table, n = with_gaps(rng, table, 0.15), table.shape[1]
+    profile = il.decompose(
+        table, target=n - 1 if directed else None, weights=weights, estimator=estimator
+    )
+    check(profile, Reference(table.tolist(), weights, estimator), n, directed)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("estimator", [estimators.PLUGIN, estimators.GRASSBERGER])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_sampled_chains(seed, estimator, gaps):
+    rng, table, weights = random_case(seed)
+    table = with_gaps(rng, table, gaps)
+    engine = Engine(as_samples(table, weights=weights), estimator)
+    chains = engine.chains(7, table.shape[1], rng)
+    gains, _ = engine.refiner.chain_gains(chains, parallel.Runner(1, lambda *_: None), "")
+    reference = Reference(table.tolist(), weights, estimator.name)
+    expected = [
+        [reference.conditional_mi(chain[0], chain[k], chain[1:k]) for k in range(1, len(chain))]
+        for chain in chains
+    ]
+    assert_allclose(gains, expected, **TOLERANCE)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.5])
+def test_more_items_than_one_block(kernel, density):
+    table = np.random.default_rng(0).random((333, 19)) < density
+    table[:19] |= np.eye(19, dtype=bool)
+    reference = Reference(table.tolist())
+    expected = [reference.mean_entropy(range(19), k) for k in range(4)]
+    profile = il.decompose(table, max_order=3, estimator="plugin")
+    assert_allclose(profile.mean_entropies(), expected, **TOLERANCE)
+
+
+def test_constant_columns_count_in_an_exact_distribution(kernel):
+    table = np.column_stack([np.zeros(8), il.datasets.parity(4), np.ones(8)])
+    check(il.decompose(table, exact=True), Reference(table.tolist()), 6, directed=False)
+
+
+def test_bitmaps_hand_over_to_refinement_at_the_cap(monkeypatch):
+    monkeypatch.setattr(refinement, "SECONDS_PER_SPLIT", 1e-3)
+    monkeypatch.setattr(packed, "MAX_STORED_BYTES", 1300)
+    table = dependent_table(np.random.default_rng(0), 100, [3] * 6)
+    profile = il.decompose(table, estimator="plugin")
+    assert set(profile.to_frame()["kernel"]) == {"packed", "refinement"}
+    check(profile, Reference(table.tolist()), 6, directed=False)
+
+
+@pytest.mark.parametrize("estimator", ["plugin", "grassberger"])
+def test_counts_past_the_table_of_terms(estimator):
+    rows, weights = [[0, 0], [0, 1], [1, 0], [1, 1]], [600_001, 3, 550_000, 700_003]
+    profile = il.decompose(rows, weights=weights, estimator=estimator)
+    assert set(profile.to_frame()["kernel"]) == {"refinement"}
+    check(profile, Reference(rows, weights, estimator), 2, directed=False)
+
+
+def test_subsets_come_in_rank_order():
+    expected = sorted(combinations(range(7), 3), key=lambda subset: subset[::-1])
+    choose = binomials(7, 3)
+    members = subset_at(0, 3, choose)
+    for rank, subset in enumerate(expected):
+        assert tuple(members) == tuple(subset_at(rank, 3, choose)) == subset
+        advance(members)
+
+
+def test_binomials_saturate_instead_of_overflowing():
+    choose = binomials(200, 199)
+    assert choose[199, 200] == 200
+    assert choose[8, 200] == math.comb(200, 8)
+    assert choose.min() == 0
+
+
+@pytest.mark.skipif("NUMBA_DISABLE_JIT" in os.environ, reason="this is the run without it")
+def test_kernels_agree_without_compilation():
+    """Plain Python also checks every index against its array's bounds."""
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "grassberger or block or cap"]
+    run = subprocess.run(
+        command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stdout[-3000:]

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import infolevels as il
+from infolevels.entropies.estimators import GRASSBERGER, hidden_entropy
+
+INDEPENDENT = {
+    "dense": (lambda rng: rng.integers(2, size=(1000, 14)), 7),
+    "sparse": (lambda rng: rng.random((3000, 14)) < 0.04, 7),
+    "four states": (lambda rng: rng.integers(4, size=(3000, 9)), 4),
+    "wide": (lambda rng: rng.integers(2, size=(400, 24)), 5),
+    "gaps": (lambda rng: np.where(rng.random((2000, 8)) < 0.2, None, rng.choice(3, (2000, 8))), 3),
+}
+
+
+@pytest.mark.parametrize("case", INDEPENDENT)
+@pytest.mark.parametrize("directed", [False, True])
+def test_noise_reads_as_noise_wherever_it_is_resolved(case, directed):
+    draw, at_least = INDEPENDENT[case]
+    rng = np.random.default_rng(0)
+    highest = []
+    for _ in range(5):
+        frame = il.decompose(draw(rng), target=0 if directed else None).to_frame()
+        resolved = frame[frame["resolved"]]
+        assert resolved.index[-1] >= at_least - directed
+        highest.append(resolved["local_difference"].iloc[-1])
+    assert abs(np.mean(highest)) < 0.02
+
+
+def test_unresolved_orders_have_no_numbers_unless_an_estimator_is_named():
+    coins = np.random.default_rng(0).integers(2, size=(300, 13))
+    auto = il.decompose(coins)
+    frame, named = auto.to_frame(), il.decompose(coins, estimator="plugin").to_frame()
+    unresolved = frame.index[~frame["resolved"]]
+    assert unresolved.tolist() == list(range(unresolved[0], 14))
+    assert frame.loc[unresolved].select_dtypes(float).isna().all(axis=None)
+    assert auto.by_variable()[unresolved].isna().all(axis=None)
+    assert auto.mean_entropies()[unresolved].isna().all()
+    assert named["resolved"].equals(frame["resolved"])
+    assert named.loc[13, "local_difference"] > 0.2
+
+
+@pytest.mark.parametrize("target", [None, 0])
+def test_nothing_is_resolved_when_every_pair_is_new(target):
+    table = np.random.default_rng(0).integers(150, size=(200, 4))
+    profile = il.decompose(table, target=target)
+    assert not profile.to_frame()["resolved"].any()
+    assert profile.to_frame()["local_difference"].isna().all()
+
+
+def test_a_truth_table_is_pointed_to_exact():
+    profile = il.decompose(il.datasets.gate("xor"), target="y")
+    assert not profile.to_frame()["resolved"].any()
+    assert "exact=True" in profile.notes[-1]
+
+
+def test_one_rare_row_does_not_unresolve_a_small_table():
+    profile = il.decompose([[0, 0], [0, 1], [1, 0], [1, 1]], weights=[50, 1, 20, 29])
+    assert profile.to_frame()["resolved"].all()
+
+
+def test_columns_that_never_overlap_are_unresolved():
+    table = np.random.default_rng(0).integers(2, size=(1000, 3)).astype(float)
+    table[:500, 0] = table[500:, 1] = np.nan
+    profile = il.decompose(table, estimator="plugin")
+    assert not profile.to_frame()["resolved"].any()
+    assert profile.by_variable().isna().all(axis=None)
+
+
+@pytest.mark.parametrize("p", [0.5, 0.2])
+def test_grassberger_is_unbiased_for_a_fixed_number_of_rows(p):
+    terms = GRASSBERGER.entropy_terms(61)
+    expected = stats.binom.pmf(np.arange(62), 61, p) @ (terms + terms[::-1])
+    assert expected == pytest.approx(stats.entropy([p, 1 - p]), abs=1e-6)
+
+
+@pytest.mark.parametrize("n_cells", [500, 2000, 10_000])
+def test_hidden_entropy_is_what_grassberger_misses(n_cells):
+    counts = np.arange(1001)
+    cells = n_cells * stats.binom.pmf(counts, 1000, 1 / n_cells)
+    missed = np.log(n_cells) - cells @ GRASSBERGER.entropy_terms(1000)
+    assert hidden_entropy(cells[1] / 1000, 2 * cells[2] / 1000) == pytest.approx(missed, rel=0.02)
