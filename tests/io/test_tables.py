@@ -14,7 +14,7 @@ TABLE = pd.DataFrame(
     {
         "größe": rng.integers(3, size=60),
         "dose": rng.choice([0, 0.5, 1.5, np.nan], 60),
-        "drug": rng.choice(["None", "NA", "café au lait"], 60),
+        "drug": rng.choice(["None", "null", "café au lait"], 60),
         "on": rng.integers(2, size=60),
     }
 )
@@ -46,6 +46,7 @@ FORMS = {
     "cr": CSV.replace("\n", "\r"),
     "bom": CSV.encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
+    "decomposed accents": CSV.replace("é", "e\u0301", 3),
     "cp1252": CSV.encode("cp1252"),
     "title": "Results of the trial\n\n" + CSV,
     "title with a comma": "Trial 2, March\n" + CSV,
@@ -100,8 +101,15 @@ def test_column_numbers_that_could_be_data(read):
 
 def test_gap_words(read):
     text = "a,b,c\n1,TRUE,x\nNA,NA,NA\n?,FALSE,y\n-9,TRUE,\n"
-    assert read(text).isna().sum().tolist() == [2, 1, 1]
-    assert read(text, missing=["-9", "x"]).isna().sum().tolist() == [3, 1, 2]
+    with pytest.warns(il.ResultWarning, match="'NA' in 'c' as categories"):
+        assert read(text).isna().sum().tolist() == [2, 1, 1]
+    assert read(text, missing=["-9", "NA"]).isna().sum().tolist() == [3, 1, 1]
+    assert read("a,b\n1,1\n#DIV/0!,0\n").isna().sum().tolist() == [1, 0]
+
+
+def test_a_word_among_numbers_is_pointed_out(read):
+    with pytest.warns(il.ResultWarning, match="'refused' in 'b'"):
+        assert read("a,b\n0,1\n1,2\n1,refused\n")["b"].tolist() == ["1", "2", "refused"]
 
 
 @pytest.mark.parametrize("line", [2, 30, 61])

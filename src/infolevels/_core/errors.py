@@ -15,7 +15,7 @@ class UnresolvedError(ValueError):
 
 
 class ResultWarning(UserWarning):
-    """Something to know about a plain number: rows or columns left out, or subsets sampled."""
+    """Something to know about a value that has no notes of its own, such as rows left out."""
 
 
 def unknown_name(role: str, name: object, known: Sequence[object]) -> InputError:

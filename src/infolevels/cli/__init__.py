@@ -1,8 +1,10 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import warnings
+
 import typer
 
-from infolevels._core.errors import InputError
+from infolevels._core.errors import InputError, ResultWarning
 from infolevels.cli.orders import orders
 from infolevels.cli.terminal import note
 
@@ -29,7 +31,9 @@ def _infolevels(
 
 def main() -> None:
     try:
-        app(prog_name="infolevels")
+        with warnings.catch_warnings(action="always", category=ResultWarning):
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            app(prog_name="infolevels")
     except InputError as error:
         note(f"Error: {error}")
         raise SystemExit(2) from None

@@ -3,12 +3,13 @@
 import io
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
-from infolevels._core.errors import InputError
+from infolevels._core.errors import InputError, ResultWarning
+from infolevels._core.phrases import listing
 from infolevels.io.layout import (
     GAP_WORDS,
     Layout,
@@ -33,6 +34,7 @@ def parse_table(
     layout = find_layout(text, delimiter or find_delimiter(text), header)
     frame = _parse_fields(text, layout, missing)
     frame = frame.apply(_typed).dropna(how="all").reset_index(drop=True)
+    _warn_of_doubtful_words(frame, layout.names or range(layout.width))
     if layout.names is None:
         return frame.set_axis(pd.RangeIndex(layout.width), axis="columns")
     frame.columns = [name or f"column {i + 1}" for i, name in enumerate(layout.names)]
@@ -102,6 +104,29 @@ def _typed(column: pd.Series) -> pd.Series:
     if all(map(is_number, values)) and (values or len(words - {""}) < 2):
         return column.map({cell: _number(word) for cell, word in cells.items()}).astype(float)
     return column.map({cell: word or None for cell, word in cells.items()})
+
+
+def _warn_of_doubtful_words(frame: pd.DataFrame, names: Sequence[object]) -> None:
+    """Words that were kept as categories, though they may have been meant as gaps."""
+    doubtful: dict[object, list[str]] = {}
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        if column.dtype.kind == "O":
+            counts = column.value_counts()
+            words = [cell for cell in counts.index if not is_number(cell)]
+            if counts[words].sum() > counts.sum() / 2:
+                words = [
+                    word for word in words if word.lower() in ("na", "n/a", "#n/a", "nan", "?")
+                ]
+            if words:
+                doubtful[name] = words
+    if doubtful:
+        words = list(dict.fromkeys(word for words in doubtful.values() for word in words))
+        warnings.warn(
+            f"Read {listing(words)} in {listing(list(doubtful))} as categories. If they mean no "
+            "value, pass each with --missing.",
+            ResultWarning,
+            stacklevel=4,
+        )
 
 
 def _number(word: str) -> float:

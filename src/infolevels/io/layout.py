@@ -20,6 +20,7 @@ DELIMITER_SAMPLE_CHARACTERS = 20_000
 
 # Among numbers these mean "no value". Among words they are categories like any other.
 GAP_WORDS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", ".", "-"}
+GAP_WORDS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # Spreadsheets' errors
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?inf|true|false", re.IGNORECASE)
 
 

@@ -1,6 +1,7 @@
 """A file's bytes and text, whether or not it is gzipped."""
 
 import gzip
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -26,10 +27,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The text, with every line ending in a plain newline."""
+    """The text, with plain newlines and one spelling of each accented letter."""
     match = charset_normalizer.from_bytes(
         read_bytes(path), cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
