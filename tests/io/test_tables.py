@@ -103,7 +103,7 @@ def test_gap_words(read):
     text = "a,b,c\n1,TRUE,x\nNA,NA,NA\n?,FALSE,y\n-9,TRUE,\n"
     with pytest.warns(il.ResultWarning, match="'NA' in 'c' as categories"):
         assert read(text).isna().sum().tolist() == [2, 1, 1]
-    assert read(text, missing=["-9", "NA"]).isna().sum().tolist() == [3, 1, 1]
+    assert read(text, missing=["-9", "NA"]).isna().sum().tolist() == [2, 0, 1]  # No NA row.
     assert read("a,b\n1,1\n#DIV/0!,0\n").isna().sum().tolist() == [1, 0]
 
 
