@@ -21,6 +21,7 @@ format: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.orders $(RETINA)
+	$(BIN)/python -m benchmarks.hierarchies
 
 clean:
 	rm -rf .venv build dist .*_cache

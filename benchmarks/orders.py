@@ -4,21 +4,17 @@ Usage: python -m benchmarks.orders [RETINA.mat]
 """
 
 import math
-import platform
-import resource
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
-import joblib
 import numpy as np
 
 import infolevels as il
+from benchmarks.timing import best_seconds, machine, peak_memory
 
 N_BASELINE_SUBSETS = 1500
-N_REPEATS = 3
 RETINA_SOURCE = "https://doi.org/10.15479/AT:ISTA:61"
 
 
@@ -30,15 +26,6 @@ def bincount_entropy(columns: np.ndarray, subset: tuple[int, ...], n_states: int
     counts = np.bincount(codes)
     shares = counts[counts > 0] / len(codes)
     return float(-shares @ np.log(shares))
-
-
-def best_seconds(call: Callable[[], object]) -> float:
-    timings = []
-    for _ in range(N_REPEATS):
-        start = time.perf_counter()
-        call()
-        timings.append(time.perf_counter() - start)
-    return min(timings)
 
 
 def measure(name: str, table: np.ndarray, order: int) -> str:
@@ -70,14 +57,8 @@ def measure(name: str, table: np.ndarray, order: int) -> str:
     return (
         f"| {name}, order {order} | {kernel} | {n_subsets:,} | {seconds:.2f} s | "
         f"{baseline * 1e6:.0f} µs | {baseline * n_subsets / seconds:,.0f} | "
-        f"{peak_bytes() / 1e9:.2f} GB |"
+        f"{peak_memory()} |"
     )
-
-
-def peak_bytes() -> int:
-    """The process's peak so far, which includes the interpreter, the data and the baseline."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak if sys.platform == "darwin" else 1024 * peak
 
 
 def workloads(retina: Path | None) -> Iterator[tuple[str, np.ndarray, int]]:
@@ -92,7 +73,7 @@ def workloads(retina: Path | None) -> Iterator[tuple[str, np.ndarray, int]]:
 
 
 def main(retina: Path | None) -> None:
-    print(f"{platform.machine()}, {joblib.cpu_count()} cores, best of {N_REPEATS}\n")
+    print(f"{machine()}\n")
     print(
         "| Workload | Kernel | Subsets | Whole call | Baseline per subset | Ratio | Peak memory |"
     )

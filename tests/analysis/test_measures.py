@@ -105,5 +105,9 @@ def test_bad_requests():
         il.cohesion(coins, 0)
     with pytest.raises(il.InputError, match="too many subsets"):
         il.tse_complexity(coins, estimator="plugin", exhaustive=True)
+    with pytest.raises(il.InputError, match="Unknown option 'target'"):
+        il.total_correlation(coins, target=0)
+    with pytest.raises(il.UnresolvedError, match="at least 20"):
+        il.entropy([0, 1] * 5)
     with pytest.raises(il.InputError, match="needs a target"):
         il.mutual_information(coins, None)

@@ -13,7 +13,7 @@ import infolevels as il
 
 
 def test_help_and_import_load_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "infolevels", "orders", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "infolevels", "compare", "--help"]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "typer" in loaded

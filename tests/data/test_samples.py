@@ -104,3 +104,18 @@ def test_scattered_gaps_do_not_cost_the_table():
 def test_nan_among_words_is_a_gap():
     with pytest.warns(il.ResultWarning, match="1 row"):
         assert il.entropy(["a", "b", np.nan], exact=True, unit="bits") == pytest.approx(1)
+
+
+def test_a_nearly_empty_column_is_left_out():
+    profile = il.decompose(pd.DataFrame(BITS).assign(rare=[0, 1, 0, 1] + [None] * 497))
+    assert_frame_equal(profile.to_frame(), profile_of(BITS))
+    assert "nearly empty column: 'rare'" in profile.notes[0]
+
+
+def test_row_numbers_in_a_frequency_table():
+    counts = pd.DataFrame(BITS).value_counts().reset_index()
+    numbered = counts.assign(row=range(len(counts)))
+    assert_frame_equal(profile_of(numbered, weights="count"), profile_of(counts, weights="count"))
+    assert (
+        "No value repeats in 'row'" in il.decompose(numbered, weights="count", exact=True).notes[0]
+    )

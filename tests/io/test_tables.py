@@ -52,6 +52,7 @@ FORMS = {
     "title with a comma": "Trial 2, March\n" + CSV,
     "padded title": "Results of the trial,,,\n,,,\n" + CSV,
     "comments": "# made by a script\n# version 2\n" + CSV,
+    "comment as wide as the table": "# rig 3, mouse 7, day 2, V1\n" + CSV,
     "blank rows": CSV.replace("\n", "\n\n,,,\n", 5) + "\n\n",
     "trailing delimiter": CSV.replace("\n", ",\n"),
     "no final newline": CSV.rstrip(),
@@ -69,6 +70,55 @@ def test_gzip(read):
     assert_frame_equal(read(gzip.compress(CSV.encode()), "t.csv.gz"), TABLE, check_dtype=False)
 
 
+@pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
+@pytest.mark.parametrize(
+    "states",
+    [
+        ["(-3.1, 0.4]", "(0.4, 2.9]"],
+        ["0|0", "0|1", "1|1"],
+        ["Yes, often", "No, never"],
+        ["a;b", "a;c"],
+    ],
+)
+def test_cells_that_hold_other_delimiters(read, delimiter, states):
+    table = pd.DataFrame(rng.choice(states, (80, 3)), columns=["x", "y", "z"])
+    assert_frame_equal(read(table.to_csv(sep=delimiter, index=False)), table)
+
+
+@pytest.mark.parametrize("delimiter", [",", " "])
+def test_a_header_in_a_comment(read, delimiter):
+    table = read("# saved by numpy\n# " + lines([list("vwxyz"), *BITS], delimiter))
+    assert_frame_equal(table, pd.DataFrame(BITS, columns=list("vwxyz")))
+
+
+def test_a_header_that_is_mostly_among_the_values(read):
+    states = [["smoker", "not"], ["male", "female"], ["dead", "alive"]]
+    rows = np.transpose([rng.choice(pair, 90) for pair in states])
+    assert_array_equal(read(lines([["smoker", "male", "outcome"], *rows])), rows)
+    assert read(lines([["q", "q", "r"], *rows])).columns.tolist() == ["q", "q", "r"]
+
+
+def test_joined_files_repeat_their_header(read):
+    words = np.where(BITS, "yes", "no")
+    for rows in (BITS, words):
+        assert_array_equal(read(2 * lines([list("vwxyz"), *rows])), np.vstack([rows, rows]))
+
+
+def test_different_codes_are_not_merged_unnoticed(read):
+    assert read('a,b\n"1,000",0\n1,1\n"1,1",0\n"1,10",1\n')["a"].nunique() == 4
+    with pytest.warns(il.ResultWarning, match="'250.1' and '250.10' in 'a'"):
+        read("a,b\n250.1,0\n250.10,1\n")
+
+
+@pytest.mark.parametrize("name", ["x", "run.x"])
+def test_axes_of_length_one_keep_their_numbers(tmp_path, name):
+    trials = rng.integers(2, size=(1, 5, 30))
+    io.savemat(tmp_path / "one.mat", {"x": trials, "run": {"x": trials}})
+    assert_array_equal(
+        il.read_table(tmp_path / "one.mat", array=name, variable_axis=1), trials[0].T
+    )
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -77,6 +127,9 @@ def test_gzip(read):
         lines(BITS, "   ").replace("\n", " \n  "),
         lines(BITS, ""),
         "Spikes\n" + lines(BITS),
+        "# votes\n" + lines(BITS, ""),
+        "# five words in this comment\n# my own spike data\n" + lines(BITS, " "),
+        pd.DataFrame(BITS, index=np.arange(40) % 20).to_csv(),
         pd.DataFrame(BITS).to_csv(index=False),
         pd.DataFrame(BITS).to_csv(),
         lines([[101, 205, 33, 47, 9], *BITS]),
@@ -127,7 +180,6 @@ def test_a_ragged_row_is_named(read, line, row):
         ("", "t.csv", "empty"),
         ("a,b\n", "t.csv", "no rows"),
         ("0101\n011\n", "t.dat", "Line 2"),
-        ("a,b\n0,1\n", "t.csv.gz", "gzip"),
         (gzip.compress(CSV.encode())[:-20], "t.csv.gz", "gzip"),
         (b"PK\x03\x04\x00\x00\x81\x8d", "t.xlsx", "not text"),
         ("a,b\n0,1\n", "t.npy", "NumPy array"),

@@ -37,7 +37,7 @@ def kernel(request, monkeypatch):
 def tiny_chunks(monkeypatch):
     """Chunks then start in the middle of every walk."""
     monkeypatch.setattr(parallel.Workload, "chunk_size", lambda self: 3)
-    monkeypatch.setattr(resolution, "PROBE_CHAINS", (2, 2))  # Not under test, and slow uncompiled.
+    monkeypatch.setattr(resolution, "PROBE_CHAINS", 1)  # Not under test, and slow uncompiled.
 
 
 def random_case(seed):

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 import infolevels as il
-from infolevels.entropies.estimators import GRASSBERGER, hidden_entropy
+from infolevels.entropies.bias import hidden_per_singleton
+from infolevels.entropies.estimators import GRASSBERGER
 
 INDEPENDENT = {
     "dense": (lambda rng: rng.integers(2, size=(1000, 14)), 7),
@@ -66,6 +67,7 @@ def test_columns_that_never_overlap_are_unresolved():
     profile = il.decompose(table, estimator="plugin")
     assert not profile.to_frame()["resolved"].any()
     assert profile.by_variable().isna().all(axis=None)
+    assert "try without 0, 1" in profile.notes[-1]
 
 
 @pytest.mark.parametrize("p", [0.5, 0.2])
@@ -80,4 +82,22 @@ def test_hidden_entropy_is_what_grassberger_misses(n_cells):
     counts = np.arange(1001)
     cells = n_cells * stats.binom.pmf(counts, 1000, 1 / n_cells)
     missed = np.log(n_cells) - cells @ GRASSBERGER.entropy_terms(1000)
-    assert hidden_entropy(cells[1] / 1000, 2 * cells[2] / 1000) == pytest.approx(missed, rel=0.02)
+    hidden = cells[1] / 1000 * hidden_per_singleton(cells[1], 2 * cells[2])
+    assert hidden == pytest.approx(missed, rel=0.02)
+
+
+@pytest.mark.parametrize("position", [0, 77, 200])
+@pytest.mark.parametrize("directed", [False, True])
+def test_one_column_of_rare_states_is_never_overlooked(position, directed):
+    rng = np.random.default_rng(0)
+    table = np.insert(rng.integers(2, size=(20_000, 200)), position, rng.choice(60_000, 20_000), 1)
+    profile = il.decompose(table, target=rng.choice(2, 20_000) if directed else None, max_order=2)
+    assert not profile.to_frame()["resolved"].any()
+    assert f"(--drop) {position} would help" in profile.notes[-1]
+
+
+@pytest.mark.parametrize(("shape", "rate"), [((200, 2000), 0.01), ((1000, 1000), 0.002)])
+def test_wide_and_sparse_noise_is_unresolved(shape, rate):
+    for seed in range(4):
+        table = np.random.default_rng(seed).random(shape) < rate
+        assert not il.decompose(table, max_order=2).to_frame()["resolved"].any()

@@ -8,15 +8,18 @@ from tests.tables import dependent_table
 
 
 @pytest.mark.parametrize("target", [None, 5])
-def test_sampling_is_unbiased_and_its_error_is_honest(monkeypatch, target):
+@pytest.mark.parametrize("counted", [1, 3])
+def test_sampling_is_unbiased_and_its_error_is_honest(monkeypatch, target, counted):
     monkeypatch.setattr(plan, "MAX_CHAINS", 400)
     table = dependent_table(np.random.default_rng(0), 400, [2, 3] * 5)
     options = {"target": target, "exact": True, "max_order": 7}
     truth = il.decompose(table, **options)
-    runs = [il.decompose(table, exhaustive=False, rng=seed, **options) for seed in range(60)]
-    frames = [run.to_frame().loc[2:] for run in runs]
+    plans = plan.exhaustive_plans
+    monkeypatch.setattr(plan, "exhaustive_plans", lambda engine, top: plans(engine, counted))
+    runs = [il.decompose(table, rng=seed, **options) for seed in range(60)]
+    frames = [run.to_frame().loc[counted + 1 :] for run in runs]
     errors = np.array([frame["local_difference"] for frame in frames])
-    errors -= truth.to_frame().loc[2:, "local_difference"].to_numpy()
+    errors -= truth.to_frame().loc[counted + 1 :, "local_difference"].to_numpy()
     stated = np.mean([frame["sampling_error"] for frame in frames], axis=0)
     assert_allclose(errors.std(axis=0), stated, rtol=0.3)
     assert (abs(errors.mean(axis=0)) < 4 * stated / np.sqrt(len(runs))).all()
@@ -48,3 +51,13 @@ def test_stopping_for_time_is_said(monkeypatch):
     last = profile.to_frame().index[-1]
     assert last < 100
     assert f"Stopped at order {last}" in profile.notes[-1]
+
+
+def test_counting_low_orders_does_not_add_noise_to_the_high_ones(monkeypatch):
+    monkeypatch.setattr(plan, "EXHAUSTIVE_BUDGET", 0.02)
+    monkeypatch.setattr(plan, "MAX_CHAINS", 2000)
+    table = np.random.default_rng(0).integers(2, size=(16, 100))
+    for seed in range(3):
+        profile = il.decompose(table, exact=True, max_order=100, rng=seed)
+        assert not profile.to_frame()["sampled"].all()
+        assert profile.mean_entropies()[100] == pytest.approx(np.log(16), abs=0.03)

@@ -1,5 +1,7 @@
 """What the library raises."""
 
+import inspect
+import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
 
@@ -16,6 +18,14 @@ class UnresolvedError(ValueError):
 
 class ResultWarning(UserWarning):
     """Something to know about a value that has no notes of its own, such as rows left out."""
+
+
+def warn(message: str) -> None:
+    """A `ResultWarning` that points at the user's line, however deep the call."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("infolevels."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ResultWarning, stacklevel=level)
 
 
 def unknown_name(role: str, name: object, known: Sequence[object]) -> InputError:

@@ -121,6 +121,7 @@ def decompose(
             samples,
             orders,
             None if resolution is None else resolution.rows,
+            exact=exact,
             cut_short=max_order is None and top < engine.n_variables,
         ),
     )

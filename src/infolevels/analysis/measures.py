@@ -5,14 +5,13 @@ default estimator, a table with too few rows raises `UnresolvedError`. Below, h_
 entropy of the subsets of k of the n variables.
 """
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypedDict, Unpack
 
 import numpy as np
 
-from infolevels._core.errors import InputError, ResultWarning, UnresolvedError
+from infolevels._core.errors import InputError, unknown_name, warn
 from infolevels._core.options import Seed, Unit, generator, per_nat, whole_number
 from infolevels._core.parallel import Workers
 from infolevels.data.samples import as_samples
@@ -20,7 +19,7 @@ from infolevels.entropies.estimators import choose_estimator
 from infolevels.orders.combinations import combine
 from infolevels.orders.engine import Engine
 from infolevels.orders.gains import ROUNDING_NATS
-from infolevels.orders.resolution import is_resolved
+from infolevels.orders.resolution import require_resolved
 
 
 class Options(TypedDict, total=False):
@@ -40,39 +39,39 @@ def entropy(data: object, **options: Unpack[Options]) -> float:
     >>> round(entropy(["a", "b", "c"], weights=[0.5, 0.25, 0.25], exact=True, unit="bits"), 9)
     1.5
     """
-    return _measure(data, lambda n: [(n, 1)], min_columns=1, **options)
+    return _measure(data, lambda n: [(n, 1)], options, min_columns=1)
 
 
 def mutual_information(data: object, target: object, **options: Unpack[Options]) -> float:
     """What the columns of `data` together tell about `target`: a name, a vector or a table."""
     if target is None:
         raise InputError("mutual_information needs a target: a column's name or a vector.")
-    return _measure(data, lambda n: [(0, 1), (n, -1)], target=target, min_columns=1, **options)
+    return _measure(data, lambda n: [(0, 1), (n, -1)], options, target=target, min_columns=1)
 
 
 def total_correlation(data: object, **options: Unpack[Options]) -> float:
     """n h_1 - h_n: all the dependence among the columns."""
-    return _measure(data, lambda n: [(1, n), (n, -1)], **options)
+    return _measure(data, lambda n: [(1, n), (n, -1)], options)
 
 
 def dual_total_correlation(data: object, **options: Unpack[Options]) -> float:
     """n h_(n-1) - (n-1) h_n: the part of the joint entropy that columns share."""
-    return _measure(data, lambda n: [(n - 1, n), (n, 1 - n)], **options)
+    return _measure(data, lambda n: [(n - 1, n), (n, 1 - n)], options)
 
 
 def o_information(data: object, **options: Unpack[Options]) -> float:
     """Total less dual total correlation: positive if redundancy dominates, negative if synergy."""
-    return _measure(data, lambda n: [(1, n), (n - 1, -n), (n, n - 2)], **options)
+    return _measure(data, lambda n: [(1, n), (n - 1, -n), (n, n - 2)], options)
 
 
 def s_information(data: object, **options: Unpack[Options]) -> float:
     """Total plus dual total correlation: each column's information with the rest, summed."""
-    return _measure(data, lambda n: [(1, n), (n - 1, n), (n, -n)], **options)
+    return _measure(data, lambda n: [(1, n), (n - 1, n), (n, -n)], options)
 
 
 def tse_complexity(data: object, **options: Unpack[Options]) -> float:
     """Tononi, Sporns and Edelman's complexity: the sum over k < n of h_k - (k / n) h_n."""
-    return _measure(data, lambda n: [*((k, 1) for k in range(1, n)), (n, (1 - n) / 2)], **options)
+    return _measure(data, lambda n: [*((k, 1) for k in range(1, n)), (n, (1 - n) / 2)], options)
 
 
 def cohesion(data: object, k: int, *, target: object = None, **options: Unpack[Options]) -> float:
@@ -94,32 +93,29 @@ def cohesion(data: object, k: int, *, target: object = None, **options: Unpack[O
         return [(min(k - 1, n), 1), (n, -1)]
 
     min_columns = 2 if target is None else 1
-    return _measure(data, terms, target=target, min_columns=min_columns, order=k, **options)
+    return _measure(data, terms, options, target=target, min_columns=min_columns, order=k)
 
 
 def _measure(
     data: object,
     terms: Callable[[int], list[tuple[int, float]]],
+    options: Options,
     *,
     target: object = None,
     min_columns: int = 2,
     order: int = 1,
-    estimator: str = "auto",
-    exact: bool = False,
-    weights: object = None,
-    exhaustive: bool | None = None,
-    unit: Unit = "nats",
-    n_jobs: int | None = None,
-    rng: Seed = None,
-    progress: bool = True,
 ) -> float:
     """The sum of the (subset size, coefficient) `terms` for n variables."""
+    for name in options.keys() - Options.__optional_keys__:
+        raise unknown_name("option", name, list(Options.__annotations__))
+    estimator, exact = options.get("estimator", "auto"), options.get("exact", False)
+    unit, random = options.get("unit", "nats"), generator(options.get("rng"))
     chosen, scale = choose_estimator(estimator, exact=exact), per_nat(unit)
-    workers, random = Workers.from_options(n_jobs, progress), generator(rng)
+    workers = Workers.from_options(options.get("n_jobs"), options.get("progress", True))
     samples = as_samples(
         data,
         target=target,
-        weights=weights,
+        weights=options.get("weights"),
         exact=exact,
         min_columns=min_columns,
         complete_rows=True,
@@ -137,25 +133,14 @@ def _measure(
     judged = estimator == "auto" and not exact
     if judged:  # No measure exceeds this bound, so a hopeless table is refused before counting.
         bound = sum(map(abs, coefficients.values())) * np.log(samples.total)
-        _require_resolved(engine, coefficients[engine.n_variables], bound)
-    value, error = combine(engine, coefficients, exhaustive, workers, random)
+        require_resolved(engine, coefficients[engine.n_variables], bound)
+    value, error = combine(engine, coefficients, options.get("exhaustive"), workers, random)
     if judged:
-        _require_resolved(engine, coefficients[engine.n_variables], value)
+        require_resolved(engine, coefficients[engine.n_variables], value)
 
     notes = list(samples.notes)
     if error is not None:
         notes.append(f"Subsets were sampled: the standard error is {scale * error:.2g} {unit}.")
     for note in notes:
-        warnings.warn(note, ResultWarning, stacklevel=3)
+        warn(note)
     return 0.0 if abs(value) < ROUNDING_NATS else scale * value
-
-
-def _require_resolved(engine: Engine, joint_weight: float, value: float) -> None:
-    _, counts = engine.refiner.joint(range(engine.n_variables + engine.directed))
-    if not is_resolved(counts, joint_weight, value):
-        raise UnresolvedError(
-            f"The {counts.sum():,} complete rows are too few for this measure: "
-            f"{np.count_nonzero(counts == 1):,} of them have a pattern that occurs only once. Use "
-            "more rows or fewer columns, or `decompose` for the orders that they do support. If "
-            "the rows are a whole distribution, pass exact=True."
-        )

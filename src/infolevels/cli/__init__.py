@@ -5,11 +5,14 @@ import warnings
 import typer
 
 from infolevels._core.errors import InputError, ResultWarning
+from infolevels.cli.compare import compare
+from infolevels.cli.ensemble import ensemble
 from infolevels.cli.orders import orders
 from infolevels.cli.terminal import note
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(orders)
+for command in (orders, compare, ensemble):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,13 +1,13 @@
 """The options that every command takes, and the files they ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Protocol
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from infolevels._core.errors import InputError
-from infolevels.io.output import check_outputs, replacing
+from infolevels.io.output import check_outputs, replacing, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,25 +15,22 @@ if TYPE_CHECKING:
 
 DEFAULT_SEED = 0
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
-_RESULTS = "Results"
 
-Json = Annotated[
-    bool, typer.Option("--json", help="Print JSON instead of a table.", rich_help_panel=_RESULTS)
-]
-Output = Annotated[
-    Path | None, typer.Option(help="Save the table as .csv or .tsv.", rich_help_panel=_RESULTS)
-]
-Plot = Annotated[
-    Path | None, typer.Option(help="Save a figure as .png, .pdf or .svg.", rich_help_panel=_RESULTS)
-]
-UnitName = Annotated[str, typer.Option(help="nats or bits.", rich_help_panel=_RESULTS)]
+
+def reading(help_text: str, *names: str) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Reading files")
+
+
+def results(help_text: str, *names: str) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Results")
+
+
+Json = Annotated[bool, results("Print JSON instead of a table.", "--json")]
+Output = Annotated[Path | None, results("Save the table as .csv or .tsv.")]
+Plot = Annotated[Path | None, results("Save a figure as .png, .pdf or .svg.")]
+UnitName = Annotated[str, results("nats or bits.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed for whatever is sampled.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads.", show_default="all cores")]
-
-
-class Result(Protocol):
-    def to_frame(self) -> "pd.DataFrame": ...
-    def plot(self) -> "Figure": ...
 
 
 def check_files(output: Path | None, plot: Path | None, inputs: Sequence[Path]) -> None:
@@ -44,13 +41,17 @@ def check_files(output: Path | None, plot: Path | None, inputs: Sequence[Path]) 
         raise InputError(f"Cannot draw {plot}. End its name in {', '.join(PLOT_SUFFIXES)}.")
 
 
-def save_files(result: Result, output: Path | None, plot: Path | None) -> None:
+def save_files(
+    table: Callable[[], "pd.DataFrame"],
+    output: Path | None,
+    figure: Callable[[], "Figure"],
+    plot: Path | None,
+) -> None:
     if output is not None:
-        with replacing(output) as draft:
-            result.to_frame().to_csv(draft, sep="\t" if output.suffix.lower() == ".tsv" else ",")
+        write_table(table(), output)
     if plot is not None:
         import matplotlib
 
         matplotlib.use("agg")
         with replacing(plot) as draft:
-            result.plot().savefig(draft, dpi=150)
+            figure().savefig(draft, dpi=150)

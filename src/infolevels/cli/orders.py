@@ -9,14 +9,11 @@ import typer
 from infolevels._core.errors import unknown_name
 from infolevels._core.phrases import counted, listing
 from infolevels.cli import options
+from infolevels.cli.options import reading
 from infolevels.cli.terminal import note, print_json
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def _reading(help_text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Reading the file", **settings)
 
 
 def orders(
@@ -37,13 +34,13 @@ def orders(
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Count every subset, however long it takes.")
     ] = False,
-    drop: Annotated[list[str] | None, _reading("Leave out this column. Repeatable.")] = None,
-    variable_axis: Annotated[int | None, _reading("The axis of the variables, from 0.")] = None,
-    transpose: Annotated[bool, _reading("There is one row per variable.", "--transpose")] = False,
-    array: Annotated[str | None, _reading("Which array of a MAT file to read.")] = None,
-    delimiter: Annotated[str | None, _reading(r"The field separator; \t is a tab.")] = None,
-    header: Annotated[bool | None, _reading("Whether the first row holds names.")] = None,
-    missing: Annotated[list[str] | None, _reading("A text for no value. Repeatable.")] = None,
+    drop: Annotated[list[str] | None, reading("Leave out this column. Repeatable.")] = None,
+    variable_axis: Annotated[int | None, reading("The axis of the variables, from 0.")] = None,
+    transpose: Annotated[bool, reading("There is one row per variable.", "--transpose")] = False,
+    array: Annotated[str | None, reading("Which array of a MAT file to read.")] = None,
+    delimiter: Annotated[str | None, reading(r"The field separator; \t is a tab.")] = None,
+    header: Annotated[bool | None, reading("Whether the first row holds names.")] = None,
+    missing: Annotated[list[str] | None, reading("A text for no value. Repeatable.")] = None,
     json: options.Json = False,
     output: options.Output = None,
     plot: options.Plot = None,
@@ -87,7 +84,7 @@ def orders(
         print_profile(profile)
     for line in profile.notes:
         note(line)
-    options.save_files(profile, output, plot)
+    options.save_files(profile.to_frame, output, profile.plot, plot)
 
 
 def _column(table: "pd.DataFrame", role: str, typed: str) -> Hashable:

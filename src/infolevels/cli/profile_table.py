@@ -3,49 +3,32 @@
 import math
 
 import pandas as pd
-from rich import box
-from rich.table import Table
 
-from infolevels._core.phrases import printable
-from infolevels.cli.terminal import console
+from infolevels.cli.terminal import DECIMALS, number, print_line, print_table
 from infolevels.orders.profile import Profile
 
 N_LEADING = 3
-DECIMALS = 4
 
 
 def print_profile(profile: Profile) -> None:
     orders, shares = profile.to_frame(), profile.by_variable()
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for heading in ("Order", "Local difference", "Cumulative", "Subsets"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("Largest shares", overflow="fold")
-
     blank = orders["local_difference"].isna()
-    for row in orders[~blank].itertuples():
-        difference = _number(row.local_difference)
-        if row.sampled:
-            difference += f" ± {_number(row.sampling_error)}"
-        table.add_row(
+    rows = [
+        [
             str(row.Index),
-            difference,
-            _number(row.cumulative),
+            number(row.local_difference) + f" ± {number(row.sampling_error)}" * row.sampled,
+            number(row.cumulative),
             f"{row.n_subsets:,} sampled" if row.sampled else f"all {row.n_subsets:,}",
             _leading(shares[row.Index]) if row.resolved else "(unresolved)",
-        )
+        ]
+        for row in orders[~blank].itertuples()
+    ]
     if blank.any():
         first, last = orders.index[blank][[0, -1]]
-        table.add_row(str(first) if first == last else f"{first}-{last}", "unresolved")
-
-    terminal = console()
-    terminal.print(printable(f"{profile.describe()}, in {profile.unit}"), soft_wrap=True)
-    terminal.print()
-    terminal.print(table)
-    terminal.print()
-
-
-def _number(value: float) -> str:
-    return f"{value:z.{DECIMALS}f}"
+        rows.append([str(first) if first == last else f"{first}-{last}", "unresolved"])
+    print_line(f"{profile.describe()}, in {profile.unit}")
+    headings = ["Order", "Local difference", "Cumulative", "Subsets", "Largest shares"]
+    print_table(headings, rows, text=headings[-1:])
 
 
 def _leading(shares: pd.Series) -> str:
@@ -57,5 +40,5 @@ def _leading(shares: pd.Series) -> str:
         return "all equal"
     # Beside a few that carry an order, the runner-up is noise.
     ranked = ranked[ranked >= ranked.iloc[0] / 4]
-    names = ", ".join(printable(name) for name in ranked.index[:N_LEADING])
+    names = ", ".join(str(name) for name in ranked.index[:N_LEADING])
     return f"{names}, ..." if len(ranked) > N_LEADING else names

@@ -14,6 +14,9 @@ from infolevels.data.columns import GAP, Column, encode
 from infolevels.data.table import Table, as_table
 from infolevels.data.weights import as_counts
 
+# Fewer rows than this support no estimate.
+MIN_ROWS = 20
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -72,8 +75,7 @@ def as_samples(
     )
     if not exact:
         _refuse_continuous(samples.columns)
-    if not exact and counts.max() == 1:
-        samples = _without_identifiers(samples, min_columns)
+    samples = _without_identifiers(samples, min_columns, exact)
     samples = _keep_rows(samples, counts > 0)
     samples = _without_unusable_rows(samples, min_columns, complete_rows)
     if not exact:
@@ -115,17 +117,20 @@ def _refuse_continuous(columns: tuple[Column, ...]) -> None:
         )
 
 
-def _without_identifiers(samples: Samples, min_columns: int) -> Samples:
+def _without_identifiers(samples: Samples, min_columns: int, exact: bool) -> Samples:
     kept = [not column.looks_like_identifier for column in samples.columns]
-    if not any(kept):  # Then they are the data, and too few rows for it.
+    if all(kept) or not any(kept):  # If no column repeats a value, they are the data.
         return samples
-    samples = _keep_columns(samples, kept, "identifier column")
-    if len(samples.columns) < min_columns:
-        raise InputError(
-            f"{samples.notes[-1]} No value repeats in them, and too few columns remain. Bin them "
-            "if they are measurements, or pass exact=True (--exact) for a known distribution."
-        )
-    return samples
+    names = [column.name for column in samples.columns if column.looks_like_identifier]
+    if not exact and sum(kept) >= min_columns:
+        return _keep_columns(samples, kept, "identifier column")
+    if exact or samples.counts.max() > 1:  # A distribution can list each state of a variable once.
+        note = f"No value repeats in {listing(names)}. Leave it out (--drop) if it labels the rows."
+        return replace(samples, notes=(*samples.notes, note))
+    raise InputError(
+        f"No value repeats in {listing(names)}, and without such identifiers too few columns "
+        "remain. Bin measurements first, or pass exact=True (--exact) for a known distribution."
+    )
 
 
 def _without_constants(samples: Samples, min_columns: int) -> Samples:
@@ -139,6 +144,11 @@ def _without_unusable_rows(samples: Samples, min_columns: int, complete_rows: bo
     if samples.target is not None and samples.target.n_gaps:
         samples = _keep_rows(samples, samples.target.codes != GAP, "with no target value")
     samples = _keep_columns(samples, [c.n_states > 0 for c in samples.columns], "empty column")
+    enough = min(MIN_ROWS, samples.total / 4)
+    filled = [
+        not c.n_gaps or samples.counts[c.codes != GAP].sum() >= enough for c in samples.columns
+    ]
+    samples = _keep_columns(samples, filled, "nearly empty column")
     if len(samples.columns) < min_columns:
         raise InputError(f"{samples.notes[-1]} Too few remain: check how the table was read.")
     if not samples.has_gaps:
@@ -146,9 +156,9 @@ def _without_unusable_rows(samples: Samples, min_columns: int, complete_rows: bo
     if complete_rows:
         # A constant column tells nothing, so its gaps should not cost any rows.
         gaps = [c.codes == GAP for c in samples.columns if c.n_states > 1]
-        filled = [c if c.n_states > 1 else _filled(c) for c in samples.columns]
+        columns = [c if c.n_states > 1 else _filled(c) for c in samples.columns]
         complete = ~np.logical_or.reduce([np.zeros(len(samples.counts), bool), *gaps])
-        return _keep_rows(replace(samples, columns=tuple(filled)), complete, "with missing cells")
+        return _keep_rows(replace(samples, columns=tuple(columns)), complete, "with missing cells")
     blank = np.logical_and.reduce([column.codes == GAP for column in samples.columns])
     return _keep_rows(samples, ~blank, "with no values")
 

@@ -91,6 +91,8 @@ def _from_array(data: Any, role: str) -> Table:
     if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
         array = np.array(data, dtype=object)  # Or NaN among words would become the word "nan".
     if array.dtype.names:
+        if array.ndim != 1 or any(array.dtype[name].shape for name in array.dtype.names):
+            raise InputError(f"The {role} has records that hold arrays. Give one value per cell.")
         return _from_frame(pd.DataFrame(array))
     if array.ndim == 0:
         raise InputError(

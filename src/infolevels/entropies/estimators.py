@@ -58,13 +58,3 @@ def choose_estimator(name: str, *, exact: bool) -> Estimator:
             "Leave out either the estimator or exact."
         )
     return estimator
-
-
-def hidden_entropy(seen_once: Floats, seen_twice: Floats) -> Floats:
-    """The entropy that Grassberger's estimator misses, from the shares of rows in rare cells.
-
-    Rows in cells of expected count z hide E1(2z) nats each. A share exp(-z) of them is seen once
-    and z·exp(-z) twice, which gives both z and their number.
-    """
-    expected_count = np.clip(seen_twice / np.maximum(seen_once, 1e-300), 1e-300, 100)
-    return seen_once * np.exp(expected_count) * special.exp1(2 * expected_count)

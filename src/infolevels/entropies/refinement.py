@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -37,6 +38,12 @@ class Refiner:
         slowdown = np.minimum(1 + scatter * len(self._lists.counts) / CACHED_ROWS, MAX_SLOWDOWN)
         self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * slowdown * visits
         self._copy_seconds = SECONDS_PER_COPIED_ROW * len(self._lists.counts)
+
+    def with_estimator(self, estimator: Estimator) -> "Refiner":
+        other = copy(self)
+        if estimator.corrected != self._terms.corrected:
+            other._terms = estimator.count_terms(int(self._lists.counts.sum()))
+        return other
 
     def joint(self, variables: Sequence[int]) -> tuple[float, Ints]:
         """The joint entropy of these variables, and the counts of their patterns."""

@@ -13,12 +13,16 @@ from infolevels._core.errors import InputError, unknown_name
 def read_npy(path: Path) -> np.ndarray:
     try:
         with path.open("rb") as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
+            array = np.lib.format.read_array(file, allow_pickle=False)
     except ValueError as error:
         raise InputError(
             f"Cannot read {path} as a NumPy array ({error}). Save numbers or strings with "
             "numpy.save; arrays of Python objects are never loaded."
         ) from error
+    fields = [array.dtype[name] for name in array.dtype.names or ()]
+    if fields and (array.ndim != 1 or any(field.shape for field in fields)):
+        raise InputError(f"{path} has records that hold arrays. Save one value per cell.")
+    return array
 
 
 def read_mat(path: Path, name: str | None) -> np.ndarray:
@@ -39,8 +43,26 @@ def read_mat(path: Path, name: str | None) -> np.ndarray:
         raise InputError(f"{path} has several arrays: {shapes}. Choose one with --array.")
     if name is not None and name not in arrays:
         raise unknown_name("array", name, list(arrays))
-    array = arrays[name or next(iter(arrays))]
-    return array.toarray() if sparse.issparse(array) else array
+    name = name or next(iter(arrays))
+    array = arrays[name]
+    return array.toarray() if sparse.issparse(array) else array.reshape(_stored_shape(path, name))
+
+
+def _stored_shape(path: Path, name: str) -> tuple[int, ...]:
+    """pymatreader drops axes of length 1, which would renumber the others."""
+    import h5py
+    from scipy.io import loadmat, whosmat
+
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as file:
+            return file[name.replace(".", "/")].shape[::-1]
+    variable, *fields = name.split(".")
+    if not fields:
+        return next(shape for found, shape, _ in whosmat(path) if found == name)
+    value = loadmat(path, variable_names=[variable])[variable]
+    for field in fields:
+        value = value[field].item()
+    return value.shape
 
 
 def _tables(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -5,8 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from infolevels._core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
@@ -21,6 +25,19 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
         folder = path.resolve().parent
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
+
+
+def write_table(table: "pd.DataFrame", path: Path) -> None:
+    table = table.reset_index()
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        table[name] = table[name].map(_kept_as_text)
+    with replacing(path) as draft:
+        table.to_csv(draft, sep="\t" if path.suffix.lower() == ".tsv" else ",", index=False)
+
+
+def _kept_as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula, unless an apostrophe leads."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 @contextmanager

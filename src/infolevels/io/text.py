@@ -11,17 +11,15 @@ from infolevels._core.errors import InputError
 
 # What spreadsheets and scripts write. Among all code pages, short files get exotic guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+GZIP_MAGIC = b"\x1f\x8b"
 
 
 def read_bytes(path: Path) -> bytes:
     try:
         content = path.read_bytes()
-        return gzip.decompress(content) if path.suffix.lower() == ".gz" else content
+        return gzip.decompress(content) if content.startswith(GZIP_MAGIC) else content
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{path} is not a whole gzip file ({error}). Fetch it again, or if it is not "
-            "compressed, take .gz off its name."
-        ) from error
+        raise InputError(f"{path} is not a whole gzip file ({error}). Fetch it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
@@ -32,5 +30,8 @@ def read_text(path: Path) -> str:
         read_bytes(path), cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.")
+        raise InputError(
+            f"{path} is not text in a known encoding. Unpack it if it is an archive (.zip, .npz), "
+            "or save it as UTF-8 text if it is a workbook or document."
+        )
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")

@@ -40,12 +40,12 @@ def compute_gains(engine: Engine, plan: Plan, workers: Workers, rng: np.random.G
         if n_exhaustive:
             count = _count_gains if engine.has_gaps else _count_entropies
             by_variable[:, :n_exhaustive] = count(engine, plan, runner)
+            if not engine.estimator.corrected:  # Only a corrected count can truly be negative.
+                by_variable = np.maximum(by_variable, 0)
         if n_orders > n_exhaustive:
-            sampled = _sample(engine, plan, runner, rng)[:, :, n_exhaustive:]
+            sampled = _sample(engine, plan, by_variable[:, :n_exhaustive], runner, rng)
             by_variable[:, n_exhaustive:] = sampled.mean(axis=0)
             deviations[:, n_exhaustive:] = sampled.mean(axis=1) - sampled.mean(axis=(0, 1))
-    if not engine.estimator.corrected:  # Only a corrected estimate can truly be negative.
-        by_variable = np.maximum(by_variable, 0)
     return Gains(_snapped(by_variable), _snapped(deviations))
 
 
@@ -70,13 +70,25 @@ def _count_gains(engine: Engine, plan: Plan, runner: Runner) -> Floats:
     return np.transpose([engine.refiner.mean_gains(order, runner) for order in orders])
 
 
-def _sample(engine: Engine, plan: Plan, runner: Runner, rng: np.random.Generator) -> Floats:
-    """Gains by [round, variable, order]."""
-    n = engine.n_variables
+def _sample(
+    engine: Engine, plan: Plan, counted: Floats, runner: Runner, rng: np.random.Generator
+) -> Floats:
+    """Gains by [round, variable, order], for the orders above those already `counted`."""
+    n, n_counted = counted.shape
     chains = engine.chains(plan.n_rounds * n, plan.top, rng)
     gains, _ = engine.refiner.chain_gains(chains, runner, "Sampling subsets")
     # A gain goes to the source that brought it or, with no target, to the variable it is about.
-    owners = chains[:, 1:] if engine.directed else chains[:, :1]
-    sampled = np.empty((plan.n_rounds, n, gains.shape[1]))
-    sampled[np.arange(len(chains))[:, None] // n, owners, np.arange(gains.shape[1])] = gains
-    return sampled
+    owners = np.broadcast_to(chains[:, 1:] if engine.directed else chains[:, :1], gains.shape)
+    steps = np.arange(gains.shape[1])
+
+    def by_owner() -> Floats:
+        arranged = np.empty((plan.n_rounds, n, len(steps)))
+        arranged[np.arange(len(chains))[:, None] // n, owners, steps] = gains
+        return arranged
+
+    # A chain that happens to gain much early has less left to gain later. Its luck at the counted
+    # orders is known, so it is regressed out; otherwise the errors would pile up over the orders.
+    luck = np.nan_to_num(gains[:, :n_counted] - counted[owners[:, :n_counted], steps[:n_counted]])
+    spread = np.nan_to_num(gains - by_owner().mean(axis=0)[owners, steps])
+    gains -= _snapped(luck) @ np.linalg.lstsq(_snapped(luck), spread, rcond=1e-8)[0]
+    return by_owner()[:, :, n_counted:]

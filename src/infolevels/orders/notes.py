@@ -1,5 +1,7 @@
 """What a reader of a profile should be told, in sentences."""
 
+from statistics import median
+
 import pandas as pd
 
 from infolevels._core.arrays import Floats
@@ -7,10 +9,11 @@ from infolevels._core.phrases import counted, listing
 from infolevels.data.samples import Samples
 
 NOTABLY_NEGATIVE = 0.005
+MANY_STATES_RATIO = 5
 
 
 def profile_notes(
-    samples: Samples, orders: pd.DataFrame, rows: Floats | None, *, cut_short: bool
+    samples: Samples, orders: pd.DataFrame, rows: Floats | None, *, exact: bool, cut_short: bool
 ) -> tuple[str, ...]:
     """`rows` is the mean number of complete rows at the first few orders, where known."""
     notes = list(samples.notes)
@@ -30,18 +33,33 @@ def profile_notes(
     unresolved = orders[~orders["resolved"]]
     if len(unresolved):
         shown = unresolved["local_difference"].notna().any()
-        notes.append(
-            f"{_span(unresolved.index)} unresolved: the rows are too few for the patterns that "
-            f"can occur, {'and the numbers there are biased' if shown else 'so no number is given'}"
-            ". More rows or fewer states would help. If the rows are a whole distribution, pass "
-            "exact=True (--exact)."
-        )
+        outcome = "The numbers there are biased." if shown else "No number is given."
+        notes.append(f"{_span(unresolved.index)} unresolved. {outcome} {_advice(samples, exact)}")
     elif cut_short:
         notes.append(
             f"Stopped at order {orders.index[-1]} to save time. Set max_order (--max-order) to "
             "go on."
         )
     return tuple(notes)
+
+
+def _advice(samples: Samples, exact: bool) -> str:
+    """Why orders are unresolved, as far as the columns tell, and what would help."""
+    n_rows, columns = len(samples.counts), samples.columns
+    advice = []
+    if not exact:
+        advice.append(
+            "The rows are too few for the patterns that can occur. If they are a whole "
+            "distribution, pass exact=True (--exact)."
+        )
+        usual = max(2, median(column.n_states for column in columns))
+        if many := [c.name for c in columns if c.n_states >= MANY_STATES_RATIO * usual]:
+            advice.append(f"Binning or leaving out (--drop) {listing(many)} would help most.")
+        if len(columns) > n_rows:
+            advice.append("If the table has one row per variable, pass --transpose.")
+    if gappy := [c.name for c in columns if c.n_gaps >= n_rows / 2 or (exact and c.n_gaps)]:
+        advice.append(f"Gaps leave some subsets few rows or none: try without {listing(gappy)}.")
+    return " ".join(advice)
 
 
 def _span(orders: pd.Index) -> str:
@@ -60,4 +78,4 @@ def _gap_note(samples: Samples, orders: pd.DataFrame, rows: Floats | None) -> st
         last = max(1, int(orders["resolved"].sum())) - 1
         means = [f"{rows[i]:,.0f} at order {orders.index[i]}" for i in sorted({0, last})]
         note += f": on average about {' and '.join(means)}"
-    return f"{note}. An order is unresolved if one of its subsets has none."
+    return f"{note}."

@@ -16,6 +16,7 @@ MAX_SUBSETS = 10**12
 
 MIN_ROUNDS = 10
 MAX_CHAINS = 100_000
+MAX_SAMPLED_GAINS = 4_000_000  # Chains × orders, which are held in memory.
 MIN_DEFAULT_ORDER = 3
 
 
@@ -51,7 +52,8 @@ def make_plan(engine: Engine, top: int, exhaustive: bool | None) -> Plan:
     if exhaustive:
         raise _too_much(f"The subsets up to order {top} would take a month", plan.top)
     round_seconds = engine.round_seconds(top)
-    wanted = min(SAMPLING_BUDGET / round_seconds, MAX_CHAINS / engine.n_variables)
+    n_chains = min(MAX_CHAINS, MAX_SAMPLED_GAINS / top)
+    wanted = min(SAMPLING_BUDGET / round_seconds, n_chains / engine.n_variables)
     n_rounds = max(MIN_ROUNDS, int(wanted))
     return Plan(plan.packed, plan.top, top, n_rounds, plan.seconds + n_rounds * round_seconds)
 
@@ -71,7 +73,7 @@ def exhaustive_plans(engine: Engine, top: int) -> Iterator[Plan]:
 def affordable_order(engine: Engine) -> int:
     """The highest order that the fewest rounds of sampling reach within the budget."""
     order = min(MIN_DEFAULT_ORDER, engine.n_variables)
-    while order < engine.n_variables:
+    while order < min(engine.n_variables, MAX_SAMPLED_GAINS // (MIN_ROUNDS * engine.n_variables)):
         if MIN_ROUNDS * engine.round_seconds(order + 1) > EXHAUSTIVE_BUDGET:
             break
         order += 1

@@ -11,17 +11,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.errors import UnresolvedError
 from infolevels._core.parallel import Workers
-from infolevels.entropies.estimators import hidden_entropy
+from infolevels.data.samples import MIN_ROWS
+from infolevels.entropies import bias
+from infolevels.entropies.estimators import GRASSBERGER
 from infolevels.orders.engine import Engine
 from infolevels.orders.identities import local_differences
 
 TOLERATED_NATS = 0.01
 TOLERATED_SHARE = 0.1
-MIN_ROWS = 20
+# By this order the modelled expected counts have all but stopped changing the verdict.
+MAX_MODELLED_ORDER = 64
 
 PROBE_SECONDS_PER_ORDER = 0.03
-PROBE_CHAINS = (32, 1024)
+PROBE_CHAINS = 1024
+PROBE_STANDARD_ERRORS = 2
 PROBE_FIRST_DEPTH = 4
 # The verdict is a property of the data, so it does not use the caller's random numbers.
 PROBE_SEED = 0
@@ -36,36 +41,63 @@ class Resolution:
 def probe_orders(engine: Engine, top: int, workers: Workers) -> Resolution:
     """Judge the orders up to `top` from a few chains, before any costly counting."""
     n, first = engine.n_variables, engine.first_order
-    step_seconds = engine.refiner.chain_workload(1, 1).seconds
-    n_chains = int(np.clip(PROBE_SECONDS_PER_ORDER / step_seconds, *PROBE_CHAINS))
+    refiner = engine.refiner.with_estimator(GRASSBERGER)
+    wanted = min(PROBE_SECONDS_PER_ORDER / refiner.chain_workload(1, 1).seconds, PROBE_CHAINS)
+    n_chains = n * max(1, int(wanted / n))  # Whole rounds: one column can hold all the bias.
     depth = min(PROBE_FIRST_DEPTH, top)
     while True:
         chains = engine.chains(n_chains, depth, np.random.default_rng(PROBE_SEED))
-        work = engine.refiner.chain_workload(n_chains, depth - first + 1)
-        with workers.running(work.seconds) as runner:
-            gains, (rows, once, twice) = engine.refiner.chain_gains(chains, runner, "Probing")
+        with workers.running(refiner.chain_workload(n_chains, depth - first + 1).seconds) as runner:
+            gains, (rows, once, twice) = refiner.chain_gains(chains, runner, "Probing")
         orders = np.arange(first, depth + 1)
         n_subsets = np.array([min(n_chains, math.comb(n, order)) for order in orders])
-        bias = _bias(rows, once, twice, n_subsets) * (1 if engine.directed else n / orders)
-        values = local_differences(gains.mean(axis=0), n, engine.directed)
-        resolved = np.logical_and.accumulate(_tolerable(rows, bias, values))
+        hidden = _hidden(engine, depth, rows, once, twice, n_subsets)
+
+        # A subset's mean counts for n / k of them, with a target too: one biased source among many
+        # would barely move the mean, yet take the largest share.
+        values = local_differences(gains, n, engine.directed) * (
+            n / orders if engine.directed else 1
+        )
+        surely = values.mean(axis=0) - PROBE_STANDARD_ERRORS * values.std(axis=0) / n_chains**0.5
+        resolved = np.logical_and.accumulate(_tolerable(rows, n / orders * hidden, surely))
         if depth == top or not resolved.all():
             return Resolution(first - 1 + int(resolved.sum()), rows)
         depth = min(2 * depth, top)
 
 
-def is_resolved(pattern_counts: Ints, weight: float, value: float) -> bool:
-    """Whether `value` can be trusted, if it holds these patterns' entropy `weight` times."""
-    rows = np.array(float(pattern_counts.sum()))
-    once, twice = (count * np.count_nonzero(pattern_counts == count) / rows for count in (1, 2))
-    return bool(_tolerable(rows, abs(weight) * _bias(rows, once, twice, 1), np.array(value)))
+def require_resolved(engine: Engine, weight: float, value: float) -> None:
+    """Refuse `value`, which holds the joint entropy `weight` times, if the rows are too few."""
+    _, counts = engine.refiner.joint(range(engine.n_variables + engine.directed))
+    rows = np.array([float(counts.sum())])
+    once, twice = (count * np.count_nonzero(counts == count) / rows for count in (1, 2))
+    hidden = abs(weight) * _hidden(engine, engine.n_variables, rows, once, twice, 1)
+    if not _tolerable(rows, hidden, np.array(abs(value))).all():
+        cause = f"{np.count_nonzero(counts == 1):,} of them have a pattern that occurs only once"
+        if rows[0] < MIN_ROWS:
+            cause = f"an estimate needs at least {MIN_ROWS}"
+        raise UnresolvedError(
+            f"The {counts.sum():,} complete rows are too few for this measure: {cause}. Use more "
+            "rows or fewer columns, or `decompose` for the orders that they do support. If the "
+            "rows are a whole distribution, pass exact=True."
+        )
 
 
-def _bias(rows: Floats, once: Floats, twice: Floats, n_subsets: Ints | int) -> Floats:
+def _hidden(
+    engine: Engine, top: int, rows: Floats, once: Floats, twice: Floats, n_subsets: Ints | int
+) -> Floats:
+    """The larger of two estimates of the hidden entropy, at the last orders up to `top`."""
+    if not once.any():
+        return once
     # One imagined pair of equal rows, as in Chao's estimator, keeps a lone rare row from
     # suggesting countless unseen ones.
-    return hidden_entropy(once, twice + 2 / (np.maximum(rows, 1) * n_subsets))
+    observed = bias.hidden_per_singleton(once, twice + 2 / (np.maximum(rows, 1) * n_subsets))
+    samples = engine.samples
+    modelled = bias.hidden_per_singleton_if_independent(
+        samples.columns, samples.target, samples.counts, min(top, MAX_MODELLED_ORDER)
+    )
+    modelled = np.pad(modelled, (0, top - len(modelled)), mode="edge")
+    return once * np.maximum(observed, modelled[-len(once) :])
 
 
-def _tolerable(rows: Floats, bias: Floats, values: Floats) -> Flags:
-    return (rows >= MIN_ROWS) & (bias <= np.maximum(TOLERATED_NATS, TOLERATED_SHARE * abs(values)))
+def _tolerable(rows: Floats, hidden: Floats, values: Floats) -> Flags:
+    return (rows >= MIN_ROWS) & (hidden <= np.maximum(TOLERATED_NATS, TOLERATED_SHARE * values))

@@ -3,10 +3,9 @@
 from infolevels._core.phrases import printable
 
 BLUE, PALE_BLUE, GREY = "#2166ac", "#92c5de", "#b8b8b8"
-MAX_LABEL_LENGTH = 28
 
 
-def short_label(name: object) -> str:
+def short_label(name: object, length: int = 28) -> str:
     """Draw it with `parse_math=False`, or dollar signs would start a formula."""
     text = printable(name)
-    return text if len(text) <= MAX_LABEL_LENGTH else f"{text[: MAX_LABEL_LENGTH - 1]}…"
+    return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -1,0 +1,39 @@
+"""Writing Newick. Comments, which other programs skip, keep what Newick cannot say."""
+
+import re
+from collections.abc import Hashable
+
+from infolevels.data.trees.tree import Tree
+
+UNSPLIT_COMMENT = "&unsplit"
+LEVELS_COMMENT = "&levels"
+_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z0-9.]+")
+
+
+def write_newick(tree: Tree, elements: list[Hashable], *, levels: bool, unrooted: bool) -> str:
+    tips = [_quoted(elements[position]) for position in tree.order.tolist()]
+    labels = tree.marks.get("label", [None] * len(tree.parent))
+    pieces = ["[&U]" if unrooted else "[&R]", f"[{LEVELS_COMMENT}]" if levels else ""]
+    closings: list[str] = []
+    columns = (tree.depth, tree.start, tree.size, tree.is_leaf)
+    for label, depth, start, size, is_leaf in zip(
+        labels, *(column.tolist() for column in columns), strict=True
+    ):
+        while len(closings) > depth:
+            pieces.append(closings.pop())
+        if depth and pieces[-1] != "(":
+            pieces.append(",")
+        closing = ")" if label is None else f"){_quoted(label)}"
+        if not is_leaf:
+            pieces.append("(")
+            closings.append(closing)
+        elif size == 1:
+            pieces.append(tips[start])
+        else:
+            pieces.append(f"({','.join(tips[start : start + size])}{closing}[{UNSPLIT_COMMENT}]")
+    return "".join([*pieces, *reversed(closings), ";"])
+
+
+def _quoted(name: object) -> str:
+    text = str(name)
+    return text if _NEEDS_NO_QUOTES.fullmatch(text) else "'{}'".format(text.replace("'", "''"))

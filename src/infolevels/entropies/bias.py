@@ -1,0 +1,64 @@
+"""How much entropy Grassberger's estimator misses in patterns too rare to be seen.
+
+Rows whose pattern has expected count z hide E1(2z) nats each. A share exp(-z) of them is seen once,
+and z·exp(-z) twice. So the rows seen once tell how much is hidden, given an idea of z.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import GAP, Column
+
+# The grid on which surprisals are added up, in nats. It runs on to expected counts of exp(-MARGIN).
+GRID_STEP = 0.125
+GRID_MARGIN = 12
+
+
+def hidden_per_singleton(seen_once: Floats, seen_twice: Floats) -> Floats:
+    """Nats hidden per row seen once, if all rare patterns are equally rare."""
+    expected_count = np.clip(seen_twice / np.maximum(seen_once, 1e-300), 1e-300, 100)
+    return np.exp(expected_count) * special.exp1(2 * expected_count)
+
+
+def hidden_per_singleton_if_independent(
+    columns: Sequence[Column], target: Column | None, counts: Ints, top: int
+) -> Floats:
+    """The same for subsets of 1 to `top` columns, with the target, from the marginals alone.
+
+    In sparse data, rare patterns differ so much in rarity that those seen twice say little about
+    the rest. Under independence a pattern's surprisal is a sum, so its distribution over all
+    subsets at once follows by convolution.
+    """
+    log_total = np.log(float(counts.sum()))
+    grid = np.arange(0, log_total + GRID_MARGIN, GRID_STEP)
+    by_size = np.zeros((top + 1, len(grid)))
+    by_size[0, 0] = 1
+    if target is not None:
+        by_size = _with_column(by_size, target, counts)
+    sizes = np.arange(1, top + 1)[:, None]
+    for n_seen, column in enumerate(columns, 1):
+        holding_it = np.minimum(sizes / n_seen, 1)  # The share of the subsets so far.
+        extended = _with_column(by_size[:-1], column, counts)
+        by_size[1:] += holding_it * (extended - by_size[1:])
+    expected_counts = np.exp(log_total - grid)
+    hidden = by_size[1:] @ special.exp1(2 * expected_counts)
+    return hidden / np.maximum(by_size[1:] @ np.exp(-expected_counts), 1e-300)
+
+
+def _with_column(surprisals: Floats, column: Column, counts: Ints) -> Floats:
+    """Add one column's surprisal to each distribution. Gaps make all its states rarer."""
+    masses = np.bincount(column.codes.astype(np.intp) - GAP, counts)[1:]
+    width = surprisals.shape[1]
+    steps, fractions = np.divmod(np.log(float(counts.sum()) / masses) / GRID_STEP, 1)
+    steps, shares = np.maximum(steps, 0).astype(np.intp), masses / masses.sum()
+    kernel = np.bincount(
+        np.append(steps, steps + 1), np.append(shares * (1 - fractions), shares * fractions)
+    )
+    summed = np.zeros((len(surprisals), width + len(kernel)))
+    for step in np.flatnonzero(kernel):
+        summed[:, step : step + width] += kernel[step] * surprisals
+    summed[:, width - 1] += summed[:, width:].sum(axis=1)
+    return summed[:, :width]

@@ -1,0 +1,1 @@
+"""Information between hierarchies, after Perotti, Almeira and Saracco."""

@@ -1,0 +1,92 @@
+"""The result of comparing many hierarchies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Floats
+from infolevels._core.versions import versions
+from infolevels.data.trees.hierarchy import Alignment, Hierarchy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ensemble:
+    """Hierarchies of the same elements, and the most central of them.
+
+    `distances` is their matrix of HVIs, and `eccentricity` the means of its rows. The centre has
+    the least eccentricity; `tied_indices` lists all that do, and `center_index` is the first.
+    """
+
+    hierarchies: tuple[Hierarchy, ...]
+    align: Alignment
+    distances: Floats
+    eccentricity: Floats
+    tied_indices: tuple[int, ...]
+    unit: str
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...]
+    _statistics: pd.DataFrame
+
+    @property
+    def center_index(self) -> int:
+        return self.tied_indices[0]
+
+    @property
+    def center(self) -> Hierarchy:
+        return self.hierarchies[self.center_index]
+
+    def node_statistics(self) -> pd.DataFrame:
+        """For each node of the centre, the information that it shares with each hierarchy.
+
+        `mean`, `std` and `relative_std` (their ratio) are for the node's own split, and the means
+        sum to the centre's mean HMI. The `subtree_` columns add the splits below it. A relative
+        deviation is NaN where the mean is 0, as at leaves.
+        """
+        return self.center.nodes().join(self._statistics)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per hierarchy."""
+        columns = {
+            "eccentricity": self.eccentricity,
+            "hvi_to_center": self.distances[self.center_index],
+            "central": np.isin(np.arange(len(self.hierarchies)), self.tied_indices),
+        }
+        return pd.DataFrame(columns).rename_axis("hierarchy")
+
+    def plot(self) -> "Figure":
+        """The centre three times, coloured by its nodes' mean, deviation and relative deviation."""
+        from infolevels.plot.ensemble import plot_ensemble
+
+        return plot_ensemble(self.center, self._statistics, self.align, self.unit, self.describe())
+
+    def describe(self) -> str:
+        return (
+            f"{len(self.hierarchies):,} hierarchies of {len(self.center):,} elements, aligned by "
+            f"{self.align}. The centre is number {self.center_index}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The distances, the centre and the settings, as plain values."""
+        return {
+            "center_index": self.center_index,
+            "tied_indices": list(self.tied_indices),
+            "center": self.center.to_newick(),
+            "eccentricity": self.eccentricity.tolist(),
+            "distances": self.distances.tolist(),
+            "align": self.align,
+            "unit": self.unit,
+            "n_elements": len(self.center),
+            "notes": list(self.notes),
+            "settings": dict(self.settings),
+            "versions": versions(),
+        }
+
+    def __repr__(self) -> str:
+        least = f"{self.eccentricity[self.center_index]:.4f} {self.unit}"
+        return "\n".join([f"{self.describe()}, with eccentricity {least}.", *self.notes])

@@ -1,0 +1,87 @@
+"""Newick and Nexus, through DendroPy."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from infolevels._core.errors import InputError
+from infolevels.data.trees.elements import as_elements, repeated_elements
+from infolevels.data.trees.hierarchy import Hierarchy
+from infolevels.data.trees.newick import LEVELS_COMMENT, UNSPLIT_COMMENT
+from infolevels.data.trees.tree import build
+
+# Trees cut out of a Nexus file often keep the line that closed their block.
+_STRAY_END = re.compile(r"(?<=;)\s*end\s*;\s*$", re.IGNORECASE)
+_FRAMES_PER_DEPTH = 2
+
+
+def parse_trees(text: str, schema: str) -> list[Hierarchy]:
+    import dendropy  # It is slow to import.
+
+    if schema == "newick":
+        text = _STRAY_END.sub("", text).rstrip().removesuffix(";") + ";"  # It is often left off.
+    try:
+        with _room_to_recurse(text.count("(")):
+            trees = dendropy.TreeList.get(
+                data=text,
+                schema=schema,
+                taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
+                case_sensitive_taxon_labels=True,
+                preserve_underscores=True,
+                extract_comment_metadata=False,
+                suppress_edge_lengths=True,
+                suppress_leaf_node_taxa=schema == "newick",  # Only Nexus translates its tips.
+            )
+    except Exception as error:  # DendroPy has no one class for malformed text.
+        if repeated := re.search("Duplicate taxon labels: (.*)", str(error), re.DOTALL):
+            raise repeated_elements([repeated[1].strip()]) from None
+        cause = str(error).split("\n")[0][:200]
+        raise InputError(
+            f"Not valid {schema.title()}: {cause}. Check its brackets, and quote names that hold "
+            "spaces or punctuation."
+        ) from None
+    return [_flatten(tree) for tree in trees]
+
+
+@contextmanager
+def _room_to_recurse(depth: int) -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _FRAMES_PER_DEPTH * depth)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _flatten(tree: Any) -> Hierarchy:
+    parent: list[int] = []
+    labels: list[str | None] = []
+    home, names = [], []
+    pending = [(tree.seed_node, -1)]
+    while pending:
+        node, above = pending.pop()
+        children, number = node.child_nodes(), len(parent)
+        parent.append(above)
+        labels.append(node.label if children else None)
+        if children and UNSPLIT_COMMENT not in node.comments:
+            pending += [(child, number) for child in reversed(children)]
+        else:
+            tips = [tip.label if tip.taxon is None else tip.taxon.label for tip in node.leaf_iter()]
+            names += tips
+            home += [number] * len(tips)
+    if None in names:
+        raise InputError("A tip has no name. Name every tip, and look for a stray comma.")
+
+    shape = build(np.array(parent), np.array(home), {"label": np.fromiter(labels, object)})
+    # Programs write an unrooted tree with three branches at its root, and two everywhere else.
+    looks_unrooted = shape.n_children[0] == 3 and len(names) > 3 and shape.n_children[1:].max() < 3
+    return Hierarchy(
+        shape,
+        as_elements(names, len(names)),
+        alignment="depth" if LEVELS_COMMENT in tree.comments else "size",
+        unrooted=bool(looks_unrooted) if tree.is_rooted is None else not tree.is_rooted,
+    )

@@ -1,0 +1,86 @@
+"""A tree drawn sideways, legible at any size: clades too thin to see become single bars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import Colormap, Normalize
+
+from infolevels._core.arrays import Flags, Floats
+from infolevels.data.trees.hierarchy import Alignment
+from infolevels.data.trees.tree import Tree
+from infolevels.plot.style import GREY
+
+MAX_NAMED_ELEMENTS = 70
+# A clade with less than this share of the elements is not opened.
+THINNEST_CLADE = 1 / 120
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Where a tree's nodes go. x runs from 0 at the root to 1, and y counts elements."""
+
+    tree: Tree
+    x: Floats
+    top: Floats
+
+    @classmethod
+    def of(cls, tree: Tree, align: Alignment, rank: Floats | None = None) -> "Drawing":
+        """Siblings are sorted by the mean `rank` of their elements, if that is given."""
+        x = np.array(tree.depth if align == "depth" else np.log(len(tree.order) / tree.size), float)
+        x /= x.max() + (tree.size[x == x.max()] > 1).any() or 1  # Unsplit leaves need room.
+        if rank is None:
+            return cls(tree, x, tree.start.astype(float))
+        siblings = np.lexsort([tree.node_sums(rank) / tree.size, tree.parent])
+        before = np.cumsum(tree.size[siblings]) - tree.size[siblings]
+        eldest = np.searchsorted(tree.parent[siblings], tree.parent[siblings])
+        offsets = np.empty(len(siblings))
+        offsets[siblings] = before - before[eldest]
+        return cls(tree, x, tree.path_sums(offsets))
+
+    def element_rows(self, rank: Floats | None = None) -> Floats:
+        """Each element's y. Within a leaf, they are sorted by `rank`."""
+        tops = self.top[self.tree.homes()]
+        return np.argsort(np.lexsort([tops] if rank is None else [rank, tops])).astype(float) + 0.5
+
+    def draw(
+        self, axes: Axes, splits: Floats, clades: Floats, colours: Colormap, norm: Normalize
+    ) -> None:
+        """Colour each fork by its node's `splits` value, and each closed clade by `clades`."""
+        tree, x, n = self.tree, self.x, len(self.tree.order)
+        paint = colours.with_extremes(bad=GREY)
+        y = self.top + tree.size / 2
+        opened = (tree.size > THINNEST_CLADE * n) & ~tree.is_leaf
+        shown = np.append(True, opened[tree.parent[1:]])
+        branches = 1 + np.flatnonzero(shown[1:])
+        above = tree.parent[branches]
+        corners = [(x[above], y[above]), (x[above], y[branches]), (x[branches], y[branches])]
+        # Thousands of tips on one fork would bury it in lines. The bars show where they are.
+        visible = (tree.size[branches] > THINNEST_CLADE * n / 8) | (tree.n_children[above] < 4)
+        axes.add_collection(
+            LineCollection(
+                list(np.transpose(corners, (2, 0, 1))[visible]),
+                colors=paint(norm(splits[above][visible])),
+                linewidths=0.7 + 2 * np.sqrt(tree.size[above][visible] / n),
+                rasterized=bool(visible.sum() > 5000),
+            )
+        )
+        self._draw_tips(axes, shown & ~opened, paint(norm(clades)))
+        axes.set(xlim=(-0.02, 1), ylim=(n, 0))
+        axes.set_axis_off()
+
+    def _draw_tips(self, axes: Axes, closed: Flags, colours: Floats) -> None:
+        x, top, size = self.x[closed], self.top[closed], self.tree.size[closed]
+        middle, end = top + size / 2, np.ones(len(x))
+        half = np.where(size > 1, 0.45 * size, 0)
+        wedges = np.transpose([(x, middle), (end, middle - half), (end, middle + half)], (2, 0, 1))
+        axes.add_collection(
+            PolyCollection(
+                list(wedges),
+                facecolors=colours[closed],
+                edgecolors=colours[closed],
+                linewidths=0.4,
+                rasterized=len(wedges) > 5000,
+            )
+        )

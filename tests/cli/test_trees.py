@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import fcluster, linkage
+
+import infolevels as il
+
+
+@pytest.fixture(autouse=True)
+def files(cli):
+    Path("a.nwk").write_text("((a,b),(c,('=1+2','$x{$')));")
+    Path("b.nwk").write_text("(((a,c),b),('=1+2','$x{$'));")
+    Path("both.nwk").write_text(2 * Path("a.nwk").read_text() + Path("b.nwk").read_text())
+
+
+def scores(run):
+    assert run.status == 0, run.err
+    return json.loads(run.out)
+
+
+def test_compare_shows_both_alignments(cli):
+    trees = il.read_hierarchy("a.nwk"), il.read_hierarchy("b.nwk")
+    run = cli("compare", "a.nwk", "b.nwk", "--permutations", "99", "--plot", "p.png")
+    content = scores(cli("compare", "a.nwk", "b.nwk", "--json"))
+    for align in ("depth", "size"):
+        assert f"{il.ahmi(*trees, align=align):.4f}" in run.out
+        assert content["alignments"][align]["ahmi"] == il.ahmi(*trees, align=align)
+    assert "size (used)" in run.out
+    assert (content["align"], content["hmi"]) == ("size", il.hmi(*trees, align="size"))
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("by", ["level", "node", "element"])
+def test_saved_tables_sum_to_the_hmi(cli, by):
+    content = scores(cli("compare", "a.nwk", "b.nwk", "--json", "--by", by, "--output", "o.csv"))
+    assert pd.read_csv("o.csv")["hmi"].sum() == pytest.approx(content["hmi"])
+    assert not any(
+        cell.startswith("=") for cell in Path("o.csv").read_text().replace("\n", ",").split(",")
+    )
+
+
+def test_outgroup_common_and_choice_of_tree(cli):
+    Path("rooted").write_text("(a,(b,(c,d)));")
+    Path("unrooted").write_text("(a,b,(c,(d,e)));")
+    assert "--common" in cli("compare", "rooted", "unrooted").err
+    assert "root matters" in cli("compare", "rooted", "unrooted", "--common").err
+    run = cli("compare", "rooted", "unrooted", "--common", "--outgroup", "a", "--json")
+    assert scores(run)["ahmi"] == 1
+    assert scores(cli("compare", "both.nwk", "b.nwk", "--tree-a", "2", "--json"))["ahmi"] == 1
+
+
+def test_a_cut_dendrogram_against_its_clusters(cli):
+    matrix = linkage(np.random.default_rng(0).normal(size=(30, 2)), "ward")
+    names = [f"cell {i}" for i in range(30)]
+    np.savetxt("z.txt", matrix)
+    Path("names.txt").write_text("\n".join(names))
+    pd.DataFrame({k: fcluster(matrix, k, "maxclust") for k in (2, 5)}, names).to_csv("cuts.csv")
+    run = cli("compare", "z.txt", "cuts.csv", "--labels", "names.txt", "--cut", "2,5", "--json")
+    assert (scores(run)["ahmi"], scores(run)["align"]) == (1, "depth")
+
+
+def test_ensemble(cli):
+    run = cli("ensemble", "b.nwk", "both.nwk", "a.nwk", "--plot", "p.svg", "--output", "o.csv")
+    assert "The centre is number 1" in run.out
+    assert "1, 2, 4 tie" in run.err
+    assert pd.read_csv("o.csv")["central"].tolist() == [False, True, True, False, True]
+    content = scores(cli("ensemble", "both.nwk", "--json", "--by", "node", "--output", "o.csv"))
+    Path("centre.nwk").write_text(content["center"])
+    assert il.read_hierarchy("centre.nwk") == il.read_hierarchy("a.nwk")
+    assert len(pd.read_csv("o.csv")) == 9
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["compare", "a.nwk", "absent"], "no file"),
+        (["compare", "a.nwk", "both.nwk"], "--tree-b"),
+        (["compare", "a.nwk", "b.nwk", "--outgroup", "A"], "Did you mean 'a'"),
+        (["compare", "a.nwk", "b.nwk", "--cut", "2"], "can be cut"),
+        (["compare", "a.nwk", "b.nwk", "--cut", "two"], "takes numbers"),
+        (["compare", "a.nwk", "b.nwk", "--by", "leaf"], "Unknown --by"),
+        (["compare", "a.nwk", "b.nwk", "--output", "b.nwk"], "overwrite"),
+        (["ensemble", "a.nwk"], "at least two"),
+    ],
+)
+def test_bad_input_exits_with_2(cli, arguments, message):
+    run = cli(*arguments)
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+def test_public_files(cli, shared):
+    folder = shared / "hierarchies"
+    runs = scores(cli("compare", *(folder / f"netscience_seed{i}.tree" for i in (1, 2)), "--json"))
+    assert (runs["align"], runs["n_elements"]) == ("depth", 1589)
+    assert runs["ahmi"] > 0.9
+    files = folder / "globalpatterns_500.newick", folder / "qiime_otu_table.txt"
+    taxa = scores(cli("compare", *files, "--json"))["alignments"]
+    assert taxa["size"]["ahmi"] > 2 * taxa["depth"]["ahmi"] > 0
+    bootstrap = scores(cli("ensemble", folder / "RAxML_bootstrap.H3", "--json"))
+    assert np.shape(bootstrap["distances"]) == (100, 100)

@@ -1,0 +1,210 @@
+import gzip
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import linkage
+
+import infolevels as il
+from infolevels import Hierarchy
+from tests.reference.hierarchies import relabelled
+from tests.trees import chain, random_pair
+
+nested = Hierarchy.from_nested
+MATRIX = linkage(np.random.default_rng(0).normal(size=(12, 2)), "average")
+RANKS = pd.DataFrame(
+    {
+        "species": [f"espèce {i}" for i in range(24)],
+        "order": [f"O{i // 12}" for i in range(24)],
+        "family": [f"F{i // 6}" for i in range(24)],
+        "genus": [f"G{i // 2}" for i in range(24)],
+    }
+)
+TAXONOMY = Hierarchy.from_labels(RANKS.set_index("species"))
+LINEAGES = pd.DataFrame({"id": RANKS["species"], "taxon": RANKS.iloc[:, 1:].agg("; ".join, axis=1)})
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, reader=il.read_hierarchy, **options):
+        (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return reader(tmp_path / "file", **options)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("((a,b)'95:f__X; g__Y':1,c);", [[["a"], ["b"]], ["c"]]),
+        ("((x,y)[&p=1,q=2],z);", [[["x"], ["y"]], ["z"]]),
+        ("('Cooper''s hawk',b);", [["Cooper's hawk"], ["b"]]),
+        ("(cell_1,Cell_1);", [["cell_1"], ["Cell_1"]]),
+        ("[a note] [&R] (a:1e-3,\r\n b:2)", [["a"], ["b"]]),
+        ("(a,b);\nend;", [["a"], ["b"]]),
+        ("#NEXUS\nbegin trees;translate 1 a_b, 2 A_b;tree t=(2,1);end;", [["A_b"], ["a_b"]]),
+    ],
+)
+def test_newick_tips_are_kept_exactly(read, text, expected):
+    assert read(text).to_nested() == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_our_newick_reads_back_the_same(read, seed):
+    names = ["it's", "a b", "a_b", "(x", "[x]", "1:2;", "é", "&unsplit", *map(str, range(40))]
+    tree = nested(relabelled(random_pair(seed)[0], names))
+    again = read(tree.to_newick())
+    assert (again.to_nested(), again.alignment) == (tree.to_nested(), "depth")
+
+
+def test_newick_keeps_labels_and_the_kind_of_tree(read):
+    again = read(TAXONOMY.to_newick())
+    assert again.nodes()["label"].tolist() == TAXONOMY.nodes()["label"].tolist()
+    assert read(chain(5).to_newick()).alignment == "size"
+    assert read(nested(["a"]).to_newick()) == nested(["a"])
+
+
+def test_a_chain_of_100_000_leaves(read):
+    limit, tree = sys.getrecursionlimit(), chain(100_000)
+    assert read(tree.to_newick()) == tree
+    assert sys.getrecursionlimit() == limit
+
+
+def test_many_trees_in_a_file(read):
+    text = gzip.compress(b"((a,b),c);\n(a,(b,c));\n")
+    assert len(read(text, il.read_hierarchies)) == 2
+    assert read(text, index=1) == nested([["a"], [["b"], ["c"]]])
+    with pytest.raises(il.InputError, match="holds 2 trees"):
+        read(text)
+
+
+def test_the_root_matters(read):
+    rooted, unrooted = read("(a,(b,(c,d)));"), read("(a,b,(c,d));")
+    assert "--outgroup" in il.compare(rooted, unrooted).notes[0]
+    alike = il.compare(rooted.reroot("a"), unrooted.reroot("a"))
+    assert (alike.ahmi, alike.notes) == (1, ())
+    assert not read("[&R](a,b,(c,d));").unrooted
+
+
+def test_infomap(read):
+    text = (
+        '# v2\n1:1:1 0.2 "a b" 1\n1:1:2 0.2 "c" 2\n1:2:1 0.2 "d" 3\n2:1:1 1e-3 "e" 4\n3:1 0 "f" 5\n'
+    )
+    expected = [[["a b", "c"], ["d"]], [["e"]], ["f"]]
+    assert (
+        read(text).to_nested() == read(text + "*Links directed\n1 2 0.1\n").to_nested() == expected
+    )
+    with pytest.warns(il.ResultWarning, match="share a name"):
+        assert read(text.replace('"e"', '"d"')).elements.tolist() == list("12345")
+
+
+def test_json(read):
+    assert read("[[0, 1], [2]]").to_nested() == [[0, 1], [2]]
+    assert read('[[["(a"], ["b"]], ["c"]]').to_nested() == [[["(a"], ["b"]], ["c"]]
+    assert read("[[0, 0, 2], [0, 0, 0], [0]]", labels=["x", "y", "z"]) == nested(
+        [["x", "y"], ["z"]]
+    )
+
+
+TABLES = {
+    "clean": RANKS.to_csv(index=False),
+    "no header": RANKS.to_csv(index=False, header=False),
+    "semicolons, cp1252": RANKS.to_csv(index=False, sep=";").encode("cp1252"),
+    "title": "Our taxa\n\n" + RANKS.to_csv(index=False, sep="\t"),
+    "R's row names": RANKS.set_index("species").to_csv(index_label=""),
+    "row numbers too": RANKS.to_csv(),
+    "finest first": RANKS[["species", "genus", "family", "order"]].to_csv(index=False),
+    "names last": RANKS[["order", "family", "genus", "species"]].to_csv(index=False),
+    "lineages": LINEAGES.assign(confidence=0.98765).to_csv(index=False, sep="\t"),
+    "lineages after commas": LINEAGES.to_csv(index=False),
+    "lineages, no header": LINEAGES.to_csv(index=False, header=False),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_forms_of_a_table(read, form):
+    assert read(TABLES[form]) == TAXONOMY
+
+
+def test_labels_stay_text(read):
+    tree = read("id,part\n007,1.1\n7,1.10\n07,1.1\n")
+    assert tree.to_nested() == [["007", "07"], ["7"]]
+
+
+def test_levels_that_do_not_nest(read):
+    text = "cell,reads,res.0.5,res.0.10\na,12,0,0\nb,9,0,0\nc,31,0,1\nd,9,1,1\ne,4,1,1\n"
+    with pytest.warns(il.ResultWarning) as caught:
+        assert read(text) == nested([[["a", "b"]], [["c"], ["d", "e"]]])
+    assert "left out 'reads'" in str(caught[0].message)
+    assert "1 element of 5" in str(caught[1].message)
+    assert read(text, levels="*.5") == nested([["a", "b", "c"], ["d", "e"]])
+
+
+def test_merge_matrices(read, tmp_path):
+    tree = Hierarchy.from_linkage(MATRIX)
+    merge = np.where(MATRIX[:, :2] < 12, -1 - MATRIX[:, :2], MATRIX[:, :2] - 11).astype(int)
+    frame = pd.DataFrame(merge, range(1, 12), ["V1", "V2"])
+    np.savetxt(tmp_path / "z.txt", MATRIX)
+    np.save(tmp_path / "z.npy", MATRIX)
+    assert il.read_hierarchy(tmp_path / "z.txt") == il.read_hierarchy(tmp_path / "z.npy") == tree
+    assert read(pd.DataFrame(MATRIX).to_csv(sep=";", decimal=",")) == tree
+    assert read(frame.to_csv()) == read(frame.to_csv(index_label="step")) == tree
+    with_heights = frame.assign(h=MATRIX[:, 2]).to_csv(sep=" ", header=False, index=False)
+    assert read(with_heights).cut(heights=1) == tree.cut(heights=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("((a,b),(a,c));", "more than once: 'a'"),
+        ("#NEXUS\nbegin trees;tree t=((a,b),(a,c));end;", "more than once: 'a'"),
+        ("((a,b),c;", "Not valid Newick"),
+        ("((a,b),,c);", "no name"),
+        ("#NEXUS\n", "no tree"),
+        ("[[1, 2], [3]", "Not valid JSON"),
+        ('{"a": 1}', "objects"),
+        ("[" * 100_000 + "1" + "]" * 100_000, "Newick"),
+        ('1:1 0.5 "a" 1\n1:2 oops\n', "Line 2"),
+        ("Ohio\nNew York\nUtah\n", "--labels"),
+        (RANKS.replace("espèce 3", "espèce 2").to_csv(index=False), "more than once: 'espèce 2'"),
+        (pd.DataFrame(MATRIX[1:]).to_csv(), "incomplete or damaged"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_files(read, text, message):
+    with pytest.raises(il.InputError, match=message):
+        read(text)
+
+
+def test_every_public_file_loads_or_says_why_not(shared):
+    refusals = {}
+    for path in (shared / "hierarchies").iterdir():
+        try:
+            with warnings.catch_warnings(action="ignore", category=il.ResultWarning):
+                assert len(il.read_hierarchies(path)[0]) >= 20
+        except il.InputError as error:
+            refusals[path.name] = str(error)
+    assert "'ADH2', 'ADH1'" in refusals.pop("ADH.nhx")
+    assert "--labels" in refusals.pop("usarrests_labels.txt")
+    assert "not a hierarchy" in refusals.pop("reference_values.json")
+    assert not refusals
+
+
+def test_public_files_that_should_agree(shared):
+    def load(name, **options):
+        return il.read_hierarchy(shared / "hierarchies" / name, **options)
+
+    assert load("netscience_seed1.tree") == load("netscience_seed1.ftree")
+    assert load("RAxML_bipartitions.H3") == load("RAxML_bipartitionsBranchLabels.H3")
+    numbered, named = load("APG_Angiosperms.newick"), load("APG_Angiosperms.nexus")
+    assert np.array_equal(numbered.tree.parent, named.tree.parent)
+    assert len(il.read_hierarchies(shared / "hierarchies/pythonidae.mb.run1.t")) == 101
+    dune = pd.read_csv(shared / "hierarchies/dune_taxon.csv", index_col=0).iloc[:, ::-1]
+    assert load("dune_taxon.csv") == Hierarchy.from_labels(dune, finest_first=False)
+    labels = shared / "hierarchies/usarrests_labels.txt"
+    for name in ("usarrests_average_merge.csv", "usarrests_average_merge_height.txt"):
+        cut = load(name, labels=labels).cut(n_clusters=[2, 4, 8, 16])
+        assert cut == load("usarrests_average_cutree.csv")
