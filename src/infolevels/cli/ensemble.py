@@ -47,7 +47,9 @@ def ensemble(
         found = read_hierarchies(path, **reader.options())
         note(f"Read {counted(len(found), 'tree')} from {path.name}.")
         hierarchies += found
-        sources += [f"{path} [{i}]" if len(found) > 1 else str(path) for i in range(len(found))]
+        sources += [
+            f"{path.name} [{i}]" if len(found) > 1 else str(path) for i in range(len(found))
+        ]
 
     group = make_ensemble(
         reader.prepare(hierarchies), align=align, common=common, unit=cast(Any, unit), n_jobs=jobs

@@ -65,10 +65,12 @@ def print_ensemble(group: Ensemble, sources: list[str]) -> None:
             str(node),
             f"{row['size']:,}",
             *map(number, row[["mean", "std", "relative_std"]]),
-            ", ".join(map(str, group.center.members(node)[:2])) + ", ..." * (row["size"] > 2),
+            str(row["first_element"]),
         ]
         for node, row in nodes.iterrows()
     ]
     print_table(
-        ["Node", "Size", "Mean", "Deviation", "Relative", "Elements"], rows, text=["Elements"]
+        ["Node", "Size", "Mean", "Deviation", "Relative", "First element"],
+        rows,
+        text=["First element"],
     )

@@ -27,7 +27,7 @@ class Variant:
 
     @cached_property
     def n_levels(self) -> int:
-        return int(self.levels[~self.tree.is_leaf].max(initial=-1)) + 1
+        return int(self.levels[self.tree.n_children > 1].max(initial=-1)) + 1
 
     @cached_property
     def movers(self) -> Ints:

@@ -67,7 +67,8 @@ def plot_comparison(
         shrink=0.5,
         aspect=40,
         pad=0.01,
-        label="Share of a split's or an element's information that the other hierarchy lacks",
+        label="Share of a split's or an element's information that the other hierarchy lacks\n"
+        "(wedges are small clades; grey ones are not split)",
     )
     return figure
 

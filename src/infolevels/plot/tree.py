@@ -1,4 +1,4 @@
-"""A tree drawn sideways, legible at any size: clades too thin to see become single bars."""
+"""A tree drawn sideways, legible at any size: clades too thin to see become wedges."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Colormap, Normalize
 
-from infolevels._core.arrays import Flags, Floats
+from infolevels._core.arrays import Floats, Ints
 from infolevels.data.trees.hierarchy import Alignment
 from infolevels.data.trees.tree import Tree
 from infolevels.plot.style import GREY
@@ -15,6 +15,7 @@ from infolevels.plot.style import GREY
 MAX_NAMED_ELEMENTS = 70
 # A clade with less than this share of the elements is not opened.
 THINNEST_CLADE = 1 / 120
+SPOTS_DOWN, SPOTS_ACROSS = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,10 @@ class Drawing:
     @classmethod
     def of(cls, tree: Tree, align: Alignment, rank: Floats | None = None) -> "Drawing":
         """Siblings are sorted by the mean `rank` of their elements, if that is given."""
-        x = np.array(tree.depth if align == "depth" else np.log(len(tree.order) / tree.size), float)
-        x /= x.max() + (tree.size[x == x.max()] > 1).any() or 1  # Unsplit leaves need room.
+        x = _from_0_to_1(tree.depth, tree)
+        if align == "size":  # By size alone, the rungs of a ladder would be too close to see.
+            steps_to_tips = tree.subtree_maxima(tree.depth) - tree.depth
+            x = (_from_0_to_1(-np.log(tree.size), tree) + _from_0_to_1(-steps_to_tips, tree)) / 2
         if rank is None:
             return cls(tree, x, tree.start.astype(float))
         siblings = np.lexsort([tree.node_sums(rank) / tree.size, tree.parent])
@@ -53,34 +56,38 @@ class Drawing:
         y = self.top + tree.size / 2
         opened = (tree.size > THINNEST_CLADE * n) & ~tree.is_leaf
         shown = np.append(True, opened[tree.parent[1:]])
-        branches = 1 + np.flatnonzero(shown[1:])
+        branches = self._distinguishable(1 + np.flatnonzero(shown[1:]))
         above = tree.parent[branches]
         corners = [(x[above], y[above]), (x[above], y[branches]), (x[branches], y[branches])]
-        # Thousands of tips on one fork would bury it in lines. The bars show where they are.
-        visible = (tree.size[branches] > THINNEST_CLADE * n / 8) | (tree.n_children[above] < 4)
         axes.add_collection(
             LineCollection(
-                list(np.transpose(corners, (2, 0, 1))[visible]),
-                colors=paint(norm(splits[above][visible])),
-                linewidths=0.7 + 2 * np.sqrt(tree.size[above][visible] / n),
-                rasterized=bool(visible.sum() > 5000),
+                list(np.transpose(corners, (2, 0, 1))),
+                colors=paint(norm(splits[above])),
+                linewidths=0.3 + 2.5 * (tree.size[branches] / n) ** 0.3,
             )
         )
-        self._draw_tips(axes, shown & ~opened, paint(norm(clades)))
+        closed = self._distinguishable(np.flatnonzero(shown & ~opened))
+        self._draw_tips(axes, closed, paint(norm(clades[closed])))
         axes.set(xlim=(-0.02, 1), ylim=(n, 0))
         axes.set_axis_off()
 
-    def _draw_tips(self, axes: Axes, closed: Flags, colours: Floats) -> None:
+    def _distinguishable(self, nodes: Ints) -> Ints:
+        """One node for each spot of the picture."""
+        rows = (self.top[nodes] + self.tree.size[nodes] / 2) / len(self.tree.order)
+        spots = np.round([SPOTS_DOWN * rows, SPOTS_ACROSS * self.x[nodes]])
+        return nodes[np.unique(spots, axis=1, return_index=True)[1]]
+
+    def _draw_tips(self, axes: Axes, closed: Ints, colours: Floats) -> None:
         x, top, size = self.x[closed], self.top[closed], self.tree.size[closed]
         middle, end = top + size / 2, np.ones(len(x))
         half = np.where(size > 1, 0.45 * size, 0)
         wedges = np.transpose([(x, middle), (end, middle - half), (end, middle + half)], (2, 0, 1))
         axes.add_collection(
-            PolyCollection(
-                list(wedges),
-                facecolors=colours[closed],
-                edgecolors=colours[closed],
-                linewidths=0.4,
-                rasterized=len(wedges) > 5000,
-            )
+            PolyCollection(list(wedges), facecolors=colours, edgecolors=colours, linewidths=0.4)
         )
+
+
+def _from_0_to_1(values: np.ndarray, tree: Tree) -> Floats:
+    values = (values - values[0]).astype(float)
+    room_for_unsplit_leaves = (tree.size[values == values.max()] > 1).any()
+    return values / (values.max() + room_for_unsplit_leaves or 1)

@@ -82,10 +82,12 @@ def runs_finest_first(levels: Sequence[Level]) -> bool:
 def strays(fine: Ints, coarse: Ints) -> Flags:
     """The elements whose coarse label is not the commonest among those with their fine label."""
     named = (fine >= 0) & (coarse >= 0)
-    pairs = pd.DataFrame({"fine": fine[named], "coarse": coarse[named]}).value_counts().index
-    commonest = pairs.to_frame(index=False).drop_duplicates("fine")
     usual = np.full(fine.max() + 2, -1)
-    usual[commonest["fine"].to_numpy()] = commonest["coarse"]
+    if named.any():
+        numbers, above, below = _children(coarse[named], fine[named], len(usual))
+        ranked = np.lexsort([-np.bincount(numbers), below])
+        commonest = ranked[np.unique(below[ranked], return_index=True)[1]]
+        usual[below[commonest]] = above[commonest]
     return named & (usual[fine] != coarse)
 
 
