@@ -20,6 +20,13 @@ def test_help_and_import_load_nothing_heavy():
     assert not loaded & {"numba", "matplotlib", "pandas", "numpy"}
 
 
+def test_names_that_the_terminal_cannot_show_are_spelt_out(tmp_path):
+    il.datasets.gate("and").rename(columns={"y": "短"}).to_csv(tmp_path / "and.csv", index=False)
+    command = [sys.executable, "-m", "infolevels", "orders", tmp_path / "and.csv", "--exact"]
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert rb"\u77ed" in subprocess.run(command, env=env, capture_output=True, check=True).stdout
+
+
 def test_every_public_name_loads():
     assert all(getattr(il, name) is not None for name in il.__all__)
 

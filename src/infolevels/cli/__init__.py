@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import io
+import sys
 import warnings
 
 import typer
@@ -33,6 +35,8 @@ def _infolevels(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(action="always", category=ResultWarning):
             warnings.showwarning = lambda message, *_, **__: note(str(message))
