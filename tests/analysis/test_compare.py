@@ -173,6 +173,13 @@ def test_size_alignment_shrugs_off_an_outlier(method):
         assert abs(il.compare(tree, dendrogram(400, rng, method)).ahmi) < 0.03
 
 
+def test_trees_that_size_cannot_tell_apart_are_not_called_the_same():
+    trees = chain(6), chain(6, [0, 1, 2, 3, 5, 4])
+    assert il.compare(*trees).hvi == 0
+    assert "The trees differ" in il.compare(*trees).notes[0]
+    assert "They differ" in il.ensemble(trees).notes[0]
+
+
 def test_the_default_alignment_follows_the_kind_of_tree():
     tree = dendrogram(20, np.random.default_rng(0))
     levels = tree.cut(n_clusters=[2, 5])

@@ -89,6 +89,22 @@ def test_levels_may_run_finest_first():
     assert Hierarchy.from_labels(local) == Hierarchy.from_labels(local, finest_first=False)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["A", "a1"], ["A", None], ["B", "b1"], ["B", None], ["C", None]],
+        [[i // 10, int(i < 8)] for i in range(60)],
+    ],
+)
+def test_sparse_lower_levels_are_not_taken_for_upper_ones(rows):
+    assert Hierarchy.from_labels(rows) == Hierarchy.from_paths(rows)
+
+
+def test_finest_first_with_unnamed_ranks():
+    rows = [["a1", "A"], [None, "A"], ["b1", "B"], [None, "B"], [None, "C"]]
+    assert Hierarchy.from_labels(rows) == Hierarchy.from_paths(row[::-1] for row in rows)
+
+
 def test_parents():
     assert Hierarchy.from_parents([3, 3, 4, 4, -1]).to_nested() == [[2], [[0], [1]]]
     assert Hierarchy.from_parents([0, 0, 0], "xy").to_nested() == [["x"], ["y"]]
@@ -164,6 +180,14 @@ def self_containing():
         (lambda: chain(5).cut(heights=1), "made with them"),
         (lambda: chain(5).cut(n_clusters=6), "cannot make 6"),
         (lambda: chain(5).reroot([0, 4]), "No branch"),
+        (lambda: chain(3, {0: "a", 1: "b", 2: "c"}), "as a list"),
+        (lambda: Hierarchy.from_paths(pd.DataFrame({"a": [1, 2]})), "from_labels"),
+        (lambda: Hierarchy.from_paths([[[1]], [[2]]]), "not a list"),
+        (lambda: Hierarchy.from_parents([[0], [1, 2]]), "node numbers"),
+        (lambda: Hierarchy.from_blocks(5), "whole numbers"),
+        (lambda: Hierarchy.from_children([[0, 1]], heights=["a"]), "one height"),
+        (lambda: chain(5).restrict(3), "list of elements"),
+        (lambda: chain(5).members(1.5), "whole number"),
         (lambda: chain(5).reroot(9), "Unknown element 9"),
         (lambda: chain(20_000).to_labels(), "too many labels"),
     ],
@@ -171,3 +195,10 @@ def self_containing():
 def test_bad_input(call, message):
     with pytest.raises(il.InputError, match=message):
         call()
+
+
+def test_finest_first_with_a_few_strays():
+    leaves = np.random.default_rng(0).integers(27, size=300)
+    columns = np.column_stack([leaves // 9, leaves // 3, leaves])
+    columns[:10, 2] = 99  # "uncultured", under several parents
+    assert Hierarchy.from_labels(columns[:, ::-1]) == Hierarchy.from_labels(columns)

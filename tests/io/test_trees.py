@@ -43,6 +43,8 @@ def read(tmp_path):
         ("('Cooper''s hawk',b);", [["Cooper's hawk"], ["b"]]),
         ("(cell_1,Cell_1);", [["cell_1"], ["Cell_1"]]),
         ("[a note] [&R] (a:1e-3,\r\n b:2)", [["a"], ["b"]]),
+        ("# from R\n(a,b);", [["a"], ["b"]]),
+        ("#NEXUS\nbegin trees;tree t=((2,3),1);end;", [[["2"], ["3"]], ["1"]]),
         ("(a,b);\nend;", [["a"], ["b"]]),
         ("#NEXUS\nbegin trees;translate 1 a_b, 2 A_b;tree t=(2,1);end;", [["A_b"], ["a_b"]]),
     ],
@@ -85,6 +87,7 @@ def test_the_root_matters(read):
     assert "--outgroup" in il.compare(rooted, unrooted).notes[0]
     alike = il.compare(rooted.reroot("a"), unrooted.reroot("a"))
     assert (alike.ahmi, alike.notes) == (1, ())
+    assert read("(a,b,(c,d,e));").unrooted
     assert not read("[&R](a,b,(c,d));").unrooted
 
 
@@ -115,6 +118,8 @@ TABLES = {
     "title": "Our taxa\n\n" + RANKS.to_csv(index=False, sep="\t"),
     "R's row names": RANKS.set_index("species").to_csv(index_label=""),
     "row numbers too": RANKS.to_csv(),
+    "sorted, with row numbers": RANKS.iloc[np.arange(24) * 5 % 24].to_csv(),
+    "row numbers, names last": RANKS[["order", "family", "genus", "species"]].to_csv(),
     "finest first": RANKS[["species", "genus", "family", "order"]].to_csv(index=False),
     "names last": RANKS[["order", "family", "genus", "species"]].to_csv(index=False),
     "lineages": LINEAGES.assign(confidence=0.98765).to_csv(index=False, sep="\t"),
@@ -126,6 +131,34 @@ TABLES = {
 @pytest.mark.parametrize("form", TABLES)
 def test_forms_of_a_table(read, form):
     assert read(TABLES[form]) == TAXONOMY
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1\tk__A; p__X\n2\tk__B; p__Y\n3\tk__B; p__Y\n", [[["1"]], [["2", "3"]]]),
+        ("a,A,z\nb,A,x\nc,B,y\nd,B,y\n", [[["a"], ["b"]], [["c", "d"]]]),
+        ("u,,\nb,A,x\nc,A,y\nd,A,y\n", [[["b"], ["c", "d"]], ["u"]]),
+        ("id\ttaxon\na\tB(100);F(98);\nb\tB(99);F(71);\n", [[["a", "b"]]]),
+        ("id\ttaxon\na\tA;x\nb\tA\nc\tB\nd\tB\ne\tA;NA\n", [[["a"], ["b", "e"]], ["c", "d"]]),
+        ("id\ttaxon\na\tk__A|p__X\nb\tk__A|p__Y\n", [[["a"], ["b"]]]),
+        ("level,gene_id\nA,7\nA,3\nB,5\n", [["7", "3"], ["5"]]),
+        ("celltype\nT cell\nT cell\nB cell\n", [[0, 1], [2]]),
+    ],
+)
+def test_small_tables(read, text, expected):
+    assert read(text) == nested(expected)
+
+
+def test_a_doubtful_header_is_pointed_out(read):
+    with pytest.warns(il.ResultWarning, match="'a', 'z', as a header"):
+        read("a,z\nb,x\nc,x\nd,y\n")
+
+
+def test_named_levels_keep_their_order(read):
+    with pytest.warns(il.ResultWarning, match="do not nest"):
+        tree = read(TABLES["clean"], levels=["genus", "order"])
+    assert tree.to_labels().nunique().tolist() == [12, 12]
 
 
 def test_labels_stay_text(read):
@@ -151,6 +184,8 @@ def test_merge_matrices(read, tmp_path):
     assert il.read_hierarchy(tmp_path / "z.txt") == il.read_hierarchy(tmp_path / "z.npy") == tree
     assert read(pd.DataFrame(MATRIX).to_csv(sep=";", decimal=",")) == tree
     assert read(frame.to_csv()) == read(frame.to_csv(index_label="step")) == tree
+    assert read(pd.DataFrame(MATRIX[:, :2].astype(int)).to_csv(index=False)) == tree
+    assert read(pd.DataFrame(MATRIX[:, :3] + [1, 1, 0]).to_csv(index=False, header=False)) == tree
     with_heights = frame.assign(h=MATRIX[:, 2]).to_csv(sep=" ", header=False, index=False)
     assert read(with_heights).cut(heights=1) == tree.cut(heights=1)
 
@@ -166,6 +201,16 @@ def test_merge_matrices(read, tmp_path):
         ("#NEXUS\n", "no tree"),
         ("[[1, 2], [3]", "Not valid JSON"),
         ('{"a": 1}', "objects"),
+        ("Name, first;l1\nLee, J;A\nDoe, K;A\nKim, M;B\n", "--delimiter"),
+        ("[[1, 2, 2], [3, 4, 5]]", "more than once: 2"),
+        (pd.DataFrame(MATRIX[:-1].round(2)).to_csv(index=False, header=False), "incomplete"),
+        ("level1,level2\nA,7\nA,3\nB,5\n", "--element-column or --levels"),
+        ("id,level1,level2\na,T,CD4; naive\nb,T,CD4; memory\n", "with --levels"),
+        ("id,RNA_res.1,SCT_res.1\na,0,0\nb,0,1\n", "several series"),
+        (
+            "id,genes,cluster\n" + "".join(f"c{i},{i * 7 % 50},{i % 3}\n" for i in range(60)),
+            "'genes'",
+        ),
         ("[" * 100_000 + "1" + "]" * 100_000, "Newick"),
         ('1:1 0.5 "a" 1\n1:2 oops\n', "Line 2"),
         ("Ohio\nNew York\nUtah\n", "--labels"),

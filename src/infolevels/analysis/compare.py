@@ -55,9 +55,12 @@ def compare(
     if n_permutations:
         permuted = chance.permuted_hmi(pair.a, pair.b, n_permutations, pair.workers, random)
         p_value = chance.p_value(pair.hmi, permuted)
+    notes, (first, second) = pair.matched.notes, pair.matched.hierarchies
+    if pair.matched.align == "size" and pair.hvi == 0 and first != second:
+        notes += ("The trees differ, but only in the order of splits that fall in one size level.",)
     return Comparison(
-        a=pair.matched.hierarchies[0],
-        b=pair.matched.hierarchies[1],
+        a=first,
+        b=second,
         align=pair.matched.align,
         hmi=scale * pair.hmi,
         ehmi=scale * pair.ehmi,
@@ -75,7 +78,7 @@ def compare(
             "n_permutations": n_permutations,
             "seed": rng if isinstance(rng, int) else None,
         },
-        notes=pair.matched.notes,
+        notes=notes,
         _pair=pair,
     )
 

@@ -49,7 +49,9 @@ def ensemble(
 
     notes = matched.notes
     if len(tied) > 1:
-        alike = "They are all the same" if not distances[tied[0], tied].any() else "They differ"
+        center = matched.hierarchies[tied[0]]
+        same = all(matched.hierarchies[other] == center for other in tied[1:])
+        alike = "They are all the same" if same else "They differ"
         notes += (
             f"Hierarchies {listing(tied.tolist())} tie as the centre. {alike}; the first is used.",
         )

@@ -26,7 +26,8 @@ def compare(
     labels: tree_options.Labels = None,
     levels: tree_options.Levels = None,
     element_column: tree_options.ElementColumn = None,
-    header: tree_options.Header = None,
+    header: options.Header = None,
+    delimiter: options.Delimiter = None,
     json: options.Json = False,
     output: options.Output = None,
     by: Annotated[str, options.results("The rows of --output: level, node or element.")] = "level",
@@ -42,7 +43,7 @@ def compare(
     from infolevels.io.trees.files import read_hierarchy
 
     reader = tree_options.Reader(
-        outgroup, cut, cut_heights, format, labels, levels, element_column, header
+        outgroup, cut, cut_heights, format, labels, levels, element_column, header, delimiter
     )
     options.check_files(output, plot, reader.inputs([a, b]))
     choose("--by", by, dict.fromkeys(["level", "node", "element"]))

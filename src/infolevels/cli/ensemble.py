@@ -21,7 +21,8 @@ def ensemble(
     labels: tree_options.Labels = None,
     levels: tree_options.Levels = None,
     element_column: tree_options.ElementColumn = None,
-    header: tree_options.Header = None,
+    header: options.Header = None,
+    delimiter: options.Delimiter = None,
     json: options.Json = False,
     output: options.Output = None,
     by: Annotated[str, options.results("The rows of --output: hierarchy or node.")] = "hierarchy",
@@ -34,14 +35,13 @@ def ensemble(
     from infolevels._core.options import choose
     from infolevels.analysis.ensemble import ensemble as make_ensemble
     from infolevels.cli.tree_tables import print_ensemble
-    from infolevels.hierarchies.group import Ensemble
     from infolevels.io.trees.files import read_hierarchies
 
     reader = tree_options.Reader(
-        outgroup, cut, cut_heights, format, labels, levels, element_column, header
+        outgroup, cut, cut_heights, format, labels, levels, element_column, header, delimiter
     )
     options.check_files(output, plot, reader.inputs(files))
-    table = choose("--by", by, {"hierarchy": Ensemble.to_frame, "node": Ensemble.node_statistics})
+    by_node = choose("--by", by, {"hierarchy": False, "node": True})
     hierarchies, sources = [], []
     for path in files:
         found = read_hierarchies(path, **reader.options())
@@ -60,4 +60,5 @@ def ensemble(
         print_ensemble(group, sources)
     for line in group.notes:
         note(line)
-    options.save_files(lambda: table(group), output, group.plot, plot)
+    table = group.node_statistics() if by_node else group.to_frame().assign(source=sources)
+    options.save_files(lambda: table, output, group.plot, plot)

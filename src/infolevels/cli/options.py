@@ -28,6 +28,8 @@ def results(help_text: str, *names: str) -> Any:
 Json = Annotated[bool, results("Print JSON instead of a table.", "--json")]
 Output = Annotated[Path | None, results("Save the table as .csv or .tsv.")]
 Plot = Annotated[Path | None, results("Save a figure as .png, .pdf or .svg.")]
+Delimiter = Annotated[str | None, reading(r"A table's field separator; \t is a tab.")]
+Header = Annotated[bool | None, reading("Whether a table's first row holds names.")]
 UnitName = Annotated[str, results("nats or bits.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed for whatever is sampled.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads.", show_default="all cores")]

@@ -24,11 +24,10 @@ Outgroup = Annotated[
 ]
 Cut = Annotated[str | None, Option(help="Cut dendrograms into these numbers of clusters: 2,4,8.")]
 CutHeights = Annotated[str | None, Option(help="Cut dendrograms at these heights: 50,20.5.")]
-Format = Annotated[str | None, reading("newick, nexus, infomap, json or table.")]
+Format = Annotated[str | None, reading("newick, nexus, infomap, json, blocks or table.")]
 Labels = Annotated[Path | None, reading("Names, one a line, for elements that are only numbered.")]
-Levels = Annotated[list[str] | None, reading("A table's level column, or a pattern. Repeatable.")]
+Levels = Annotated[list[str] | None, reading("A level column or pattern. Repeat, coarsest first.")]
 ElementColumn = Annotated[str | None, reading("The column that names a table's elements.")]
-Header = Annotated[bool | None, reading("Whether a table's first row holds names.")]
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,13 @@ class Reader:
     levels: list[str] | None
     element_column: str | None
     header: bool | None
+    delimiter: str | None
 
     def inputs(self, files: list[Path]) -> list[Path]:
         return files if self.labels is None else [*files, self.labels]
 
     def options(self) -> dict[str, Any]:
-        names = ("format", "labels", "element_column", "header")
+        names = ("format", "labels", "element_column", "header", "delimiter")
         return {name: getattr(self, name) for name in names} | {"levels": self.levels or ()}
 
     def prepare(self, hierarchies: list["Hierarchy"]) -> list["Hierarchy"]:

@@ -47,7 +47,7 @@ def encode(name: Hashable, values: Any) -> Column:
     states = pd.Series(np.asarray(states)).infer_objects()
     fractional = states.dtype.kind in "fc" and bool((states != states.round()).any())
     n_present = len(first_seen) - n_gaps
-    all_differ = len(states) == n_present >= MIN_ROWS_FOR_LABELS
+    all_differ = bool(len(states) == n_present >= MIN_ROWS_FOR_LABELS)
     return Column(
         name,
         codes=recode[first_seen],

@@ -10,14 +10,8 @@ import pandas as pd
 
 from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import listing
-from infolevels.io.layout import (
-    GAP_WORDS,
-    Layout,
-    find_layout,
-    is_number,
-    ragged,
-    records,
-)
+from infolevels.io.fields import GAP_WORDS, is_number, ragged, records
+from infolevels.io.layout import Layout, find_layout
 
 _DIGITS = re.compile(r"\d{2,}", re.ASCII)
 _COMMENTS = re.compile(r"(#.*\n)+")
@@ -38,7 +32,7 @@ def parse_table(
 
 def parse_words(text: str, *, delimiter: str | None, header: bool | None) -> pd.DataFrame:
     """Every cell as text, so that the labels 1.1 and 1.10, or 7 and 007, stay apart."""
-    layout = find_layout(text, delimiter, header)
+    layout = find_layout(text, delimiter, header, nested=True)
     return _named(_parse_fields(text, layout, (), str).apply(_trimmed), layout)
 
 

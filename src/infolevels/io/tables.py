@@ -52,8 +52,6 @@ def read_table(
     if suffix in (".npy", ".mat"):
         values = read_npy(path) if suffix == ".npy" else read_mat(path, array)
         return _without_marked(_from_array(values, axis), missing)
-    if delimiter is not None and len(delimiter) != 1:
-        raise InputError(f"The delimiter must be one character, not {delimiter!r}.")
     frame = parse_table(read_text(path), delimiter=delimiter, header=header, missing=missing)
     if _checked_axis(axis, frame.shape) == 0:
         return _transposed(frame)

@@ -1,6 +1,6 @@
 """The names of a hierarchy's elements, and how two hierarchies' names are matched."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Set
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ def as_elements(names: Iterable[Hashable] | None, n: int) -> pd.Index:
         raise InputError("The hierarchy has no elements. Give at least one.")
     if names is None:
         return pd.RangeIndex(n, name="element")
+    if isinstance(names, Mapping | Set):
+        raise InputError("Give the names as a list, in the order of the elements.")
     index = as_index(names)
     if len(index) != n:
         raise InputError(f"There are {len(index):,} names for {n:,} elements. Give one each.")
@@ -35,6 +37,8 @@ def repeated_elements(names: list[Hashable]) -> InputError:
 
 
 def as_index(names: Iterable[Hashable]) -> pd.Index:
+    if not isinstance(names, Iterable):
+        raise InputError(f"Expected a list of elements, not {names!r}.")
     if isinstance(names, pd.Index) and not isinstance(names, pd.MultiIndex):
         return names.rename("element")
     return pd.Index(list(names), name="element", tupleize_cols=False)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from infolevels._core.arrays import Flags, Ints
 from infolevels._core.errors import InputError, unknown_name
+from infolevels._core.options import whole_number
 from infolevels._core.phrases import counted
 from infolevels.data.table import as_table
 from infolevels.data.trees import edits, levels, merges
@@ -73,8 +74,10 @@ class Hierarchy:
 
         `paths` is a list, or a mapping or Series from elements to paths.
         """
-        if isinstance(paths, str):
-            raise InputError("Give one path per element, in a list or a mapping.")
+        if isinstance(paths, str | pd.DataFrame) or not isinstance(paths, Iterable):
+            raise InputError(
+                "Give one path per element, in a list or a mapping. For a table, use from_labels."
+            )
         if isinstance(paths, Mapping | pd.Series):
             labels = list(paths.keys()) if labels is None else labels
             paths = [path for _, path in paths.items()]
@@ -88,8 +91,8 @@ class Hierarchy:
 
         Nodes with no children are the elements, named by their numbers or, in order, by `labels`.
         """
-        parent = np.asarray(parents)
-        if parent.ndim != 1 or parent.dtype.kind not in "iu":
+        parent = pd.Series(parents).to_numpy()
+        if parent.dtype.kind not in "iu":
             raise InputError("The parents must be a list of node numbers, one per node.")
         parent = np.where(parent == np.arange(len(parent)), -1, parent.astype(np.int64))
         if (parent == -1).sum() != 1 or parent.min() < -1 or parent.max() >= len(parent):
@@ -124,7 +127,7 @@ class Hierarchy:
     @classmethod
     def from_blocks(cls, blocks: Iterable[Any], labels: Names = None) -> "Hierarchy":
         """From graph-tool's nested blocks, `state.get_bs()`, finest level first."""
-        blocks = list(blocks)
+        blocks = list(blocks) if isinstance(blocks, Iterable) else [blocks]
         coded = levels.levels_from_blocks(blocks)
         names = as_elements(labels, len(blocks[0]) if blocks else 0)
         return cls(levels.tree_from_levels(coded, len(names)), names)
@@ -161,7 +164,7 @@ class Hierarchy:
 
     def members(self, node: int) -> list[Hashable]:
         """The elements under a node."""
-        if not 0 <= node < self.n_nodes:
+        if whole_number("node", node, minimum=0) >= self.n_nodes:
             raise InputError(f"There is no node {node}. Choose from 0 to {self.n_nodes - 1}.")
         start, size = self.tree.start[node], self.tree.size[node]
         return self.elements[self.tree.order[start : start + size]].tolist()
@@ -207,7 +210,7 @@ class Hierarchy:
 
     def reroot(self, outgroup: Any) -> "Hierarchy":
         """Rooted on the branch that leads to an element, or to a list of them."""
-        flags = self._flags(outgroup if isinstance(outgroup, list | set) else [outgroup])
+        flags = self._flags([outgroup] if pd.api.types.is_hashable(outgroup) else outgroup)
         return replace(self, tree=edits.rerooted(self.tree, flags), unrooted=False)
 
     def _flags(self, elements: Iterable[Hashable]) -> Flags:

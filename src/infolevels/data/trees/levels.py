@@ -16,6 +16,8 @@ from infolevels.data.trees.tree import Tree, build
 _UNNAMED = re.compile(r"\s*([a-zA-Z]_(\d+_)?_)?\s*")
 # Levels run finest first if each removes this share of the errors in guessing the next.
 MIN_NESTING = 0.75
+# Short of perfect nesting, there must be this share of errors to remove. Local labels have few.
+MIN_VARIETY = 0.25
 
 Level = tuple[Ints, np.ndarray]  # each element's code, or -1 if unnamed, and each code's label
 
@@ -70,13 +72,24 @@ def _children(home: Ints, codes: Ints, n_codes: int) -> tuple[Ints, Ints, Ints]:
 
 def runs_finest_first(levels: Sequence[Level]) -> bool:
     """Whether each level all but determines the next, as a genus does its family."""
-    if len(levels) < 2 or len(levels[0][1]) <= len(levels[-1][1]):
+    if len(levels) < 2:
         return False
-    errors = blind_errors = 0
+    (first, first_labels), (last, last_labels) = levels[0], levels[-1]
+    # Ranks go unnamed at the fine end, which also leaves that end fewer labels.
+    n_more_unnamed = np.count_nonzero(first < 0) - np.count_nonzero(last < 0)
+    if n_more_unnamed < 0 or (n_more_unnamed == 0 and len(first_labels) <= len(last_labels)):
+        return False
+    errors = blind_errors = n_guesses = n_free = 0
     for (fine, _), (coarse, _) in pairwise(levels):
         errors += int(strays(fine, coarse).sum())
         blind_errors += int(strays(np.minimum(fine, 0), coarse).sum())
-    return blind_errors > 0 and errors <= (1 - MIN_NESTING) * blind_errors
+        named = fine[(fine >= 0) & (coarse >= 0)]
+        n_guesses += len(named)
+        n_free += int(np.count_nonzero(np.bincount(named)))  # One element per label cannot stray.
+    if errors == 0:
+        return blind_errors > 0
+    rate, blind_rate = errors / (n_guesses - n_free), blind_errors / n_guesses
+    return blind_rate >= MIN_VARIETY and rate <= (1 - MIN_NESTING) * blind_rate
 
 
 def strays(fine: Ints, coarse: Ints) -> Flags:
@@ -103,6 +116,8 @@ def tree_from_paths(paths: Iterable[Any], separator: str) -> Tree:
         while steps and steps[-1] is None:
             steps.pop()
         node = 0
+        if not all(isinstance(step, Hashable) for step in steps):
+            raise InputError("Each step of a path must be one number or text, not a list.")
         for step in steps:
             node = children.setdefault((node, step), len(children) + 1)
         home.append(node)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from infolevels._core.arrays import Flags, Floats
 from infolevels._core.errors import InputError
@@ -53,7 +54,7 @@ def tree_from_merges(children: Floats, heights: Any) -> Tree:
     if heights is None:
         return build(parent, np.arange(n), {"step": step})
 
-    heights = np.asarray(heights, np.float64)
+    heights = np.asarray(pd.to_numeric(np.ravel(heights), errors="coerce"), np.float64)
     if heights.shape != (n - 1,) or np.isnan(heights).any():
         raise InputError(f"There must be one height, not NaN, for each of the {n - 1:,} merges.")
     height = np.append(np.full(n, np.nan), heights)

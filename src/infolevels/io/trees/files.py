@@ -18,11 +18,14 @@ from infolevels.io.arrays import read_npy
 from infolevels.io.delimited import parse_words
 from infolevels.io.text import read_text
 from infolevels.io.trees.infomap import NODE_LINE, parse_infomap
-from infolevels.io.trees.level_tables import from_table, lineage_delimiter
+from infolevels.io.trees.level_tables import from_table
+from infolevels.io.trees.lineages import lineage_delimiter
 from infolevels.io.trees.matrices import as_dendrogram
 from infolevels.io.trees.nested_json import parse_json
 from infolevels.io.trees.newick import parse_trees
+from infolevels.io.trees.table_columns import warn_if_header_is_doubtful
 
+_HASH_COMMENTS = re.compile(r"\A(#.*\n)+")
 _NEWICK_START = re.compile(r"\s*(\[[^\[\]]*\]\s*)*\(")
 _NEWICK_COMMENT_START = re.compile(r"\s*\[\s*&")
 
@@ -35,19 +38,21 @@ def read_hierarchies(
     levels: str | Sequence[str] = (),
     element_column: str | None = None,
     header: bool | None = None,
+    delimiter: str | None = None,
 ) -> list[Hierarchy]:
     """Every hierarchy in a file, which may be gzipped.
 
     Parameters
     ----------
     format
-        "newick", "nexus", "infomap", "json" (nested lists or blocks) or "table" (levels, lineages,
-        or a linkage or merge matrix). Recognised from the content by default.
+        "newick", "nexus", "infomap", "json" (nested lists or blocks), "blocks" or "table" (levels,
+        lineages, or a linkage or merge matrix). Recognised by default.
     labels
         Names for elements that the file only numbers: a list, or a file with one a line.
-    levels, element_column, header
-        For a table: its level columns (names or patterns such as "res.*"), its column of names, and
-        whether its first row is a header. Each is detected by default.
+    levels
+        A table's level columns, coarsest first: names, or patterns such as "res.*".
+    element_column, header, delimiter
+        A table's column of names, whether its first row is a header, and its field separator.
     """
     path, patterns = Path(path), [levels] if isinstance(levels, str) else levels
     if not path.is_file():
@@ -56,11 +61,12 @@ def read_hierarchies(
         labels = [line.strip() for line in read_text(Path(labels)).split("\n") if line.strip()]
     text = None if path.suffix.lower() == ".npy" else read_text(path)
     parsers = {
-        "newick": lambda text: parse_trees(text, "newick"),
+        "newick": lambda text: parse_trees(_HASH_COMMENTS.sub("", text), "newick"),
         "nexus": lambda text: parse_trees(text, "nexus"),
         "infomap": lambda text: [parse_infomap(text)],
         "json": lambda text: [parse_json(text)],
-        "table": lambda text: [_parse_table(text, patterns, element_column, header)],
+        "blocks": lambda text: [parse_json(text, blocks=True)],
+        "table": lambda text: [_parse_table(text, patterns, element_column, header, delimiter)],
     }
     try:
         if text is None:
@@ -93,7 +99,7 @@ def _recognise(text: str) -> str:
     start = text.lstrip()
     if start[:6].upper() == "#NEXUS":
         return "nexus"
-    if _NEWICK_START.match(start) or _NEWICK_COMMENT_START.match(start):
+    if _NEWICK_START.match(_HASH_COMMENTS.sub("", start)) or _NEWICK_COMMENT_START.match(start):
         return "newick"
     if start.startswith(("[", "{")):
         return "json"
@@ -102,10 +108,19 @@ def _recognise(text: str) -> str:
 
 
 def _parse_table(
-    text: str, patterns: Sequence[str], element_column: str | None, header: bool | None
+    text: str,
+    patterns: Sequence[str],
+    element_column: str | None,
+    header: bool | None,
+    delimiter: str | None,
 ) -> Hierarchy:
-    table = parse_words(text, delimiter=lineage_delimiter(text), header=header)
-    return _dendrogram_in(table) or from_table(table, patterns, element_column)
+    table = parse_words(text, delimiter=delimiter or lineage_delimiter(text), header=header)
+    if not patterns and (dendrogram := _dendrogram_in(table)):
+        return dendrogram
+    hierarchy = from_table(table, patterns, element_column)
+    if header is None:
+        warn_if_header_is_doubtful(table)
+    return hierarchy
 
 
 def _dendrogram_in(table: pd.DataFrame) -> Hierarchy | None:

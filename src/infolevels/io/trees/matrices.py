@@ -3,19 +3,29 @@
 import numpy as np
 
 from infolevels._core.arrays import Floats
+from infolevels._core.errors import InputError
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.merges import from_r_numbering, is_merge_sequence
 
 
 def as_dendrogram(matrix: Floats) -> Hierarchy | None:
     """Two columns of merges, perhaps after row numbers, and perhaps before heights and sizes."""
-    rows = np.arange(len(matrix))
-    numbered = any(np.array_equal(matrix[:, 0], rows + base) for base in (0, 1))
-    for columns in [matrix, matrix[:, 1:]] if numbered else [matrix]:
-        if 2 <= columns.shape[1] <= 4:
-            merges = columns[:, :2]
-            children = from_r_numbering(merges) if (merges < 0).any() else merges
+    readings = [matrix]
+    if any(np.array_equal(matrix[:, 0], np.arange(len(matrix)) + base) for base in (0, 1)):
+        readings.append(matrix[:, 1:])
+    if len(matrix) > 1 and np.array_equal(matrix[0], np.arange(matrix.shape[1])):
+        readings.append(matrix[1:])  # pandas' header
+    readings = [columns for columns in readings if 2 <= columns.shape[1] <= 4]
+    for columns in readings:
+        merges = columns[:, :2]
+        for children in (merges, merges - 1, from_r_numbering(merges)):  # SciPy, MATLAB, R
             if is_merge_sequence(children):
                 heights = columns[:, 2] if columns.shape[1] > 2 else None
                 return Hierarchy.from_children(children, heights=heights)
+    # Labels repeat, whereas each cluster is merged once.
+    if len(matrix) > 2 and any(len(np.unique(c[:, :2])) == 2 * len(c) for c in readings):
+        raise InputError(
+            "It looks like a linkage or merge matrix, but one that is incomplete or damaged: its "
+            "merges do not form one tree. Save it again, whole."
+        )
     return None

@@ -16,6 +16,8 @@ from infolevels.data.trees.tree import build
 
 # Trees cut out of a Nexus file often keep the line that closed their block.
 _STRAY_END = re.compile(r"(?<=;)\s*end\s*;\s*$", re.IGNORECASE)
+# Without these, a tip that is a number is a name and not a reference.
+_NAMES_TAXA = re.compile(r"\b(translate|taxlabels)\b", re.IGNORECASE)
 _FRAMES_PER_DEPTH = 2
 
 
@@ -34,7 +36,7 @@ def parse_trees(text: str, schema: str) -> list[Hierarchy]:
                 preserve_underscores=True,
                 extract_comment_metadata=False,
                 suppress_edge_lengths=True,
-                suppress_leaf_node_taxa=schema == "newick",  # Only Nexus translates its tips.
+                suppress_leaf_node_taxa=schema == "newick" or not _NAMES_TAXA.search(text),
             )
     except Exception as error:  # DendroPy has no one class for malformed text.
         if repeated := re.search("Duplicate taxon labels: (.*)", str(error), re.DOTALL):
@@ -77,8 +79,8 @@ def _flatten(tree: Any) -> Hierarchy:
         raise InputError("A tip has no name. Name every tip, and look for a stray comma.")
 
     shape = build(np.array(parent), np.array(home), {"label": np.fromiter(labels, object)})
-    # Programs write an unrooted tree with three branches at its root, and two everywhere else.
-    looks_unrooted = shape.n_children[0] == 3 and len(names) > 3 and shape.n_children[1:].max() < 3
+    # Programs write an unrooted tree with three branches at its root.
+    looks_unrooted = shape.n_children[0] == 3 and len(names) > 3
     return Hierarchy(
         shape,
         as_elements(names, len(names)),

@@ -1,0 +1,35 @@
+"""Columns of lineage strings, as QIIME, Greengenes, GTDB, mothur and MetaPhlAn write them."""
+
+import re
+
+import pandas as pd
+
+_SEPARATOR = re.compile(r";|\|(?=[a-z]__)")
+_CONFIDENCE = re.compile(r"\(\d+(\.\d+)?\)$")
+SAMPLE_LINES = 50
+
+
+def lineage_delimiter(text: str) -> str | None:
+    """Lineages with no header can split evenly at their separators, which misleads detection."""
+    lines = [line for line in text[:100_000].split("\n") if line and not line.startswith("#")]
+    lines = lines[:SAMPLE_LINES]
+    if all(re.match(r"[^;\t]*,[^\d ].*;", line) for line in lines):
+        return ","
+    alone = len(lines) > 1 and all(re.match(r"[a-z]__[^,]*[;|]", line) for line in lines[1:])
+    return "\t" if alone else None
+
+
+def share_of_lineages(column: pd.Series) -> float:
+    labels = column.dropna().unique()
+    return sum(bool(_SEPARATOR.search(label)) for label in labels) / max(len(labels), 1)
+
+
+def split_lineages(column: pd.Series) -> list[list[str]]:
+    column = column.fillna("")
+    paths = {text: [*map(_rank, _SEPARATOR.split(text))] for text in column.unique()}
+    return [paths[text] for text in column]
+
+
+def _rank(text: str) -> str:
+    name = _CONFIDENCE.sub("", text.strip())
+    return "" if name == "NA" else name

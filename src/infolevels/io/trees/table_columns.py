@@ -1,0 +1,110 @@
+"""Which columns of a table name the elements, and which are levels."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from infolevels._core.errors import InputError, unknown_name, warn
+from infolevels._core.phrases import listing
+
+# Seurat's and Scanpy's clusterings, among other columns about each cell.
+_RESOLUTION = re.compile(
+    r"(.*(?<![a-z])(?:res|resolution|leiden|louvain))[._]?(\d+(?:\.\d+)?)", re.IGNORECASE
+)
+_ELEMENT_HEADING = re.compile(r"(.*[_. ])?(id|name|element|node|cell|barcode)", re.IGNORECASE)
+_HEADING_WORD = re.compile(
+    r"id\b|name|node|cell|level|label|group|clust|class|type|tax|lineage|rank|species|genus|family",
+    re.IGNORECASE,
+)
+# Long or signed fractions. Short ones, such as 1.2, are how people number sub-clusters.
+_MEASUREMENT = r"-\d+[.,]\d*[1-9]\d*|\d+[.,]\d{3,}[1-9]\d*(e.*)?"
+# A first column this distinct was meant to name the elements.
+MIN_DISTINCT_NAMES = 0.9
+SAMPLE_ROWS = 200
+
+
+def warn_if_header_is_doubtful(table: pd.DataFrame) -> None:
+    """Words above other words may as well be an element with labels of its own."""
+    headings = [name for name in table if isinstance(name, str)]
+    if (
+        headings
+        and isinstance(table.index, pd.RangeIndex)
+        and not any(_HEADING_WORD.search(name) or is_numeric(table[name]) for name in headings)
+    ):
+        warn(f"Took the first row, {listing(headings, 3)}, as a header. If not, pass --no-header.")
+
+
+def matching(table: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
+    chosen = []
+    for pattern in patterns:
+        matches = [name for name in table if name == pattern or fnmatchcase(name, pattern)]
+        if not matches:
+            raise unknown_name("level column", pattern, list(table))
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+def element_column(table: pd.DataFrame, given: str | None, levels: list[str]) -> str | None:
+    """None if the index names the rows, or nothing does."""
+    if given is not None:
+        if given not in table:
+            raise unknown_name("element column", given, list(table))
+        return given
+    labelled = not isinstance(table.index, pd.RangeIndex)
+    # R and pandas write row numbers by default, even beside a column of names.
+    if labelled and not is_numeric(table.index.to_series()):
+        return None
+    first, last = table.columns[[0, -1]]
+    if table.shape[1] == 1:
+        if not (labelled or levels) and table[first].is_unique:
+            raise InputError(
+                "This is a list of names, not a hierarchy. To name the elements of a merge matrix "
+                "or of nested blocks, pass it with --labels."
+            )
+        return None
+
+    others = [name for name in table if name not in levels]
+    distinct = [name for name in others if table[name].nunique() >= MIN_DISTINCT_NAMES * len(table)]
+    candidates = [name for name in distinct if _ELEMENT_HEADING.fullmatch(name)]
+    candidates += [first] if first in distinct else []
+    if last in others and table[last].is_unique and not candidates:
+        if not is_numeric(table[last]):
+            return last
+        if not labelled and len(table) > 2:
+            raise InputError(
+                f"No number repeats in the last column, {last!r}, so it could name the elements or "
+                "be the finest level. Say which with --element-column or --levels."
+            )
+    return candidates[0] if candidates else None
+
+
+def default_levels(table: pd.DataFrame) -> list[str]:
+    found = {name: match for name in table if (match := _RESOLUTION.fullmatch(name))}
+    if len(families := sorted({match[1] for match in found.values()})) > 1:
+        raise InputError(
+            f"There are several series of clusterings: {listing(families)}. Choose one with "
+            f"--levels '{families[0]}*'."
+        )
+    if found:
+        if others := [name for name in table if name not in found]:
+            warn(f"Took the resolutions as levels, and left out {listing(others)}. See --levels.")
+        return sorted(found, key=lambda name: float(found[name][2]))
+    head = table.head(SAMPLE_ROWS)
+    refuse_measurements(
+        [n for n in head if head[n].dropna().astype(str).str.fullmatch(_MEASUREMENT).any()]
+    )
+    return [name for name in table if table[name].notna().any()]
+
+
+def refuse_measurements(names: list[str]) -> None:
+    if names:
+        raise InputError(
+            f"Columns {listing(names)} hold measurements, not labels. Choose the levels with "
+            "--levels. If this is a linkage matrix, it is incomplete or damaged."
+        )
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return bool(pd.to_numeric(column.dropna().head(SAMPLE_ROWS), errors="coerce").notna().all())
