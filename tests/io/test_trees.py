@@ -143,6 +143,9 @@ def test_forms_of_a_table(read, form):
         ("id\ttaxon\na\tA;x\nb\tA\nc\tB\nd\tB\ne\tA;NA\n", [[["a"], ["b", "e"]], ["c", "d"]]),
         ("id\ttaxon\na\tk__A|p__X\nb\tk__A|p__Y\n", [[["a"], ["b"]]]),
         ("level,gene_id\nA,7\nA,3\nB,5\n", [["7", "3"], ["5"]]),
+        ("1,2\n2,1\n3,1\n4,3\n5,3\n", [["1"], ["2", "3"], ["4", "5"]]),
+        ("level1,sample,level2\nA,p,x\nA,q,x\nB,r,y\n", [[["p", "q"]], [["r"]]]),
+        ("1,2,0.1\n3,4,0.2\n5,6,0.2\n7,8,0.2\n", [[[0], [1]], [2], [3], [4]]),
         ("celltype\nT cell\nT cell\nB cell\n", [[0, 1], [2]]),
     ],
 )

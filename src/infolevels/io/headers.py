@@ -75,6 +75,10 @@ def is_header(first: Row, body: list[Row], *, nested: bool) -> bool:
             cell in values or ";" in cell or "__" in cell or is_number(cell)
             for cell, values in columns
         )
+    if first[0].isdecimal() and all(
+        row[0] == str(int(first[0]) + i) for i, row in enumerate(body, 1)
+    ):
+        return False  # The rows are numbered, from this one on.
     unlike = []
     for cell, values in columns:
         recurring = len(values) >= 10 and min(Counter(values).values()) > 1
@@ -93,4 +97,4 @@ def is_header(first: Row, body: list[Row], *, nested: bool) -> bool:
                 f"The first row, {', '.join(labels[:3])}..., could be column numbers or data. Say "
                 "which with --header or --no-header."
             )
-    return len(set(first)) == len(first) and sum(unlike) > len(unlike) / 2
+    return len(set(first)) == len(first) and sum(unlike) > len(columns) / 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Set
 
+import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Ints
@@ -41,7 +42,8 @@ def as_index(names: Iterable[Hashable]) -> pd.Index:
         raise InputError(f"Expected a list of elements, not {names!r}.")
     if isinstance(names, pd.Index) and not isinstance(names, pd.MultiIndex):
         return names.rename("element")
-    return pd.Index(list(names), name="element", tupleize_cols=False)
+    listed = names.tolist() if isinstance(names, np.ndarray) else list(names)
+    return pd.Index(listed, name="element", tupleize_cols=False)
 
 
 def locate(names: pd.Index, among: pd.Index) -> Ints:

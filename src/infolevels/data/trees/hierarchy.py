@@ -78,6 +78,8 @@ class Hierarchy:
             raise InputError(
                 "Give one path per element, in a list or a mapping. For a table, use from_labels."
             )
+        if not separator:
+            raise InputError("The separator is empty. Give the text that stands between ranks.")
         if isinstance(paths, Mapping | pd.Series):
             labels = list(paths.keys()) if labels is None else labels
             paths = [path for _, path in paths.items()]

@@ -131,7 +131,7 @@ def levels_from_blocks(blocks: Iterable[Any]) -> list[Level]:
     columns: list[Ints] = []
     for depth, level in enumerate(blocks):
         mapping = np.asarray(level)
-        if mapping.ndim != 1 or mapping.dtype.kind not in "iu":
+        if mapping.ndim != 1 or not mapping.size or mapping.dtype.kind not in "iu":
             raise InputError(f"Level {depth} of the blocks is not a list of whole numbers.")
         if columns and not 0 <= columns[-1].min() <= columns[-1].max() < len(mapping):
             raise InputError(

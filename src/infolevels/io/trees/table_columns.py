@@ -69,14 +69,13 @@ def element_column(table: pd.DataFrame, given: str | None, levels: list[str]) ->
     distinct = [name for name in others if table[name].nunique() >= MIN_DISTINCT_NAMES * len(table)]
     candidates = [name for name in distinct if _ELEMENT_HEADING.fullmatch(name)]
     candidates += [first] if first in distinct else []
-    if last in others and table[last].is_unique and not candidates:
-        if not is_numeric(table[last]):
-            return last
-        if not labelled and len(table) > 2:
-            raise InputError(
-                f"No number repeats in the last column, {last!r}, so it could name the elements or "
-                "be the finest level. Say which with --element-column or --levels."
-            )
+    unique = [name for name in distinct if table[name].is_unique]
+    candidates += [name for name in unique if not is_numeric(table[name])]
+    if not (candidates or labelled) and last in unique and len(table) > 2:
+        raise InputError(
+            f"No number repeats in the last column, {last!r}, so it could name the elements or be "
+            "the finest level. Say which with --element-column or --levels."
+        )
     return candidates[0] if candidates else None
 
 
