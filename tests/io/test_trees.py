@@ -68,6 +68,14 @@ def test_newick_keeps_labels_and_the_kind_of_tree(read):
     assert read(nested(["a"]).to_newick()) == nested(["a"])
 
 
+def test_version_1_of_our_newick_opens_whole(read):
+    tree = read("[&R][&infolevels=1][&levels](((a,b)G[&unsplit],c)F,d);")
+    assert (tree.to_nested(), tree.alignment) == ([[["a", "b"], ["c"]], ["d"]], "depth")
+    assert tree.nodes()["label"].dropna().tolist() == ["F", "G"]
+    with pytest.raises(il.InputError, match="version 2"):
+        read("[&infolevels=2](a,b);")
+
+
 def test_a_chain_of_100_000_leaves(read):
     limit, tree = sys.getrecursionlimit(), chain(100_000)
     assert read(tree.to_newick()) == tree

@@ -6,6 +6,14 @@ from importlib.metadata import version
 __version__ = version("infolevels")
 
 
-def versions() -> dict[str, str]:
+# Of the layout of `to_dict` and `--json`.
+JSON_FORMAT_VERSION = 1
+
+
+def versions() -> dict[str, str | int]:
     packages = ("infolevels", "numpy", "scipy", "numba", "pandas")
-    return {name: version(name) for name in packages} | {"python": platform.python_version()}
+    return {
+        "format": JSON_FORMAT_VERSION,
+        **{name: version(name) for name in packages},
+        "python": platform.python_version(),
+    }

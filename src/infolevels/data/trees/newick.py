@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from infolevels.data.trees.tree import Tree
 
+VERSION_COMMENT, FORMAT_VERSION = "&infolevels=", 1
 UNSPLIT_COMMENT = "&unsplit"
 LEVELS_COMMENT = "&levels"
 _NEEDS_NO_QUOTES = re.compile(r"[A-Za-z0-9.]+")
@@ -13,7 +14,8 @@ _NEEDS_NO_QUOTES = re.compile(r"[A-Za-z0-9.]+")
 def write_newick(tree: Tree, elements: list[Hashable], *, levels: bool, unrooted: bool) -> str:
     tips = [_quoted(elements[position]) for position in tree.order.tolist()]
     labels = tree.marks.get("label", [None] * len(tree.parent))
-    pieces = ["[&U]" if unrooted else "[&R]", f"[{LEVELS_COMMENT}]" if levels else ""]
+    pieces = ["[&U]" if unrooted else "[&R]", f"[{VERSION_COMMENT}{FORMAT_VERSION}]"]
+    pieces += [f"[{LEVELS_COMMENT}]"] if levels else []
     closings: list[str] = []
     columns = (tree.depth, tree.start, tree.size, tree.is_leaf)
     for label, depth, start, size, is_leaf in zip(

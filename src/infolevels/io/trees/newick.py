@@ -11,7 +11,12 @@ import numpy as np
 from infolevels._core.errors import InputError
 from infolevels.data.trees.elements import as_elements, repeated_elements
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.data.trees.newick import LEVELS_COMMENT, UNSPLIT_COMMENT
+from infolevels.data.trees.newick import (
+    FORMAT_VERSION,
+    LEVELS_COMMENT,
+    UNSPLIT_COMMENT,
+    VERSION_COMMENT,
+)
 from infolevels.data.trees.tree import build
 
 # Trees cut out of a Nexus file often keep the line that closed their block.
@@ -60,6 +65,11 @@ def _room_to_recurse(depth: int) -> Iterator[None]:
 
 
 def _flatten(tree: Any) -> Hierarchy:
+    versions = [
+        c.removeprefix(VERSION_COMMENT) for c in tree.comments if c.startswith(VERSION_COMMENT)
+    ]
+    if versions and versions != [str(FORMAT_VERSION)]:
+        raise InputError(f"It is in version {versions[0]} of our Newick marks. Upgrade infolevels.")
     parent: list[int] = []
     labels: list[str | None] = []
     home, names = [], []
