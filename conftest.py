@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,3 +25,17 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def run_uncompiled(request):
+    """Rerun some of this file's tests as plain Python, which also checks every array index."""
+    if "NUMBA_DISABLE_JIT" in os.environ:
+        pytest.skip("this is the run without compilation")
+
+    def run(selection):
+        command = [sys.executable, "-m", "pytest", "-q", request.path, "-k", selection]
+        env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+        return subprocess.run(command, env=env, capture_output=True, text=True)
+
+    return run

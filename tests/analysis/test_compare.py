@@ -1,8 +1,5 @@
 import json
 import math
-import os
-import subprocess
-import sys
 from collections import Counter
 from statistics import fmean
 
@@ -75,12 +72,8 @@ def test_the_exact_chance_level_is_the_mean_over_all_permutations(seed, align):
     assert il.ehmi(a, b, align=align) == pytest.approx(expected, abs=1e-13)
 
 
-@pytest.mark.skipif("NUMBA_DISABLE_JIT" in os.environ, reason="this is the run without it")
-def test_kernels_agree_without_compilation():
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "definition or permutations"]
-    run = subprocess.run(
-        command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True
-    )
+def test_kernels_agree_without_compilation(run_uncompiled):
+    run = run_uncompiled("definition or permutations")
     assert run.returncode == 0, run.stdout[-3000:]
 
 

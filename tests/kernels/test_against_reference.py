@@ -1,9 +1,6 @@
 """Every kernel path against the naive definitions."""
 
 import math
-import os
-import subprocess
-import sys
 from itertools import combinations
 
 import numpy as np
@@ -168,11 +165,6 @@ def test_binomials_saturate_instead_of_overflowing():
     assert choose.min() == 0
 
 
-@pytest.mark.skipif("NUMBA_DISABLE_JIT" in os.environ, reason="this is the run without it")
-def test_kernels_agree_without_compilation():
-    """Plain Python also checks every index against its array's bounds."""
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "grassberger or block or cap"]
-    run = subprocess.run(
-        command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True
-    )
+def test_kernels_agree_without_compilation(run_uncompiled):
+    run = run_uncompiled("grassberger or block or cap")
     assert run.returncode == 0, run.stdout[-3000:]

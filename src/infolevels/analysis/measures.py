@@ -19,7 +19,7 @@ from infolevels.entropies.estimators import choose_estimator
 from infolevels.orders.combinations import combine
 from infolevels.orders.engine import Engine
 from infolevels.orders.gains import ROUNDING_NATS
-from infolevels.orders.resolution import require_resolved
+from infolevels.orders.resolution import JointSupport
 
 
 class Options(TypedDict, total=False):
@@ -131,12 +131,13 @@ def _measure(
         coefficients[size] += coefficient
 
     judged = estimator == "auto" and not exact
-    if judged:  # No measure exceeds this bound, so a hopeless table is refused before counting.
+    support = JointSupport(engine, coefficients[engine.n_variables]) if judged else None
+    if support:  # No measure exceeds this bound, so a hopeless table is refused before counting.
         bound = sum(map(abs, coefficients.values())) * np.log(samples.total)
-        require_resolved(engine, coefficients[engine.n_variables], bound)
+        support.require_resolved(bound)
     value, error = combine(engine, coefficients, options.get("exhaustive"), workers, random)
-    if judged:
-        require_resolved(engine, coefficients[engine.n_variables], value)
+    if support:
+        support.require_resolved(value)
 
     notes = list(samples.notes)
     if error is not None:

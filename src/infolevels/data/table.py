@@ -91,8 +91,7 @@ def _from_array(data: Any, role: str) -> Table:
     if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
         array = np.array(data, dtype=object)  # Or NaN among words would become the word "nan".
     if array.dtype.names:
-        if array.ndim != 1 or any(array.dtype[name].shape for name in array.dtype.names):
-            raise InputError(f"The {role} has records that hold arrays. Give one value per cell.")
+        refuse_nested_records(array, f"The {role}")
         return _from_frame(pd.DataFrame(array))
     if array.ndim == 0:
         raise InputError(
@@ -106,6 +105,12 @@ def _from_array(data: Any, role: str) -> Table:
         )
     columns = _by_column(array[:, None] if array.ndim == 1 else array)
     return Table(list(range(len(columns))), len(array), columns.__getitem__)
+
+
+def refuse_nested_records(array: np.ndarray, subject: str) -> None:
+    fields = [array.dtype[name] for name in array.dtype.names or ()]
+    if fields and (array.ndim != 1 or any(field.shape for field in fields)):
+        raise InputError(f"{subject} has records that hold arrays. Give one value per cell.")
 
 
 def _by_column(array: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from infolevels._core.errors import InputError, unknown_name
+from infolevels.data.table import refuse_nested_records
 
 
 def read_npy(path: Path) -> np.ndarray:
@@ -19,9 +20,7 @@ def read_npy(path: Path) -> np.ndarray:
             f"Cannot read {path} as a NumPy array ({error}). Save numbers or strings with "
             "numpy.save; arrays of Python objects are never loaded."
         ) from error
-    fields = [array.dtype[name] for name in array.dtype.names or ()]
-    if fields and (array.ndim != 1 or any(field.shape for field in fields)):
-        raise InputError(f"{path} has records that hold arrays. Save one value per cell.")
+    refuse_nested_records(array, str(path))
     return array
 
 

@@ -12,9 +12,9 @@ from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import listing
 from infolevels.io.fields import GAP_WORDS, is_number, ragged, records
 from infolevels.io.layout import Layout, find_layout
+from infolevels.io.text import without_comments
 
 _DIGITS = re.compile(r"\d{2,}", re.ASCII)
-_COMMENTS = re.compile(r"(#.*\n)+")
 
 
 def parse_table(
@@ -49,8 +49,7 @@ def _named(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 
 def _parse_digits(text: str) -> pd.DataFrame | None:
     """Undelimited lines such as 0110, with one variable a digit."""
-    if comments := _COMMENTS.match(text):
-        text = "\n" * comments[0].count("\n") + text[comments.end() :]
+    text = without_comments(text)
     sample = text[:10_000].split()[:100]
     if (
         not sample

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from infolevels._core.errors import InputError
 from infolevels.io.arrays import read_mat, read_npy
 from infolevels.io.delimited import parse_table
-from infolevels.io.text import read_text
+from infolevels.io.text import existing_file, read_text
 
 
 def read_table(
@@ -40,9 +39,7 @@ def read_table(
     missing
         Further cell texts that mean "no value", such as "-9", or "NA" among words.
     """
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"There is no file at {path}. Check the path.")
+    path = existing_file(path)
     if transpose and variable_axis not in (None, 0):
         raise InputError("--transpose means --variable-axis 0. Give only one of them.")
     axis = 0 if transpose else variable_axis

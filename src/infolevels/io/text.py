@@ -1,8 +1,10 @@
 """A file's bytes and text, whether or not it is gzipped."""
 
 import gzip
+import re
 import unicodedata
 import zlib
+from os import PathLike
 from pathlib import Path
 
 import charset_normalizer
@@ -12,6 +14,17 @@ from infolevels._core.errors import InputError
 # What spreadsheets and scripts write. Among all code pages, short files get exotic guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 GZIP_MAGIC = b"\x1f\x8b"
+
+
+def existing_file(path: str | PathLike[str]) -> Path:
+    if not Path(path).is_file():
+        raise InputError(f"There is no file at {path}. Check the path.")
+    return Path(path)
+
+
+def without_comments(text: str) -> str:
+    """Leading "#" lines become empty, so that the others keep their numbers."""
+    return re.sub(r"\A(#.*\n)+", lambda comments: "\n" * comments[0].count("\n"), text)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -88,7 +88,8 @@ def _sample(
 
     # A chain that happens to gain much early has less left to gain later. Its luck at the counted
     # orders is known, so it is regressed out; otherwise the errors would pile up over the orders.
-    luck = np.nan_to_num(gains[:, :n_counted] - counted[owners[:, :n_counted], steps[:n_counted]])
+    expected = counted[owners[:, :n_counted], steps[:n_counted]]
+    luck = _snapped(np.nan_to_num(gains[:, :n_counted] - expected))
     spread = np.nan_to_num(gains - by_owner().mean(axis=0)[owners, steps])
-    gains -= _snapped(luck) @ np.linalg.lstsq(_snapped(luck), spread, rcond=1e-8)[0]
+    gains -= luck @ np.linalg.lstsq(luck, spread, rcond=1e-8)[0]
     return by_owner()[:, :, n_counted:]

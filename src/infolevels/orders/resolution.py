@@ -65,18 +65,24 @@ def probe_orders(engine: Engine, top: int, workers: Workers) -> Resolution:
         depth = min(2 * depth, top)
 
 
-def require_resolved(engine: Engine, weight: float, value: float) -> None:
-    """Refuse `value`, which holds the joint entropy `weight` times, if the rows are too few."""
-    _, counts = engine.refiner.joint(range(engine.n_variables + engine.directed))
-    rows = np.array([float(counts.sum())])
-    once, twice = (count * np.count_nonzero(counts == count) / rows for count in (1, 2))
-    hidden = abs(weight) * _hidden(engine, engine.n_variables, rows, once, twice, 1)
-    if not _tolerable(rows, hidden, np.array(abs(value))).all():
-        cause = f"{np.count_nonzero(counts == 1):,} of them have a pattern that occurs only once"
-        if rows[0] < MIN_ROWS:
+class JointSupport:
+    """How well the rows support a measure that holds the joint entropy `weight` times."""
+
+    def __init__(self, engine: Engine, weight: float) -> None:
+        _, counts = engine.refiner.joint(range(engine.n_variables + engine.directed))
+        self._n_rows, self._n_once = int(counts.sum()), np.count_nonzero(counts == 1)
+        rows = np.array([float(self._n_rows)])
+        once, twice = self._n_once / rows, 2 * np.count_nonzero(counts == 2) / rows
+        self._hidden = abs(weight) * _hidden(engine, engine.n_variables, rows, once, twice, 1)
+
+    def require_resolved(self, value: float) -> None:
+        if _tolerable(np.array(float(self._n_rows)), self._hidden, np.array(abs(value))).all():
+            return
+        cause = f"{self._n_once:,} of them have a pattern that occurs only once"
+        if self._n_rows < MIN_ROWS:
             cause = f"an estimate needs at least {MIN_ROWS}"
         raise UnresolvedError(
-            f"The {counts.sum():,} complete rows are too few for this measure: {cause}. Use more "
+            f"The {self._n_rows:,} complete rows are too few for this measure: {cause}. Use more "
             "rows or fewer columns, or `decompose` for the orders that they do support. If the "
             "rows are a whole distribution, pass exact=True."
         )

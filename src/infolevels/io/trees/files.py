@@ -16,7 +16,7 @@ from infolevels.data.trees.elements import as_elements
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.io.arrays import read_npy
 from infolevels.io.delimited import parse_words
-from infolevels.io.text import read_text
+from infolevels.io.text import existing_file, read_text, without_comments
 from infolevels.io.trees.infomap import NODE_LINE, parse_infomap
 from infolevels.io.trees.level_tables import from_table
 from infolevels.io.trees.lineages import lineage_delimiter
@@ -25,7 +25,6 @@ from infolevels.io.trees.nested_json import parse_json
 from infolevels.io.trees.newick import parse_trees
 from infolevels.io.trees.table_columns import warn_if_header_is_doubtful
 
-_HASH_COMMENTS = re.compile(r"\A(#.*\n)+")
 _NEWICK_START = re.compile(r"\s*(\[[^\[\]]*\]\s*)*\(")
 _NEWICK_COMMENT_START = re.compile(r"\s*\[\s*&")
 
@@ -54,14 +53,12 @@ def read_hierarchies(
     element_column, header, delimiter
         A table's column of names, whether its first row is a header, and its field separator.
     """
-    path, patterns = Path(path), [levels] if isinstance(levels, str) else levels
-    if not path.is_file():
-        raise InputError(f"There is no file at {path}. Check the path.")
+    path, patterns = existing_file(path), [levels] if isinstance(levels, str) else levels
     if isinstance(labels, str | PathLike):
         labels = [line.strip() for line in read_text(Path(labels)).split("\n") if line.strip()]
     text = None if path.suffix.lower() == ".npy" else read_text(path)
     parsers = {
-        "newick": lambda text: parse_trees(_HASH_COMMENTS.sub("", text), "newick"),
+        "newick": lambda text: parse_trees(without_comments(text), "newick"),
         "nexus": lambda text: parse_trees(text, "nexus"),
         "infomap": lambda text: [parse_infomap(text)],
         "json": lambda text: [parse_json(text)],
@@ -99,7 +96,7 @@ def _recognise(text: str) -> str:
     start = text.lstrip()
     if start[:6].upper() == "#NEXUS":
         return "nexus"
-    if _NEWICK_START.match(_HASH_COMMENTS.sub("", start)) or _NEWICK_COMMENT_START.match(start):
+    if _NEWICK_START.match(without_comments(start)) or _NEWICK_COMMENT_START.match(start):
         return "newick"
     if start.startswith(("[", "{")):
         return "json"
