@@ -154,6 +154,10 @@ def test_forms_of_a_table(read, form):
         ("1,2\n2,1\n3,1\n4,3\n5,3\n", [["1"], ["2", "3"], ["4", "5"]]),
         ("level1,sample,level2\nA,p,x\nA,q,x\nB,r,y\n", [[["p", "q"]], [["r"]]]),
         ("1,2,0.1\n3,4,0.2\n5,6,0.2\n7,8,0.2\n", [[[0], [1]], [2], [3], [4]]),
+        (
+            "id,level,type\na,1,w\nb,2,x\nc,2,y\nd,2,y\ne,3,CD4; naive\n",
+            [[["a"]], [["b"], ["c", "d"]], [["e"]]],
+        ),
         ("celltype\nT cell\nT cell\nB cell\n", [[0, 1], [2]]),
     ],
 )

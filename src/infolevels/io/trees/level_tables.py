@@ -37,7 +37,8 @@ def from_table(table: pd.DataFrame, patterns: Sequence[str], element: str | None
 
     rest = [name for name in shares if name != element]
     words = [name for name in rest if not table_columns.is_numeric(table[name])]
-    if any(shares[name] for name in words) and len(words) == 1:
+    # Beside other columns, a stray semicolon is no reason to leave those out.
+    if len(words) == 1 and (words[0] in lineages or (rest == words and shares[words[0]])):
         return Hierarchy.from_paths(split_lineages(table[words[0]]), names)
     if lineages and len(chosen) < 2:
         raise InputError(
