@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format benchmark clean
+.PHONY: demo test lint format benchmark benchmark-neural clean
 
 demo: .venv/installed
 	$(BIN)/python examples/full_adder.py build/full_adder.png
@@ -23,6 +23,9 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.orders $(RETINA)
 	$(BIN)/python -m benchmarks.hierarchies
 
+benchmark-neural: .venv/installed-dev
+	$(BIN)/python -m benchmarks.neural $(if $(RETINA),--retina $(RETINA))
+
 clean:
 	rm -rf .venv build dist .*_cache
 
@@ -33,6 +36,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@ .venv/installed

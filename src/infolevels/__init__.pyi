@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import neural as neural
 from ._core.errors import InputError as InputError
 from ._core.errors import ResultWarning as ResultWarning
 from ._core.errors import UnresolvedError as UnresolvedError

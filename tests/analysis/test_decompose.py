@@ -128,7 +128,7 @@ WIDE = np.random.default_rng(0).integers(2, size=(50, 150))
         (BITS, {"target": np.linspace(0, 1, 50)}, "target looks continuous"),
         (BITS, {"target": [None] * 50}, "no target value"),
         (NAMED, {"target": NAMED["sex"][::-1]}, "another order"),
-        (NAMED, {"target": "sex", "weights": "sex"}, "both target and weights"),
+        (NAMED, {"target": "sex", "weights": "sex"}, "already has a role"),
         (BITS, {"weights": [1] * 49 + [-1]}, "negative.*position 49"),
         (BITS, {"weights": [np.nan] * 50, "exact": True}, "missing or infinite"),
         (BITS, {"weights": [0] * 50}, "all 0"),

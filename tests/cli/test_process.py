@@ -17,7 +17,7 @@ def test_help_and_import_load_nothing_heavy():
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"numba", "matplotlib", "pandas", "numpy"}
+    assert not loaded & {"numba", "matplotlib", "pandas", "numpy", "torch"}
 
 
 def test_names_that_the_terminal_cannot_show_are_spelt_out(tmp_path):

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """The data or an option cannot be used. The message gives the cause and the fix."""
 
 
+class MissingExtraError(InputError, ImportError):
+    """A feature needs optional packages. The message gives the install command."""
+
+
 class UnresolvedError(ValueError):
     """There are too few rows to estimate the quantity asked for."""
 

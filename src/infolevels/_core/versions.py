@@ -10,8 +10,8 @@ __version__ = version("infolevels")
 JSON_FORMAT_VERSION = 1
 
 
-def versions() -> dict[str, str | int]:
-    packages = ("infolevels", "numpy", "scipy", "numba", "pandas")
+def versions(*, neural: bool = False) -> dict[str, str | int]:
+    packages = ("infolevels", "numpy", "scipy", "numba", "pandas", *["torch", "zuko"] * neural)
     return {
         "format": JSON_FORMAT_VERSION,
         **{name: version(name) for name in packages},

@@ -45,7 +45,7 @@ def compare(
     reader = tree_options.Reader(
         outgroup, cut, cut_heights, format, labels, levels, element_column, header, delimiter
     )
-    options.check_files(output, plot, reader.inputs([a, b]))
+    options.check_files(output, [plot], reader.inputs([a, b]))
     choose("--by", by, dict.fromkeys(["level", "node", "element"]))
     pair = []
     for path, index in ((a, tree_a), (b, tree_b)):

@@ -40,7 +40,7 @@ def ensemble(
     reader = tree_options.Reader(
         outgroup, cut, cut_heights, format, labels, levels, element_column, header, delimiter
     )
-    options.check_files(output, plot, reader.inputs(files))
+    options.check_files(output, [plot], reader.inputs(files))
     by_node = choose("--by", by, {"hierarchy": False, "node": True})
     hierarchies, sources = [], []
     for path in files:

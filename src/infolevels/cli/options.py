@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from infolevels._core.errors import InputError
-from infolevels.io.output import check_outputs, replacing, write_table
+from infolevels._core.files import check_outputs, replacing
+from infolevels.io.output import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +20,10 @@ PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 def reading(help_text: str, *names: str) -> Any:
     return typer.Option(*names, help=help_text, rich_help_panel="Reading files")
+
+
+def neural(help_text: str) -> Any:
+    return typer.Option(help=help_text, rich_help_panel="With --estimator neural")
 
 
 def results(help_text: str, *names: str) -> Any:
@@ -35,12 +40,18 @@ Seed = Annotated[int, typer.Option(min=0, help="Seed for whatever is sampled.")]
 Jobs = Annotated[int | None, typer.Option(help="Threads.", show_default="all cores")]
 
 
-def check_files(output: Path | None, plot: Path | None, inputs: Sequence[Path]) -> None:
-    check_outputs([path for path in (output, plot) if path is not None], inputs)
+def check_files(
+    output: Path | None,
+    plots: Sequence[Path | None],
+    inputs: Sequence[Path],
+    checkpoint: Path | None = None,
+) -> None:
+    check_outputs([path for path in (output, *plots, checkpoint) if path is not None], inputs)
     if output is not None and output.suffix.lower() not in (".csv", ".tsv"):
         raise InputError(f"--output writes a table, so {output} should end in .csv or .tsv.")
-    if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise InputError(f"Cannot draw {plot}. End its name in {', '.join(PLOT_SUFFIXES)}.")
+    for plot in plots:
+        if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
+            raise InputError(f"Cannot draw {plot}. End its name in {', '.join(PLOT_SUFFIXES)}.")
 
 
 def save_files(
@@ -51,6 +62,10 @@ def save_files(
 ) -> None:
     if output is not None:
         write_table(table(), output)
+    save_figure(figure, plot)
+
+
+def save_figure(figure: Callable[[], "Figure"], plot: Path | None) -> None:
     if plot is not None:
         import matplotlib
 

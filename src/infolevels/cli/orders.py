@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from infolevels._core.errors import unknown_name
+from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import counted, listing
 from infolevels.cli import options
-from infolevels.cli.options import reading
+from infolevels.cli.options import neural, reading
 from infolevels.cli.terminal import note, print_json
 
 if TYPE_CHECKING:
@@ -24,12 +24,15 @@ def orders(
     max_order: Annotated[
         int | None, typer.Option(help="The highest order.", show_default="as the data allow")
     ] = None,
-    estimator: Annotated[str, typer.Option(help="auto, grassberger or plugin.")] = "auto",
+    estimator: Annotated[str, typer.Option(help="auto, grassberger, plugin or neural.")] = "auto",
     exact: Annotated[
         bool, typer.Option("--exact", help="The rows are the whole distribution, not samples.")
     ] = False,
     weights: Annotated[
         str | None, typer.Option(help="The column of row counts or, with --exact, probabilities.")
+    ] = None,
+    groups: Annotated[
+        str | None, typer.Option(help="The column of trials or subjects, which are kept whole.")
     ] = None,
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Count every subset, however long it takes.")
@@ -41,6 +44,12 @@ def orders(
     delimiter: options.Delimiter = None,
     header: options.Header = None,
     missing: Annotated[list[str] | None, reading("A text for no value. Repeatable.")] = None,
+    likelihood: Annotated[str, neural("For continuous columns: flow or gaussian.")] = "flow",
+    effort: Annotated[float, neural("Multiplies how long the networks train.")] = 1.0,
+    time_limit: Annotated[float | None, neural("Seconds, roughly. By default 1100.")] = None,
+    checkpoint: Annotated[Path | None, neural("Save progress here, and resume from it.")] = None,
+    device: Annotated[str, neural("A PyTorch device. auto is a GPU if there is one.")] = "auto",
+    learning_curve: Annotated[Path | None, neural("Save a figure of the training.")] = None,
     json: options.Json = False,
     output: options.Output = None,
     plot: options.Plot = None,
@@ -53,7 +62,9 @@ def orders(
     from infolevels.cli.profile_table import print_profile
     from infolevels.io.tables import read_table
 
-    options.check_files(output, plot, [file])
+    if learning_curve is not None and estimator != "neural":
+        raise InputError("--learning-curve is for --estimator neural only.")
+    options.check_files(output, [plot, learning_curve], [file], checkpoint)
     table = read_table(
         file,
         variable_axis=variable_axis,
@@ -73,10 +84,16 @@ def orders(
         estimator=estimator,
         exact=exact,
         weights=None if weights is None else _column(table, "weights", weights),
+        groups=None if groups is None else _column(table, "groups", groups),
         exhaustive=exhaustive or None,
         unit=cast(Any, unit),
         n_jobs=jobs,
         rng=seed,
+        likelihood=likelihood,
+        effort=effort,
+        time_limit=time_limit,
+        checkpoint=checkpoint,
+        device=device,
     )
     if json:
         print_json(profile.to_dict())
@@ -85,6 +102,7 @@ def orders(
     for line in profile.notes:
         note(line)
     options.save_files(profile.to_frame, output, profile.plot, plot)
+    options.save_figure(profile.plot_learning_curve, learning_curve)
 
 
 def _column(table: "pd.DataFrame", role: str, typed: str) -> Hashable:

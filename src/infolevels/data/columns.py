@@ -1,13 +1,13 @@
 """One discrete column as integer codes."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Flags, Ints
 from infolevels._core.errors import InputError
 
 GAP = -1
@@ -25,10 +25,28 @@ class Column:
 
     name: Hashable
     codes: Ints
+    states: np.ndarray  # The value behind each code.
     n_states: int
     n_gaps: int
     looks_continuous: bool = False
     looks_like_identifier: bool = False
+    is_numeric: bool = False
+
+    @property
+    def is_measurement(self) -> bool:
+        """Whether the order of the values says more than their identity could."""
+        return self.is_numeric and (self.looks_continuous or self.n_states > MAX_FRACTIONAL_STATES)
+
+    def take(self, rows: Flags | Ints) -> "Column":
+        """Some rows, coded by their own frequencies."""
+        codes = self.codes[rows]
+        taken = encode(self.name, pd.arrays.IntegerArray(codes, codes == GAP))
+        return replace(
+            taken,
+            states=self.states[taken.states.astype(np.intp)],
+            looks_continuous=self.looks_continuous,
+            is_numeric=self.is_numeric,
+        )
 
 
 def encode(name: Hashable, values: Any) -> Column:
@@ -46,15 +64,18 @@ def encode(name: Hashable, values: Any) -> Column:
 
     states = pd.Series(np.asarray(states)).infer_objects()
     fractional = states.dtype.kind in "fc" and bool((states != states.round()).any())
+    is_categorical = isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
     n_present = len(first_seen) - n_gaps
     all_differ = bool(len(states) == n_present >= MIN_ROWS_FOR_LABELS)
     return Column(
         name,
         codes=recode[first_seen],
+        states=states.to_numpy()[by_frequency],
         n_states=len(states),
         n_gaps=int(n_gaps),
         looks_continuous=fractional and (all_differ or len(states) > MAX_FRACTIONAL_STATES),
         looks_like_identifier=all_differ and not fractional and _labels_rows(states),
+        is_numeric=states.dtype.kind in "iuf" and not is_categorical,
     )
 
 

@@ -1,4 +1,4 @@
-"""A validated table of discrete samples: the only form of data that the counting code sees."""
+"""A validated table of samples: the only form of data that the estimators see."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -11,11 +11,14 @@ from infolevels._core.arrays import Flags, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted, listing
 from infolevels.data.columns import GAP, Column, encode
-from infolevels.data.table import Table, as_table
+from infolevels.data.table import GROUP_LEVEL, Table, as_table
 from infolevels.data.weights import as_counts
 
 # Fewer rows than this support no estimate.
 MIN_ROWS = 20
+# Enough to fit on two, stop on one and score on two.
+MIN_GROUPS = 5
+NEURAL_ADVICE = 'A profile with estimator="neural" takes real numbers as they are.'
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Samples:
     counts: Ints
     n_columns_given: int
     notes: tuple[str, ...]
+    groups: Ints | None = None
+
+    @property
+    def columns_and_target(self) -> list[Column]:
+        return [*self.columns, *([] if self.target is None else [self.target])]
 
     @property
     def names(self) -> list[Hashable]:
@@ -46,11 +54,16 @@ def as_samples(
     *,
     target: object = None,
     weights: object = None,
+    groups: object = None,
     exact: bool = False,
+    continuous: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
 ) -> Samples:
-    """Validate and code a table. `target` and `weights` are column names or vectors."""
+    """Validate and code a table. `target`, `weights` and `groups` are column names or vectors.
+
+    `continuous` says that the estimator can use continuous columns.
+    """
     table = as_table(data)
     variables = list(range(len(table.names)))
     counts: Ints = np.ones(table.n_rows, np.int64)
@@ -60,6 +73,7 @@ def as_samples(
             raise InputError("The weights must be a vector, with one number per row.")
         counts = as_counts(weight_table.column(0), exact=exact)
     target_table = None if target is None else _take("target", target, table, variables)
+    group_codes = _groups(groups, table, variables)
     if len(variables) < min_columns:
         raise InputError(
             f"The table has {counted(len(variables), 'column')} to analyse; this needs at least "
@@ -68,13 +82,14 @@ def as_samples(
 
     samples = Samples(
         columns=tuple(encode(table.names[i], table.column(i)) for i in variables),
-        target=None if target_table is None else _encode_target(target_table, exact),
+        target=None if target_table is None else _encode_target(target_table, exact, continuous),
         counts=counts,
         n_columns_given=len(variables),
         notes=(),
+        groups=group_codes,
     )
     if not exact:
-        _refuse_continuous(samples.columns)
+        _refuse_continuous([c for c in samples.columns if not (continuous and c.is_numeric)])
     samples = _without_identifiers(samples, min_columns, exact)
     samples = _keep_rows(samples, counts > 0)
     samples = _without_unusable_rows(samples, min_columns, complete_rows)
@@ -89,31 +104,50 @@ def _take(role: str, given: Any, table: Table, variables: list[int]) -> Table:
         return table.alongside(role, given)
     position = table.position(role, given)
     if position not in variables:
-        raise InputError(f"Column {given!r} cannot be both target and weights. Choose another.")
+        raise InputError(
+            f"Column {given!r} already has a role, so cannot be the {role}. Choose another."
+        )
     variables.remove(position)
     return Table([given], table.n_rows, lambda _: table.column(position), named=True)
 
 
-def _encode_target(table: Table, exact: bool) -> Column:
+def _groups(given: object, table: Table, variables: list[int]) -> Ints | None:
+    """Unasked, groups come from the index level that `read_table` gives a 3-D array."""
+    if given is None:
+        if table.index is None or GROUP_LEVEL not in table.index.names:
+            return None
+        found = encode("groups", table.index.get_level_values(GROUP_LEVEL))
+        return found.codes if found.n_states >= MIN_GROUPS and not found.n_gaps else None
+    labels = _take("groups", given, table, variables)
+    column = encode("groups", labels.column(0))
+    if len(labels.names) > 1 or column.n_gaps:
+        raise InputError("The groups must be a vector with no gaps. Give every row one label.")
+    return column.codes
+
+
+def _encode_target(table: Table, exact: bool, continuous: bool) -> Column:
     """Several columns make one target, whose states are their patterns."""
     parts = [encode(name, table.column(i)) for i, name in enumerate(table.names)]
-    if not exact and any(part.looks_continuous for part in parts):
+    may_be_continuous = exact or (continuous and len(parts) == 1 and parts[0].is_numeric)
+    if not may_be_continuous and any(part.looks_continuous for part in parts):
         raise InputError(
             "The target looks continuous, and counting needs discrete states. Bin it first, for "
-            "example with pandas.qcut."
+            f"example with pandas.qcut. {NEURAL_ADVICE}"
         )
     if len(parts) == 1:
         return replace(parts[0], name=table.names[0] if table.named else "target")
     codes = np.column_stack([part.codes for part in parts])
     patterns = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
-    return encode("target", pd.arrays.IntegerArray(patterns, (codes == GAP).any(axis=1)))
+    target = encode("target", pd.arrays.IntegerArray(patterns, (codes == GAP).any(axis=1)))
+    return replace(target, is_numeric=False)
 
 
-def _refuse_continuous(columns: tuple[Column, ...]) -> None:
+def _refuse_continuous(columns: list[Column]) -> None:
     if names := [column.name for column in columns if column.looks_continuous]:
         raise InputError(
             f"Counting needs discrete states, but these columns look continuous: {listing(names)}. "
-            "Bin them first, for example with pandas.qcut, or leave them out (--drop)."
+            "Bin them first, for example with pandas.qcut, or leave them out (--drop). "
+            f"{NEURAL_ADVICE}"
         )
 
 
@@ -183,17 +217,17 @@ def _keep_rows(samples: Samples, kept: Flags, reason: str = "") -> Samples:
         return samples
     if not kept.any():
         raise InputError(f"The table has only rows {reason}. Leave out the columns with most gaps.")
-
-    def subset(column: Column) -> Column:
-        codes = column.codes[kept]
-        return encode(column.name, pd.arrays.IntegerArray(codes, codes == GAP))
-
     n_kept = int(kept.sum())
     note = f"Left out {counted(len(kept) - n_kept, 'row')} {reason}, and used {n_kept:,}."
+    notes = (*samples.notes, note) if reason else samples.notes
+    return replace(take_rows(samples, kept), notes=notes)
+
+
+def take_rows(samples: Samples, rows: Flags | Ints) -> Samples:
     return replace(
         samples,
-        columns=tuple(subset(column) for column in samples.columns),
-        target=None if samples.target is None else subset(samples.target),
-        counts=samples.counts[kept],
-        notes=(*samples.notes, note) if reason else samples.notes,
+        columns=tuple(column.take(rows) for column in samples.columns),
+        target=None if samples.target is None else samples.target.take(rows),
+        counts=samples.counts[rows],
+        groups=None if samples.groups is None else samples.groups[rows],
     )

@@ -13,6 +13,8 @@ from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
 
 TRANSPOSE_BLOCK_ROWS = 1024
+# The level of a frame's index that says which trial or subject a row belongs to.
+GROUP_LEVEL = "group"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Entropy estimators of the form H = whole(N) - Σ (n / N) · cell(n), over the cells' counts n."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,10 +48,11 @@ PLUGIN = Estimator("plugin", np.log, np.log, corrected=False)
 GRASSBERGER = Estimator("grassberger", _grassberger_log, special.digamma, corrected=True)
 
 
-def choose_estimator(name: str, *, exact: bool) -> Estimator:
+def choose_estimator(name: str, *, exact: bool, others: Sequence[str] = ()) -> Estimator:
+    """`others` are names that the caller handles itself, for the message about an unknown one."""
     default = PLUGIN if exact else GRASSBERGER
     choices = {"auto": default, PLUGIN.name: PLUGIN, GRASSBERGER.name: GRASSBERGER}
-    estimator = choose("estimator", name, choices)
+    estimator = choose("estimator", name, choices | dict.fromkeys(others, default))
     if exact and estimator.corrected:
         raise InputError(
             f"The {name} estimator corrects for sampling, and an exact distribution has none. "

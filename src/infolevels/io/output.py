@@ -1,30 +1,12 @@
-"""Writing results without ever losing a file."""
+"""Tables of results as files."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from infolevels._core.errors import InputError
+from infolevels._core.files import replacing
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """Refuse, before any computing, what could not be written or would replace another file."""
-    for position, path in enumerate(outputs):
-        for other in [*inputs, *outputs[:position]]:
-            both_exist = path.exists() and other.exists()
-            if path.resolve() == other.resolve() or (both_exist and path.samefile(other)):
-                raise InputError(f"Writing {path} would overwrite {other}. Choose another name.")
-        if path.exists() and not path.is_file():
-            raise InputError(f"Cannot write {path}: it is not a regular file. Name a file.")
-        folder = path.resolve().parent
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
 
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
@@ -38,16 +20,3 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 def _kept_as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula, unless an apostrophe leads."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write, which takes the place of `path` only once it is complete."""
-    destination = path.resolve()
-    try:
-        with TemporaryDirectory(dir=destination.parent, prefix=".infolevels-") as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            draft.replace(destination)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

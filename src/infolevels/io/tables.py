@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.errors import InputError
+from infolevels.data.table import GROUP_LEVEL
 from infolevels.io.arrays import read_mat, read_npy
 from infolevels.io.delimited import parse_table
 from infolevels.io.text import existing_file, read_text
@@ -28,8 +29,8 @@ def read_table(
     ----------
     variable_axis
         The axis along which the variables lie, counting from 0. The other axes become the rows,
-        the first of them changing slowest. Needed for three or more axes, and for an unnamed table
-        with more columns than rows.
+        and the first of them is kept as the index level "group". Needed for three or more axes,
+        and for an unnamed table with more columns than rows.
     transpose
         The file has one row per variable. The same as `variable_axis=0`.
     array
@@ -79,6 +80,10 @@ def _from_array(values: np.ndarray, axis: int | None) -> pd.DataFrame:
         raise InputError(f"The array is empty: its shape is {values.shape}. Save one with rows.")
     by_variable = np.moveaxis(values, _checked_axis(axis, values.shape), 0)
     frame = pd.DataFrame(by_variable.reshape(len(by_variable), -1).T, copy=False)
+    if values.ndim > 2:
+        n_groups = by_variable.shape[1]
+        levels = [range(n_groups), range(len(frame) // n_groups)]
+        frame.index = pd.MultiIndex.from_product(levels, names=[GROUP_LEVEL, "row"])
     if axis is None:
         _refuse_if_wide(frame)
     return frame

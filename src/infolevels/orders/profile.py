@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from infolevels._core.errors import InputError
 from infolevels._core.versions import versions
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Profile:
     unit: str
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
+    _learning_curve: pd.DataFrame | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """One row per order: 2 to K, or 1 to K with a target.
@@ -34,12 +36,16 @@ class Profile:
         conditional_mi    mean information between two variables, or between one and the
                           target, given the rest of a subset of this size
         mean_entropy      mean entropy of a subset of this size, or of the target given one
-        sampling_error    standard error of `local_difference` from sampling subsets (not rows)
+        sampling_error    standard error of `local_difference` from sampling subsets and, for
+                          the neural estimator only, rows
         resolved          whether the rows can support this order
         sampled           whether subsets were sampled
         n_subsets         how many subsets were counted, or drawn with replacement
-        kernel            "packed", "refinement", "sampled", or "none" if not computed
+        kernel            "packed", "refinement", "sampled", "neural", or "none" if not computed
         ================  ====================================================================
+
+        The neural estimator adds `low` and `high`, a 95% interval for what its networks achieve
+        at that order, and `cumulative_error`, the standard error of the lower bound.
         """
         return self._orders.copy()
 
@@ -57,6 +63,17 @@ class Profile:
 
         return plot_profile(self._orders, self._shares, self.unit, self.describe())
 
+    def learning_curve(self) -> pd.DataFrame:
+        """Each network's gain over the marginals as it trained, in nats per variable."""
+        if self._learning_curve is None:
+            raise InputError('Only estimator="neural" (--estimator neural) has a learning curve.')
+        return self._learning_curve.copy()
+
+    def plot_learning_curve(self) -> "Figure":
+        from infolevels.plot.learning import plot_learning_curve
+
+        return plot_learning_curve(self.learning_curve())
+
     def describe(self) -> str:
         """What was decomposed, in a line."""
         size = f"{len(self._shares):,} variables"
@@ -65,7 +82,9 @@ class Profile:
             subject = f"Information about {self.target!r} in {size}"
         if self.settings["exact"]:
             return f"{subject} (exact distribution)"
-        return f"{subject} ({self.n_rows:,} rows, {self.settings['estimator_used']} estimator)"
+        estimator = self.settings["estimator_used"]
+        method = "neural lower bound" if estimator == "neural" else f"{estimator} estimator"
+        return f"{subject} ({self.n_rows:,} rows, {method})"
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as plain values. What is unresolved is None, and names are text."""
@@ -82,7 +101,7 @@ class Profile:
             "n_variables": len(shares),
             "notes": list(self.notes),
             "settings": dict(self.settings),
-            "versions": versions(),
+            "versions": versions(neural=self._learning_curve is not None),
         }
 
     def __repr__(self) -> str:

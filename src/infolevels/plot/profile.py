@@ -25,9 +25,10 @@ def plot_profile(orders: pd.DataFrame, shares: pd.DataFrame, unit: str, title: s
 def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
     resolved, sampled = orders["resolved"], orders["sampled"]
     values = orders["local_difference"]
+    source = "held-out rows" if (orders["kernel"] == "neural").any() else "sampled subsets"
     for label, rows, colour in (
         ("every subset", resolved & ~sampled, BLUE),
-        ("sampled subsets, ± 1 standard error", resolved & sampled, PALE_BLUE),
+        (f"{source}, ± 1 standard error", resolved & sampled, PALE_BLUE),
         ("unresolved, so biased", ~resolved & values.notna(), GREY),
     ):
         if rows.any():

@@ -1,0 +1,24 @@
+"""Measurements as ranks and normal scores, which keep all their information."""
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import GAP, Column
+
+
+def ranks(column: Column) -> Ints:
+    """Equal values share a rank, and no rank is skipped. A gap is `GAP`."""
+    return np.append(np.argsort(np.argsort(column.states)), GAP)[column.codes]
+
+
+def normal_scores(column: Column, rng: np.random.Generator) -> Floats:
+    """The quantiles of N(0, 1), in the values' order. A gap is NaN.
+
+    Ties are broken at random. By position, they would make any two sparse columns look dependent.
+    """
+    present = rng.permutation(np.flatnonzero(column.codes != GAP))
+    in_order = present[np.argsort(ranks(column)[present], kind="stable")]
+    scores = np.full(len(column.codes), np.nan)
+    scores[in_order] = special.ndtri((np.arange(len(present)) + 0.5) / len(present))
+    return scores

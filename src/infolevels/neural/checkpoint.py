@@ -1,0 +1,91 @@
+"""The state of a training run, as one safetensors file."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from infolevels._core.errors import InputError
+from infolevels._core.files import replacing
+from infolevels.neural.options import Options
+
+FORMAT_VERSION = 1
+METADATA_KEY = "infolevels"
+
+
+def fingerprint(arrays: Iterable[np.ndarray], settings: object = None) -> str:
+    digest = hashlib.sha256(repr(settings).encode())
+    for array in arrays:
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+@dataclass
+class Checkpoint:
+    """Each stage's record and tensors. With no path, nothing is kept."""
+
+    path: Path | None
+    problem: str  # The fingerprint of the data and settings.
+    seed: int
+    records: dict[str, Any] = field(default_factory=dict)
+    tensors: dict[str, Tensor] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, options: Options, problem: str) -> "Checkpoint":
+        """A run that was given no seed takes over the one that it resumes."""
+        path = options.checkpoint
+        if path is None or not path.exists() or not path.stat().st_size:
+            return cls(path, problem, options.seed)
+        header, tensors = _read(path)
+        if header["problem"] != problem:
+            raise _refusal(path, "it is from other data or settings")
+        if options.seed_was_given and header["seed"] != options.seed:
+            raise _refusal(path, "it is from another seed")
+        return cls(path, problem, header["seed"], header["stages"], tensors)
+
+    def stage_tensors(self, stage: str) -> dict[str, Tensor]:
+        prefix = f"{stage}/"
+        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+
+    def save(self, stage: str, record: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+        if self.path is None:
+            return
+        self.records[stage] = record
+        self.tensors = {k: v for k, v in self.tensors.items() if not k.startswith(f"{stage}/")}
+        for name, tensor in tensors.items():
+            self.tensors[f"{stage}/{name}"] = tensor.detach().to("cpu", copy=True).contiguous()
+        header = {
+            "format": FORMAT_VERSION,
+            "problem": self.problem,
+            "seed": self.seed,
+            "stages": self.records,
+        }
+        with replacing(self.path) as draft:
+            try:
+                save_file(self.tensors, draft, {METADATA_KEY: json.dumps(header)})
+            except SafetensorError as error:
+                raise InputError(f"Cannot write {self.path}: {error}.") from error
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = json.loads(file.metadata()[METADATA_KEY])
+            if header["format"] > FORMAT_VERSION:
+                raise _refusal(path, "a newer version of infolevels wrote it")
+            names = file.keys()
+            return header, {name: file.get_tensor(name).clone() for name in names}
+    except (SafetensorError, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
+        raise _refusal(path, "it is damaged, or not a checkpoint of infolevels") from error
+
+
+def _refusal(path: Path, cause: str) -> InputError:
+    return InputError(f"Cannot resume from {path}: {cause}. Name another file to start afresh.")

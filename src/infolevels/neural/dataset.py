@@ -1,0 +1,132 @@
+"""Samples as the masked estimator reads them."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.errors import InputError
+from infolevels._core.phrases import listing
+from infolevels.data.columns import GAP, Column
+from infolevels.data.samples import Samples, take_rows
+from infolevels.data.scores import normal_scores, ranks
+from infolevels.entropies.estimators import GRASSBERGER
+from infolevels.neural.checkpoint import fingerprint
+from infolevels.neural.splits import FITTING, Split, split_rows
+from infolevels.neural.variables import CONTINUOUS, Variables
+
+MAX_STATES = 64
+MAX_EXPANDED_ROWS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    values: Tensor  # [row, variable], with any target last.
+    directed: bool
+    split: Split
+    variables: Variables  # With the marginals of the fitting rows, which networks may know.
+    overall: Variables  # With the marginals of all rows, which they are scored against.
+    base_entropy: float  # The mean entropy of a variable, or the entropy of the target.
+    has_gaps: bool
+    notes: tuple[str, ...]
+
+    @property
+    def n_sources(self) -> int:
+        return len(self.variables) - self.directed
+
+    @property
+    def targets(self) -> Ints:
+        """The variables that are predicted."""
+        return np.arange(self.n_sources if self.directed else 0, len(self.variables))
+
+    def rows(self, part: int) -> Tensor:
+        return torch.as_tensor(self.split.rows(part), device=self.values.device)
+
+
+def samples_fingerprint(samples: Samples, settings: object) -> str:
+    columns = samples.columns_and_target
+    arrays = [ranks(column) if column.is_measurement else column.codes for column in columns]
+    arrays += [samples.counts, *([] if samples.groups is None else [samples.groups])]
+    kinds = [column.is_measurement for column in columns]
+    return fingerprint(arrays, (kinds, samples.target is None, settings))
+
+
+def as_dataset(samples: Samples, rng: np.random.Generator, device: torch.device) -> Dataset:
+    _refuse_copies(samples)
+    samples = _one_row_per_sample(samples, rng)
+    split, columns = split_rows(samples, rng), samples.columns_and_target
+    values = np.empty((len(samples.counts), len(columns)), np.float32, order="F")
+    for i, column in enumerate(columns):
+        values[:, i] = normal_scores(column, rng) if column.is_measurement else _labels(column)
+    n_states = np.array(
+        [CONTINUOUS if c.is_measurement else min(c.n_states, MAX_STATES) for c in columns]
+    )
+    directed = samples.target is not None
+    entropies = [_entropy(values[:, i], q) for i, q in enumerate(n_states)]
+    return Dataset(
+        values=torch.as_tensor(values).contiguous().to(device),
+        directed=directed,
+        split=split,
+        variables=Variables.fitted(values[split.rows(FITTING)], n_states, prior=0.5),
+        overall=Variables.fitted(values, n_states, prior=0),
+        base_entropy=entropies[-1] if directed else float(np.mean(entropies)),
+        has_gaps=samples.has_gaps,
+        notes=(*samples.notes, *_treatment_notes(columns)),
+    )
+
+
+def _labels(column: Column) -> Floats:
+    """Codes run from the commonest state, so the rarest ones are those that merge."""
+    return np.where(column.codes == GAP, np.nan, np.minimum(column.codes, MAX_STATES - 1))
+
+
+def _entropy(values: np.ndarray, n_states: int) -> float:
+    if n_states == CONTINUOUS:
+        return 0.5 * math.log(2 * math.pi * math.e)
+    counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
+    return float(GRASSBERGER.entropy_terms(int(counts.sum()))[counts].sum())
+
+
+def _one_row_per_sample(samples: Samples, rng: np.random.Generator) -> Samples:
+    counts = samples.counts
+    if counts.max() == 1:
+        return samples
+    if samples.total > (most := max(MAX_EXPANDED_ROWS, len(counts))):
+        counts = rng.binomial(counts, most / samples.total)
+        note = f"Used {counts.sum():,} of the {samples.total:,} samples, drawn at random."
+        samples = replace(samples, notes=(*samples.notes, note))
+    rows = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    return replace(take_rows(samples, rows), counts=np.ones(len(rows), np.int64))
+
+
+def _refuse_copies(samples: Samples) -> None:
+    """A continuous column tells infinitely much about any monotone function of itself."""
+    seen: dict[str, Hashable] = {}
+    for column in samples.columns_and_target:
+        if not column.looks_continuous:
+            continue
+        rising = ranks(column)
+        falling = np.where(rising == GAP, GAP, column.n_states - 1 - rising)
+        key = min(fingerprint([rising]), fingerprint([falling]))
+        if key in seen and (samples.target is None or column is samples.target):
+            raise InputError(
+                f"The continuous columns {seen[key]!r} and {column.name!r} rank the rows alike, "
+                "so they share infinite information. Leave one out (--drop)."
+            )
+        seen[key] = column.name
+
+
+def _treatment_notes(columns: list[Column]) -> list[str]:
+    notes = []
+    if names := [column.name for column in columns if column.is_measurement]:
+        notes.append(
+            f"Treated as continuous: {listing(names)}. Only their ranks are used, and entropies "
+            "are those of their normal scores."
+        )
+    if names := [c.name for c in columns if not c.is_measurement and c.n_states > MAX_STATES]:
+        notes.append(f"Merged all but the {MAX_STATES - 1} commonest states of {listing(names)}.")
+    return notes

@@ -1,0 +1,192 @@
+"""Train the masked estimator's networks, with sizes and schedules chosen from the table's shape."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from infolevels.neural.backend import n_weights
+from infolevels.neural.dataset import Dataset
+from infolevels.neural.masks import training_masks
+from infolevels.neural.networks import SharedNetwork, Specialists, gated
+from infolevels.neural.splits import FITTING, STOPPING
+from infolevels.neural.stopping import Plan
+from infolevels.neural.training import Task, Trainer
+from infolevels.neural.variables import Features
+
+SEARCH = Plan(learning_rate=0.01, search_steps=6000, operations=4e12)
+SHARED = Plan(learning_rate=0.005, search_steps=3000, operations=6e13)
+GATES = Plan(learning_rate=0.003, search_steps=1000, operations=1e12)
+GAPS = Plan(learning_rate=0.01, search_steps=1000, operations=1e12)
+
+MAX_SPECIALIST_WEIGHTS = 2**24
+MIN_VALIDATED, MAX_VALIDATED = 4096, 16_384
+VALIDATED_AT_ONCE = 1024
+# A specialist is worth training further only if it rivals the shared network on full contexts.
+RIVAL_SHARE = 0.9
+MIN_Z = 3.0
+
+# Maps a network, rows and a mask to each cell's gain and its weight, both [row, target].
+Objective = Callable[..., tuple[Tensor, Tensor]]
+
+
+@dataclass(frozen=True)
+class Networks:
+    shared: SharedNetwork
+    specialists: Specialists | None
+    gaps_only: SharedNetwork | None
+
+
+def fit_networks(data: Dataset, trainer: Trainer) -> Networks:
+    fitter = _Fitter(data, trainer)
+    candidates = fitter.search()
+    shared = fitter.shared()
+    specialists = None if candidates is None else fitter.gates(candidates, shared)
+    return Networks(shared, specialists, fitter.gaps_only() if data.has_gaps else None)
+
+
+class _Fitter:
+    def __init__(self, data: Dataset, trainer: Trainer) -> None:
+        self.data, self.trainer = data, trainer
+        self.fitting = data.rows(FITTING)
+        self.n_features = Features(data.variables).size
+        self.batch_size = 512 if len(self.fitting) > 5000 else 128
+        stopping, generator = data.rows(STOPPING), trainer.generator("stopping rows")
+        shuffled = torch.randperm(len(stopping), generator=generator, device=generator.device)
+        self.stopping = data.values[stopping[shuffled[:MAX_VALIDATED]]]
+
+    def search(self) -> Specialists | None:
+        """Specialists on full contexts, where a parity is easiest to find."""
+        n_targets = len(self.data.targets)
+        n_units = (
+            256 if self.data.directed or self.n_features > 2 * len(self.data.variables) else 64
+        )
+        n_units = min(n_units, MAX_SPECIALIST_WEIGHTS // (n_targets * self.n_features))
+        if n_units < 16:
+            return None
+        network = self.trainer.build(
+            "specialists",
+            lambda: Specialists(self.data.variables, self.data.targets, n_units=n_units),
+        )
+        self._train("specialists", network, _full_context_gains, SEARCH, until=0.2)
+        return network
+
+    def shared(self) -> SharedNetwork:
+        wide, n_units = self.n_features > 128, min(max(32 * self.n_features, 128), 512)
+        network = self._new_shared("shared network", width=256 if wide else 128, n_units=n_units)
+        plan = SHARED.slower(0.4) if wide else SHARED
+        self._train("shared network", network, _hidden_gains, plan, until=0.72)
+        return network
+
+    def gates(self, candidates: Specialists, shared: SharedNetwork) -> Specialists | None:
+        kept = self._promising(candidates, shared)
+        if not kept.any():
+            return None
+        targets, n_units = self.data.targets[kept.cpu().numpy()], candidates.first.shape[-1]
+        network = self.trainer.build(
+            "gates", lambda: Specialists(self.data.variables, targets, n_units=n_units)
+        )
+        network.adopt(candidates, kept)
+        self._train("gates", network, _gated_gains, GATES, until=0.8)
+        return network
+
+    def gaps_only(self) -> SharedNetwork:
+        """What the pattern of gaps gives away, which is not information in the values."""
+        network = self._new_shared("gap pattern", width=64, n_units=64, blind=True)
+        self._train("gap pattern", network, _hidden_gains, GAPS, until=0.83)
+        return network
+
+    def _new_shared(
+        self, name: str, *, width: int, n_units: int, blind: bool = False
+    ) -> SharedNetwork:
+        return self.trainer.build(
+            name,
+            lambda: SharedNetwork(
+                self.data.variables,
+                self.data.targets,
+                width=width,
+                n_units=n_units,
+                flow=self.trainer.options.flow,
+                blind=blind,
+            ),
+        )
+
+    @torch.no_grad()
+    def _promising(self, candidates: Specialists, shared: SharedNetwork) -> Tensor:
+        values = self.stopping[: VALIDATED_AT_ONCE * 2]
+        own = _full_context_gains(candidates, values, ~values.isnan())[0]
+        rival = torch.zeros_like(own[0])
+        significant = own.mean(0) > MIN_Z * own.std(0) / math.sqrt(len(own))
+        for i in significant.nonzero()[:, 0].tolist():
+            visible = ~values.isnan()
+            visible[:, self.data.targets[i]] = False
+            rival[i] = _hidden_gains(shared, values, visible)[0][:, i].mean()
+        return significant & (own.mean(0) > RIVAL_SHARE * rival)
+
+    def _train(
+        self,
+        name: str,
+        network: SharedNetwork | Specialists,
+        objective: Objective,
+        plan: Plan,
+        *,
+        until: float,
+    ) -> None:
+        separate = isinstance(network, Specialists)
+
+        def masked(values: Tensor, generator: torch.Generator) -> Tensor:
+            return training_masks(values.shape, self.data.directed, generator)
+
+        def learn(network: SharedNetwork | Specialists, generator: torch.Generator) -> Tensor:
+            size, device = (self.batch_size,), generator.device
+            drawn = torch.randint(len(self.fitting), size, generator=generator, device=device)
+            values = self.data.values[self.fitting[drawn]]
+            gains, weights = objective(network, values, masked(values, generator))
+            gain = (gains * weights).sum() / weights.sum().clamp(1e-6)
+            (-gain).backward()
+            return gain
+
+        held_out = self.stopping.repeat(math.ceil(MIN_VALIDATED / len(self.stopping)), 1)
+        visible = masked(held_out, self.trainer.generator("stopping masks"))
+
+        def validate(network: SharedNetwork | Specialists) -> Tensor:
+            parts = zip(*(x.split(VALIDATED_AT_ONCE) for x in (held_out, visible)), strict=True)
+            scored = [objective(network, *part) for part in parts]
+            gains, weights = (torch.cat(halves) for halves in zip(*scored, strict=True))
+            axes = 0 if separate else (0, 1)
+            return ((gains * weights).sum(axes) / weights.sum(axes).clamp(1e-6)).view(-1)
+
+        schedule = plan.schedule(
+            steps_per_epoch=len(self.fitting) / self.batch_size,
+            operations_per_step=6 * self.batch_size * n_weights(network),
+            effort=self.trainer.options.effort,
+        )
+        task = Task(name, schedule, learn, validate, network.likelihoods.ceiling)
+        self.trainer.train(network, task, until=until)
+
+
+def _hidden_gains(network: SharedNetwork, values: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
+    """Rows that hide few variables would count for too little by cell, and be noisy by row."""
+    targets = values[:, network.targets]
+    wanted = ~visible[:, network.targets] & ~targets.isnan()
+    gains = network(values, visible, wanted) - network.likelihoods.marginal(targets) * wanted
+    return gains, wanted / wanted.sum(1, keepdim=True).clamp(1).sqrt()
+
+
+def _full_context_gains(network: Specialists, values: Tensor, _: Tensor) -> tuple[Tensor, Tensor]:
+    targets = values[:, network.targets]
+    wanted = ~targets.isnan()
+    gains = network(values, ~values.isnan(), wanted) - network.likelihoods.marginal(targets)
+    return gains, wanted.float()
+
+
+def _gated_gains(network: Specialists, values: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
+    """Every other row keeps its full context, so that what was found there is not forgotten."""
+    visible = visible.clone()
+    visible[::2] = True
+    targets = values[:, network.targets]
+    wanted = ~targets.isnan()
+    gains = network(values, visible, wanted) - network.likelihoods.marginal(targets)
+    return gated(gains, network.trust(values, visible), torch.zeros_like(gains)), wanted.float()

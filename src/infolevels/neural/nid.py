@@ -1,0 +1,314 @@
+"""`NID`: the paper's network, as an estimator that is fitted to a table."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from infolevels._core.arrays import Floats
+from infolevels._core.errors import InputError, warn
+from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
+from infolevels._core.progress import progress_bar
+from infolevels.data.samples import as_samples
+from infolevels.neural.backend import Network, child_seed, computing
+from infolevels.neural.checkpoint import Checkpoint, fingerprint
+from infolevels.neural.nid_network import NIDNetwork, ProbeNetwork
+from infolevels.neural.options import Options, as_options
+from infolevels.neural.reports import learning_curve, training_notes
+from infolevels.neural.splits import FITTING, STOPPING, split_rows
+from infolevels.neural.stopping import Plan, Record
+from infolevels.neural.training import Task, Trainer
+from infolevels.neural.variables import Variables
+from infolevels.neural.vocabulary import Vocabulary
+from infolevels.orders.identities import local_differences
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+NETWORK = Plan(learning_rate=0.003, search_steps=5000, operations=3e13)
+PROBE = Plan(learning_rate=0.003, search_steps=1000, operations=1e13)
+BATCH_SIZE = 256
+MAX_VALIDATED = 4096
+PROBE_WIDTH = 256
+# The pair tensor is row × n × n × width, so rows go through in chunks of this many entries.
+CHUNK_ENTRIES = 2**22
+# An entry of that tensor takes about as long as this many operations of a matrix product.
+OPERATIONS_PER_ENTRY = 150
+
+
+class NID:
+    """The network of Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions
+    Through Neural Information Decomposition", section 4.
+
+    Each variable i has a representation φ_i that starts as a learnt vector. A layer computes
+    f(φ_i, X_j) for every other variable j with a two-layer network, pools these into the next φ_i,
+    and predicts X_i from it. Training minimises the sum of the layers' negative log-likelihoods.
+
+    Pooling sees all the other variables at once, so **a layer is not an interaction order**. For
+    that, use `decompose(estimator="neural")`.
+
+    Parameters
+    ----------
+    n_layers
+        The number of layers.
+    pooling
+        "mean", "max" or "min".
+    width
+        The size of a representation.
+    likelihood, effort, time_limit, checkpoint, device, n_jobs, rng, progress
+        As for `decompose`.
+
+    Examples
+    --------
+    >>> import infolevels as il
+    >>> train, held_out = (il.datasets.parity(3, n_rows=1000, rng=seed) for seed in (0, 1))
+    >>> model = il.neural.NID(n_layers=2, width=16, effort=0.3, rng=0).fit(train)
+    >>> model.nll(held_out).loc[2].round(1).to_dict()
+    {'x1': 0.0, 'x2': 0.0, 'x3': 0.0}
+    """
+
+    def __init__(
+        self,
+        *,
+        n_layers: int = 5,
+        pooling: str = "mean",
+        width: int = 64,
+        likelihood: str = "flow",
+        effort: float = 1.0,
+        time_limit: float | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        device: str = "auto",
+        n_jobs: int | None = None,
+        rng: Seed = None,
+        progress: bool = True,
+    ) -> None:
+        self.n_layers = whole_number("n_layers", n_layers, minimum=1)
+        self.pooling = choose("pooling", pooling, {name: name for name in ("mean", "max", "min")})
+        self.width = whole_number("width", width, minimum=2)
+        self._options = as_options(
+            likelihood=likelihood,
+            effort=effort,
+            time_limit=time_limit,
+            checkpoint=checkpoint,
+            device=device,
+            n_jobs=n_jobs,
+            progress=progress,
+            rng=rng,
+        )
+        self._state: _Fitted | None = None
+
+    def fit(self, data: object, *, groups: object = None) -> Self:
+        """Train afresh. Some rows, or whole `groups`, are kept back to decide when to stop."""
+        options = self._options
+        samples = as_samples(data, groups=groups, continuous=True, min_columns=2)
+        for note in samples.notes:
+            warn(note)
+        vocabulary = Vocabulary.of(list(samples.columns))
+        values = vocabulary.values(list(samples.columns))
+        settings = ("NID", self.n_layers, self.pooling, self.width, options.flow, options.effort)
+        arrays = [values, *([] if samples.groups is None else [samples.groups])]
+        checkpoint = Checkpoint.open(options, fingerprint(arrays, settings))
+        rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
+        split = split_rows(samples, rng, scoring=False)
+        fitting, stopping = (
+            values[split.rows(FITTING)],
+            values[rng.permutation(split.rows(STOPPING))],
+        )
+        variables = Variables.fitted(fitting, vocabulary.n_states, prior=0.5)
+
+        with _training(options, checkpoint) as trainer:
+            network = trainer.build(
+                "NID",
+                lambda: NIDNetwork(
+                    variables,
+                    n_layers=self.n_layers,
+                    width=self.width,
+                    pooling=self.pooling,
+                    flow=options.flow,
+                ),
+            )
+            state = _Fitted(
+                replace(options, seed=checkpoint.seed),
+                vocabulary,
+                variables,
+                network,
+                torch.as_tensor(fitting, device=options.device),
+                torch.as_tensor(stopping[:MAX_VALIDATED], device=options.device),
+                trainer.records,
+            )
+            task = state.task("NID", NETWORK, NIDNetwork.__call__, network_passes=3)
+            _train(trainer, network, task)
+        self._state = state
+        return self
+
+    def nll(self, data: object, *, unit: Unit = "nats") -> pd.DataFrame:
+        """Layers × variables: the mean negative log-likelihood of each, given all the others."""
+        state = self._fitted
+        return pd.DataFrame(
+            per_nat(unit) * state.nll(data, state.network),
+            index=pd.RangeIndex(1, self.n_layers + 1, name="layer"),
+            columns=state.columns,
+        )
+
+    def marginal_nll(self, data: object, *, unit: Unit = "nats") -> pd.Series:
+        """The same with no other variable given. A continuous marginal is taken as Gaussian."""
+        state = self._fitted
+        nll = state.nll(data, state.network.likelihoods.marginal)
+        return pd.Series(per_nat(unit) * nll, state.columns, name="marginal_nll")
+
+    def layer_differences(self, data: object, *, unit: Unit = "nats") -> pd.Series:
+        """The paper's estimate of local differences, which takes layer l for order l + 1.
+
+        They are neither bounds nor tied to that order.
+        """
+        nll = self.nll(data, unit=unit)
+        falls = -np.diff([self.marginal_nll(data, unit=unit).mean(), *nll.mean(axis=1)])
+        differences = local_differences(falls, nll.shape[1], directed=False)
+        return pd.Series(differences, nll.index, name="layer_difference")
+
+    def probe(self, *, across_variables: bool = False) -> "Probe":
+        """NID + MLP: freeze the network, and train an MLP on its outputs, with the same rows.
+
+        By default each variable is predicted from its own representations, which never saw it.
+        With `across_variables`, as in the paper, one MLP reads every variable's predictions. Those
+        of the others did see it, so the result measures reconstruction and not prediction.
+        """
+        state, network = self._fitted, self._fitted.network
+
+        @torch.no_grad()
+        def outputs(values: Tensor) -> Tensor:
+            states = network.representations(values)
+            return torch.cat(network.parameters_by_layer(states) if across_variables else states, 2)
+
+        def log_q(probe: ProbeNetwork, values: Tensor) -> Tensor:
+            return probe(outputs(values), values)
+
+        options = replace(state.options, checkpoint=None)
+        with _training(options, Checkpoint.open(options, "")) as trainer:
+            probe = trainer.build(
+                "probe",
+                lambda: ProbeNetwork(
+                    state.variables,
+                    outputs(state.stopping[:1]).shape[2],
+                    width=PROBE_WIDTH,
+                    across=across_variables,
+                    flow=options.flow,
+                ),
+            )
+            _train(trainer, probe, state.task("probe", PROBE, log_q, network_passes=1))
+        return Probe(state, lambda values: log_q(probe, values))
+
+    def learning_curve(self) -> pd.DataFrame:
+        """The gain over the marginals as it trained, in nats per variable and layer."""
+        return learning_curve(self._fitted.records)
+
+    def plot_learning_curve(self) -> "Figure":
+        from infolevels.plot.learning import plot_learning_curve
+
+        return plot_learning_curve(self.learning_curve())
+
+    @property
+    def _fitted(self) -> "_Fitted":
+        if self._state is None:
+            raise InputError("The model is not fitted yet. Call fit first.")
+        return self._state
+
+    def __repr__(self) -> str:
+        return f"NID(n_layers={self.n_layers}, pooling={self.pooling!r}, width={self.width})"
+
+
+@dataclass(frozen=True, repr=False)
+class Probe:
+    """An MLP on a frozen `NID`, from `NID.probe`."""
+
+    _state: "_Fitted"
+    _log_q: Callable[[Tensor], Tensor]
+
+    def nll(self, data: object, *, unit: Unit = "nats") -> pd.Series:
+        """Each variable's mean negative log-likelihood."""
+        nll = self._state.nll(data, self._log_q)
+        return pd.Series(per_nat(unit) * nll, self._state.columns, name="nll")
+
+
+@contextmanager
+def _training(options: Options, checkpoint: Checkpoint) -> Iterator[Trainer]:
+    workers = options.workers
+    with computing(workers.n_jobs), progress_bar(1, show=workers.show_progress) as advance:
+        yield Trainer(options, checkpoint, advance, time.monotonic())
+
+
+def _train(trainer: Trainer, network: Network, task: Task[Network]) -> None:
+    trainer.train(network, task, until=1)
+    for note in training_notes(trainer.records, trainer.options):
+        warn(note)
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    options: Options
+    vocabulary: Vocabulary
+    variables: Variables
+    network: NIDNetwork
+    fitting: Tensor
+    stopping: Tensor
+    records: dict[str, Record]
+
+    @property
+    def columns(self) -> pd.Index:
+        return pd.Index(self.vocabulary.names, name="variable", tupleize_cols=False)
+
+    @property
+    def pair_entries(self) -> int:
+        return len(self.variables) * self.network.start.numel()
+
+    def chunks(self, values: Tensor) -> tuple[Tensor, ...]:
+        return values.split(max(1, CHUNK_ENTRIES // self.pair_entries))
+
+    def nll(self, data: object, log_q: Callable[[Tensor], Tensor]) -> Floats:
+        """The mean over rows of -`log_q`, in the data's units. A column with no values is NaN."""
+        values = torch.as_tensor(self.vocabulary.read(data), device=self.options.device)
+        with computing(self.options.workers.n_jobs), torch.no_grad():
+            sums = torch.stack([log_q(part).cpu().double().sum(0) for part in self.chunks(values)])
+        means = sums.sum(0) / (~values.isnan()).sum(0).cpu()
+        return np.log(self.vocabulary.spreads) - means.numpy()
+
+    def task(
+        self,
+        name: str,
+        plan: Plan,
+        log_q: Callable[[Network, Tensor], Tensor],
+        *,
+        network_passes: int,
+    ) -> Task[Network]:
+        def gains(network: Network, values: Tensor) -> Iterator[Tensor]:
+            for part in self.chunks(values):
+                gain = log_q(network, part).mean() - self.network.likelihoods.marginal(part).mean()
+                yield gain * len(part) / len(values)
+
+        def learn(network: Network, generator: torch.Generator) -> Tensor:
+            device, total = generator.device, self.fitting.new_zeros(())
+            rows = torch.randint(
+                len(self.fitting), (BATCH_SIZE,), generator=generator, device=device
+            )
+            for gain in gains(network, self.fitting[rows]):
+                torch.autograd.backward(-gain)
+                total += gain.detach()
+            return total
+
+        def validate(network: Network) -> Tensor:
+            return torch.stack(list(gains(network, self.stopping))).sum(0, keepdim=True)
+
+        entries = BATCH_SIZE * self.pair_entries * len(self.network.layers)
+        schedule = plan.schedule(
+            steps_per_epoch=len(self.fitting) / BATCH_SIZE,
+            operations_per_step=OPERATIONS_PER_ENTRY * entries * network_passes // 3,
+            effort=self.options.effort,
+        )
+        return Task(name, schedule, learn, validate, self.network.likelihoods.ceiling)

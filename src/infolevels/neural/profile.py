@@ -1,0 +1,97 @@
+"""The masked estimator's result, as the same profile that counting gives."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.options import Unit, per_nat
+from infolevels.data.samples import Samples
+from infolevels.neural.masked import Estimate, estimate_gains
+from infolevels.neural.options import Options
+from infolevels.neural.reports import learning_curve, training_notes
+from infolevels.neural.splits import FITTING, SCORING, STOPPING
+from infolevels.orders.identities import first_order, local_differences
+from infolevels.orders.profile import Profile
+from infolevels.orders.tables import estimate_tables
+
+LOWER_BOUND = (
+    "Cumulative values are lower bounds, up to sampling error: finding nothing does not show that "
+    "nothing is there. A single local difference is not a bound, since what the networks miss at "
+    "one order can appear at a higher one."
+)
+HELD_OUT = {
+    "rows": "at random",
+    "groups": "by whole groups",
+    "stretches": "in long stretches, since neighbouring rows are alike",
+}
+
+
+def neural_profile(
+    samples: Samples,
+    max_order: int | None,
+    options: Options,
+    unit: Unit,
+    settings: Mapping[str, Any],
+) -> Profile:
+    estimate, scale = estimate_gains(samples, max_order, options), per_nat(unit)
+    data, scores = estimate.data, estimate.scores
+    errors = local_differences(scores.errors, data.n_sources, data.directed)
+    top = first_order(data.directed) + errors.shape[1] - 1
+    orders, shares, entropies = estimate_tables(
+        scores.by_variable,
+        np.linalg.norm(errors, axis=0),
+        names=samples.names,
+        base_entropy=data.base_entropy,
+        directed=data.directed,
+        top=top,
+        scale=scale,
+    )
+    margin = special.stdtrit(scores.n_units - 1, 0.975) * orders["sampling_error"]
+    orders = orders.assign(
+        low=orders["local_difference"] - margin,
+        high=orders["local_difference"] + margin,
+        cumulative_error=scale * np.linalg.norm(errors.cumsum(axis=1), axis=0),
+        resolved=True,
+        sampled=True,
+        n_subsets=scores.n_chains,
+        kernel="neural",
+    )
+    notes = _notes(estimate, options)
+    if max_order is None and top < data.n_sources:
+        notes.append(f"Stopped at order {top} to save time. Set max_order (--max-order) to go on.")
+    return Profile(
+        orders,
+        shares,
+        entropies,
+        n_rows=len(data.values),
+        target=None if samples.target is None else samples.target.name,
+        unit=unit,
+        settings={
+            **settings,
+            "likelihood": "flow" if options.flow else "gaussian",
+            "effort": options.effort,
+            "time_limit": options.seconds,
+            "device": str(options.device),
+            "threads": options.workers.n_jobs,
+            "held_out": data.split.kept_whole,
+            "training": {name: record.summary() for name, record in estimate.records.items()},
+        },
+        notes=tuple(notes),
+        _learning_curve=learning_curve(estimate.records),
+    )
+
+
+def _notes(estimate: Estimate, options: Options) -> list[str]:
+    data = estimate.data
+    fitting, stopping, scoring = (len(data.split.rows(p)) for p in (FITTING, STOPPING, SCORING))
+    notes = [
+        LOWER_BOUND,
+        f"Fitted on {fitting:,} rows, stopped on {stopping:,} and scored on {scoring:,}, held out "
+        f"{HELD_OUT[data.split.kept_whole]}.",
+        *data.notes,
+    ]
+    if data.has_gaps:
+        notes.append("Missing cells count as hidden, which loosens the bound.")
+    return notes + training_notes(estimate.records, options)

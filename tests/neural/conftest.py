@@ -1,0 +1,21 @@
+import matplotlib.pyplot as plt
+import pytest
+
+import infolevels as il
+
+
+@pytest.fixture(scope="session")
+def neural():
+    """`decompose` with a short, seeded training."""
+
+    def run(data, **options):
+        quick = {"effort": 0.1, "rng": 0, "n_jobs": 1, "device": "cpu"}
+        return il.decompose(data, estimator="neural", **quick | options)
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")

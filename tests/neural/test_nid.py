@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import infolevels as il
+from infolevels.neural import nid
+from infolevels.neural.nid_network import NIDNetwork
+from infolevels.neural.variables import CONTINUOUS, Variables
+
+LN2 = np.log(2)
+TRAIN, HELD_OUT = (il.datasets.parity(3, n_rows=1500, rng=seed) for seed in (0, 1))
+
+
+def quick(**options):
+    return il.neural.NID(**{"n_layers": 2, "effort": 0.3, "rng": 0, "n_jobs": 1} | options)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return quick().fit(TRAIN)
+
+
+@pytest.mark.parametrize("pooling", ["mean", "max", "min"])
+def test_the_network_is_the_papers_recursion(pooling):
+    rows = torch.tensor([[1, 0.3, 2, 0], [0, -1.2, torch.nan, 1]])
+    variables = Variables.fitted(rows.numpy(), np.array([2, CONTINUOUS, 3, 2]), prior=1)
+    network = NIDNetwork(variables, n_layers=3, width=5, pooling=pooling, flow=False)
+    network.requires_grad_(False)
+    embedding, slopes = network.embedding.view(8, 4, 5), network.slopes.view(4, 4, 5)
+    pool = {"mean": torch.mean, "max": torch.amax, "min": torch.amin}[pooling]
+    found = network.representations(rows)
+    for r, row in enumerate(rows):
+        for i in range(4):
+            inputs = [
+                embedding[2, i] + x * slopes[j, i] if j == 1 else embedding[first + int(x), i]
+                for j, (first, x) in enumerate(zip([0, 2, 3, 6], row, strict=True))
+                if j != i and not x.isnan()
+            ]
+            phi = network.start[i]
+            for layer, states in zip(network.layers, found, strict=True):
+                psi = [layer.second((layer.first(phi) + x).relu()) for x in inputs]
+                phi = layer.norm(pool(torch.stack(psi), 0))
+                np.testing.assert_allclose(states[r, i], phi, atol=1e-4)
+
+
+def test_nll_is_layers_by_variables(model):
+    nll = model.nll(HELD_OUT)
+    assert (nll.index.tolist(), nll.columns.tolist()) == ([1, 2], ["x1", "x2", "x3"])
+    assert nll.loc[2].max() < 0.01
+    np.testing.assert_allclose(model.nll(HELD_OUT, unit="bits"), nll / LN2)
+    np.testing.assert_allclose(model.marginal_nll(HELD_OUT), LN2, atol=0.005)
+
+
+def test_layer_differences_are_equation_four(model):
+    entropies = np.cumsum([model.marginal_nll(HELD_OUT).mean(), *model.nll(HELD_OUT).mean(axis=1)])
+    expected = -3 * np.diff(entropies / [1, 2, 3])
+    np.testing.assert_allclose(model.layer_differences(HELD_OUT), expected)
+
+
+@pytest.mark.parametrize("pooling", ["max", "min"])
+def test_the_other_poolings_learn(pooling):
+    assert quick(pooling=pooling, width=16).fit(TRAIN).nll(HELD_OUT).loc[2].max() < 0.05
+
+
+def test_the_probe_leaves_the_network_frozen(model):
+    before = model.nll(HELD_OUT)
+    assert model.probe().nll(HELD_OUT).max() < 0.01
+    assert model.nll(HELD_OUT).equals(before)
+    assert [axes.get_title() for axes in model.plot_learning_curve().axes] == ["NID"]
+
+
+def test_new_rows_are_matched_by_name_and_value(model):
+    expected = model.nll(HELD_OUT)
+    for table in (HELD_OUT.iloc[::-1, ::-1].assign(id=1), HELD_OUT.astype(bool), HELD_OUT * 1.0):
+        pd.testing.assert_frame_equal(model.nll(table), expected, atol=1e-6)
+    assert model.nll(pd.DataFrame({"x1": [1], "x2": [0], "x3": [0]})).loc[2].min() > 3
+
+
+def test_a_state_never_seen_is_a_gap(model):
+    odd = HELD_OUT.assign(x1=[7, *HELD_OUT["x1"][1:]])
+    with pytest.warns(il.ResultWarning, match="1 cell of 'x1' as missing"):
+        assert model.nll(odd).equals(model.nll(odd.where(odd < 7)))
+
+
+def test_a_density_is_in_the_units_of_the_data():
+    rng = np.random.default_rng(0)
+    x = rng.normal(1e9, 50, 9000)
+    table = pd.DataFrame({"x": x, "y": x / 50 + rng.normal(0, 0.5, 9000), "z": x > 1e9})
+    model = quick(width=16, effort=0.05).fit(table[:6000])
+    entropy = 0.5 * np.log(2 * np.pi * np.e)
+    assert model.marginal_nll(table[6000:])["x"] == pytest.approx(entropy + np.log(50), abs=0.04)
+    assert model.nll(table[6000:]).loc[2, "y"] == pytest.approx(entropy + np.log(0.5), abs=0.05)
+
+
+def test_chunks_do_not_change_the_result(monkeypatch):
+    whole = quick(width=8, effort=0.1).fit(TRAIN).nll(HELD_OUT)
+    monkeypatch.setattr(nid, "CHUNK_ENTRIES", 100 * 3 * 3 * 8)
+    chunked = quick(width=8, effort=0.1).fit(TRAIN).nll(HELD_OUT)
+    pd.testing.assert_frame_equal(chunked, whole, atol=0.005)
+
+
+def test_a_checkpoint_gives_the_model_back(model, tmp_path):
+    with pytest.warns(il.ResultWarning, match="time limit"):
+        quick(checkpoint=tmp_path / "nid", time_limit=1e-9).fit(TRAIN)
+    for rng in (0, None):
+        fitted = quick(checkpoint=tmp_path / "nid", rng=rng).fit(TRAIN)
+        assert fitted.nll(HELD_OUT).equals(model.nll(HELD_OUT))
+    with pytest.raises(il.InputError, match="other data or settings"):
+        quick(checkpoint=tmp_path / "nid", pooling="max").fit(TRAIN)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda _: quick().nll(TRAIN), "not fitted"),
+        (lambda _: quick(pooling="sum"), "Unknown pooling"),
+        (lambda _: quick(n_layers=0), "n_layers must be"),
+        (lambda _: quick().fit(TRAIN[["x1"]]), "at least 2"),
+        (lambda _: quick().fit(TRAIN.assign(x=[np.inf, *np.arange(1499) / 7])), "finite"),
+        (lambda model: model.nll(TRAIN[["x1", "x2"]]), "lacks: 'x3'"),
+        (lambda model: model.nll(TRAIN.astype(str)), "Spell the states alike"),
+    ],
+)
+def test_bad_input(model, call, message):
+    with pytest.raises(il.InputError, match=message):
+        call(model)
