@@ -12,12 +12,10 @@ import pytest
 import torch
 
 import infolevels as il
-from infolevels.neural.fitting import Networks
 from infolevels.neural.likelihoods import Likelihoods
 from infolevels.neural.masks import MAX_SLOTS, Chains, passes, training_masks
-from infolevels.neural.networks import SharedNetwork, Specialists
+from infolevels.neural.networks import Networks, SharedNetwork, Specialists
 from infolevels.neural.nid_network import NIDNetwork
-from infolevels.neural.scoring import predict
 from infolevels.neural.variables import CONTINUOUS, Variables
 
 N_STATES = np.array([2, 3, CONTINUOUS, 5, 2])
@@ -65,7 +63,7 @@ def test_the_masked_networks_see_the_visible_cells_and_no_others(variable):
 
         def log_q(values, shown=shown):
             visible = torch.tensor(shown).expand(len(values), -1)
-            return predict(networks, values, visible, torch.full((len(values), 1), variable))[:, 0]
+            return networks.predict(values, visible, torch.full((len(values), 1), variable))[:, 0]
 
         mask = torch.tensor(shown)
         assert torch.equal(log_q(rows), log_q(torch.where(mask, rows, others)))
@@ -96,7 +94,7 @@ def test_no_layer_of_nid_sees_its_own_variable(pooling):
     for variable in EVERY:
         changed = rows.clone()
         changed[:, variable] = others[:, variable]
-        for a, b in zip(*map(network.representations, (rows, changed)), strict=True):
+        for a, b in zip(*(network.representations(x)[1:] for x in (rows, changed)), strict=True):
             assert (a == b).all(2).all(0).tolist() == (variable == EVERY).tolist()
         totals = total_probability(lambda x, i=variable: network(x)[..., i], rows[0], variable)
         np.testing.assert_allclose(totals, 1, atol=2e-3)
@@ -165,5 +163,5 @@ def test_every_tensor_follows_a_network_to_its_device():
     specialists = Specialists(VARIABLES, EVERY, n_units=4).to("meta")
     nid = NIDNetwork(VARIABLES, n_layers=2, width=4, pooling="max", flow=False).to("meta")
     slots = torch.zeros(len(rows), 1, dtype=torch.long, device="meta")
-    assert predict(Networks(network, specialists, None), rows, mask, slots).shape == (6, 1, 3)
-    assert nid(rows).shape == (6, 2, 5)
+    assert Networks(network, specialists, None).predict(rows, mask, slots).shape == (6, 1, 3)
+    assert nid(rows).shape == (6, 3, 5)

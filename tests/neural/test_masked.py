@@ -132,6 +132,17 @@ def test_a_warped_gaussian_matches_the_closed_form(neural, likelihood):
     assert any("continuous: 0, 1, 2" in note for note in profile.notes)
 
 
+def test_faint_pairwise_dependence_is_not_moved_to_higher_orders(neural):
+    """With so few rows, only the high orders show a clear gain. The truth at order 2 is 0.14."""
+    found = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        table = rng.normal(size=(300, 12)) + 0.53 * rng.normal(size=(300, 1))
+        found.append(differences(neural(table, likelihood="gaussian", rng=seed))[0])
+    assert min(found) > 0
+    assert np.mean(found) == pytest.approx(0.14, abs=0.1)
+
+
 def test_a_flow_sees_a_two_peaked_conditional_that_a_gaussian_cannot(neural):
     """The label says whether |x| is in a middle band, which takes ln 2 nats to say."""
     x = np.random.default_rng(0).uniform(-1, 1, 6000)
@@ -173,6 +184,44 @@ def test_sorted_rows_lose_nothing(neural):
     np.testing.assert_allclose(differences(profile), [0, 0, LN2], atol=0.01)
 
 
+def test_drift_does_not_lift_the_bound(neural):
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=4000)
+    learnt = x ^ (rng.random(4000) < np.linspace(0.5, 0, 4000))
+    table = np.column_stack([x, learnt, np.cumsum(rng.random(4000) < 0.1) % 2])
+    profile = neural(table)
+    assert profile.settings["held_out"] == "stretches"
+    assert differences(profile).sum() == pytest.approx(il.total_correlation(table), abs=0.04)
+
+
+def test_a_curve_sampled_on_a_grid_is_found(neural):
+    x = np.linspace(-1, 1, 2000)
+    y = x**2 + np.random.default_rng(0).normal(0, 0.05, 2000)
+    assert differences(neural(x, target=y))[0] > 1.3
+
+
+def test_weighted_continuous_rows_are_not_remembered(neural):
+    rng = np.random.default_rng(0)
+    profile = neural(rng.normal(size=(200, 4)), weights=rng.integers(1, 15, 200))
+    assert differences(profile).sum() < 0.02
+
+
+def test_few_groups_never_give_a_negative_bound(neural):
+    for seed in range(4):
+        rng, subjects = np.random.default_rng(seed), np.arange(500) % 10
+        features = rng.normal(size=(10, 2))[subjects] + rng.normal(0, 0.1, (500, 2))
+        profile = neural(features, target=subjects % 2, groups=subjects, rng=seed, effort=0.02)
+        assert profile.to_frame()["cumulative"].min() >= -1e-9
+        assert any("only 2 independent groups" in note for note in profile.notes)
+
+
+def test_merged_labels_keep_their_entropy(neural):
+    rng = np.random.default_rng(0)
+    labels = pd.Categorical(rng.integers(500, size=5000) / 4)
+    profile = neural(pd.DataFrame({"a": labels, "b": rng.random(5000) < 0.5}), effort=0.01)
+    assert profile.mean_entropies()[2] == pytest.approx(np.log(1000), abs=0.02)
+
+
 def test_groups_keep_copied_rows_from_passing_for_dependence(neural):
     groups = np.random.default_rng(1).integers(60, size=1000)
     table = bits(60, 10)[groups]
@@ -204,7 +253,7 @@ X = np.random.default_rng(0).normal(size=100)
         (bits(49, 3), {}, "at least 50 rows"),
         (bits(100, 3), {"exact": True}, "exact is for counting"),
         (bits(100, 3), {"exhaustive": True}, "exhaustive is for counting"),
-        (bits(100, 3), {"groups": np.arange(100) % 4}, "are 4 groups"),
+        (bits(100, 3), {"groups": np.arange(100) % 4}, "form 4 groups"),
         (bits(100, 3), {"groups": [None, *range(99)]}, "no gaps"),
         (bits(100, 3), {"effort": 0}, "effort must be"),
         (bits(100, 3), {"time_limit": float("nan")}, "time_limit must be"),
@@ -214,6 +263,7 @@ X = np.random.default_rng(0).normal(size=100)
         (bits(100, 3), {"checkpoint": True}, "name of a file"),
         (bits(100, 3), {"checkpoint": "no/such/folder/run"}, "folder is missing"),
         (np.column_stack([X, np.exp(-X)]), {}, "0 and 1 rank the rows alike"),
+        (np.column_stack([X, [np.nan, *X[1:]]]), {"target": 1}, "rank the rows alike"),
         (np.column_stack([X, X**2]) * 1j, {}, "look continuous"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import infolevels as il
-from infolevels.neural import nid
+from infolevels.neural import nid, nid_fitted
 from infolevels.neural.nid_network import NIDNetwork
 from infolevels.neural.variables import CONTINUOUS, Variables
 
@@ -29,7 +29,7 @@ def test_the_network_is_the_papers_recursion(pooling):
     network.requires_grad_(False)
     embedding, slopes = network.embedding.view(8, 4, 5), network.slopes.view(4, 4, 5)
     pool = {"mean": torch.mean, "max": torch.amax, "min": torch.amin}[pooling]
-    found = network.representations(rows)
+    found = network.representations(rows)[1:]
     for r, row in enumerate(rows):
         for i in range(4):
             inputs = [
@@ -93,11 +93,25 @@ def test_a_density_is_in_the_units_of_the_data():
     assert model.nll(table[6000:]).loc[2, "y"] == pytest.approx(entropy + np.log(0.5), abs=0.05)
 
 
-def test_chunks_do_not_change_the_result(monkeypatch):
-    whole = quick(width=8, effort=0.1).fit(TRAIN).nll(HELD_OUT)
-    monkeypatch.setattr(nid, "CHUNK_ENTRIES", 100 * 3 * 3 * 8)
-    chunked = quick(width=8, effort=0.1).fit(TRAIN).nll(HELD_OUT)
-    pd.testing.assert_frame_equal(chunked, whole, atol=0.005)
+def test_a_skewed_marginal_is_not_taken_for_dependence():
+    table = np.random.default_rng(0).exponential(size=(4000, 2))
+    model = quick(n_layers=1, width=16, effort=0.2).fit(table[:2000])
+    assert abs(model.layer_differences(table[2000:])[1]) < 0.03
+
+
+def test_chunks_change_neither_the_gradient_nor_the_nll(model, monkeypatch):
+    state = model._fitted
+    task = state.task("NID", nid.NETWORK, NIDNetwork.__call__, network_passes=3)
+
+    def gradient_and_nll():
+        state.network.zero_grad()
+        task.learn(state.network, torch.Generator().manual_seed(0))
+        return state.network.start.grad.clone(), model.nll(HELD_OUT)
+
+    whole = gradient_and_nll()
+    monkeypatch.setattr(nid_fitted, "CHUNK_ENTRIES", 100 * state.pair_entries)
+    for chunked, expected in zip(gradient_and_nll(), whole, strict=True):
+        np.testing.assert_allclose(chunked, expected, atol=1e-3 * abs(np.array(expected)).max())
 
 
 def test_a_checkpoint_gives_the_model_back(model, tmp_path):

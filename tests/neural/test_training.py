@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,6 +119,13 @@ def test_the_clock_cuts_training_short_and_a_checkpoint_goes_on(neural, monkeypa
     assert resumed.learning_curve().iloc[0].equals(cut.learning_curve().iloc[0])
 
 
+def test_scoring_stops_when_it_is_overdue(neural, monkeypatch):
+    monkeypatch.setattr(training, "GRACE_SECONDS", 0)
+    profile = neural(TABLE, time_limit=1e-9, max_order=3)
+    assert profile.to_frame().index.tolist() == [2]
+    assert "Stopped at order 2 to save time" in profile.notes[-1]
+
+
 def test_a_limit_that_allows_no_step_gives_the_trivial_bound(neural):
     profile = neural(TABLE, time_limit=1e-9)
     assert (profile.to_frame()["cumulative"] == 0).all()
@@ -176,11 +184,21 @@ def test_a_failed_save_keeps_the_checkpoint_before_it(finished, monkeypatch):
     assert list(finished.parent.iterdir()) == [finished]
 
 
-def newer_format(path):
-    with safe_open(path, "pt") as file:
-        header = json.loads(file.metadata()["infolevels"])
-    assert header["format"] == 1
-    save_file({}, path, {"infolevels": json.dumps(header | {"format": 2})})
+def test_a_checkpoint_of_format_1_opens(neural, tmp_path, monkeypatch):
+    """The file is from this very call. Never write it again: users hold ones like it."""
+    path = shutil.copy(Path(__file__).with_name("format_1.safetensors"), tmp_path)
+    monkeypatch.delattr(training._Run, "train_round")
+    profile = neural(il.datasets.parity(2, n_rows=200, rng=0), checkpoint=path)
+    assert profile.to_frame()["cumulative"][2] == pytest.approx(np.log(2), abs=0.01)
+
+
+def with_header(**changes):
+    def spoil(path):
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["infolevels"])
+        save_file({}, path, {"infolevels": json.dumps(header | changes)})
+
+    return spoil
 
 
 @pytest.mark.parametrize(
@@ -190,7 +208,8 @@ def newer_format(path):
         (None, TABLE, {"target": 2}, "other data or settings"),
         (None, TABLE, {"groups": np.arange(1000) % 9}, "other data or settings"),
         (None, TABLE, {"rng": 1}, "another seed"),
-        (newer_format, TABLE, {}, "newer version"),
+        (with_header(format=2), TABLE, {}, "newer version"),
+        (with_header(split="0"), TABLE, {}, "other rows"),
         (lambda path: path.write_text("my notes"), TABLE, {}, "not a checkpoint"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), TABLE, {}, "damaged"),
         (lambda path: save_file({"w": torch.ones(1)}, path), TABLE, {}, "not a checkpoint"),

@@ -63,8 +63,10 @@ def encode(name: Hashable, values: Any) -> Column:
     recode[by_frequency] = np.arange(len(states))
 
     states = pd.Series(np.asarray(states)).infer_objects()
-    fractional = states.dtype.kind in "fc" and bool((states != states.round()).any())
     is_categorical = isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
+    fractional = (
+        not is_categorical and states.dtype.kind in "fc" and bool((states != states.round()).any())
+    )
     n_present = len(first_seen) - n_gaps
     all_differ = bool(len(states) == n_present >= MIN_ROWS_FOR_LABELS)
     return Column(

@@ -44,13 +44,18 @@ class Calibration:
         return _mixed(chosen, self.weights[targets])
 
 
-def calibrate(log_ratios: Tensor, cells: Cells) -> Calibration:
+def calibrate(log_ratios: Tensor, cells: Cells, *, proven: bool = False) -> Calibration:
+    """Networks that are `proven` at another order need only do better than the marginal here.
+
+    To ask again for a clear gain would zero the low orders, where it is faint, and so make pairwise
+    dependence look like higher-order.
+    """
     n_networks = log_ratios.shape[1]
     # Choice 0 is the marginal.
     networks = torch.tensor([0, *[i for i in range(n_networks) for _ in NETWORK_WEIGHTS]])
     weights = log_ratios.new_tensor([0, *NETWORK_WEIGHTS * n_networks])
     sums = cells.sums(_mixed(log_ratios[:, networks], weights))  # [batch, target, choice]
-    common = _clear_winner(sums.sum(1, keepdim=True), torch.tensor(0), COMMON_Z)[0]
+    common = _clear_winner(sums.sum(1, keepdim=True), torch.tensor(0), 0 if proven else COMMON_Z)[0]
     choices = _clear_winner(sums, common, OWN_Z)
     return Calibration(networks[choices], weights[choices])
 

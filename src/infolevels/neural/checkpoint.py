@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError
 from infolevels._core.files import replacing
 from infolevels.neural.options import Options
@@ -35,6 +36,7 @@ class Checkpoint:
     path: Path | None
     problem: str  # The fingerprint of the data and settings.
     seed: int
+    split: str | None = None  # The fingerprint of which rows were held out.
     records: dict[str, Any] = field(default_factory=dict)
     tensors: dict[str, Tensor] = field(default_factory=dict)
 
@@ -49,7 +51,14 @@ class Checkpoint:
             raise _refusal(path, "it is from other data or settings")
         if options.seed_was_given and header["seed"] != options.seed:
             raise _refusal(path, "it is from another seed")
-        return cls(path, problem, header["seed"], header["stages"], tensors)
+        return cls(path, problem, header["seed"], header["split"], header["stages"], tensors)
+
+    def confirm_split(self, parts: Ints) -> None:
+        """Another NumPy may draw other rows from the same seed, and some were fitted on."""
+        split = fingerprint([parts.astype(np.uint8)])
+        if self.path is not None and self.split not in (None, split):
+            raise _refusal(self.path, "it held out other rows")
+        self.split = split
 
     def stage_tensors(self, stage: str) -> dict[str, Tensor]:
         prefix = f"{stage}/"
@@ -66,6 +75,7 @@ class Checkpoint:
             "format": FORMAT_VERSION,
             "problem": self.problem,
             "seed": self.seed,
+            "split": self.split,
             "stages": self.records,
         }
         with replacing(self.path) as draft:

@@ -1,10 +1,10 @@
 """Samples as the masked estimator reads them."""
 
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -12,14 +12,15 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels.data.columns import GAP, Column
-from infolevels.data.samples import Samples, take_rows
+from infolevels.data.samples import MIN_ROWS, Samples, take_rows
 from infolevels.data.scores import normal_scores, ranks
 from infolevels.entropies.estimators import GRASSBERGER
 from infolevels.neural.checkpoint import fingerprint
 from infolevels.neural.splits import FITTING, Split, split_rows
 from infolevels.neural.variables import CONTINUOUS, Variables
 
-MAX_STATES = 64
+MAX_UNMERGED_STATES = 64
+SCREENED_ROWS, PERFECT = 100, 1 - 1e-12
 MAX_EXPANDED_ROWS = 2_000_000
 
 
@@ -56,17 +57,17 @@ def samples_fingerprint(samples: Samples, settings: object) -> str:
 
 
 def as_dataset(samples: Samples, rng: np.random.Generator, device: torch.device) -> Dataset:
-    _refuse_copies(samples)
+    _refuse_duplicate_columns(samples)
     samples = _one_row_per_sample(samples, rng)
     split, columns = split_rows(samples, rng), samples.columns_and_target
     values = np.empty((len(samples.counts), len(columns)), np.float32, order="F")
     for i, column in enumerate(columns):
         values[:, i] = normal_scores(column, rng) if column.is_measurement else _labels(column)
     n_states = np.array(
-        [CONTINUOUS if c.is_measurement else min(c.n_states, MAX_STATES) for c in columns]
+        [CONTINUOUS if c.is_measurement else min(c.n_states, MAX_UNMERGED_STATES) for c in columns]
     )
     directed = samples.target is not None
-    entropies = [_entropy(values[:, i], q) for i, q in enumerate(n_states)]
+    entropies = [_entropy(column) for column in columns]
     return Dataset(
         values=torch.as_tensor(values).contiguous().to(device),
         directed=directed,
@@ -81,13 +82,14 @@ def as_dataset(samples: Samples, rng: np.random.Generator, device: torch.device)
 
 def _labels(column: Column) -> Floats:
     """Codes run from the commonest state, so the rarest ones are those that merge."""
-    return np.where(column.codes == GAP, np.nan, np.minimum(column.codes, MAX_STATES - 1))
+    return np.where(column.codes == GAP, np.nan, np.minimum(column.codes, MAX_UNMERGED_STATES - 1))
 
 
-def _entropy(values: np.ndarray, n_states: int) -> float:
-    if n_states == CONTINUOUS:
+def _entropy(column: Column) -> float:
+    """With no states merged, so that less what is predicted it still bounds the truth."""
+    if column.is_measurement:
         return 0.5 * math.log(2 * math.pi * math.e)
-    counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
+    counts = np.bincount(column.codes[column.codes != GAP])
     return float(GRASSBERGER.entropy_terms(int(counts.sum()))[counts].sum())
 
 
@@ -103,21 +105,21 @@ def _one_row_per_sample(samples: Samples, rng: np.random.Generator) -> Samples:
     return replace(take_rows(samples, rows), counts=np.ones(len(rows), np.int64))
 
 
-def _refuse_copies(samples: Samples) -> None:
+def _refuse_duplicate_columns(samples: Samples) -> None:
     """A continuous column tells infinitely much about any monotone function of itself."""
-    seen: dict[str, Hashable] = {}
-    for column in samples.columns_and_target:
-        if not column.looks_continuous:
+    columns = [column for column in samples.columns_and_target if column.looks_continuous]
+    ranked = pd.DataFrame(dict(enumerate(map(ranks, columns))), dtype=np.float32).replace(
+        GAP, np.nan
+    )
+    screened = ranked.iloc[:: max(1, len(ranked) // SCREENED_ROWS)].corr("spearman")
+    for i, j in np.argwhere(np.triu(screened.abs() > PERFECT, 1)):
+        if samples.target is not None and columns[j] is not samples.target:
             continue
-        rising = ranks(column)
-        falling = np.where(rising == GAP, GAP, column.n_states - 1 - rising)
-        key = min(fingerprint([rising]), fingerprint([falling]))
-        if key in seen and (samples.target is None or column is samples.target):
+        if abs(ranked[i].corr(ranked[j], "spearman", min_periods=MIN_ROWS)) > PERFECT:
             raise InputError(
-                f"The continuous columns {seen[key]!r} and {column.name!r} rank the rows alike, "
-                "so they share infinite information. Leave one out (--drop)."
+                f"The continuous columns {columns[i].name!r} and {columns[j].name!r} rank the rows "
+                "alike, so they share infinite information. Leave one out (--drop)."
             )
-        seen[key] = column.name
 
 
 def _treatment_notes(columns: list[Column]) -> list[str]:
@@ -127,6 +129,10 @@ def _treatment_notes(columns: list[Column]) -> list[str]:
             f"Treated as continuous: {listing(names)}. Only their ranks are used, and entropies "
             "are those of their normal scores."
         )
-    if names := [c.name for c in columns if not c.is_measurement and c.n_states > MAX_STATES]:
-        notes.append(f"Merged all but the {MAX_STATES - 1} commonest states of {listing(names)}.")
+    if names := [
+        c.name for c in columns if not c.is_measurement and c.n_states > MAX_UNMERGED_STATES
+    ]:
+        notes.append(
+            f"Merged all but the {MAX_UNMERGED_STATES - 1} commonest states of {listing(names)}."
+        )
     return notes

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from infolevels.neural.backend import n_weights
+from infolevels.neural.checkpoint import fingerprint
 from infolevels.neural.dataset import Dataset
 from infolevels.neural.masks import training_masks
-from infolevels.neural.networks import SharedNetwork, Specialists, gated
+from infolevels.neural.networks import Networks, SharedNetwork, Specialists, gated
 from infolevels.neural.splits import FITTING, STOPPING
 from infolevels.neural.stopping import Plan
 from infolevels.neural.training import Task, Trainer
@@ -30,13 +30,6 @@ MIN_Z = 3.0
 
 # Maps a network, rows and a mask to each cell's gain and its weight, both [row, target].
 Objective = Callable[..., tuple[Tensor, Tensor]]
-
-
-@dataclass(frozen=True)
-class Networks:
-    shared: SharedNetwork
-    specialists: Specialists | None
-    gaps_only: SharedNetwork | None
 
 
 def fit_networks(data: Dataset, trainer: Trainer) -> Networks:
@@ -81,6 +74,8 @@ class _Fitter:
         return network
 
     def gates(self, candidates: Specialists, shared: SharedNetwork) -> Specialists | None:
+        if self.trainer.is_overdue:
+            return None
         kept = self._promising(candidates, shared)
         if not kept.any():
             return None
@@ -89,7 +84,8 @@ class _Fitter:
             "gates", lambda: Specialists(self.data.variables, targets, n_units=n_units)
         )
         network.adopt(candidates, kept)
-        self._train("gates", network, _gated_gains, GATES, until=0.8)
+        origin = fingerprint([targets, network.first.detach().cpu().numpy()])
+        self._train("gates", network, _gated_gains, GATES, until=0.8, origin=origin)
         return network
 
     def gaps_only(self) -> SharedNetwork:
@@ -133,6 +129,7 @@ class _Fitter:
         plan: Plan,
         *,
         until: float,
+        origin: str = "",
     ) -> None:
         separate = isinstance(network, Specialists)
 
@@ -163,7 +160,7 @@ class _Fitter:
             operations_per_step=6 * self.batch_size * n_weights(network),
             effort=self.trainer.options.effort,
         )
-        task = Task(name, schedule, learn, validate, network.likelihoods.ceiling)
+        task = Task(name, schedule, learn, validate, network.likelihoods.ceiling, origin)
         self.trainer.train(network, task, until=until)
 
 

@@ -32,6 +32,7 @@ def estimate_gains(samples: Samples, max_order: int | None, options: Options) ->
     workers = options.workers
     with computing(workers.n_jobs), progress_bar(1, show=workers.show_progress) as advance:
         data = as_dataset(samples, rng, options.device)
+        checkpoint.confirm_split(data.split.parts)
         trainer = Trainer(options, checkpoint, advance, started)
         networks = fit_networks(data, trainer)
         return Estimate(data, score_orders(data, networks, max_order, trainer), trainer.records)

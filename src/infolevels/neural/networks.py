@@ -1,5 +1,7 @@
 """The masked estimator's networks. Each maps rows and their masks to log-likelihoods."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -122,6 +124,36 @@ class Specialists(nn.Module):
         for name in ("second", "second_bias"):  # The widest likelihood may have been left behind.
             weights[name] = weights[name][..., : self.likelihoods.size]
         self.load_state_dict(weights)
+
+
+@dataclass(frozen=True)
+class Networks:
+    shared: SharedNetwork
+    specialists: Specialists | None
+    gaps_only: SharedNetwork | None
+
+    def predict(self, values: Tensor, visible: Tensor, slots: Tensor) -> Tensor:
+        """ln q(value) as [chain, slot, network]."""
+        shared, specialists = self.shared, self.specialists
+        targets = values[:, shared.targets]
+        wanted = (
+            torch.zeros_like(targets, dtype=torch.bool).scatter_(1, slots, True) & ~targets.isnan()
+        )
+        predictions = [shared(values, visible, wanted)]
+        if specialists is not None:
+            own = specialists.targets - shared.targets[0]
+            log_q, trust = (
+                specialists(values, visible, wanted[:, own]),
+                specialists.trust(values, visible),
+            )
+            for fallback in (
+                specialists.likelihoods.marginal(targets[:, own]),
+                predictions[0][:, own],
+            ):
+                predictions.append(predictions[0].index_copy(1, own, gated(log_q, trust, fallback)))
+        if self.gaps_only is not None:
+            predictions.append(self.gaps_only(values, visible, wanted))
+        return torch.stack([log_q.gather(1, slots) for log_q in predictions], -1)
 
 
 def gated(log_q: Tensor, trust: Tensor, log_fallback: Tensor) -> Tensor:

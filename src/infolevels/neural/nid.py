@@ -12,18 +12,18 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError, warn
 from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
 from infolevels._core.progress import progress_bar
 from infolevels.data.samples import as_samples
 from infolevels.neural.backend import Network, child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint, fingerprint
+from infolevels.neural.nid_fitted import Fitted
 from infolevels.neural.nid_network import NIDNetwork, ProbeNetwork
 from infolevels.neural.options import Options, as_options
 from infolevels.neural.reports import learning_curve, training_notes
 from infolevels.neural.splits import FITTING, STOPPING, split_rows
-from infolevels.neural.stopping import Plan, Record
+from infolevels.neural.stopping import Plan
 from infolevels.neural.training import Task, Trainer
 from infolevels.neural.variables import Variables
 from infolevels.neural.vocabulary import Vocabulary
@@ -34,13 +34,8 @@ if TYPE_CHECKING:
 
 NETWORK = Plan(learning_rate=0.003, search_steps=5000, operations=3e13)
 PROBE = Plan(learning_rate=0.003, search_steps=1000, operations=1e13)
-BATCH_SIZE = 256
-MAX_VALIDATED = 4096
+MAX_STOPPING_ROWS = 4096
 PROBE_WIDTH = 256
-# The pair tensor is row × n × n × width, so rows go through in chunks of this many entries.
-CHUNK_ENTRIES = 2**22
-# An entry of that tensor takes about as long as this many operations of a matrix product.
-OPERATIONS_PER_ENTRY = 150
 
 
 class NID:
@@ -102,7 +97,7 @@ class NID:
             progress=progress,
             rng=rng,
         )
-        self._state: _Fitted | None = None
+        self._state: Fitted | None = None
 
     def fit(self, data: object, *, groups: object = None) -> Self:
         """Train afresh. Some rows, or whole `groups`, are kept back to decide when to stop."""
@@ -117,6 +112,7 @@ class NID:
         checkpoint = Checkpoint.open(options, fingerprint(arrays, settings))
         rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
         split = split_rows(samples, rng, scoring=False)
+        checkpoint.confirm_split(split.parts)
         fitting, stopping = (
             values[split.rows(FITTING)],
             values[rng.permutation(split.rows(STOPPING))],
@@ -134,13 +130,13 @@ class NID:
                     flow=options.flow,
                 ),
             )
-            state = _Fitted(
+            state = Fitted(
                 replace(options, seed=checkpoint.seed),
                 vocabulary,
                 variables,
                 network,
                 torch.as_tensor(fitting, device=options.device),
-                torch.as_tensor(stopping[:MAX_VALIDATED], device=options.device),
+                torch.as_tensor(stopping[:MAX_STOPPING_ROWS], device=options.device),
                 trainer.records,
             )
             task = state.task("NID", NETWORK, NIDNetwork.__call__, network_passes=3)
@@ -152,15 +148,15 @@ class NID:
         """Layers × variables: the mean negative log-likelihood of each, given all the others."""
         state = self._fitted
         return pd.DataFrame(
-            per_nat(unit) * state.nll(data, state.network),
+            per_nat(unit) * state.nll(data, state.network)[1:],
             index=pd.RangeIndex(1, self.n_layers + 1, name="layer"),
             columns=state.columns,
         )
 
     def marginal_nll(self, data: object, *, unit: Unit = "nats") -> pd.Series:
-        """The same with no other variable given. A continuous marginal is taken as Gaussian."""
+        """The same with no other variable given."""
         state = self._fitted
-        nll = state.nll(data, state.network.likelihoods.marginal)
+        nll = state.nll(data, state.network)[0]
         return pd.Series(per_nat(unit) * nll, state.columns, name="marginal_nll")
 
     def layer_differences(self, data: object, *, unit: Unit = "nats") -> pd.Series:
@@ -215,7 +211,7 @@ class NID:
         return plot_learning_curve(self.learning_curve())
 
     @property
-    def _fitted(self) -> "_Fitted":
+    def _fitted(self) -> Fitted:
         if self._state is None:
             raise InputError("The model is not fitted yet. Call fit first.")
         return self._state
@@ -228,7 +224,7 @@ class NID:
 class Probe:
     """An MLP on a frozen `NID`, from `NID.probe`."""
 
-    _state: "_Fitted"
+    _state: Fitted
     _log_q: Callable[[Tensor], Tensor]
 
     def nll(self, data: object, *, unit: Unit = "nats") -> pd.Series:
@@ -248,67 +244,3 @@ def _train(trainer: Trainer, network: Network, task: Task[Network]) -> None:
     trainer.train(network, task, until=1)
     for note in training_notes(trainer.records, trainer.options):
         warn(note)
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    options: Options
-    vocabulary: Vocabulary
-    variables: Variables
-    network: NIDNetwork
-    fitting: Tensor
-    stopping: Tensor
-    records: dict[str, Record]
-
-    @property
-    def columns(self) -> pd.Index:
-        return pd.Index(self.vocabulary.names, name="variable", tupleize_cols=False)
-
-    @property
-    def pair_entries(self) -> int:
-        return len(self.variables) * self.network.start.numel()
-
-    def chunks(self, values: Tensor) -> tuple[Tensor, ...]:
-        return values.split(max(1, CHUNK_ENTRIES // self.pair_entries))
-
-    def nll(self, data: object, log_q: Callable[[Tensor], Tensor]) -> Floats:
-        """The mean over rows of -`log_q`, in the data's units. A column with no values is NaN."""
-        values = torch.as_tensor(self.vocabulary.read(data), device=self.options.device)
-        with computing(self.options.workers.n_jobs), torch.no_grad():
-            sums = torch.stack([log_q(part).cpu().double().sum(0) for part in self.chunks(values)])
-        means = sums.sum(0) / (~values.isnan()).sum(0).cpu()
-        return np.log(self.vocabulary.spreads) - means.numpy()
-
-    def task(
-        self,
-        name: str,
-        plan: Plan,
-        log_q: Callable[[Network, Tensor], Tensor],
-        *,
-        network_passes: int,
-    ) -> Task[Network]:
-        def gains(network: Network, values: Tensor) -> Iterator[Tensor]:
-            for part in self.chunks(values):
-                gain = log_q(network, part).mean() - self.network.likelihoods.marginal(part).mean()
-                yield gain * len(part) / len(values)
-
-        def learn(network: Network, generator: torch.Generator) -> Tensor:
-            device, total = generator.device, self.fitting.new_zeros(())
-            rows = torch.randint(
-                len(self.fitting), (BATCH_SIZE,), generator=generator, device=device
-            )
-            for gain in gains(network, self.fitting[rows]):
-                torch.autograd.backward(-gain)
-                total += gain.detach()
-            return total
-
-        def validate(network: Network) -> Tensor:
-            return torch.stack(list(gains(network, self.stopping))).sum(0, keepdim=True)
-
-        entries = BATCH_SIZE * self.pair_entries * len(self.network.layers)
-        schedule = plan.schedule(
-            steps_per_epoch=len(self.fitting) / BATCH_SIZE,
-            operations_per_step=OPERATIONS_PER_ENTRY * entries * network_passes // 3,
-            effort=self.options.effort,
-        )
-        return Task(name, schedule, learn, validate, self.network.likelihoods.ceiling)

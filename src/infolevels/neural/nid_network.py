@@ -68,7 +68,8 @@ class NIDNetwork(nn.Module):
         self.slopes = nn.Parameter(torch.randn(n, n * width)) if is_continuous.any() else None
         self.layers = nn.ModuleList(Layer(width, pooling) for _ in range(n_layers))
         self.heads = nn.ModuleList(
-            PerVariableLinear(n, width, self.likelihoods.size, zero=True) for _ in range(n_layers)
+            PerVariableLinear(n, width, self.likelihoods.size, zero=True)
+            for _ in range(n_layers + 1)
         )
         constants(
             self,
@@ -78,7 +79,7 @@ class NIDNetwork(nn.Module):
         )
 
     def representations(self, values: Tensor) -> list[Tensor]:
-        """Each layer's φ, as [row, variable, width]."""
+        """The start and then each layer's φ, as [row, variable, width]."""
         others = (~values.isnan()[:, :, None] & self.off_diagonal)[..., None]
         values = values.nan_to_num()
         codes = torch.where(self.is_continuous, 0, values).long()
@@ -89,13 +90,16 @@ class NIDNetwork(nn.Module):
         states = [self.start[None]]
         for layer in self.layers:
             states.append(layer(states[-1], pairs, others))
-        return states[1:]
+        return [state.expand(len(values), -1, -1) for state in states]
 
     def parameters_by_layer(self, states: list[Tensor]) -> list[Tensor]:
         return [head(state) for head, state in zip(self.heads, states, strict=True)]
 
     def forward(self, values: Tensor) -> Tensor:
-        """Log-likelihoods as [row, layer, variable], with 0 for a missing cell."""
+        """Log-likelihoods as [row, layer, variable], with 0 for a missing cell.
+
+        Layer 0 is the start, which sees nothing: a marginal as flexible as the conditionals are.
+        """
         predictions = self.parameters_by_layer(self.representations(values))
         return torch.stack([self.likelihoods(p, values, ~values.isnan()) for p in predictions], 1)
 

@@ -21,10 +21,13 @@ LOWER_BOUND = (
     "nothing is there. A single local difference is not a bound, since what the networks miss at "
     "one order can appear at a higher one."
 )
+FEW_UNITS = 8
 HELD_OUT = {
     "rows": "at random",
     "groups": "by whole groups",
-    "stretches": "in long stretches, since neighbouring rows are alike",
+    "stretches": "in stretches, since neighbouring rows are alike. If they are merely sorted, "
+    "shuffling them will find more",
+    "copies": "with the copies of a row kept together",
 }
 
 
@@ -59,8 +62,10 @@ def neural_profile(
         kernel="neural",
     )
     notes = _notes(estimate, options)
-    if max_order is None and top < data.n_sources:
-        notes.append(f"Stopped at order {top} to save time. Set max_order (--max-order) to go on.")
+    if top < (max_order or data.n_sources):
+        notes.append(
+            f"Stopped at order {top} to save time. Raise time_limit (--time-limit) to go on."
+        )
     return Profile(
         orders,
         shares,
@@ -93,5 +98,13 @@ def _notes(estimate: Estimate, options: Options) -> list[str]:
         *data.notes,
     ]
     if data.has_gaps:
-        notes.append("Missing cells count as hidden, which loosens the bound.")
+        notes.append(
+            "Missing cells count as hidden. That loosens the bound if they are missing at random; "
+            "if the values decide which cells are missing, it can create dependence."
+        )
+    if (n_units := estimate.scores.n_units) < FEW_UNITS:
+        notes.append(
+            f"The scored rows are only {n_units} independent {data.split.kept_whole}, so the "
+            "standard errors are rough. The intervals (low, high) allow for that."
+        )
     return notes + training_notes(estimate.records, options)

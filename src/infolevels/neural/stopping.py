@@ -57,7 +57,7 @@ class Plan:
 class Record:
     """The course of one network's training, in values that JSON can hold."""
 
-    start: str  # The fingerprint of the first weights.
+    origin: str  # As in its task.
     best_gains: list[float]
     steps: int = 0
     n_cuts: int = 0

@@ -12,11 +12,12 @@ from torch import Tensor
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from infolevels.neural.backend import Network, child_seed, initialised
-from infolevels.neural.checkpoint import Checkpoint, fingerprint
+from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.options import Options
 from infolevels.neural.stopping import Record, Schedule
 
 SAVE_SECONDS = 5.0
+GRACE_SECONDS = 10.0
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 MAX_AVERAGED_STEPS = 500
@@ -33,6 +34,7 @@ class Task(Generic[Network]):
     # The gain on the stopping rows: one, or one for each network along the weights' first axis.
     validate: Callable[[Network], Tensor]
     ceiling: float  # The gain of perfect prediction.
+    origin: str = ""  # The fingerprint of any weights taken over from an earlier stage.
 
 
 @dataclass
@@ -45,6 +47,11 @@ class Trainer:
     started: float
     records: dict[str, Record] = field(default_factory=dict)
     share_shown: float = 0.0
+
+    @property
+    def is_overdue(self) -> bool:
+        """Well past the limit, so that finishing is no longer worth it."""
+        return time.monotonic() > self.started + 1.05 * self.options.seconds + GRACE_SECONDS
 
     def generator(self, purpose: str) -> torch.Generator:
         seed = child_seed(self.checkpoint.seed, purpose)
@@ -63,7 +70,7 @@ class Trainer:
         run = _Run(network, task)
         saved = self.checkpoint.records.get(task.name)
         # A stage that starts from another's weights is void once that other has gone further.
-        if saved is not None and saved["start"] == run.record.start:
+        if saved is not None and saved["origin"] == task.origin:
             run.restore(Record(**saved), self.checkpoint.stage_tensors(task.name))
         record = self.records[task.name] = run.record
         deadline = self.started + until * self.options.seconds
@@ -88,9 +95,8 @@ class _Run(Generic[Network]):
         self.task, self.live = task, network
         self.average, self.best = copy.deepcopy(network), copy.deepcopy(network)
         self.optimizer = self._new_optimizer()
-        start = fingerprint(weights.cpu().numpy() for weights in network.state_dict().values())
         with torch.no_grad():
-            self.record = Record(start, task.validate(network).tolist())
+            self.record = Record(task.origin, task.validate(network).tolist())
         self.record.gain_to_beat = self.record.best_gain
 
     def _new_optimizer(self) -> torch.optim.Optimizer:

@@ -28,14 +28,14 @@ class Vocabulary:
 
     @classmethod
     def of(cls, columns: list[Column]) -> "Vocabulary":
-        if many := [c.name for c in columns if c.n_states > MAX_STATES and not _continuous(c)]:
+        if many := [c.name for c in columns if c.n_states > MAX_STATES and not c.looks_continuous]:
             raise InputError(
                 f"There are more than {MAX_STATES:,} states in {listing(many)}. Bin them first."
             )
-        numbers = [_numbers(c) if _continuous(c) else np.array([-1, 1]) for c in columns]
+        numbers = [_numbers(c) if c.looks_continuous else np.array([-1, 1]) for c in columns]
         return cls(
             [column.name for column in columns],
-            [None if _continuous(column) else pd.Index(column.states) for column in columns],
+            [None if column.looks_continuous else pd.Index(column.states) for column in columns],
             np.array([np.nanmean(values) for values in numbers]),
             np.array([np.nanstd(values) for values in numbers]),
         )
@@ -61,10 +61,6 @@ class Vocabulary:
             else:
                 values[:, i] = _codes(column, states)
         return values
-
-
-def _continuous(column: Column) -> bool:
-    return column.looks_continuous and column.is_numeric
 
 
 def _numbers(column: Column) -> Floats:

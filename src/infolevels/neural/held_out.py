@@ -1,0 +1,104 @@
+"""Held-out cells, and how much likelier each network finds them than their marginals do.
+
+The marginal is the plug-in one of all rows, the scored row included. No rival can beat that by
+fitting the marginal better, so a mean log-ratio is a lower bound on a mutual information.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from infolevels.neural.calibration import Cells
+from infolevels.neural.dataset import Dataset
+from infolevels.neural.likelihoods import Likelihoods
+from infolevels.neural.masks import Chains
+from infolevels.neural.networks import Networks
+from infolevels.neural.splits import STOPPING
+from infolevels.neural.training import Trainer
+
+MIN_STOPPING_BATCHES = 8
+CHAINS_AT_ONCE = 2048
+
+
+class Baseline:
+    """The targets' marginals over all rows, and the sampling error of their entropies."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.likelihoods = Likelihoods(data.overall[data.targets], flow=False)
+        self.likelihoods.to(data.values.device)
+        units = torch.as_tensor(np.unique(data.split.units, return_inverse=True)[1])
+        sums = torch.zeros(int(units.max()) + 1, len(data.targets), dtype=torch.float64)
+        counts = torch.zeros_like(sums)
+        for rows, some in zip(data.values.split(2**14), units.split(2**14), strict=True):
+            targets = rows[:, data.targets]
+            sums.index_add_(0, some, -self.likelihoods.marginal(targets).cpu().double())
+            counts.index_add_(0, some, (~targets.isnan()).cpu().double())
+        self.entropies = sums.sum(0) / counts.sum(0)
+        self.errors = (sums - counts * self.entropies) / counts.sum(0)  # [unit, target]
+
+
+class HeldOut:
+    """Chains over one part of the rows."""
+
+    def __init__(
+        self, data: Dataset, baseline: Baseline, part: int, n_chains: int, trainer: Trainer
+    ) -> None:
+        self.data, self.baseline = data, baseline
+        generator = trainer.generator(f"chains {part}")
+        self.chains = Chains.draw(
+            data.rows(part), n_chains, data.n_sources, data.directed, generator
+        )
+        log_p, present = [], []
+        for chains, values in self._pieces():
+            targets = values[:, data.targets]
+            log_p.append(baseline.likelihoods.marginal(targets).gather(1, chains.slots))
+            present.append(~targets.isnan().gather(1, chains.slots))
+        self.present = torch.cat(present).cpu()
+        self.log_p = torch.cat(log_p).cpu()[self.present].double()
+
+        rows = self.chains.rows.cpu()
+        batches = torch.as_tensor(data.split.units)[rows].unique(return_inverse=True)[1]
+        # So few units could never show a gain. A wrong choice of network only loosens the bound.
+        if part == STOPPING and batches.max() + 1 < MIN_STOPPING_BATCHES:
+            ranks = rows.unique(return_inverse=True)[1]
+            batches = (ranks * 2 * MIN_STOPPING_BATCHES // (ranks.max() + 1)).unique(
+                return_inverse=True
+            )[1]
+        self.n_batches = int(batches.max()) + 1
+        targets = self.chains.slots.cpu()[self.present]
+        self.cells = Cells(
+            targets,
+            batches[:, None].expand_as(self.present)[self.present],
+            -self.log_p - baseline.entropies[targets],
+            len(data.targets),
+            self.n_batches,
+        )
+
+    def _pieces(self) -> Iterator[tuple[Chains, Tensor]]:
+        for start in range(0, len(self.chains.rows), CHAINS_AT_ONCE):
+            chains = self.chains[start : start + CHAINS_AT_ONCE]
+            yield chains, self.data.values[chains.rows]
+
+    def log_ratios(self, networks: Networks, order: int) -> Tensor:
+        """ln (q / p) as [cell, network], with any network that sees only gaps last."""
+        pieces = []
+        for chains, values in self._pieces():
+            runs = []
+            for run, visible in chains.masks(order):
+                runs.append(networks.predict(values, visible, chains.slots[:, run]))
+            pieces.append(torch.cat(runs, 1))
+        log_q = torch.cat(pieces).cpu()[self.present].double()
+        return log_q.nan_to_num(nan=-torch.inf, neginf=-torch.inf) - self.log_p[:, None]
+
+    def means_by_owner(self, rises: Tensor, order: int) -> tuple[Tensor, Tensor]:
+        """Each variable's mean rise, and each batch's term in the error of their mean."""
+        owners = self.chains.owners(order).cpu()[self.present]
+        cells = replace(self.cells, targets=owners, n_targets=self.data.n_sources)
+        sums, counts = cells.sums(rises), cells.sums(torch.ones_like(rises))
+        totals = counts.sum(0).clamp(1)
+        means = sums.sum(0) / totals
+        unbiased = (self.n_batches / max(1, self.n_batches - 1)) ** 0.5
+        return means, unbiased * ((sums - counts * means) / totals).mean(1)
