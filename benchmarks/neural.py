@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--retina", help="the salamander recording, bint_fishmovie32_100.mat")
-    parser.add_argument("--effort", type=float, default=3, help="for harder_codes only")
+    parser.add_argument("--effort", type=float, default=2, help="for harder_codes only")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"unknown cases: {', '.join(unknown)}")

@@ -53,9 +53,9 @@ class _Fitter:
     def search(self) -> Specialists | None:
         """Specialists on full contexts, where a parity is easiest to find."""
         n_targets = len(self.data.targets)
-        n_units = (
-            256 if self.data.directed or self.n_features > 2 * len(self.data.variables) else 64
-        )
+        # Rules over many states need more units, and a single target can afford them.
+        many_states = self.n_features > 2 * len(self.data.variables)
+        n_units = 256 if many_states or self.data.directed else 64
         n_units = min(n_units, MAX_SPECIALIST_WEIGHTS // (n_targets * self.n_features))
         if n_units < 16:
             return None

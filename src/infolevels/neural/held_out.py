@@ -59,14 +59,7 @@ class HeldOut:
         self.present = torch.cat(present).cpu()
         self.log_p = torch.cat(log_p).cpu()[self.present].double()
 
-        rows = self.chains.rows.cpu()
-        batches = torch.as_tensor(data.split.units)[rows].unique(return_inverse=True)[1]
-        # So few units could never show a gain. A wrong choice of network only loosens the bound.
-        if part == STOPPING and batches.max() + 1 < MIN_STOPPING_BATCHES:
-            ranks = rows.unique(return_inverse=True)[1]
-            batches = (ranks * 2 * MIN_STOPPING_BATCHES // (ranks.max() + 1)).unique(
-                return_inverse=True
-            )[1]
+        batches = _batches(data, part, self.chains.rows.cpu())
         self.n_batches = int(batches.max()) + 1
         targets = self.chains.slots.cpu()[self.present]
         self.cells = Cells(
@@ -102,3 +95,13 @@ class HeldOut:
         means = sums.sum(0) / totals
         unbiased = (self.n_batches / max(1, self.n_batches - 1)) ** 0.5
         return means, unbiased * ((sums - counts * means) / totals).mean(1)
+
+
+def _batches(data: Dataset, part: int, rows: Tensor) -> Tensor:
+    """Number the independent units that `rows` lie in, from 0."""
+    units = torch.as_tensor(data.split.units)[rows]
+    # So few units could never show a gain, and a wrong choice of network only loosens the bound.
+    if part == STOPPING and len(units.unique()) < MIN_STOPPING_BATCHES:
+        distinct, ranks = rows.unique(return_inverse=True)
+        units = ranks * 2 * MIN_STOPPING_BATCHES // len(distinct)
+    return units.unique(return_inverse=True)[1]

@@ -17,7 +17,8 @@ from infolevels.neural.training import Task
 from infolevels.neural.variables import Variables
 from infolevels.neural.vocabulary import Vocabulary
 
-BATCH_SIZE = 256
+# On a wide table the batch shrinks, since many noisy steps go further than a few exact ones.
+BATCH_SIZES, BATCH_ENTRIES = (16, 256), 2**23
 # The pair tensor is row × n × n × width, so rows go through in chunks of this many entries.
 CHUNK_ENTRIES = 2**22
 # An entry of that tensor takes about as long as this many operations of a matrix product.
@@ -61,6 +62,8 @@ class Fitted:
         *,
         network_passes: int,
     ) -> Task[Network]:
+        batch_size = int(np.clip(BATCH_ENTRIES // self.pair_entries, *BATCH_SIZES))
+
         def gains(network: Network, values: Tensor) -> Iterator[Tensor]:
             for part in self.chunks(values):
                 gain = log_q(network, part).mean() - self.network.likelihoods.marginal(part).mean()
@@ -69,7 +72,7 @@ class Fitted:
         def learn(network: Network, generator: torch.Generator) -> Tensor:
             device, total = generator.device, self.fitting.new_zeros(())
             rows = torch.randint(
-                len(self.fitting), (BATCH_SIZE,), generator=generator, device=device
+                len(self.fitting), (batch_size,), generator=generator, device=device
             )
             for gain in gains(network, self.fitting[rows]):
                 torch.autograd.backward(-gain)
@@ -79,9 +82,9 @@ class Fitted:
         def validate(network: Network) -> Tensor:
             return torch.stack(list(gains(network, self.stopping))).sum(0, keepdim=True)
 
-        entries = BATCH_SIZE * self.pair_entries * len(self.network.layers)
+        entries = batch_size * self.pair_entries * len(self.network.layers)
         schedule = plan.schedule(
-            steps_per_epoch=len(self.fitting) / BATCH_SIZE,
+            steps_per_epoch=len(self.fitting) / batch_size,
             operations_per_step=OPERATIONS_PER_ENTRY * entries * network_passes // 3,
             effort=self.options.effort,
         )
