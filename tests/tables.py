@@ -1,6 +1,13 @@
 """Seeded random tables for property tests."""
 
+from functools import partial
+
 import numpy as np
+
+import infolevels as il
+
+# For tests of the numbers alone.
+estimates = partial(il.decompose, n_resamples=0)
 
 
 def dependent_table(rng, n_rows, alphabets):

@@ -24,6 +24,7 @@ from .analysis.measures import o_information as o_information
 from .analysis.measures import s_information as s_information
 from .analysis.measures import total_correlation as total_correlation
 from .analysis.measures import tse_complexity as tse_complexity
+from .data.covariance import Covariance as Covariance
 from .data.trees.hierarchy import Hierarchy as Hierarchy
 from .hierarchies.comparison import Comparison as Comparison
 from .hierarchies.generate import all_hierarchies as all_hierarchies
@@ -33,4 +34,5 @@ from .hierarchies.group import Ensemble as Ensemble
 from .io.tables import read_table as read_table
 from .io.trees.files import read_hierarchies as read_hierarchies
 from .io.trees.files import read_hierarchy as read_hierarchy
+from .orders.estimate import Estimate as Estimate
 from .orders.profile import Profile as Profile

@@ -9,7 +9,7 @@ from dit import multivariate
 import infolevels as il
 from infolevels.orders import plan
 from tests.reference.orders import Reference
-from tests.tables import dependent_table
+from tests.tables import dependent_table, estimates
 
 
 def random_distribution(seed):
@@ -41,7 +41,7 @@ def test_measures_agree_with_dit(seed):
 def test_cohesion_is_the_sum_of_the_differences_above_it(estimator, target):
     table = dependent_table(np.random.default_rng(0), 5001, [2, 2, 3, 2, 2, 2, 2, 3])
     options = {"target": target, "estimator": estimator}
-    differences = il.decompose(table, **options).to_frame()["local_difference"]
+    differences = estimates(table, **options).to_frame()["local_difference"]
     for k in range(1, 8):
         above = differences.loc[k + (target is None) :].sum()
         assert il.cohesion(table, k, **options) == pytest.approx(above, abs=1e-9)

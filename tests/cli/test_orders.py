@@ -69,6 +69,8 @@ def test_names_stay_text(cli):
         (["adder.csv", "--drop", "z"], "Unknown --drop column"),
         (["adder.csv", "--max-order", "9"], "to 5 or less"),
         (["adder.csv", "--estimator", "best"], "Unknown estimator"),
+        (["adder.csv", "--bins", "many"], "whole number"),
+        (["adder.csv", "--n-rows", "50"], "for --covariance only"),
         (["adder.csv", "--output", "adder.csv"], "would overwrite"),
         (["adder.csv", "--output", "nowhere/o.csv"], "folder is missing"),
         (["adder.csv", "--output", "o.xlsx"], ".csv or .tsv"),
@@ -93,3 +95,31 @@ def test_a_failed_write_keeps_the_old_file(cli, monkeypatch):
     run = cli("orders", "adder.csv", "--output", "o.csv")
     assert (run.status, Path("o.csv").read_text()) == (2, "old")
     assert sorted(path.name for path in Path().iterdir()) == ["adder.csv", "o.csv"]
+
+
+def test_the_table_leads_with_the_answer(cli):
+    run = cli("orders", "adder.csv")
+    assert run.out.startswith("Dependence shows from order 2 (p = 0.005); pairs do not explain")
+    assert all(text in run.out for text in ("95% interval", "null: permute rows"))
+    assert max(map(len, run.out.splitlines()[3:])) <= 80
+
+
+def test_the_options_for_columns_and_tests(cli):
+    rng = np.random.default_rng(0)
+    table = ADDER.assign(trial=np.arange(2000) // 50, x=rng.normal(size=2000), y=rng.random(2000))
+    table.to_csv("mixed.csv", index=False)
+    options = "--groups trial --null trials --resamples 9 --bins x=2 --bins y=3 --max-order 2"
+    content = json.loads(cli("orders", "mixed.csv", *options.split(), "--json").out)
+    treatments = [column["treatment"] for column in content["treatments"]]
+    assert treatments[-3:] == ["discrete", "2 quantile bins", "3 quantile bins"]
+    assert (content["settings"]["null"], content["orders"][0]["p_value"]) == ("trials", 0.1)
+    assert "given 'a'" in cli("orders", "adder.csv", "--given", "a", "--resamples", "0").out
+
+
+def test_a_covariance_matrix(cli):
+    names = ["a", "b", "c"]
+    pd.DataFrame([[1, 0.6, 0.1], [0.6, 1, 0.2], [0.1, 0.2, 1]], names, names).to_csv("r.csv")
+    run = cli("orders", "r.csv", "--covariance", "--drop", "c", "--json")
+    assert_allclose(differences(run), [-np.log(0.8)])
+    assert "200 rows, gaussian" in cli("orders", "r.csv", "--covariance", "--n-rows", "200").out
+    assert "--covariance" in cli("orders", "r.csv").err

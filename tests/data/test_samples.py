@@ -5,12 +5,13 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 import infolevels as il
+from tests.tables import estimates
 
 BITS = il.datasets.full_adder(n_rows=501, noise=0.1, rng=0).to_numpy()
 
 
 def profile_of(data, **options):
-    return il.decompose(data, **options).to_frame()
+    return estimates(data, **options).to_frame()
 
 
 def read_only(array):
@@ -49,7 +50,7 @@ def test_the_spelling_of_states_does_not_matter(spell):
 
 
 def test_constant_columns_are_left_out():
-    padded = il.decompose(np.column_stack([BITS, np.zeros((501, 1900))]), max_order=9)
+    padded = estimates(np.column_stack([BITS, np.zeros((501, 1900))]), max_order=9)
     assert_frame_equal(padded.to_frame(), profile_of(BITS))
     assert "1,900 constant columns" in padded.notes[0]
 
@@ -75,13 +76,13 @@ def test_a_constant_target_gives_zero():
     "identifier", [np.arange(501), np.arange(501)[::-1] * 7.0, [f"cell{i}" for i in range(501)]]
 )
 def test_identifiers_are_left_out(identifier):
-    profile = il.decompose(pd.DataFrame(BITS).assign(id=identifier))
+    profile = estimates(pd.DataFrame(BITS).assign(id=identifier))
     assert_frame_equal(profile.to_frame(), profile_of(BITS))
     assert "identifier column: 'id'" in profile.notes[0]
 
 
 def test_blank_rows_change_nothing():
-    profile = il.decompose(np.vstack([BITS, np.full((40, 5), np.nan)]))
+    profile = estimates(np.vstack([BITS, np.full((40, 5), np.nan)]))
     assert_frame_equal(profile.to_frame(), profile_of(BITS))
     assert "40 rows with no values, and used 501" in profile.notes[0]
 
@@ -96,7 +97,7 @@ def test_shared_gaps_are_not_dependence():
 def test_scattered_gaps_do_not_cost_the_table():
     rng = np.random.default_rng(0)
     copies = np.tile(rng.integers(2, size=(2000, 1)), 60)
-    profile = il.decompose(np.ma.array(copies, mask=rng.random(copies.shape) < 0.1), max_order=2)
+    profile = estimates(np.ma.array(copies, mask=rng.random(copies.shape) < 0.1), max_order=2)
     assert profile.to_frame().loc[2, "conditional_mi"] == pytest.approx(np.log(2), abs=0.005)
     assert "about 1,6" in profile.notes[0]
 
@@ -107,7 +108,7 @@ def test_nan_among_words_is_a_gap():
 
 
 def test_a_nearly_empty_column_is_left_out():
-    profile = il.decompose(pd.DataFrame(BITS).assign(rare=[0, 1, 0, 1] + [None] * 497))
+    profile = estimates(pd.DataFrame(BITS).assign(rare=[0, 1, 0, 1] + [None] * 497))
     assert_frame_equal(profile.to_frame(), profile_of(BITS))
     assert "nearly empty column: 'rare'" in profile.notes[0]
 
@@ -116,6 +117,4 @@ def test_row_numbers_in_a_frequency_table():
     counts = pd.DataFrame(BITS).value_counts().reset_index()
     numbered = counts.assign(row=range(len(counts)))
     assert_frame_equal(profile_of(numbered, weights="count"), profile_of(counts, weights="count"))
-    assert (
-        "No value repeats in 'row'" in il.decompose(numbered, weights="count", exact=True).notes[0]
-    )
+    assert "No value repeats in 'row'" in estimates(numbered, weights="count", exact=True).notes[0]

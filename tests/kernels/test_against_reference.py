@@ -9,24 +9,33 @@ from numpy.testing import assert_allclose
 
 import infolevels as il
 from infolevels._core import parallel
+from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
+from infolevels.analysis.backends import counting_backend
 from infolevels.data.samples import as_samples
-from infolevels.entropies import estimators, packed, refinement
+from infolevels.entropies import lattice, packed, refinement, tables
 from infolevels.orders import resolution
-from infolevels.orders.engine import Engine
-from tests.reference.orders import Reference
-from tests.tables import dependent_table, with_gaps
+from tests.reference.orders import Reference, nsb
+from tests.tables import dependent_table, estimates, with_gaps
 
 TOLERANCE = {"rtol": 0, "atol": 1e-9}
+SUMS_OVER_CELLS = ["plugin", "tapered", "grassberger", "miller-madow"]
 ROW_COUNTS = [7, 63, 64, 65, 129, 191, 300]
 
 
-@pytest.fixture(params=["packed", "refinement"])
-def kernel(request, monkeypatch):
-    if request.param == "packed":
-        monkeypatch.setattr(refinement, "SECONDS_PER_SPLIT", 1e-3)
-    else:
+def allow_only(kernel, monkeypatch):
+    if kernel != "refinement":
+        monkeypatch.setattr(refinement, "SECONDS_PER_SPLIT", 0.1)
+    if kernel != "packed":
         monkeypatch.setattr(packed, "MAX_STORED_BYTES", 0)
+    for name, module in {"lattice": lattice, "tables": tables}.items():
+        if kernel != name:
+            monkeypatch.setattr(module, "MAX_CELLS", 0)
+
+
+@pytest.fixture(params=["packed", "lattice", "refinement"])
+def kernel(request, monkeypatch):
+    allow_only(request.param, monkeypatch)
     return request.param
 
 
@@ -54,13 +63,13 @@ def check(profile, reference, n_columns, directed):
 
 
 @pytest.mark.parametrize("seed", range(14))
-@pytest.mark.parametrize("estimator", ["plugin", "grassberger"])
 @pytest.mark.parametrize("directed", [False, True])
-def test_exhaustive_paths(kernel, seed, estimator, directed):
+def test_exhaustive_paths(kernel, seed, directed):
+    estimator = SUMS_OVER_CELLS[seed // 4]
     _, table, weights = random_case(seed)
     n = table.shape[1]
     reference = Reference(table.tolist(), weights, estimator)
-    profile = il.decompose(
+    profile = estimates(
         table, target=n - 1 if directed else None, weights=weights, estimator=estimator
     )
     frame = profile.to_frame()
@@ -84,32 +93,59 @@ def test_probabilities(seed, directed):
     rng, table, _ = random_case(seed)
     weights = rng.random(len(table)) ** 8 * 10.0 ** rng.integers(-30, 30)
     n = table.shape[1]
-    profile = il.decompose(table, target=n - 1 if directed else None, weights=weights, exact=True)
+    profile = estimates(table, target=n - 1 if directed else None, weights=weights, exact=True)
     check(profile, Reference(table.tolist(), weights), n, directed)
 
 
 @pytest.mark.parametrize("seed", range(1, 13))
-@pytest.mark.parametrize("estimator", ["plugin", "grassberger"])
+@pytest.mark.parametrize("kernel", ["tables", "refinement"])
 @pytest.mark.parametrize("directed", [False, True])
-def test_gaps(seed, estimator, directed):
+def test_gaps(seed, kernel, directed, monkeypatch):
+    allow_only(kernel, monkeypatch)
+    estimator = SUMS_OVER_CELLS[(seed - 1) // 3]
     rng, table, weights = random_case(seed)
     table, n = with_gaps(rng, table, 0.15), table.shape[1]
-    profile = il.decompose(
+    profile = estimates(
         table, target=n - 1 if directed else None, weights=weights, estimator=estimator
     )
+    assert set(profile.to_frame()["kernel"]) == {kernel}
     check(profile, Reference(table.tolist(), weights, estimator), n, directed)
 
 
+@pytest.mark.parametrize("estimator", ["chao-shen", "nsb"])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("target", [None, 3])
+def test_estimators_of_whole_histograms(estimator, gaps, target):
+    rng = np.random.default_rng(0)
+    table = with_gaps(rng, dependent_table(rng, 90, [2, 9, 4, 3]), gaps)
+    table = table[[row[3] is not None for row in table]]
+    shares = Reference(table.tolist(), None, estimator).shares(range(4 - bool(target)), target)
+    assert_allclose(
+        estimates(table, target=target, estimator=estimator).by_variable(), shares, atol=2e-6
+    )
+
+
+@pytest.mark.parametrize(
+    "counts", [[1] * 40, [1] * 40 + [2], [500, 500], [99_999, 1], [3, 1, 7] * 3000]
+)
+def test_nsb_at_the_extremes(counts):
+    ours = histograms.histogram_entropy(histograms.NSB, np.array(counts), math.log(20_000))
+    assert ours == pytest.approx(nsb(counts, 20_000), abs=2e-4)
+
+
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("estimator", [estimators.PLUGIN, estimators.GRASSBERGER])
+@pytest.mark.parametrize("estimator", ["plugin", "tapered"])
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_sampled_chains(seed, estimator, gaps):
     rng, table, weights = random_case(seed)
     table = with_gaps(rng, table, gaps)
-    engine = Engine(as_samples(table, weights=weights), estimator)
+    backend = counting_backend(
+        as_samples(table, weights=weights), estimator, None, exact=False, order=2
+    )
+    engine = backend.engine(backend.rows)
     chains = engine.chains(7, table.shape[1], rng)
-    gains, _ = engine.refiner.chain_gains(chains, parallel.Runner(1, lambda *_: None), "")
-    reference = Reference(table.tolist(), weights, estimator.name)
+    gains = engine.chain_gains(chains, parallel.Runner(1, lambda *_: None))
+    reference = Reference(table.tolist(), weights, estimator)
     expected = [
         [reference.conditional_mi(chain[0], chain[k], chain[1:k]) for k in range(1, len(chain))]
         for chain in chains
@@ -123,28 +159,29 @@ def test_more_items_than_one_block(kernel, density):
     table[:19] |= np.eye(19, dtype=bool)
     reference = Reference(table.tolist())
     expected = [reference.mean_entropy(range(19), k) for k in range(4)]
-    profile = il.decompose(table, max_order=3, estimator="plugin")
+    profile = estimates(table, max_order=3, estimator="plugin")
     assert_allclose(profile.mean_entropies(), expected, **TOLERANCE)
 
 
 def test_constant_columns_count_in_an_exact_distribution(kernel):
     table = np.column_stack([np.zeros(8), il.datasets.parity(4), np.ones(8)])
-    check(il.decompose(table, exact=True), Reference(table.tolist()), 6, directed=False)
+    check(estimates(table, exact=True), Reference(table.tolist()), 6, directed=False)
 
 
 def test_bitmaps_hand_over_to_refinement_at_the_cap(monkeypatch):
-    monkeypatch.setattr(refinement, "SECONDS_PER_SPLIT", 1e-3)
+    allow_only("packed", monkeypatch)
     monkeypatch.setattr(packed, "MAX_STORED_BYTES", 1300)
     table = dependent_table(np.random.default_rng(0), 100, [3] * 6)
-    profile = il.decompose(table, estimator="plugin")
+    profile = estimates(table, estimator="plugin")
     assert set(profile.to_frame()["kernel"]) == {"packed", "refinement"}
     check(profile, Reference(table.tolist()), 6, directed=False)
 
 
-@pytest.mark.parametrize("estimator", ["plugin", "grassberger"])
-def test_counts_past_the_table_of_terms(estimator):
+@pytest.mark.parametrize("estimator", SUMS_OVER_CELLS)
+def test_counts_past_the_table_of_terms(estimator, monkeypatch):
+    allow_only("refinement", monkeypatch)
     rows, weights = [[0, 0], [0, 1], [1, 0], [1, 1]], [600_001, 3, 550_000, 700_003]
-    profile = il.decompose(rows, weights=weights, estimator=estimator)
+    profile = estimates(rows, weights=weights, estimator=estimator)
     assert set(profile.to_frame()["kernel"]) == {"refinement"}
     check(profile, Reference(rows, weights, estimator), 2, directed=False)
 
@@ -166,5 +203,5 @@ def test_binomials_saturate_instead_of_overflowing():
 
 
 def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("grassberger or block or cap")
+    run = run_uncompiled("False-5 or True-6 or True-4 or chao or block or cap or 0.1-tapered-1")
     assert run.returncode == 0, run.stdout[-3000:]

@@ -111,7 +111,7 @@ def test_chunks_change_neither_the_gradient_nor_the_nll(model, monkeypatch):
     whole = gradient_and_nll()
     monkeypatch.setattr(nid_fitted, "CHUNK_ENTRIES", 100 * state.pair_entries)
     for chunked, expected in zip(gradient_and_nll(), whole, strict=True):
-        np.testing.assert_allclose(chunked, expected, atol=1e-3 * abs(np.array(expected)).max())
+        np.testing.assert_allclose(chunked, expected, atol=1e-3 * abs(np.asarray(expected)).max())
 
 
 def test_a_checkpoint_gives_the_model_back(model, tmp_path):

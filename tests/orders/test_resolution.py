@@ -4,7 +4,8 @@ from scipy import stats
 
 import infolevels as il
 from infolevels.entropies.bias import hidden_per_singleton
-from infolevels.entropies.estimators import GRASSBERGER
+from infolevels.entropies.estimators import GRASSBERGER, TAPERED
+from tests.tables import estimates
 
 INDEPENDENT = {
     "dense": (lambda rng: rng.integers(2, size=(1000, 14)), 7),
@@ -22,7 +23,7 @@ def test_noise_reads_as_noise_wherever_it_is_resolved(case, directed):
     rng = np.random.default_rng(0)
     highest = []
     for _ in range(5):
-        frame = il.decompose(draw(rng), target=0 if directed else None).to_frame()
+        frame = estimates(draw(rng), target=0 if directed else None).to_frame()
         resolved = frame[frame["resolved"]]
         assert resolved.index[-1] >= at_least - directed
         highest.append(resolved["local_difference"].iloc[-1])
@@ -31,8 +32,8 @@ def test_noise_reads_as_noise_wherever_it_is_resolved(case, directed):
 
 def test_unresolved_orders_have_no_numbers_unless_an_estimator_is_named():
     coins = np.random.default_rng(0).integers(2, size=(300, 13))
-    auto = il.decompose(coins)
-    frame, named = auto.to_frame(), il.decompose(coins, estimator="plugin").to_frame()
+    auto = estimates(coins)
+    frame, named = auto.to_frame(), estimates(coins, estimator="plugin").to_frame()
     unresolved = frame.index[~frame["resolved"]]
     assert unresolved.tolist() == list(range(unresolved[0], 14))
     assert frame.loc[unresolved].select_dtypes(float).isna().all(axis=None)
@@ -45,44 +46,45 @@ def test_unresolved_orders_have_no_numbers_unless_an_estimator_is_named():
 @pytest.mark.parametrize("target", [None, 0])
 def test_nothing_is_resolved_when_every_pair_is_new(target):
     table = np.random.default_rng(0).integers(150, size=(200, 4))
-    profile = il.decompose(table, target=target)
+    profile = estimates(table, target=target)
     assert not profile.to_frame()["resolved"].any()
     assert profile.to_frame()["local_difference"].isna().all()
 
 
 def test_a_truth_table_is_pointed_to_exact():
-    profile = il.decompose(il.datasets.gate("xor"), target="y")
+    profile = estimates(il.datasets.gate("xor"), target="y")
     assert not profile.to_frame()["resolved"].any()
     assert "exact=True" in profile.notes[-1]
 
 
 def test_one_rare_row_does_not_unresolve_a_small_table():
-    profile = il.decompose([[0, 0], [0, 1], [1, 0], [1, 1]], weights=[50, 1, 20, 29])
+    profile = estimates([[0, 0], [0, 1], [1, 0], [1, 1]], weights=[50, 1, 20, 29])
     assert profile.to_frame()["resolved"].all()
 
 
 def test_columns_that_never_overlap_are_unresolved():
     table = np.random.default_rng(0).integers(2, size=(1000, 3)).astype(float)
     table[:500, 0] = table[500:, 1] = np.nan
-    profile = il.decompose(table, estimator="plugin")
+    profile = estimates(table, estimator="plugin")
     assert not profile.to_frame()["resolved"].any()
     assert profile.by_variable().isna().all(axis=None)
     assert "try without 0, 1" in profile.notes[-1]
 
 
 @pytest.mark.parametrize("p", [0.5, 0.2])
-def test_grassberger_is_unbiased_for_a_fixed_number_of_rows(p):
-    terms = GRASSBERGER.entropy_terms(61)
+@pytest.mark.parametrize("estimator", [GRASSBERGER, TAPERED])
+def test_grassberger_is_unbiased_for_a_fixed_number_of_rows(p, estimator):
+    terms = estimator.entropy_terms(61)
     expected = stats.binom.pmf(np.arange(62), 61, p) @ (terms + terms[::-1])
     assert expected == pytest.approx(stats.entropy([p, 1 - p]), abs=1e-6)
 
 
 @pytest.mark.parametrize("n_cells", [500, 2000, 10_000])
-def test_hidden_entropy_is_what_grassberger_misses(n_cells):
+def test_hidden_entropy_is_what_the_default_misses(n_cells):
     counts = np.arange(1001)
     cells = n_cells * stats.binom.pmf(counts, 1000, 1 / n_cells)
-    missed = np.log(n_cells) - cells @ GRASSBERGER.entropy_terms(1000)
-    hidden = cells[1] / 1000 * hidden_per_singleton(cells[1], 2 * cells[2])
+    missed = np.log(n_cells) - cells @ TAPERED.entropy_terms(1000)
+    hidden = cells[1] / 1000 * hidden_per_singleton(cells[1], 2 * cells[2], 3 * cells[3])
     assert hidden == pytest.approx(missed, rel=0.02)
 
 
@@ -91,7 +93,7 @@ def test_hidden_entropy_is_what_grassberger_misses(n_cells):
 def test_one_column_of_rare_states_is_never_overlooked(position, directed):
     rng = np.random.default_rng(0)
     table = np.insert(rng.integers(2, size=(20_000, 200)), position, rng.choice(60_000, 20_000), 1)
-    profile = il.decompose(table, target=rng.choice(2, 20_000) if directed else None, max_order=2)
+    profile = estimates(table, target=rng.choice(2, 20_000) if directed else None, max_order=2)
     assert not profile.to_frame()["resolved"].any()
     assert f"(--drop) {position} would help" in profile.notes[-1]
 
@@ -100,4 +102,4 @@ def test_one_column_of_rare_states_is_never_overlooked(position, directed):
 def test_wide_and_sparse_noise_is_unresolved(shape, rate):
     for seed in range(4):
         table = np.random.default_rng(seed).random(shape) < rate
-        assert not il.decompose(table, max_order=2).to_frame()["resolved"].any()
+        assert not estimates(table, max_order=2).to_frame()["resolved"].any()

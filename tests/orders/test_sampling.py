@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-import infolevels as il
 from infolevels.orders import plan
-from tests.tables import dependent_table
+from tests.tables import dependent_table, estimates
 
 
 @pytest.mark.parametrize("target", [None, 5])
@@ -13,10 +12,10 @@ def test_sampling_is_unbiased_and_its_error_is_honest(monkeypatch, target, count
     monkeypatch.setattr(plan, "MAX_CHAINS", 400)
     table = dependent_table(np.random.default_rng(0), 400, [2, 3] * 5)
     options = {"target": target, "exact": True, "max_order": 7}
-    truth = il.decompose(table, **options)
+    truth = estimates(table, **options)
     plans = plan.exhaustive_plans
     monkeypatch.setattr(plan, "exhaustive_plans", lambda engine, top: plans(engine, counted))
-    runs = [il.decompose(table, rng=seed, **options) for seed in range(60)]
+    runs = [estimates(table, rng=seed, **options) for seed in range(60)]
     frames = [run.to_frame().loc[counted + 1 :] for run in runs]
     errors = np.array([frame["local_difference"] for frame in frames])
     errors -= truth.to_frame().loc[counted + 1 :, "local_difference"].to_numpy()
@@ -34,7 +33,7 @@ def test_only_orders_past_the_budget_are_sampled(monkeypatch):
     monkeypatch.setattr(plan, "EXHAUSTIVE_BUDGET", 0.02)
     monkeypatch.setattr(plan, "MAX_CHAINS", 1000)
     table = dependent_table(np.random.default_rng(0), 300, [2] * 40)
-    profile = il.decompose(table, exact=True, max_order=9, rng=0)
+    profile = estimates(table, exact=True, max_order=9, rng=0)
     frame = profile.to_frame()
     counted, sampled = frame[~frame["sampled"]], frame[frame["sampled"]]
     assert counted.index[0] == 2
@@ -47,7 +46,7 @@ def test_only_orders_past_the_budget_are_sampled(monkeypatch):
 
 def test_stopping_for_time_is_said(monkeypatch):
     monkeypatch.setattr(plan, "EXHAUSTIVE_BUDGET", 0.002)
-    profile = il.decompose(np.tile([[0], [1]], 100), exact=True, rng=0)
+    profile = estimates(np.tile([[0], [1]], 100), exact=True, rng=0)
     last = profile.to_frame().index[-1]
     assert last < 100
     assert f"Stopped at order {last}" in profile.notes[-1]
@@ -58,6 +57,6 @@ def test_counting_low_orders_does_not_add_noise_to_the_high_ones(monkeypatch):
     monkeypatch.setattr(plan, "MAX_CHAINS", 2000)
     table = np.random.default_rng(0).integers(2, size=(16, 100))
     for seed in range(3):
-        profile = il.decompose(table, exact=True, max_order=100, rng=seed)
+        profile = estimates(table, exact=True, max_order=100, rng=seed)
         assert not profile.to_frame()["sampled"].all()
         assert profile.mean_entropies()[100] == pytest.approx(np.log(16), abs=0.03)

@@ -25,3 +25,14 @@ def test_nothing_resolved_draws_no_bar():
     figure = il.decompose(il.datasets.parity(3)).plot()
     figure.canvas.draw()
     assert not figure.axes[0].containers
+
+
+def test_the_figure_leads_with_the_answer_and_shows_the_evidence():
+    profile = il.decompose(il.datasets.full_adder(n_rows=500, noise=0.1, rng=0), rng=0)
+    figure, frame = profile.plot(), profile.to_frame()
+    assert figure.get_suptitle().replace("\n", " ") == profile.headline
+    drawn = dict(zip(*figure.axes[0].get_legend_handles_labels()[::-1], strict=True))
+    assert_allclose(np.array(drawn["95% interval"].get_segments())[..., 1], frame[["low", "high"]])
+    assert_allclose([bar.get_y() for bar in drawn["null, 5% to 95%"]], frame["null_low"])
+    pairs = np.array(drawn["expected from pairs"].get_segments())[:, 0, 1]
+    assert_allclose(pairs, frame["pairwise_expected"].loc[3:])

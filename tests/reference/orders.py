@@ -5,6 +5,9 @@ from collections import Counter
 from itertools import combinations, permutations
 from statistics import fmean
 
+import numpy as np
+from scipy import integrate, special
+
 EULER = 0.5772156649015329
 
 
@@ -14,6 +17,37 @@ def grassberger_g(n):
 
 def digamma(n):
     return -EULER + sum(1 / j for j in range(1, n))
+
+
+def tapered_g(n):
+    share = math.erfc((n - 7) / 1.5 / math.sqrt(2)) / 2
+    return share * grassberger_g(n) + (1 - share) * digamma(n)
+
+
+def plugin(counts):
+    return -sum(c / sum(counts) * math.log(c / sum(counts)) for c in counts)
+
+
+def chao_shen(counts):
+    total = sum(counts)
+    coverage = 1 - min(counts.count(1), total - 1) / total
+    shares = [coverage * c / total for c in counts]
+    return -sum(p * math.log(p) / (1 - (1 - p) ** total) for p in shares)
+
+
+def nsb(counts, alphabet):
+    """Dirichlet posteriors, mixed so that the prior on the entropy is flat."""
+    counts, total = np.array(counts), sum(counts)
+    beta = np.exp(np.linspace(-12, 20, 4001))[:, None] / alphabet
+    whole = alphabet * beta[:, 0]
+    prior = alphabet * special.polygamma(1, whole + 1) - special.polygamma(1, beta[:, 0] + 1)
+    evidence = special.gammaln(whole) - special.gammaln(total + whole)
+    evidence += np.sum(special.gammaln(counts + beta) - special.gammaln(beta), axis=1)
+    seen = np.sum((counts + beta) * special.digamma(counts + beta + 1), axis=1)
+    unseen = (alphabet - len(counts)) * beta[:, 0] * special.digamma(beta[:, 0] + 1)
+    mean = special.digamma(total + whole + 1) - (seen + unseen) / (total + whole)
+    weight = prior * beta[:, 0] * np.exp(evidence - evidence.max())
+    return integrate.trapezoid(weight * mean) / integrate.trapezoid(weight)
 
 
 class Reference:
@@ -30,9 +64,19 @@ class Reference:
         total = sum(counts.values())
         if len(counts) < 2:
             return 0.0 if counts else math.nan
-        if self.estimator == "plugin":
-            return -sum(c / total * math.log(c / total) for c in counts.values())
-        return digamma(total) - sum(c / total * grassberger_g(c) for c in counts.values())
+        counts = list(counts.values())
+        if self.estimator in ("plugin", "miller-madow"):
+            return plugin(counts) + (self.estimator != "plugin") * (len(counts) - 1) / (2 * total)
+        if self.estimator == "chao-shen":
+            return chao_shen(counts)
+        if self.estimator == "nsb":
+            return nsb(counts, math.prod(map(self.n_states, subset)))
+        log = {"grassberger": grassberger_g, "tapered": tapered_g}[self.estimator]
+        return digamma(total) - sum(c / total * log(c) for c in counts)
+
+    def n_states(self, variable):
+        used = (row for row, weight in zip(self.rows, self.weights, strict=True) if weight)
+        return len({row[variable] for row in used} - {None})
 
     def mean_entropy(self, variables, k, extra=()):
         return fmean(self.entropy((*subset, *extra)) for subset in combinations(variables, k))
@@ -85,3 +129,22 @@ class Reference:
             self.conditional_mi(i, target, order[: order.index(i)])
             for order in permutations(variables)
         )
+
+
+class GaussianReference(Reference):
+    """Here a gap is NaN."""
+
+    def __init__(self, rows, corrected=True):
+        self.rows, self.corrected = np.asarray(rows), corrected
+
+    def entropy(self, subset, complete_on=None):
+        if not subset:
+            return 0.0
+        complete = ~np.isnan(self.rows[:, list(complete_on or subset)]).any(axis=1)
+        values = self.rows[complete][:, list(subset)]
+        total, size = values.shape
+        log_det = np.linalg.slogdet(np.atleast_2d(np.cov(values.T, ddof=0)))[1]
+        if self.corrected:  # The mean log-determinant of a Wishart matrix.
+            log_det -= sum(special.digamma((total - i) / 2) for i in range(1, size + 1))
+            log_det -= size * math.log(2 / total)
+        return (size * math.log(2 * math.pi * math.e) + log_det) / 2

@@ -32,6 +32,10 @@ def whole_number(name: str, value: object, *, minimum: int) -> int:
     return int(value)
 
 
+def new_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
 def generator(rng: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)

@@ -65,6 +65,16 @@ class Runner:
                 results.close()
 
 
+class InlineRunner(Runner):
+    """For work that is already one step of another runner's task."""
+
+    def map(self, label: str, task: Callable[[int, int], T], work: Workload) -> Iterator[T]:
+        yield task(0, work.n_steps)
+
+
+INLINE = InlineRunner(1, lambda label, amount: None)
+
+
 @dataclass(frozen=True)
 class Workers:
     """How many threads to use, and whether to show their progress."""

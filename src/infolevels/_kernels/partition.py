@@ -11,6 +11,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import kernel
+from infolevels._kernels.histograms import histogram_entropy
 
 u64 = np.uint64
 
@@ -25,11 +26,17 @@ class RowLists(NamedTuple):
 
 
 class CountTerms(NamedTuple):
-    """An estimator of the form N·H = whole(N) - Σ cell(count), tabulated for small counts."""
+    """An estimator of the form N·H = whole(N) - Σ cell(count), tabulated for small counts.
+
+    Past the tables, a cell is n ln n less `offset`, or with `even`, Grassberger's. An estimator
+    that has no such form is a `method` of `histogram_entropy`.
+    """
 
     cell: Floats
     whole: Floats
-    corrected: bool
+    even: bool
+    offset: float
+    method: int | None
 
 
 class Partitions(NamedTuple):
@@ -38,10 +45,38 @@ class Partitions(NamedTuple):
     labels: Ints  # [slot, row]
     masses: Ints  # [slot, cell]
     n_cells: Ints
+    log_alphabets: Floats  # how many cells could be occupied
     moved: Ints
     touched: Ints
     successor: Ints
     total: int
+
+
+@kernel
+def list_rows(codes: Ints, n_states: Ints) -> tuple[Ints, Ints, Ints]:
+    """The first three fields of `RowLists`, from `codes[variable, row]` with -1 for a gap."""
+    first_list = np.zeros(len(codes) + 1, np.int64)
+    for variable in range(len(codes)):
+        first_list[variable + 1] = first_list[variable] + n_states[variable]
+    bounds = np.zeros(first_list[-1] + 1, np.int64)
+    rows = np.empty(np.count_nonzero(codes), np.int32)
+    visited = np.empty(codes.shape[1] + 1, np.int32)
+    for variable in range(len(codes)):
+        first, n_visited = first_list[variable], u64(0)
+        for row in range(codes.shape[1]):
+            visited[n_visited] = row
+            n_visited += u64(codes[variable, row] != 0)
+        places = np.zeros(n_states[variable], np.int64)
+        for at in range(n_visited):
+            places[u64(max(codes[variable, u64(visited[at])], 0))] += 1
+        for state in range(n_states[variable]):
+            bounds[first + state + 1] = bounds[first + state] + places[state]
+            places[state] = bounds[first + state]
+        for at in range(n_visited):
+            row_list = u64(max(codes[variable, u64(visited[at])], 0))
+            rows[u64(places[row_list])] = visited[at]
+            places[row_list] += 1
+    return first_list, bounds, rows
 
 
 @kernel
@@ -56,13 +91,15 @@ def new_partitions(counts: Ints, n_slots: int) -> Partitions:
     masses[0, 0], masses[0, 1] = 0, total
     moved = np.zeros(n_rows + 2, np.int64)
     touched, successor = np.empty(n_rows + 2, np.int32), np.empty(n_rows + 2, np.int32)
-    return Partitions(labels, masses, np.full(n_slots, 2), moved, touched, successor, total)
+    n_cells, log_alphabets = np.full(n_slots, 2), np.zeros(n_slots, np.float64)
+    return Partitions(labels, masses, n_cells, log_alphabets, moved, touched, successor, total)
 
 
 @kernel
 def copy_slot(parts: Partitions, source: int, slot: int, with_rows: bool) -> None:
     labels, masses = parts.labels, parts.masses
     parts.n_cells[slot] = parts.n_cells[source]
+    parts.log_alphabets[slot] = parts.log_alphabets[source]
     for cell in range(u64(parts.n_cells[source])):
         masses[slot, cell] = masses[source, cell]
     if with_rows:
@@ -71,18 +108,16 @@ def copy_slot(parts: Partitions, source: int, slot: int, with_rows: bool) -> Non
 
 
 @kernel
-def _cell_term(count: int, table: Floats, corrected: bool) -> float:
+def cell_term(count: int, table: Floats, even: bool, offset: float) -> float:
     if count < len(table):
         return table[u64(count)]
     # Past the table Grassberger's G(n) is the log of n rounded down to even, to within 1e-12.
-    return count * math.log(count - count % 2 if corrected else count)
+    return count * math.log(count - count % 2) if even else count * math.log(count) - offset
 
 
 @kernel
-def _whole_term(count: int, table: Floats, corrected: bool) -> float:
-    if count < len(table):
-        return table[count]
-    return count * math.log(count) - (0.5 if corrected else 0.0)
+def whole_term(count: int, table: Floats, offset: float) -> float:
+    return table[count] if count < len(table) else count * math.log(count) - offset
 
 
 @kernel
@@ -97,10 +132,10 @@ def refine(
     """
     if slot != source:
         copy_slot(parts, source, slot, with_rows)
-    labels, masses, _, moved, touched, successor, total = parts
+    labels, masses, _, log_alphabets, moved, touched, successor, total = parts
     first_list, bounds, rows, counts = lists
-    cell_terms, whole_terms, corrected = terms
-    n_cells, gained = parts.n_cells[slot], 0.0
+    cell_terms, whole_terms, even, offset, method = terms
+    n_cells, gained, unsplit = parts.n_cells[slot], 0.0, 0.0
     gap_list = first_list[variable]
     for row_list in range(gap_list, gap_list + 1 if gaps_only else first_list[variable + 1]):
         start, stop = u64(bounds[row_list]), u64(bounds[row_list + 1])
@@ -125,13 +160,13 @@ def refine(
                 masses[slot, cell] -= part
             elif part < mass:
                 if mass == n_complete:
-                    before = _whole_term(mass, whole_terms, corrected)
+                    before = whole_term(mass, whole_terms, offset)
                 else:
-                    before = _cell_term(mass, cell_terms, corrected)
+                    before = cell_term(mass, cell_terms, even, offset)
                 gained += (
                     before
-                    - _cell_term(part, cell_terms, corrected)
-                    - _cell_term(mass - part, cell_terms, corrected)
+                    - cell_term(part, cell_terms, even, offset)
+                    - cell_term(mass - part, cell_terms, even, offset)
                 )
                 masses[u64(slot), cell], masses[u64(slot), u64(n_cells)] = mass - part, part
                 successor[cell] = n_cells
@@ -141,6 +176,12 @@ def refine(
             for at in range(start, stop):
                 row = u64(rows[at])
                 labels[u64(slot), row] = successor[u64(labels[u64(source), row])]
+        if method is not None and row_list == gap_list:
+            unsplit = histogram_entropy(method, masses[slot, 1:n_cells], log_alphabets[slot])
     parts.n_cells[slot] = n_cells
     n_complete = total - masses[slot, 0]
+    if method is not None and not gaps_only:
+        log_alphabets[slot] += math.log(first_list[variable + 1] - gap_list)
+        split = histogram_entropy(method, masses[slot, 1:n_cells], log_alphabets[slot])
+        gained = n_complete * (split - unsplit)
     return gained / n_complete if n_complete else np.nan

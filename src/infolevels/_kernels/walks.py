@@ -119,24 +119,26 @@ def chain_gains(lists: RowLists, terms: CountTerms, chains: Ints) -> tuple[Float
     """Along each chain, the gain of each variable about the first, given those between them.
 
     Also per step, summed over chains: the complete rows, and the shares of them whose pattern on
-    the chain so far occurs once and twice.
+    the chain so far occurs once, twice and three times.
     """
     n_chains, n_steps = len(chains), chains.shape[1] - 1
     parts = new_partitions(lists.counts, SLOT_2 + 1)
     masses = parts.masses[SLOT_2]
     gains = np.empty((n_chains, n_steps), np.float64)
-    support = np.zeros((3, n_steps), np.float64)
+    support = np.zeros((4, n_steps), np.float64)
     for chain in range(n_chains):
         _set_focus(parts, lists, chains[chain, 0], terms)
         for step in range(n_steps):
             variable = chains[chain, step + 1]
             gains[chain, step] = _gain(parts, SLOT_1, SLOT_1, lists, variable, terms, YES)
-            once, twice = 0, 0
+            once, twice, thrice = 0, 0, 0
             for cell in range(np.uint64(1), np.uint64(parts.n_cells[SLOT_2])):
                 once += masses[cell] == 1
                 twice += masses[cell] == 2
+                thrice += masses[cell] == 3
             n_complete = parts.total - masses[0]
             support[0, step] += n_complete
             support[1, step] += once / max(n_complete, 1)
             support[2, step] += 2 * twice / max(n_complete, 1)
+            support[3, step] += 3 * thrice / max(n_complete, 1)
     return gains, support

@@ -4,22 +4,13 @@ from os import PathLike
 from typing import Any
 
 from infolevels._core.errors import InputError
-from infolevels._core.options import Seed, Unit, generator, per_nat, whole_number
-from infolevels._core.parallel import Workers
-from infolevels.data.samples import Samples, as_samples
-from infolevels.entropies.estimators import choose_estimator
+from infolevels._core.options import Seed, Unit
+from infolevels.analysis.profiling import counted_profile, requested_order, settings_of
+from infolevels.analysis.request import Null, Request
+from infolevels.data.binning import Bins
 from infolevels.neural import require_extra
-from infolevels.orders.engine import Engine
-from infolevels.orders.gains import compute_gains
 from infolevels.orders.identities import first_order
-from infolevels.orders.notes import profile_notes
-from infolevels.orders.plan import affordable_order, make_plan, refuse_too_many_subsets
 from infolevels.orders.profile import Profile
-from infolevels.orders.resolution import probe_orders
-from infolevels.orders.tables import counted_tables
-
-# Unasked, a profile does not list unresolved orders past this one, other than the first of them.
-MAX_LISTED_UNRESOLVED = 32
 
 
 def decompose(
@@ -31,8 +22,13 @@ def decompose(
     exact: bool = False,
     weights: object = None,
     groups: object = None,
+    given: object = None,
+    null: Null = "auto",
+    bins: Bins = None,
+    discrete: object = (),
+    continuous: object = (),
     exhaustive: bool | None = None,
-    n_resamples: int = 0,
+    n_resamples: int | None = None,
     unit: Unit = "nats",
     n_jobs: int | None = None,
     rng: Seed = None,
@@ -54,33 +50,47 @@ def decompose(
     Parameters
     ----------
     data
-        A DataFrame, array or sparse matrix with one row per sample. NaN and None are gaps.
+        A DataFrame, array or sparse matrix with one row per sample. NaN and None are gaps. Or a
+        `Covariance`.
     target
         A column's name, or a vector.
     max_order
         The highest order. By default, as far as the rows and a time budget allow.
     estimator
-        "auto" is Grassberger's, with NaN at orders that the rows cannot support. Naming
-        "grassberger" or "plugin" gives every number, with `resolved` as a flag. "neural" trains
-        networks, whose cumulative values are lower bounds; it alone takes continuous columns.
+        "auto" counts with the "tapered" estimator, bins continuous columns, and gives NaN at
+        orders that the rows cannot support. Naming one gives every number, with `resolved` as a
+        flag: "plugin", "miller-madow", "grassberger", "tapered", "chao-shen" or "nsb" to count,
+        "gaussian" or "copula" for covariances, or "neural" for networks, whose cumulative values
+        are lower bounds.
     exact
         The rows, with their weights, are the whole distribution rather than a sample of it.
     weights
         A column's name, or a vector: how often each row occurs, or if `exact`, its probability.
     groups
-        A column's name, or a vector: each row's trial or subject. The neural estimator holds out
-        whole groups. By default they come from an index level named "group", if there is one.
+        A column's name, or a vector: each row's trial or subject. Resamples keep groups whole. By
+        default they come from an index level named "group", if there is one.
+    given
+        A column's name, or a vector: a discrete stimulus or covariate to condition on.
+    null
+        What `p_value` is against. "permute" treats rows as independent, and "shift" as series in
+        time; "auto" is "shift" for groups or rows in time order. "trials" swaps whole trials, and
+        so keeps any locking to the stimulus. Or a function `(data, rng)` that returns a surrogate.
+    bins
+        How many quantile bins continuous columns get: a number, or a mapping from names.
+    discrete, continuous
+        Names of columns to treat so, whatever they look like.
     exhaustive
         True counts every subset and False samples them. By default, orders that have too many
         subsets are sampled.
     n_resamples
-        Must be 0: no resamples are drawn.
+        Surrogates for each test. By default 39 to 199, as time allows. 0 gives no intervals or
+        p-values, and takes the rows as independent.
     unit
         "nats" or "bits".
     n_jobs
         Threads; by default, all cores. A counted result does not depend on it.
     rng
-        A seed or generator for sampling subsets and for training.
+        A seed or generator for sampling subsets, resampling and training.
     progress
         Whether long runs show a progress bar in a terminal or notebook.
 
@@ -104,10 +114,10 @@ def decompose(
     >>> profile.to_frame()["local_difference"].round(9).to_dict()
     {2: 0.0, 3: 0.0, 4: 1.0}
     """
-    neural, scale = isinstance(estimator, str) and estimator == "neural", per_nat(unit)
-    chosen = choose_estimator(estimator, exact=exact, others=["neural"])
-    if n_resamples != 0:
-        raise InputError("This version draws no resamples. Pass n_resamples=0.")
+    request = Request(
+        data, target, estimator, exact, weights, groups, given, null, bins, discrete, continuous,
+        exhaustive, n_resamples, unit, n_jobs, rng, progress,
+    ).checked(other_estimators=("neural",))  # fmt: skip
     training: dict[str, Any] = {
         "likelihood": likelihood,
         "effort": effort,
@@ -115,92 +125,36 @@ def decompose(
         "checkpoint": checkpoint,
         "device": device,
     }
-    _refuse_unused_options(neural, training, {"exact": exact, "exhaustive": exhaustive})
-    if neural:
-        require_extra()
-    first = first_order(directed=target is not None)
-    samples = as_samples(
-        data,
-        target=target,
-        weights=weights,
-        groups=groups,
-        exact=exact,
-        continuous=neural,
-        min_columns=first,
-    )
-    top = _requested_order(samples, max_order, first)
-    settings = {
-        "estimator": estimator,
-        "estimator_used": "neural" if neural else chosen.name,
-        "exact": bool(exact),
-        "exhaustive": None if exhaustive is None else bool(exhaustive),
-        "max_order": None if max_order is None else int(max_order),
-        "weighted": weights is not None,
-        "seed": rng if isinstance(rng, int) else None,
-    }
-    if neural:
-        from infolevels.neural.options import as_options
-        from infolevels.neural.profile import neural_profile
-
-        options = as_options(**training, n_jobs=n_jobs, progress=progress, rng=rng)
-        return neural_profile(samples, None if max_order is None else top, options, unit, settings)
-
-    workers, random = Workers.from_options(n_jobs, progress), generator(rng)
-    if exhaustive:
-        refuse_too_many_subsets(len(samples.columns), top)
-
-    engine = Engine(samples, chosen)
-    if max_order is None and not exhaustive:
-        top = affordable_order(engine)
-    resolution = None if exact else probe_orders(engine, top, workers)
-    highest_resolved = top if resolution is None else resolution.highest_order
-    computed = highest_resolved if estimator == "auto" else top
-    if max_order is None:
-        top = min(top, max(computed + 1, MAX_LISTED_UNRESOLVED))
-
-    plan = make_plan(engine, computed, exhaustive)
-    gains = compute_gains(engine, plan, workers, random)
-    orders, shares, entropies = counted_tables(
-        engine, plan, gains, top=top, highest_resolved=highest_resolved, scale=scale
-    )
-    return Profile(
-        orders,
-        shares,
-        entropies,
-        n_rows=len(samples.counts) if exact else samples.total,
-        target=None if samples.target is None else samples.target.name,
-        unit=unit,
-        settings=settings,
-        notes=profile_notes(
-            samples,
-            orders,
-            None if resolution is None else resolution.rows,
-            exact=exact,
-            cut_short=max_order is None and top < engine.n_variables,
-        ),
-    )
-
-
-def _refuse_unused_options(
-    neural: bool, training: dict[str, Any], counting: dict[str, Any]
-) -> None:
+    if request.estimator == "neural":
+        return _neural_profile(request, max_order, training)
     defaults = decompose.__kwdefaults__ or {}
-    if neural and (unused := [name for name, value in counting.items() if value]):
-        raise InputError(
-            f"{unused[0]} is for counting, and a network needs samples and sampled subsets. "
-            "Leave out either that or the estimator."
-        )
-    if not neural and (unused := [k for k, value in training.items() if value != defaults[k]]):
+    if unused := [name for name, value in training.items() if value != defaults[name]]:
         raise InputError(f'{unused[0]} is for estimator="neural" (--estimator neural) only.')
+    return counted_profile(request, max_order)
 
 
-def _requested_order(samples: Samples, max_order: int | None, first: int) -> int:
-    if max_order is None:
-        return len(samples.columns)
-    order = whole_number("max_order", max_order, minimum=first)
-    if order > samples.n_columns_given:
+def _neural_profile(request: Request, max_order: int | None, training: dict[str, Any]) -> Profile:
+    counting = {
+        "exact": request.exact,
+        "exhaustive": request.exhaustive,
+        "n_resamples": request.n_resamples,
+        "given": request.given is not None,
+        "null": request.null != "auto",
+    }
+    if unused := [name for name, value in counting.items() if value]:
         raise InputError(
-            f"Order {order} needs {order} variables, but there are {samples.n_columns_given}. "
-            f"Set max_order (--max-order) to {samples.n_columns_given} or less."
+            f"{unused[0]} is for counting, and networks are scored on held-out samples and sampled "
+            "subsets. Leave out either that or the estimator."
         )
-    return min(order, len(samples.columns))
+    require_extra()
+    from infolevels.neural.options import as_options
+    from infolevels.neural.profile import neural_profile
+
+    samples = request.samples(min_columns=first_order(directed=request.target is not None))
+    top = None if max_order is None else requested_order(samples, max_order)
+    options = as_options(
+        **training, n_jobs=request.n_jobs, progress=request.progress, rng=request.rng
+    )
+    return neural_profile(
+        samples, top, options, request.unit, settings_of(request, "neural", max_order)
+    )

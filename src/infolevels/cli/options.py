@@ -26,6 +26,14 @@ def neural(help_text: str) -> Any:
     return typer.Option(help=help_text, rich_help_panel="With --estimator neural")
 
 
+def testing(help_text: str, *names: str) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Intervals and tests")
+
+
+def columns(help_text: str, *names: str) -> Any:
+    return typer.Option(*names, help=help_text, rich_help_panel="Kinds of column")
+
+
 def results(help_text: str, *names: str) -> Any:
     return typer.Option(*names, help=help_text, rich_help_panel="Results")
 

@@ -28,7 +28,7 @@ def print_table(
     headings: Sequence[str], rows: Sequence[Sequence[str]], text: Collection[str] = ()
 ) -> None:
     """The columns named in `text` may wrap. The others hold numbers."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for heading in headings:
         if heading in text:
             table.add_column(heading, overflow="fold")

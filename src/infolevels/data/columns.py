@@ -1,4 +1,4 @@
-"""One discrete column as integer codes."""
+"""One column as integer codes."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -36,6 +36,9 @@ class Column:
     def is_measurement(self) -> bool:
         """Whether the order of the values says more than their identity could."""
         return self.is_numeric and (self.looks_continuous or self.n_states > MAX_FRACTIONAL_STATES)
+
+    def as_labels(self) -> "Column":
+        return replace(self, looks_continuous=False, looks_like_identifier=False, is_numeric=False)
 
     def take(self, rows: Flags | Ints) -> "Column":
         """Some rows, coded by their own frequencies."""

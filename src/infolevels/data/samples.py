@@ -1,6 +1,6 @@
 """A validated table of samples: the only form of data that the estimators see."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Flags, Ints
-from infolevels._core.errors import InputError
+from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import counted, listing
 from infolevels.data.columns import GAP, Column, encode
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
@@ -18,12 +18,11 @@ from infolevels.data.weights import as_counts
 MIN_ROWS = 20
 # Enough to fit on two, stop on one and score on two.
 MIN_GROUPS = 5
-NEURAL_ADVICE = 'A profile with estimator="neural" takes real numbers as they are.'
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Coded columns, and how often each row occurs. The target, if any, has no gaps."""
+    """Coded columns, and how often each row occurs. `target` and `given` have no gaps."""
 
     columns: tuple[Column, ...]
     target: Column | None
@@ -31,10 +30,18 @@ class Samples:
     n_columns_given: int
     notes: tuple[str, ...]
     groups: Ints | None = None
+    given: Column | None = None
 
     @property
     def columns_and_target(self) -> list[Column]:
         return [*self.columns, *([] if self.target is None else [self.target])]
+
+    def as_labels(self) -> "Samples":
+        return replace(self, columns=tuple(column.as_labels() for column in self.columns))
+
+    def codes(self) -> Ints:
+        """By [column, row], with the target last."""
+        return np.array([column.codes for column in self.columns_and_target])
 
     @property
     def names(self) -> list[Hashable]:
@@ -55,14 +62,16 @@ def as_samples(
     target: object = None,
     weights: object = None,
     groups: object = None,
+    given: object = None,
+    discrete: object = (),
+    continuous: object = (),
     exact: bool = False,
-    continuous: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
 ) -> Samples:
-    """Validate and code a table. `target`, `weights` and `groups` are column names or vectors.
+    """Validate and code a table. `target`, `weights`, `groups` and `given` are names or vectors.
 
-    `continuous` says that the estimator can use continuous columns.
+    `discrete` and `continuous` name columns to treat so, whatever they look like.
     """
     table = as_table(data)
     variables = list(range(len(table.names)))
@@ -73,6 +82,7 @@ def as_samples(
             raise InputError("The weights must be a vector, with one number per row.")
         counts = as_counts(weight_table.column(0), exact=exact)
     target_table = None if target is None else _take("target", target, table, variables)
+    given_table = None if given is None else _take("covariate", given, table, variables)
     group_codes = _groups(groups, table, variables)
     if len(variables) < min_columns:
         raise InputError(
@@ -82,14 +92,16 @@ def as_samples(
 
     samples = Samples(
         columns=tuple(encode(table.names[i], table.column(i)) for i in variables),
-        target=None if target_table is None else _encode_target(target_table, exact, continuous),
+        target=None if target_table is None else _encode_jointly("target", target_table, exact),
         counts=counts,
         n_columns_given=len(variables),
         notes=(),
         groups=group_codes,
+        given=None if given_table is None else _encode_jointly("covariate", given_table, exact),
     )
+    samples = _overridden(samples, _names(discrete, table), _names(continuous, table))
     if not exact:
-        _refuse_continuous([c for c in samples.columns if not (continuous and c.is_numeric)])
+        _refuse_unusable_kinds(samples)
     samples = _without_identifiers(samples, min_columns, exact)
     samples = _keep_rows(samples, counts > 0)
     samples = _without_unusable_rows(samples, min_columns, complete_rows)
@@ -125,30 +137,75 @@ def _groups(given: object, table: Table, variables: list[int]) -> Ints | None:
     return column.codes
 
 
-def _encode_target(table: Table, exact: bool, continuous: bool) -> Column:
-    """Several columns make one target, whose states are their patterns."""
+def _encode_jointly(role: str, table: Table, exact: bool) -> Column:
+    """Several columns make one, whose states are their patterns."""
     parts = [encode(name, table.column(i)) for i, name in enumerate(table.names)]
-    may_be_continuous = exact or (continuous and len(parts) == 1 and parts[0].is_numeric)
-    if not may_be_continuous and any(part.looks_continuous for part in parts):
-        raise InputError(
-            "The target looks continuous, and counting needs discrete states. Bin it first, for "
-            f"example with pandas.qcut. {NEURAL_ADVICE}"
-        )
     if len(parts) == 1:
-        return replace(parts[0], name=table.names[0] if table.named else "target")
+        return replace(parts[0], name=table.names[0] if table.named else role)
+    if not exact and any(part.looks_continuous for part in parts):
+        raise InputError(
+            f"A {role} of several columns must be discrete. Bin them first, for example with "
+            "pandas.qcut."
+        )
     codes = np.column_stack([part.codes for part in parts])
     patterns = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
-    target = encode("target", pd.arrays.IntegerArray(patterns, (codes == GAP).any(axis=1)))
-    return replace(target, is_numeric=False)
+    joint = encode(role, pd.arrays.IntegerArray(patterns, (codes == GAP).any(axis=1)))
+    return replace(joint, is_numeric=False)
 
 
-def _refuse_continuous(columns: list[Column]) -> None:
-    if names := [column.name for column in columns if column.looks_continuous]:
+def _names(given: object, table: Table) -> list[Hashable]:
+    if given is None or (isinstance(given, Iterable) and not table.names_a_column(given)):
+        return list(given if given is not None else ())
+    return [given]
+
+
+def _overridden(samples: Samples, discrete: list[Hashable], continuous: list[Hashable]) -> Samples:
+    given = [] if samples.given is None else [samples.given]
+    known = [column.name for column in (*samples.columns_and_target, *given)]
+    for name in (*discrete, *continuous):
+        if name not in known:
+            raise unknown_name("column", name, known)
+
+    def overridden(column: Column) -> Column:
+        if column.name not in continuous:
+            return column.as_labels() if column.name in discrete else column
+        if column.name in discrete or not column.is_numeric:
+            raise InputError(
+                f"Column {column.name!r} cannot be continuous: it must hold numbers, and not also "
+                "be named as discrete."
+            )
+        return replace(column, looks_continuous=True, looks_like_identifier=False)
+
+    return replace(
+        samples,
+        columns=tuple(map(overridden, samples.columns)),
+        target=samples.target and overridden(samples.target),
+        given=samples.given and overridden(samples.given),
+    )
+
+
+def _refuse_unusable_kinds(samples: Samples) -> None:
+    columns = samples.columns_and_target
+    if names := [c.name for c in columns if c.looks_continuous and not c.is_numeric]:
+        raise InputError(f"Complex numbers have no order: split {listing(names)} into real parts.")
+    if len(samples.counts) == len(samples.columns) and _is_symmetric(samples.columns):
         raise InputError(
-            f"Counting needs discrete states, but these columns look continuous: {listing(names)}. "
-            "Bin them first, for example with pandas.qcut, or leave them out (--drop). "
-            f"{NEURAL_ADVICE}"
+            "The table is square and symmetric, like a covariance matrix. If it is one, pass "
+            "infolevels.Covariance(matrix, n_rows) (--covariance --n-rows N)."
         )
+    given = samples.given
+    if given is not None and (given.looks_continuous or given.looks_like_identifier):
+        raise InputError(
+            f"The covariate {given.name!r} must be discrete, with values that repeat. Bin it "
+            "first, for example with pandas.qcut, or name it as discrete= (--discrete)."
+        )
+
+
+def _is_symmetric(columns: tuple[Column, ...]) -> bool:
+    if not all(column.is_numeric and not column.n_gaps for column in columns):
+        return False
+    matrix = np.array([column.states[column.codes] for column in columns], np.float64)
+    return bool((matrix != matrix.round()).any() and np.allclose(matrix, matrix.T, atol=0))
 
 
 def _without_identifiers(samples: Samples, min_columns: int, exact: bool) -> Samples:
@@ -163,7 +220,8 @@ def _without_identifiers(samples: Samples, min_columns: int, exact: bool) -> Sam
         return replace(samples, notes=(*samples.notes, note))
     raise InputError(
         f"No value repeats in {listing(names)}, and without such identifiers too few columns "
-        "remain. Bin measurements first, or pass exact=True (--exact) for a known distribution."
+        "remain. Name measurements as continuous= (--continuous), or pass exact=True (--exact) "
+        "for a known distribution."
     )
 
 
@@ -177,6 +235,8 @@ def _without_constants(samples: Samples, min_columns: int) -> Samples:
 def _without_unusable_rows(samples: Samples, min_columns: int, complete_rows: bool) -> Samples:
     if samples.target is not None and samples.target.n_gaps:
         samples = _keep_rows(samples, samples.target.codes != GAP, "with no target value")
+    if samples.given is not None and samples.given.n_gaps:
+        samples = _keep_rows(samples, samples.given.codes != GAP, "with no covariate value")
     samples = _keep_columns(samples, [c.n_states > 0 for c in samples.columns], "empty column")
     enough = min(MIN_ROWS, samples.total / 4)
     filled = [
@@ -230,4 +290,5 @@ def take_rows(samples: Samples, rows: Flags | Ints) -> Samples:
         target=None if samples.target is None else samples.target.take(rows),
         counts=samples.counts[rows],
         groups=None if samples.groups is None else samples.groups[rows],
+        given=None if samples.given is None else samples.given.take(rows),
     )

@@ -1,4 +1,4 @@
-"""Measurements as ranks and normal scores, which keep all their information."""
+"""Columns as numbers: their own values, their ranks and their normal scores."""
 
 import numpy as np
 from scipy import special
@@ -7,9 +7,16 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import GAP, Column
 
 
+def reals(column: Column) -> Floats:
+    """The values themselves, or for labels their codes. A gap is NaN."""
+    states = column.states if column.is_numeric else np.arange(column.n_states)
+    return np.append(states.astype(np.float64), np.nan)[column.codes]
+
+
 def ranks(column: Column) -> Ints:
     """Equal values share a rank, and no rank is skipped. A gap is `GAP`."""
-    return np.append(np.argsort(np.argsort(column.states)), GAP)[column.codes]
+    order = column.states if column.is_numeric else np.arange(column.n_states)
+    return np.append(np.argsort(np.argsort(order)), GAP)[column.codes]
 
 
 def normal_scores(column: Column, rng: np.random.Generator) -> Floats:

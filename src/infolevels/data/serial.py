@@ -1,5 +1,6 @@
 """Whether rows are in time order, as opposed to shuffled or merely sorted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,13 @@ from infolevels.data.samples import Samples
 from infolevels.data.scores import ranks
 
 FALSE_ALARM_RATE = 1e-3
-# Sorting by a measurement leaves a smooth trend in the columns that depend on it, and no more.
-TREND_DEGREE = 5
+# Any narrow-band rhythm shows at one of these.
+LAGS = (1, 2)
+# Sorting by a measurement leaves a smooth trend in the columns that depend on it, and no more. If
+# that measurement is the target, the trend is allowed more turns.
+TREND_DEGREE, MAX_TARGET_TREND_DEGREE = 5, 40
+MAX_TREND_CELLS = 10_000_000
+MEMORY_COLUMNS, MEMORY_ROWS = 32, 50_000
 
 
 @dataclass(frozen=True)
@@ -21,23 +27,51 @@ class SerialOrder:
     memory: float  # The longest integrated autocorrelation time within them, in rows.
 
 
-def serial_order(samples: Samples) -> SerialOrder | None:
-    """None if neighbouring rows are no more alike than sorting the table would make them."""
+def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrder | None:
+    """None if neighbouring rows are no more alike than sorting the table would make them.
+
+    `beyond_design` also disregards whatever the columns inherit from the order of the target and
+    the covariate, such as blocks of one condition.
+    """
     columns, n_rows = samples.columns_and_target, len(samples.counts)
-    strata = _sorted_runs([column for column in columns if not column.is_measurement], n_rows)
+    given = [] if samples.given is None else [samples.given]
+    strata = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
+    classes, degree = strata, TREND_DEGREE
+    if beyond_design:
+        columns = list(samples.columns)
+        design = [*given, *samples.columns_and_target[len(columns) :]]
+        labels = [column.codes for column in design if not column.is_measurement]
+        classes = np.unique([strata, *labels], axis=1, return_inverse=True)[1].ravel()
+        if any(column.is_measurement and _is_monotone(column, strata) for column in design):
+            most = min(MAX_TARGET_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
+            degree = max(degree, min(int(n_rows**0.5 / 2), most))
     if strata[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.
         return None
-    legendre = np.polynomial.legendre.legvander(2 * places(strata) - 1, TREND_DEGREE)
-    trends = np.linalg.qr(legendre)[0]
-    threshold, memories = -special.ndtri(FALSE_ALARM_RATE / len(columns)), []
+    trends = np.linalg.qr(np.polynomial.legendre.legvander(2 * places(strata) - 1, degree))[0]
+    # Taking out the means of many short runs makes neighbours unlike.
+    two_sided = strata[-1] < n_rows**0.5 / 2
+
+    threshold, memories = -special.ndtri(FALSE_ALARM_RATE / (8 * len(columns))), []
+    pooled = np.zeros((2, len(LAGS), n_rows))
     for column in columns:
         if column.is_measurement and _is_monotone(column, strata):  # A sort key, or the clock.
             continue
-        values = _about_stratum_means(column, strata)
+        values = _about_means(column, classes)
         residuals = (values - trends @ (values @ trends)) * (column.codes != GAP)
-        if min(_lag_one_score(values), _lag_one_score(residuals)) > threshold:
+        products = np.array([_lagged_products(values), _lagged_products(residuals)])
+        pooled += products
+        if _score(products, two_sided) > threshold:
             memories.append(_memory(residuals))
+    if not memories and _score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
+        memories.append(typical_memory(columns, classes))  # Faint in each column, but in many.
     return SerialOrder(strata, max(memories)) if memories else None
+
+
+def typical_memory(columns: Sequence[Column], segments: Ints) -> float:
+    """The mean integrated autocorrelation time within segments, from a part of a large table."""
+    order = np.argsort(segments, kind="stable")[:MEMORY_ROWS]
+    chosen = columns[:: -(-len(columns) // MEMORY_COLUMNS)]
+    return float(np.mean([_memory(_about_means(column, segments)[order]) for column in chosen]))
 
 
 def places(strata: Ints) -> Floats:
@@ -69,22 +103,35 @@ def _is_monotone(column: Column, strata: Ints) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _about_stratum_means(column: Column, strata: Ints) -> Floats:
-    """The column as numbers, with 0 for a gap."""
+def _about_means(column: Column, classes: Ints) -> Floats:
+    """The column as numbers, less the mean of each class of rows, with 0 for a gap."""
     present = column.codes != GAP
     values = (ranks(column) if column.is_measurement else column.codes) * present.astype(float)
-    means = np.bincount(strata, values) / np.bincount(strata, present).clip(1)
-    return (values - means[strata]) * present
+    means = np.bincount(classes, values) / np.bincount(classes, present).clip(1)
+    return (values - means[classes]) * present
 
 
-def _lag_one_score(values: Floats) -> float:
-    """The sum of neighbours' products over its spread, which stays honest for rare events."""
-    products = values[1:] * values[:-1]
-    spread = max(np.sqrt(products @ products), values @ values / np.sqrt(len(values)))
-    return float(products.sum() / spread) if spread > 1e-9 else 0.0
+def _lagged_products(values: Floats) -> Floats:
+    """By [lag, row], scaled so that a lag's sum has variance 1 if the rows are independent."""
+    products = np.zeros((len(LAGS), len(values)))
+    if (energy := values @ values) > 1e-9:
+        for at, lag in enumerate(LAGS):
+            products[at, lag:] = values[lag:] * values[:-lag] * (len(values) ** 0.5 / energy)
+    return products
+
+
+def _score(products: Floats, two_sided: bool) -> float:
+    """How far the sums at some lag are from 0, both before and after the trend is taken out.
+
+    Dividing by their own spread, if that is larger, keeps the score honest for rare events.
+    """
+    scores = products.sum(axis=2) / np.linalg.norm(products, axis=2).clip(1)
+    return float(max(scores.min(axis=0).max(), two_sided * (-scores).min(axis=0).max()))
 
 
 def _memory(values: Floats) -> float:
     """1 + 2 Σ autocorrelation, up to the first lag at which that is negative."""
-    covariances = fft.irfft(np.abs(fft.rfft(values, 2 * len(values))) ** 2)[: len(values)]
-    return max(1.0, 2 * covariances[: np.argmax(covariances < 0)].sum() / covariances[0] - 1)
+    size = fft.next_fast_len(2 * len(values), real=True)
+    covariances = fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[: len(values)]
+    summed = covariances[: np.argmax(covariances < 0)].sum()
+    return max(1.0, 2 * summed / max(covariances[0], 1e-9) - 1)

@@ -15,18 +15,26 @@ from infolevels.data.columns import GAP, Column
 # The grid on which surprisals are added up, in nats. It runs on to expected counts of exp(-MARGIN).
 GRID_STEP = 0.125
 GRID_MARGIN = 12
+N_QUANTILES = 64
 
 
-def hidden_per_singleton(seen_once: Floats, seen_twice: Floats) -> Floats:
-    """Nats hidden per row seen once, if all rare patterns are equally rare."""
-    expected_count = np.clip(seen_twice / np.maximum(seen_once, 1e-300), 1e-300, 100)
-    return np.exp(expected_count) * special.exp1(2 * expected_count)
+def hidden_per_singleton(seen_once: Floats, seen_twice: Floats, seen_thrice: Floats) -> Floats:
+    """Nats hidden per row seen once, if those rows' expected counts have a gamma distribution.
+
+    The ratios of the three shares give its mean and variance.
+    """
+    mean = np.clip(seen_twice / np.maximum(seen_once, 1e-300), 1e-100, 100)
+    scale = np.clip(seen_thrice / np.maximum(seen_twice, 1e-300) - mean, mean / 1e3, mean)
+    quantiles = (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES
+    expected = scale[..., None] * special.gammaincinv((mean / scale)[..., None], quantiles)
+    expected = expected.clip(max=100)
+    return np.mean(np.exp(expected) * special.exp1(2 * expected), axis=-1)
 
 
 def hidden_per_singleton_if_independent(
-    columns: Sequence[Column], target: Column | None, counts: Ints, top: int
+    columns: Sequence[Column], always: Sequence[Column], counts: Ints, top: int
 ) -> Floats:
-    """The same for subsets of 1 to `top` columns, with the target, from the marginals alone.
+    """The same for subsets of 1 to `top` columns, with those `always` held, from the marginals.
 
     In sparse data, rare patterns differ so much in rarity that those seen twice say little about
     the rest. Under independence a pattern's surprisal is a sum, so its distribution over all
@@ -36,8 +44,8 @@ def hidden_per_singleton_if_independent(
     grid = np.arange(0, log_total + GRID_MARGIN, GRID_STEP)
     by_size = np.zeros((top + 1, len(grid)))
     by_size[0, 0] = 1
-    if target is not None:
-        by_size = _with_column(by_size, target, counts)
+    for column in always:
+        by_size = _with_column(by_size, column, counts)
     sizes = np.arange(1, top + 1)[:, None]
     for n_seen, column in enumerate(columns, 1):
         holding_it = np.minimum(sizes / n_seen, 1)  # The share of the subsets so far.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from infolevels._core.parallel import Runner, Workload
 from infolevels._kernels.packed import Bitmaps, Moments, sum_scores
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials
-from infolevels.data.samples import Samples
+from infolevels.data.rows import Rows
 from infolevels.entropies.estimators import Estimator
 
 # Bitmaps and stored lower-order counts. An order that needs more goes to partition refinement.
@@ -28,30 +29,41 @@ SECONDS_PER_TERM = 25e-9
 
 
 class PackedCounter:
-    def __init__(self, samples: Samples, estimator: Estimator) -> None:
-        self._samples, self._estimator = samples, estimator
-        self._total = samples.total
+    def __init__(self, rows: Rows, n_states: Ints, directed: bool, estimator: Estimator) -> None:
+        self._rows, self._directed, self._estimator = rows, directed, estimator
+        self._total = rows.total
         self._n_words = -(-self._total // 64)
-        self._n_classes = 1 if samples.target is None else samples.target.n_states
+        self._n_classes = int(n_states[-1]) if directed else 1
+        variables = rows.values[: len(n_states) - directed]
         # Prefixes are made of the later variables. If those are the sparse ones, few words survive.
-        density = np.array([np.count_nonzero(column.codes) for column in samples.columns])
+        density = np.array([np.count_nonzero(codes) for codes in variables])
         self._order = np.argsort(-density, kind="stable")
-        self._n_states = np.array([samples.columns[i].n_states for i in self._order])
+        self._n_states = n_states[self._order]
         self._n_items = int((self._n_states - 1).sum())
 
-        n_active = np.zeros(len(samples.counts), np.int32)
-        for column in samples.columns:
-            n_active += column.codes != 0
-        self._rows_by_activity = np.bincount(n_active, samples.counts)
+        n_active = np.zeros(len(rows.counts), np.int32)
+        for codes in variables:
+            n_active += codes != 0
+        self._rows_by_activity = np.bincount(n_active, rows.counts)
+        self._workloads: dict[int, Workload | None] = {}
+
+    def with_rows(self, rows: Rows) -> "PackedCounter":
+        """For a resample with no more rows, which is taken to cost what the table does."""
+        other = copy(self)
+        other._rows, other._total, other._n_words = rows, rows.total, -(-rows.total // 64)
+        return other
 
     def workload(self, order: int) -> Workload | None:
         """The cost of one order once the lower ones are done, or None if it cannot be packed."""
-        if self._samples.has_gaps or self._total >= 2**31 or not self._fits_memory(order):
-            return None
+        if order not in self._workloads:
+            self._workloads[order] = self._predict(order) if self._fits_memory(order) else None
+        return self._workloads[order]
+
+    def _predict(self, order: int) -> Workload:
         n = len(self._n_states)
         n_prefixes = math.comb(n - 1, order - 1)
         last_items = self._n_items / order if order > 1 else self._n_items
-        classes = self._n_classes + (self._samples.target is not None)
+        classes = self._n_classes + self._directed
 
         def seconds(n_cells: float, n_masks: float, n_items: float) -> float:
             per_cell = SECONDS_PER_PREFIX_CELL + SECONDS_PER_CELL * 2 * n_items
@@ -62,9 +74,9 @@ class PackedCounter:
         activity = np.arange(len(self._rows_by_activity))
         rows_per_prefix = self._rows_by_activity @ special.comb(activity, order - 1)
         rows_per_prefix /= special.comb(n, order - 1)
-        n_lists = _mean_product(self._n_states - 1, order - 1)
+        n_lists = mean_product(self._n_states - 1, order - 1)
         n_masks = min(rows_per_prefix, n_lists * self._n_words)
-        typical = seconds(_mean_product(self._n_states, order - 1), n_masks, last_items)
+        typical = seconds(mean_product(self._n_states, order - 1), n_masks, last_items)
         dearest = seconds(self._max_cells(order), self._max_masks(order), self._n_items)
         set_up = SECONDS_PER_TERM * self._total if order == 1 else 0.0
         return Workload(n_prefixes, set_up + n_prefixes * typical, dearest)
@@ -88,7 +100,7 @@ class PackedCounter:
                 sum_scores, bitmaps, moments, terms, order,
                 max_cells=self._max_cells(order),
                 max_masks=self._max_masks(order),
-                directed=self._samples.target is not None,
+                directed=self._directed,
             )  # fmt: skip
             work = self.workload(order)
             assert work is not None
@@ -97,11 +109,11 @@ class PackedCounter:
             yield sums
 
     def _max_cells(self, order: int) -> int:
-        return _largest_product(self._n_states, order - 1)
+        return largest_product(self._n_states, order - 1)
 
     def _max_masks(self, order: int) -> int:
         """Lists hold disjoint rows, and classes lie side by side, sharing a word at most."""
-        n_lists = _largest_product(np.maximum(self._n_states - 1, 1), order - 1)
+        n_lists = largest_product(np.maximum(self._n_states - 1, 1), order - 1)
         return min(self._total, n_lists * (self._n_words + self._n_classes))
 
     def _fits_memory(self, order: int) -> bool:
@@ -114,28 +126,28 @@ class PackedCounter:
         return 4 * n_moments + bitmaps + 8 * self._total <= MAX_STORED_BYTES
 
     def _bitmaps(self) -> Bitmaps:
-        samples = self._samples
-        labels: Ints = np.zeros(len(samples.counts), np.int8)
-        rows: slice | np.ndarray = slice(None)
-        if samples.target is not None or self._total > len(labels):
-            labels = labels if samples.target is None else samples.target.codes
+        codes, counts = self._rows.values, self._rows.counts
+        labels = codes[-1] if self._directed else np.zeros(len(counts), np.int8)
+        if self._directed or self._total > len(counts):
             by_class = np.argsort(labels, kind="stable")
-            rows = np.repeat(by_class, samples.counts[by_class])
-            labels = labels[rows]
+            rows = np.repeat(by_class, counts[by_class])
+            codes, labels = codes.take(rows, axis=1), labels[rows]
 
         first_item = np.cumsum([0, *(self._n_states - 1)])
+        owners = np.repeat(np.arange(len(self._order)), self._n_states - 1)
+        states = (np.arange(self._n_items) - first_item[owners] + 1).astype(codes.dtype)
         bits = _aligned_zeros((-(-self._n_items // LANES), self._n_words, LANES))
-        for variable, position in enumerate(self._order):
-            codes = samples.columns[position].codes[rows]
-            for state in range(1, self._n_states[variable]):
-                block, lane = divmod(first_item[variable] + state - 1, LANES)
-                bits[block, :, lane] = self._pack(codes == state)
-        class_bits = np.array([self._pack(labels == label) for label in range(self._n_classes)])
-        return Bitmaps(bits, first_item, class_bits)
+        for block in range(len(bits)):
+            items = slice(block * LANES, (block + 1) * LANES)
+            packed = self._pack(codes[self._order[owners[items]]] == states[items, None])
+            bits[block, :, : len(packed)] = packed.T
+        classes = np.arange(self._n_classes, dtype=labels.dtype)[:, None]
+        return Bitmaps(bits, first_item, self._pack(labels == classes))
 
     def _pack(self, flags: Flags) -> Words:
-        packed = np.packbits(flags)
-        return np.pad(packed, (0, 8 * self._n_words - len(packed))).view(np.uint64)
+        packed = np.zeros((len(flags), 8 * self._n_words), np.uint8)
+        packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1)
+        return packed.view(np.uint64)
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Words:
@@ -146,11 +158,11 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Words:
     return buffer[start : start + size].reshape(shape)
 
 
-def _largest_product(values: np.ndarray, size: int) -> int:
+def largest_product(values: np.ndarray, size: int) -> int:
     return math.prod(np.sort(values)[::-1][:size].tolist())
 
 
-def _mean_product(values: np.ndarray, size: int) -> float:
+def mean_product(values: np.ndarray, size: int) -> float:
     """The mean, over all subsets of this size, of the product of their values."""
     sums = np.ones(len(values) + 1)  # Elementary symmetric polynomials of each leading part.
     for _ in range(size):

@@ -9,11 +9,10 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import Runner, Workload
-from infolevels._kernels import walks
-from infolevels._kernels.partition import RowLists, new_partitions, refine
+from infolevels._kernels import histograms, walks
+from infolevels._kernels.partition import RowLists, list_rows, new_partitions, refine
 from infolevels._kernels.subsets import binomials
-from infolevels.data.columns import GAP
-from infolevels.data.samples import Samples
+from infolevels.data.rows import Rows
 from infolevels.entropies.estimators import Estimator
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
@@ -22,27 +21,43 @@ SECONDS_PER_VISITED_ROW = 2.5e-9
 SECONDS_PER_COPIED_ROW = 0.15e-9
 # Many states scatter the visits. Past this many rows they miss the cache, and cost up to 8 times.
 CACHED_ROWS, SCATTERING_STATES, MAX_SLOWDOWN = 100_000, 16, 8
+# What a split costs on top under each estimator that needs whole histograms.
+SECONDS_PER_HISTOGRAM = {None: 0.0, histograms.CHAO_SHEN: 10e-6, histograms.NSB: 300e-6}
+# Equal rows are merged if that leaves at most this share of them.
+WORTH_MERGING = 0.9
 
 NO_TARGET = -1
 
 
 class Refiner:
-    def __init__(self, samples: Samples, estimator: Estimator) -> None:
-        self.n_variables = len(samples.columns)
-        self.target = NO_TARGET if samples.target is None else self.n_variables
-        columns = [*samples.columns, *([] if samples.target is None else [samples.target])]
-        self._terms = estimator.count_terms(samples.total)
-        self._lists = self._merged_lists([column.codes for column in columns], samples.counts)
-        visits = np.diff(self._lists.bounds[self._lists.first_list])[: self.n_variables]
-        scatter = np.minimum([c.n_states / SCATTERING_STATES for c in samples.columns], 1)
+    """Columns past the variables are the target, if `directed`, and any that chains will name."""
+
+    def __init__(
+        self, rows: Rows, n_states: Ints, n_variables: int, directed: bool, estimator: Estimator
+    ) -> None:
+        self.n_variables, self._n_states = n_variables, n_states
+        self.target = n_variables if directed else NO_TARGET
+        self._estimator, self._terms = estimator, estimator.count_terms(rows.total)
+        self._lists = self._merged_lists(rows)
+        self._merges = len(self._lists.counts) < len(rows.counts)
+        visits = np.diff(self._lists.bounds[self._lists.first_list])[:n_variables]
+        scatter = np.minimum(n_states[:n_variables] / SCATTERING_STATES, 1)
         slowdown = np.minimum(1 + scatter * len(self._lists.counts) / CACHED_ROWS, MAX_SLOWDOWN)
         self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * slowdown * visits
+        self._split_seconds += SECONDS_PER_HISTOGRAM[estimator.method]
         self._copy_seconds = SECONDS_PER_COPIED_ROW * len(self._lists.counts)
 
     def with_estimator(self, estimator: Estimator) -> "Refiner":
         other = copy(self)
-        if estimator.corrected != self._terms.corrected:
+        if estimator is not self._estimator:
+            other._estimator = estimator
             other._terms = estimator.count_terms(int(self._lists.counts.sum()))
+        return other
+
+    def with_rows(self, rows: Rows) -> "Refiner":
+        """For a resample, which is taken to cost what the table does."""
+        other = copy(self)
+        other._lists = self._merged_lists(rows) if self._merges else self._row_lists(rows)
         return other
 
     def joint(self, variables: Sequence[int]) -> tuple[float, Ints]:
@@ -117,46 +132,30 @@ class Refiner:
         parts = new_partitions(lists.counts, 1)
         entropy = 0.0
         for variable in variables:  # In Python, so that Ctrl-C is heard between variables.
-            if parts.n_cells[0] <= len(lists.counts):
+            if parts.n_cells[0] <= len(lists.counts) or self._terms.method is not None:
                 entropy += refine(parts, 0, 0, lists, variable, self._terms, True, False)
         return entropy, parts.labels[0] - 1, parts.masses[0, 1 : parts.n_cells[0]].copy()
 
-    def _merged_lists(self, columns: list[Ints], counts: Ints) -> RowLists:
+    def _row_lists(self, rows: Rows) -> RowLists:
+        return RowLists(*list_rows(rows.values, self._n_states), rows.counts)
+
+    def _merged_lists(self, rows: Rows) -> RowLists:
         """Lists over the distinct rows, found by refining with gaps as one more state."""
-        lists = _row_lists(columns, counts)
+        lists = self._row_lists(rows)
         gap_lists = lists.first_list[:-1]
         gaps_as_states = lists._replace(
             first_list=lists.first_list + np.arange(len(lists.first_list)),
             bounds=np.insert(lists.bounds, gap_lists, lists.bounds[gap_lists]),
         )
-        _, labels, masses = self._cells(gaps_as_states, range(len(columns)))
-        if len(masses) > 0.9 * len(counts):
+        _, labels, masses = self._cells(gaps_as_states, range(len(rows.values)))
+        if len(masses) > WORTH_MERGING * len(labels):
             return lists
         examples = np.empty(len(masses), np.int64)
         examples[labels] = np.arange(len(labels))
-        return _row_lists([codes[examples] for codes in columns], masses)
+        return self._row_lists(rows.take(examples, masses))
 
 
 def _workload(n_steps: int, seconds_by_variable: Floats) -> Workload:
     # Counts of subsets can be too large for a float; any such cost is out of reach anyway.
     seconds = min(n_steps, 10**100) * float(seconds_by_variable.mean())
     return Workload(n_steps, seconds, float(seconds_by_variable.max()))
-
-
-def _row_lists(columns: list[Ints], counts: Ints) -> RowLists:
-    rows, lengths = [], []
-    for codes in columns:
-        visited = np.flatnonzero(codes != 0).astype(np.int32)
-        states = codes[visited]
-        if len(states) and states.min() == states.max() == 1:
-            rows.append(visited)
-            lengths.append(np.array([0, len(visited)]))
-        else:
-            rows.append(visited[np.argsort(states, kind="stable")])
-            lengths.append(np.bincount(np.where(states == GAP, 0, states), minlength=1))
-    return RowLists(
-        first_list=np.cumsum([0, *map(len, lengths)]),
-        bounds=np.append(0, np.cumsum(np.concatenate(lengths))),
-        rows=np.concatenate(rows),
-        counts=counts,
-    )

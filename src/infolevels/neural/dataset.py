@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
@@ -12,7 +11,8 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels.data.columns import GAP, Column
-from infolevels.data.samples import MIN_ROWS, Samples, take_rows
+from infolevels.data.copies import monotone_copies
+from infolevels.data.samples import Samples, take_rows
 from infolevels.data.scores import normal_scores, ranks
 from infolevels.entropies.estimators import GRASSBERGER
 from infolevels.neural.checkpoint import fingerprint
@@ -20,7 +20,6 @@ from infolevels.neural.splits import FITTING, Split, split_rows
 from infolevels.neural.variables import CONTINUOUS, Variables
 
 MAX_UNMERGED_STATES = 64
-SCREENED_ROWS, PERFECT = 100, 1 - 1e-12
 MAX_EXPANDED_ROWS = 2_000_000
 
 
@@ -106,20 +105,11 @@ def _one_row_per_sample(samples: Samples, rng: np.random.Generator) -> Samples:
 
 
 def _refuse_duplicate_columns(samples: Samples) -> None:
-    """A continuous column tells infinitely much about any monotone function of itself."""
-    columns = [column for column in samples.columns_and_target if column.looks_continuous]
-    ranked = pd.DataFrame(dict(enumerate(map(ranks, columns))), dtype=np.float32).replace(
-        GAP, np.nan
-    )
-    screened = ranked.iloc[:: max(1, len(ranked) // SCREENED_ROWS)].corr("spearman")
-    for i, j in np.argwhere(np.triu(screened.abs() > PERFECT, 1)):
-        if samples.target is not None and columns[j] is not samples.target:
-            continue
-        if abs(ranked[i].corr(ranked[j], "spearman", min_periods=MIN_ROWS)) > PERFECT:
-            raise InputError(
-                f"The continuous columns {columns[i].name!r} and {columns[j].name!r} rank the rows "
-                "alike, so they share infinite information. Leave one out (--drop)."
-            )
+    if copies := monotone_copies(samples):
+        raise InputError(
+            f"The continuous columns {copies[0].name!r} and {copies[1].name!r} rank the rows "
+            "alike, so they share infinite information. Leave one out (--drop)."
+        )
 
 
 def _treatment_notes(columns: list[Column]) -> list[str]:

@@ -102,7 +102,7 @@ class NID:
     def fit(self, data: object, *, groups: object = None) -> Self:
         """Train afresh. Some rows, or whole `groups`, are kept back to decide when to stop."""
         options = self._options
-        samples = as_samples(data, groups=groups, continuous=True, min_columns=2)
+        samples = as_samples(data, groups=groups, min_columns=2)
         for note in samples.notes:
             warn(note)
         vocabulary = Vocabulary.of(list(samples.columns))

@@ -12,6 +12,7 @@ from infolevels.neural.masked import Estimate, estimate_gains
 from infolevels.neural.options import Options
 from infolevels.neural.reports import learning_curve, training_notes
 from infolevels.neural.splits import FITTING, SCORING, STOPPING
+from infolevels.orders.headline import neural_headline
 from infolevels.orders.identities import first_order, local_differences
 from infolevels.orders.profile import Profile
 from infolevels.orders.tables import estimate_tables
@@ -70,6 +71,11 @@ def neural_profile(
         orders,
         shares,
         entropies,
+        headline=neural_headline(orders, shares),
+        treatments={
+            column.name: "normal scores" if column.is_measurement else "discrete"
+            for column in samples.columns_and_target
+        },
         n_rows=len(data.values),
         target=None if samples.target is None else samples.target.name,
         unit=unit,

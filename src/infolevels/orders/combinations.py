@@ -1,16 +1,24 @@
-"""Weighted sums of mean entropies, which is what all the plain measures are."""
+"""Weighted sums of mean entropies, which is what all the plain measures are.
+
+With a target, the entropies are the target's given a subset. There must be no gaps.
+"""
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
-from infolevels._core.parallel import Workers
+from infolevels._core.options import new_seed
+from infolevels._core.parallel import INLINE, Runner, Workers
+from infolevels.data.rows import Rows
 from infolevels.orders import plan
-from infolevels.orders.engine import Engine
-from infolevels.orders.gains import compute_gains, standard_error
+from infolevels.orders.engines.base import Engine
+from infolevels.orders.gains import compute_gains, standard_error, twin_gains
 from infolevels.orders.identities import mean_entropies
+from infolevels.resampling.statistic import Statistic
 
 
 def combine(
@@ -20,27 +28,63 @@ def combine(
     workers: Workers,
     rng: np.random.Generator,
 ) -> tuple[float, float | None]:
-    """Σ coefficient · (mean entropy at that subset size), and its standard error if sampled.
+    """Σ coefficient · (mean entropy at that subset size), and its standard error if sampled."""
+    alone, weights = _parted(engine, coefficients, plan.counting_budget(exhaustive))
+    steps = _plan(engine, len(weights) - 1, exhaustive) if len(weights) else plan.Plan()
+    with workers.running(steps.seconds + _seconds_alone(engine, alone)) as runner:
+        value = _sum_alone(engine, alone, runner)
+        if not len(weights):
+            return value, None
+        gains = compute_gains(engine, steps, runner, new_seed(rng))
+    rest = mean_entropies(gains.mean, engine.base_entropy(), engine.directed) @ weights
+    error = standard_error(mean_entropies(gains.deviations, 0.0, engine.directed) @ weights)
+    return value + float(rest), float(error) if steps.n_rounds else None
 
-    With a target, the entropies are the target's given a subset. There must be no gaps.
+
+def as_statistic(engine: Engine, coefficients: Mapping[int, float], value: float) -> Statistic:
+    """The same sum, whose `value` is known, with a sketch that is cheap enough to resample."""
+    alone, weights = _parted(engine, coefficients, plan.RESAMPLE_BUDGET)
+    steps = plan.resample_plan(engine, len(weights) - 1) if len(weights) else plan.Plan()
+
+    def twins(chains: Ints, rows: Rows) -> Floats:
+        resample = engine.with_rows(rows)
+        values = np.full(2, _sum_alone(resample, alone, INLINE))
+        if len(weights):
+            gains = twin_gains(resample, steps, chains).mean(axis=1)
+            values += mean_entropies(gains, resample.base_entropy(), engine.directed) @ weights
+        return values[:, None, None]
+
+    n_chains = steps.n_rounds * engine.n_variables
+    return Statistic(
+        np.array([value]),
+        lambda rng: partial(twins, engine.chains(n_chains, steps.top, rng)),
+        steps.seconds + _seconds_alone(engine, alone),
+    )
+
+
+def _parted(
+    engine: Engine, coefficients: Mapping[int, float], budget: float
+) -> tuple[dict[int, float], Floats]:
+    """The terms that are quicker by themselves, and by size, the weights of the rest.
+
+    The largest sizes have few subsets, and need not be reached through all the smaller ones.
     """
     sizes = sorted(size for size, coefficient in coefficients.items() if coefficient)
-    budget = plan.counting_budget(exhaustive)
-    # The largest sizes have few subsets, and need not be reached through all the smaller ones.
-    alone = []
-    while sizes and _quicker_alone(engine, sizes[-1], budget):
-        alone.append(sizes.pop())
-        budget -= engine.refinement_seconds(alone[-1])
-    steps = _plan(engine, sizes[-1], exhaustive) if sizes else None
+    alone: dict[int, float] = {}
+    while sizes and _quicker_alone(engine, sizes[-1], budget - _seconds_alone(engine, alone)):
+        size = sizes.pop()
+        alone[size] = coefficients[size]
+    n_weights = sizes[-1] + 1 if sizes else 0
+    return alone, np.array([coefficients.get(size, 0.0) for size in range(n_weights)])
 
-    value = sum(coefficients[size] * _mean_entropy(engine, size, workers) for size in alone)
-    if steps is None:
-        return float(value), None
-    gains = compute_gains(engine, steps, workers, rng)
-    weights = np.array([coefficients.get(size, 0.0) for size in range(steps.top + 1)])
-    value += mean_entropies(gains.mean, engine.base_entropy, engine.directed) @ weights
-    error = standard_error(mean_entropies(gains.deviations, 0.0, engine.directed) @ weights)
-    return float(value), float(error) if steps.n_rounds else None
+
+def _sum_alone(engine: Engine, alone: Mapping[int, float], runner: Runner) -> float:
+    return float(sum(weight * engine.mean_entropy(size, runner) for size, weight in alone.items()))
+
+
+def _seconds_alone(engine: Engine, alone: Mapping[int, float]) -> float:
+    costs = [engine.order_seconds(size) for size in alone if size]
+    return sum(cost for cost in costs if cost < math.inf)
 
 
 def _plan(engine: Engine, top: int, exhaustive: bool | None) -> plan.Plan:
@@ -58,18 +102,7 @@ def _plan(engine: Engine, top: int, exhaustive: bool | None) -> plan.Plan:
 def _quicker_alone(engine: Engine, size: int, budget: float) -> bool:
     if size <= 1 or size >= engine.n_variables - 1:
         return True
-    seconds = engine.refinement_seconds(size)
+    seconds = engine.order_seconds(size)
     if seconds > budget or math.comb(engine.n_variables, size) > plan.MAX_SUBSETS:
         return False
     return any(steps.seconds >= seconds for steps in plan.exhaustive_plans(engine, size))
-
-
-def _mean_entropy(engine: Engine, size: int, workers: Workers) -> float:
-    n, refiner = engine.n_variables, engine.refiner
-    if size in (0, n):
-        alone = refiner.joint(range(size))[0]
-        if not engine.directed:
-            return alone
-        return refiner.joint([refiner.target, *range(size)])[0] - alone
-    with workers.running(refiner.entropy_workload(size).seconds) as runner:
-        return float(refiner.entropy_sums(size, runner).sum() / (size * math.comb(n, size)))

@@ -20,6 +20,14 @@ def local_differences(gains: Floats, n_variables: int, directed: bool) -> Floats
     return n_variables / (k * (k - 1)) * np.cumsum((k - 1) * gains, axis=-1)
 
 
+def gains_of_differences(differences: Floats, n_variables: int, directed: bool) -> Floats:
+    """The inverse of `local_differences`."""
+    if directed:
+        return differences
+    k = np.arange(2, differences.shape[-1] + 2)
+    return np.diff(k * (k - 1) / n_variables * differences, axis=-1, prepend=0) / (k - 1)
+
+
 def mean_entropies(gains: Floats, base: float, directed: bool) -> Floats:
     """Mean entropies of subsets of size 0, 1, ..., or with a target, of the target given them.
 

@@ -11,20 +11,35 @@ from infolevels.data.samples import Samples
 NOTABLY_NEGATIVE = 0.005
 MANY_STATES_RATIO = 5
 
+TOO_FEW_UNITS = (
+    "The rows hold too few independent stretches or groups. A longer recording or more groups "
+    'would help. If the rows are merely sorted, pass null="permute" (--null permute).'
+)
+ONLY_PAIRS = (
+    "Gaussian and copula results depend only on pairwise covariances. They are no evidence of "
+    "higher-order structure, and miss relations that are not monotone."
+)
+TOO_MANY_TO_SCRAMBLE = "There are no p-values: the weights stand for too many rows to rearrange."
+TOO_LARGE_FOR_PAIRS = (
+    "There is no p_beyond_pairs: the pairwise model is too large to draw from. Use fewer columns "
+    "or states, or if it is only slow, set n_resamples (--resamples)."
+)
+
 
 def profile_notes(
-    samples: Samples, orders: pd.DataFrame, rows: Floats | None, *, exact: bool, cut_short: bool
-) -> tuple[str, ...]:
+    samples: Samples, orders: pd.DataFrame, rows: Floats | None, *, advice: str, cut_short: bool
+) -> list[str]:
     """`rows` is the mean number of complete rows at the first few orders, where known."""
-    notes = list(samples.notes)
+    notes = []
     if samples.has_gaps:
         notes.append(_gap_note(samples, orders, rows))
-    if orders["sampled"].any():
+    resolved = orders[orders["resolved"]]
+    if (sampled := orders["sampled"] & orders["local_difference"].notna()).any():
         notes.append(
-            f"{_span(orders.index[orders['sampled']])} from sampled subsets, which can miss an "
-            "interaction that few subsets hold. exhaustive=True (--exhaustive) counts them all."
+            f"{_span(orders.index[sampled])} from sampled subsets, which can miss an interaction "
+            "that few subsets hold. exhaustive=True (--exhaustive) counts them all."
         )
-    if (orders["cumulative"][orders["resolved"]] < -NOTABLY_NEGATIVE).any():
+    if (resolved["cumulative"] < -NOTABLY_NEGATIVE).any():
         notes.append(
             "Negative estimates come from the bias correction. They are noise around 0, unless "
             "the rows are a balanced design and not random samples, which needs exact=True "
@@ -33,30 +48,38 @@ def profile_notes(
     unresolved = orders[~orders["resolved"]]
     if len(unresolved):
         shown = unresolved["local_difference"].notna().any()
-        outcome = "The numbers there are biased." if shown else "No number is given."
-        notes.append(f"{_span(unresolved.index)} unresolved. {outcome} {_advice(samples, exact)}")
+        outcome = "The numbers there are unreliable." if shown else "No number is given."
+        notes.append(f"{_span(unresolved.index)} unresolved. {outcome} {advice}")
     elif cut_short:
         notes.append(
             f"Stopped at order {orders.index[-1]} to save time. Set max_order (--max-order) to "
             "go on."
         )
-    return tuple(notes)
+    return notes
 
 
-def _advice(samples: Samples, exact: bool) -> str:
+def advice_on_rows(samples: Samples, *, exact: bool, gaussian: bool) -> str:
     """Why orders are unresolved, as far as the columns tell, and what would help."""
     n_rows, columns = len(samples.counts), samples.columns
     advice = []
-    if not exact:
+    if gaussian and not exact:
+        advice.append("A covariance needs several rows for each column: more rows would help.")
+    elif not exact:
         advice.append(
-            "The rows are too few for the patterns that can occur. If they are a whole "
+            "The rows are too few for the patterns that can occur. More rows would help, and "
+            'estimator="neural" (--estimator neural) gives lower bounds. If the rows are a whole '
             "distribution, pass exact=True (--exact)."
         )
         usual = max(2, median(column.n_states for column in columns))
         if many := [c.name for c in columns if c.n_states >= MANY_STATES_RATIO * usual]:
-            advice.append(f"Binning or leaving out (--drop) {listing(many)} would help most.")
-        if len(columns) > n_rows:
-            advice.append("If the table has one row per variable, pass --transpose.")
+            advice.append(
+                f"Binning (--continuous) or leaving out (--drop) {listing(many)} would help most."
+            )
+    if len(columns) > n_rows and not exact:
+        advice.append(
+            f"The {len(columns):,} columns, {listing(samples.names, 3)}, outnumber the rows. If "
+            "the table has one row per variable, pass --transpose."
+        )
     if gappy := [c.name for c in columns if c.n_gaps >= n_rows / 2 or (exact and c.n_gaps)]:
         advice.append(f"Gaps leave some subsets few rows or none: try without {listing(gappy)}.")
     return " ".join(advice)

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from infolevels._core.errors import InputError
-from infolevels.orders.engine import Engine
+from infolevels.orders.engines.base import Engine
 
 # Predicted seconds on one core.
 EXHAUSTIVE_BUDGET = 20.0
 SAMPLING_BUDGET = 8.0
 MAX_SECONDS = 30 * 86_400
 MAX_SUBSETS = 10**12
+
+# A resample may take this long, or this long for each cell of the table if that is more.
+RESAMPLE_BUDGET = 5e-3
+RESAMPLE_BUDGET_PER_CELL = 6e-9
 
 MIN_ROUNDS = 10
 MAX_CHAINS = 100_000
@@ -22,18 +26,21 @@ MIN_DEFAULT_ORDER = 3
 
 @dataclass(frozen=True)
 class Plan:
-    """Orders to `packed` use bitmaps, to `exhaustive` refinement, and to `top` are sampled."""
+    """Orders from 1 are counted in full by their `kernels`, and the rest to `top` are sampled."""
 
-    packed: int
-    exhaustive: int
-    top: int
-    n_rounds: int
-    seconds: float
+    kernels: tuple[str, ...] = ()
+    top: int = 0
+    n_rounds: int = 0
+    seconds: float = 0.0
+
+    @property
+    def exhaustive(self) -> int:
+        return len(self.kernels)
 
     def kernel(self, order: int) -> str:
-        if order > self.exhaustive:
-            return "sampled"
-        return "packed" if order <= self.packed else "refinement"
+        if order <= self.exhaustive:
+            return self.kernels[order - 1]
+        return "sampled" if order <= self.top else "none"
 
 
 def counting_budget(exhaustive: bool | None) -> float:
@@ -44,29 +51,52 @@ def counting_budget(exhaustive: bool | None) -> float:
 
 
 def make_plan(engine: Engine, top: int, exhaustive: bool | None) -> Plan:
-    budget = counting_budget(exhaustive)
-    affordable = takewhile(lambda plan: plan.seconds <= budget, exhaustive_plans(engine, top))
-    plan = [Plan(0, 0, 0, 0, 0.0), *affordable][-1]
-    if plan.top == top:
+    plan = _within(counting_budget(exhaustive), engine, top)
+    if plan.top == top or top < engine.first_order:
         return plan
     if exhaustive:
         raise _too_much(f"The subsets up to order {top} would take a month", plan.top)
-    round_seconds = engine.round_seconds(top)
     n_chains = min(MAX_CHAINS, MAX_SAMPLED_GAINS / top)
-    wanted = min(SAMPLING_BUDGET / round_seconds, n_chains / engine.n_variables)
-    n_rounds = max(MIN_ROUNDS, int(wanted))
-    return Plan(plan.packed, plan.top, top, n_rounds, plan.seconds + n_rounds * round_seconds)
+    wanted = min(SAMPLING_BUDGET / engine.round_seconds(top), n_chains / engine.n_variables)
+    return _with_rounds(plan, engine, top, max(MIN_ROUNDS, int(wanted)))
+
+
+def resample_plan(engine: Engine, top: int) -> Plan:
+    """A plan cheap enough to repeat hundreds of times. Its rounds split into two twins."""
+    budget = max(RESAMPLE_BUDGET, RESAMPLE_BUDGET_PER_CELL * engine.rows.values.size)
+    twin_seconds = 2 * engine.round_seconds(top)
+    if (plan := _within(2 * max(budget, twin_seconds), engine, top)).top == top:
+        return plan
+    plan = _within(max(budget, twin_seconds) / 2, engine, top)
+    wanted = min((budget - plan.seconds) / twin_seconds, MAX_CHAINS / 100 / engine.n_variables)
+    return _with_rounds(plan, engine, top, 2 * max(1, int(wanted)))
+
+
+def repeat_plan(engine: Engine, plan: Plan) -> Plan | None:
+    """The same subsets of another table, unless they would take much longer there."""
+    counted = [Plan(), *exhaustive_plans(engine, plan.exhaustive)][-1]
+    repeated = _with_rounds(counted, engine, plan.top, plan.n_rounds)
+    return repeated if repeated.seconds <= 2 * max(plan.seconds, EXHAUSTIVE_BUDGET) else None
+
+
+def _within(budget: float, engine: Engine, top: int) -> Plan:
+    affordable = takewhile(lambda plan: plan.seconds <= budget, exhaustive_plans(engine, top))
+    return [Plan(), *affordable][-1]
+
+
+def _with_rounds(plan: Plan, engine: Engine, top: int, n_rounds: int) -> Plan:
+    return Plan(plan.kernels, top, n_rounds, plan.seconds + n_rounds * engine.round_seconds(top))
 
 
 def exhaustive_plans(engine: Engine, top: int) -> Iterator[Plan]:
-    """The cheapest way to count every subset up to each order. Bitmaps need all lower orders."""
-    best, all_packed = Plan(0, 0, 0, 0, 0.0), 0.0
+    """The cheapest way to count every subset up to each order."""
+    best = Plan()
     for order in range(1, top + 1):
-        best = Plan(best.packed, order, order, 0, best.seconds + engine.refinement_seconds(order))
-        work = engine.packed.workload(order) if all_packed < math.inf else None
-        all_packed += math.inf if work is None else work.seconds
-        if all_packed < best.seconds:
-            best = Plan(order, order, order, 0, all_packed)
+        kernels = (*best.kernels, engine.general_kernel)
+        best = Plan(kernels, order, 0, best.seconds + engine.order_seconds(order))
+        for kernel, seconds in engine.shared_seconds(order).items():
+            if seconds < best.seconds:
+                best = Plan((kernel,) * order, order, 0, seconds)
         yield best
 
 

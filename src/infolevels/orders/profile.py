@@ -12,14 +12,28 @@ from infolevels._core.versions import versions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+NULL_NAMES = {
+    "permute": "permute rows",
+    "shift": "shift in time",
+    "groups": "permute the target by group",
+    "trials": "swap trials",
+    "custom": "custom",
+}
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Profile:
-    """How much dependence sits at each interaction order, and which variables carry it."""
+    """How much dependence sits at each interaction order, and which variables carry it.
+
+    `headline` is the answer in a sentence, `treatments` says what form each column was given, and
+    `notes` what was left out or limited.
+    """
 
     _orders: pd.DataFrame
     _shares: pd.DataFrame
     _entropies: pd.Series
+    headline: str
+    treatments: Mapping[Hashable, str]
     n_rows: int
     target: Hashable | None
     unit: str
@@ -30,22 +44,27 @@ class Profile:
     def to_frame(self) -> pd.DataFrame:
         """One row per order: 2 to K, or 1 to K with a target.
 
-        ================  ====================================================================
-        local_difference  the dependence that this order adds
-        cumulative        the sum of the local differences so far
-        conditional_mi    mean information between two variables, or between one and the
-                          target, given the rest of a subset of this size
-        mean_entropy      mean entropy of a subset of this size, or of the target given one
-        sampling_error    standard error of `local_difference` from sampling subsets and, for
-                          the neural estimator only, rows
-        resolved          whether the rows can support this order
-        sampled           whether subsets were sampled
-        n_subsets         how many subsets were counted, or drawn with replacement
-        kernel            "packed", "refinement", "sampled", "neural", or "none" if not computed
-        ================  ====================================================================
+        =================  ===================================================================
+        local_difference   the dependence that this order adds
+        cumulative         the sum of the local differences so far
+        conditional_mi     mean information between two variables, or between one and the
+                           target, given the rest of a subset of this size
+        mean_entropy       mean entropy of a subset of this size, or of the target given one
+        sampling_error     standard error of `local_difference` from sampling subsets and, for
+                           the neural estimator only, rows
+        low, high          a 95% interval for `local_difference`
+        p_value            against the null, which by default is independence
+        null_low, _high    the 5th and 95th percentiles under that null
+        pairwise_expected  the local difference that pairs, or main effects, alone would give
+        p_beyond_pairs     whether the local difference is above that
+        resolved           whether the rows can support this order
+        sampled            whether subsets were sampled
+        n_subsets          how many subsets were counted, or drawn with replacement
+        kernel             how: see the manual's page on performance; "none" if not computed
+        =================  ===================================================================
 
-        The neural estimator adds `low` and `high`, a 95% interval for what its networks achieve
-        at that order, and `cumulative_error`, the standard error of the lower bound.
+        The neural estimator has no p-values, and its interval is for what its networks achieve. It
+        adds `cumulative_error`, the standard error of the lower bound.
         """
         return self._orders.copy()
 
@@ -61,7 +80,7 @@ class Profile:
         """The local differences as bars, beside the leading variables' shares."""
         from infolevels.plot.profile import plot_profile
 
-        return plot_profile(self._orders, self._shares, self.unit, self.describe())
+        return plot_profile(self._orders, self._shares, self.unit, self.headline, self.describe())
 
     def learning_curve(self) -> pd.DataFrame:
         """Each network's gain over the marginals as it trained, in nats per variable."""
@@ -80,16 +99,20 @@ class Profile:
         subject = f"Dependence among {size}"
         if self.target is not None:
             subject = f"Information about {self.target!r} in {size}"
+        if (given := self.settings["given"]) is not None:
+            subject += f" given {given!r}"
         if self.settings["exact"]:
             return f"{subject} (exact distribution)"
         estimator = self.settings["estimator_used"]
         method = "neural lower bound" if estimator == "neural" else f"{estimator} estimator"
-        return f"{subject} ({self.n_rows:,} rows, {method})"
+        null = NULL_NAMES.get(self.settings["null"])
+        return f"{subject} ({self.n_rows:,} rows, {method}{f', null: {null}' if null else ''})"
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as plain values. What is unresolved is None, and names are text."""
         shares = _with_none(self._shares)
         return {
+            "headline": self.headline,
             "orders": _with_none(self._orders.reset_index()).to_dict("records"),
             "by_variable": [
                 {"variable": str(name), "shares": values}
@@ -99,17 +122,22 @@ class Profile:
             "target": None if self.target is None else str(self.target),
             "n_rows": self.n_rows,
             "n_variables": len(shares),
+            "treatments": [
+                {"variable": str(name), "treatment": how} for name, how in self.treatments.items()
+            ],
             "notes": list(self.notes),
             "settings": dict(self.settings),
             "versions": versions(neural=self._learning_curve is not None),
         }
 
     def __repr__(self) -> str:
-        shown = ["local_difference", "cumulative", "conditional_mi", "resolved", "n_subsets"]
-        if self._orders["sampled"].any():
-            shown.insert(1, "sampling_error")
-        table = self._orders[shown].to_string(float_format="{:.4f}".format, max_rows=40)
-        return "\n".join([f"{self.describe()}, in {self.unit}", table, *self.notes])
+        shown = self._orders[
+            ["local_difference", "low", "high", "p_value", "pairwise_expected", "p_beyond_pairs",
+             "cumulative", "resolved"]
+        ]  # fmt: skip
+        shown = shown.loc[:, shown.notna().any() | (shown.columns == "local_difference")]
+        table = shown.to_string(float_format="{:z.4f}".format, max_rows=40)
+        return "\n".join([self.headline, f"{self.describe()}, in {self.unit}", table, *self.notes])
 
 
 def _with_none(frame: pd.DataFrame) -> pd.DataFrame:

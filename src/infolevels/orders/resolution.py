@@ -1,11 +1,12 @@
 """How far the rows can support an estimate.
 
-Patterns too rare to be seen hide entropy, which then reads as dependence. The patterns seen once
-and twice tell how much. A quantity is *resolved* if that bias is small, in nats or beside its
+Patterns too rare to be seen hide entropy, which then reads as dependence. The patterns seen one to
+three times tell how much. A quantity is *resolved* if that bias is small, in nats or beside its
 value.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,18 +14,24 @@ import numpy as np
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import UnresolvedError
 from infolevels._core.parallel import Workers
-from infolevels.data.samples import MIN_ROWS
+from infolevels.data.columns import GAP, Column
+from infolevels.data.rows import Rows
+from infolevels.data.samples import MIN_ROWS, Samples
 from infolevels.entropies import bias
-from infolevels.entropies.estimators import GRASSBERGER
-from infolevels.orders.engine import Engine
-from infolevels.orders.identities import local_differences
+from infolevels.entropies.estimators import TAPERED
+from infolevels.entropies.refinement import Refiner
+from infolevels.orders.engines.base import Engine, random_chains
+from infolevels.orders.engines.counting import CountingEngine
+from infolevels.orders.identities import first_order, local_differences
 
 TOLERATED_NATS = 0.01
 TOLERATED_SHARE = 0.1
 # By this order the modelled expected counts have all but stopped changing the verdict.
 MAX_MODELLED_ORDER = 64
+# A covariance needs this many rows a column for its halves to give a steady determinant.
+ROWS_PER_GAUSSIAN = 4
 
-PROBE_SECONDS_PER_ORDER = 0.03
+PROBE_SECONDS_PER_ORDER = 0.01
 PROBE_CHAINS = 1024
 PROBE_STANDARD_ERRORS = 2
 PROBE_FIRST_DEPTH = 4
@@ -34,24 +41,32 @@ PROBE_SEED = 0
 
 @dataclass(frozen=True)
 class Resolution:
+    """The arrays run from the first order to as far as was probed."""
+
     highest_order: int
-    rows: Floats  # the mean number of complete rows, from the first order to as far as was probed
+    rows: Floats  # the mean number of complete rows
+    bias: Floats  # what unseen patterns add to each local difference
 
 
-def probe_orders(engine: Engine, top: int, workers: Workers) -> Resolution:
+def tolerable(biases: Floats, values: Floats) -> Flags:
+    return biases <= np.maximum(TOLERATED_NATS, TOLERATED_SHARE * values)
+
+
+def probe_orders(samples: Samples, engine: Engine, top: int, workers: Workers) -> Resolution:
     """Judge the orders up to `top` from a few chains, before any costly counting."""
-    n, first = engine.n_variables, engine.first_order
-    refiner = engine.refiner.with_estimator(GRASSBERGER)
+    n, first, refiner = engine.n_variables, engine.first_order, _refiner(samples, engine)
     wanted = min(PROBE_SECONDS_PER_ORDER / refiner.chain_workload(1, 1).seconds, PROBE_CHAINS)
     n_chains = n * max(1, int(wanted / n))  # Whole rounds: one column can hold all the bias.
-    depth = min(PROBE_FIRST_DEPTH, top)
+    depth, n_given = min(PROBE_FIRST_DEPTH, top), int(samples.given is not None)
     while True:
         chains = engine.chains(n_chains, depth, np.random.default_rng(PROBE_SEED))
+        chains = np.insert(chains, [1] * n_given, n + engine.directed, axis=1)
         with workers.running(refiner.chain_workload(n_chains, depth - first + 1).seconds) as runner:
-            gains, (rows, once, twice) = refiner.chain_gains(chains, runner, "Probing")
+            gains, support = refiner.chain_gains(chains, runner, "Probing")
+        gains, rows = gains[:, n_given:], support[0, n_given:]
         orders = np.arange(first, depth + 1)
         n_subsets = np.array([min(n_chains, math.comb(n, order)) for order in orders])
-        hidden = _hidden(engine, depth, rows, once, twice, n_subsets)
+        hidden = _hidden(samples, depth, support[:, n_given:], n_subsets)
 
         # A subset's mean counts for n / k of them, with a target too: one biased source among many
         # would barely move the mean, yet take the largest share.
@@ -59,24 +74,42 @@ def probe_orders(engine: Engine, top: int, workers: Workers) -> Resolution:
             n / orders if engine.directed else 1
         )
         surely = values.mean(axis=0) - PROBE_STANDARD_ERRORS * values.std(axis=0) / n_chains**0.5
-        resolved = np.logical_and.accumulate(_tolerable(rows, n / orders * hidden, surely))
+        supported = (rows >= MIN_ROWS) & tolerable(n / orders * hidden, surely)
+        resolved = np.logical_and.accumulate(supported)
         if depth == top or not resolved.all():
-            return Resolution(first - 1 + int(resolved.sum()), rows)
+            added = np.diff(hidden if engine.directed else n / orders * hidden, prepend=0)
+            return Resolution(first - 1 + int(resolved.sum()), rows, added)
         depth = min(2 * depth, top)
+
+
+def probe_gaussian_orders(samples: Samples, top: int) -> Resolution:
+    """The correction leaves no bias, so all that is needed is several rows for each column."""
+    n, directed = len(samples.columns), samples.target is not None
+    orders = np.arange(first_order(directed), top + 1)
+    rows = np.full(len(orders), float(samples.total))
+    if samples.has_gaps:
+        present = samples.codes() != GAP
+        chains = random_chains(n, directed, min(n, 32), top, np.random.default_rng(PROBE_SEED))
+        complete = [np.logical_and.accumulate(present[c])[1:] @ samples.counts for c in chains]
+        rows = np.mean(complete, axis=0)
+    n_strata = 1 if samples.given is None else samples.given.n_states
+    resolved = rows >= np.maximum(MIN_ROWS, ROWS_PER_GAUSSIAN * (orders + directed) * n_strata)
+    return Resolution(int(orders[0] - 1 + resolved.sum()), rows, np.zeros(len(orders)))
 
 
 class JointSupport:
     """How well the rows support a measure that holds the joint entropy `weight` times."""
 
-    def __init__(self, engine: Engine, weight: float) -> None:
-        _, counts = engine.refiner.joint(range(engine.n_variables + engine.directed))
+    def __init__(self, samples: Samples, engine: Engine, weight: float) -> None:
+        n_columns = len(samples.columns) + len(_always_held(samples))
+        _, counts = _refiner(samples, engine).joint(range(n_columns))
         self._n_rows, self._n_once = int(counts.sum()), np.count_nonzero(counts == 1)
-        rows = np.array([float(self._n_rows)])
-        once, twice = self._n_once / rows, 2 * np.count_nonzero(counts == 2) / rows
-        self._hidden = abs(weight) * _hidden(engine, engine.n_variables, rows, once, twice, 1)
+        shares = [times * np.count_nonzero(counts == times) / self._n_rows for times in (1, 2, 3)]
+        support = np.array([[self._n_rows, *shares]], np.float64).T
+        self.hidden = abs(weight) * _hidden(samples, len(samples.columns), support, 1)
 
     def require_resolved(self, value: float) -> None:
-        if _tolerable(np.array(float(self._n_rows)), self._hidden, np.array(abs(value))).all():
+        if self._n_rows >= MIN_ROWS and tolerable(self.hidden, np.array(abs(value))).all():
             return
         cause = f"{self._n_once:,} of them have a pattern that occurs only once"
         if self._n_rows < MIN_ROWS:
@@ -88,22 +121,31 @@ class JointSupport:
         )
 
 
-def _hidden(
-    engine: Engine, top: int, rows: Floats, once: Floats, twice: Floats, n_subsets: Ints | int
-) -> Floats:
+def _always_held(samples: Samples) -> Sequence[Column]:
+    return [column for column in (samples.target, samples.given) if column is not None]
+
+
+def _refiner(samples: Samples, engine: Engine) -> Refiner:
+    """With the default estimator, whichever is in use, and the covariate as a last column."""
+    if isinstance(engine, CountingEngine) and engine.estimator.method is None:
+        return engine.refiner.with_estimator(TAPERED)
+    columns = [*samples.columns, *_always_held(samples)]
+    rows = Rows(np.array([column.codes for column in columns]), samples.counts)
+    n_states = np.array([column.n_states for column in columns])
+    return Refiner(rows, n_states, engine.n_variables, engine.directed, TAPERED)
+
+
+def _hidden(samples: Samples, top: int, support: Floats, n_subsets: Ints | int) -> Floats:
     """The larger of two estimates of the hidden entropy, at the last orders up to `top`."""
+    rows, once, twice, thrice = support
     if not once.any():
         return once
     # One imagined pair of equal rows, as in Chao's estimator, keeps a lone rare row from
     # suggesting countless unseen ones.
-    observed = bias.hidden_per_singleton(once, twice + 2 / (np.maximum(rows, 1) * n_subsets))
-    samples = engine.samples
+    imagined = 2 / (np.maximum(rows, 1) * n_subsets)
+    observed = bias.hidden_per_singleton(once, twice + imagined, thrice)
     modelled = bias.hidden_per_singleton_if_independent(
-        samples.columns, samples.target, samples.counts, min(top, MAX_MODELLED_ORDER)
+        samples.columns, _always_held(samples), samples.counts, min(top, MAX_MODELLED_ORDER)
     )
     modelled = np.pad(modelled, (0, top - len(modelled)), mode="edge")
     return once * np.maximum(observed, modelled[-len(once) :])
-
-
-def _tolerable(rows: Floats, hidden: Floats, values: Floats) -> Flags:
-    return (rows >= MIN_ROWS) & (hidden <= np.maximum(TOLERATED_NATS, TOLERATED_SHARE * values))

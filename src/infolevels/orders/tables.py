@@ -8,13 +8,17 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Floats
-from infolevels.orders.engine import Engine
-from infolevels.orders.gains import Gains, standard_error
+from infolevels.orders.engines.base import Engine
+from infolevels.orders.evidence import Evidence
+from infolevels.orders.gains import standard_error
 from infolevels.orders.identities import first_order, local_differences, mean_entropies
 from infolevels.orders.plan import Plan
 
 # The orders, the variables' shares and the mean entropies.
 Tables: TypeAlias = tuple[pd.DataFrame, pd.DataFrame, pd.Series]
+EVIDENCE_COLUMNS = [
+    "low", "high", "p_value", "null_low", "null_high", "pairwise_expected", "p_beyond_pairs",
+]  # fmt: skip
 
 
 def estimate_tables(
@@ -43,6 +47,7 @@ def estimate_tables(
     }
     orders = scale * pd.DataFrame(estimates, index=computed).reindex(listed)
     orders.insert(3, "mean_entropy", entropies)
+    orders[EVIDENCE_COLUMNS] = np.nan
     shares = pd.DataFrame(
         scale / n * local_differences(gains, n, directed),
         index=pd.Index(names, name="variable", tupleize_cols=False),
@@ -53,20 +58,31 @@ def estimate_tables(
 
 
 def counted_tables(
-    engine: Engine, plan: Plan, gains: Gains, *, top: int, highest_resolved: int, scale: float
-) -> Tables:
-    n, directed = engine.n_variables, engine.directed
+    engine: Engine, plan: Plan, evidence: Evidence, *, names: list[Hashable], top: int,
+    n_shown: int, scale: float,
+) -> Tables:  # fmt: skip
+    """Only the first `n_shown` orders get numbers."""
+    n, directed, gains = engine.n_variables, engine.directed, evidence.gains
     orders, shares, entropies = estimate_tables(
-        gains.by_variable,
-        standard_error(local_differences(gains.deviations, n, directed)),
-        names=engine.samples.names,
-        base_entropy=engine.base_entropy,
+        gains.by_variable[:, :n_shown],
+        standard_error(local_differences(gains.deviations[:, :n_shown], n, directed)),
+        names=names,
+        base_entropy=engine.base_entropy(),
         directed=directed,
         top=top,
         scale=scale,
     )
-    orders["resolved"] = (orders.index <= highest_resolved) & orders["cumulative"].notna()
-    kernels = [plan.kernel(order) if order <= plan.top else "none" for order in orders.index]
+    columns = {name: scale * values for name, values in evidence.amounts.items()}
+    if evidence.dependence is not None:
+        columns["p_value"] = evidence.dependence.p_values()
+    if evidence.beyond_pairs is not None:
+        columns["p_beyond_pairs"] = np.append(np.nan, evidence.beyond_pairs.p_values())
+    has_number = orders["cumulative"].notna()
+    for name, values in columns.items():
+        orders[name] = pd.Series(values, orders.index[: len(values)]).where(has_number)
+
+    orders["resolved"] = (np.arange(len(orders)) < evidence.n_resolved) & has_number
+    kernels = [plan.kernel(order) for order in orders.index]
     orders["sampled"] = [kernel == "sampled" for kernel in kernels]
     orders["n_subsets"] = [_n_subsets(n, order, plan) for order in orders.index]
     orders["kernel"] = kernels

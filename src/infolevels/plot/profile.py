@@ -9,17 +9,45 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from infolevels.plot.style import BLUE, GREY, PALE_BLUE, short_label
+from infolevels._core.phrases import printable
+from infolevels.plot.style import BLUE, GREY, ORANGE, PALE_BLUE, short_label
 
 MAX_VARIABLES = 20
 
 
-def plot_profile(orders: pd.DataFrame, shares: pd.DataFrame, unit: str, title: str) -> Figure:
-    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
-    figure.suptitle(textwrap.shorten(title, 120), parse_math=False)
+def plot_profile(
+    orders: pd.DataFrame, shares: pd.DataFrame, unit: str, headline: str, description: str
+) -> Figure:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
+    title = textwrap.fill(printable(headline), 105, max_lines=3)
+    figure.suptitle(title, parse_math=False)
+    caption = textwrap.shorten(printable(description), 150)
+    figure.supxlabel(caption, parse_math=False, fontsize="small", color="#555555")
     _draw_orders(left, orders, unit)
     _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
     return figure
+
+
+def _draw_evidence(axes: Axes, orders: pd.DataFrame) -> None:
+    if len(band := orders.dropna(subset="null_high")):
+        height = band["null_high"] - band["null_low"]
+        # The edge keeps a band visible when the bars dwarf it.
+        bars = axes.bar(
+            band.index, height, 1, band["null_low"], label="null, 5% to 95%",
+            color="#66666655", edgecolor="#666666", linewidth=0.6,
+        )  # fmt: skip
+        for bar in bars:
+            bar.sticky_edges.y.clear()
+    if len(known := orders.dropna(subset="low")):
+        axes.vlines(known.index, known["low"], known["high"], "black", label="95% interval")
+    elif len(sampled := orders[orders["sampled"]]):
+        value, error = sampled["local_difference"], sampled["sampling_error"]
+        axes.vlines(
+            sampled.index, value - error, value + error, "black", label="± 1 standard error"
+        )
+    if len(expected := orders["pairwise_expected"].dropna()):
+        label = f"expected from {'pairs' if orders.index[0] == 2 else 'main effects'}"
+        axes.hlines(expected, expected.index - 0.4, expected.index + 0.4, ORANGE, lw=2, label=label)
 
 
 def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
@@ -28,12 +56,12 @@ def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
     source = "held-out rows" if (orders["kernel"] == "neural").any() else "sampled subsets"
     for label, rows, colour in (
         ("every subset", resolved & ~sampled, BLUE),
-        (f"{source}, ± 1 standard error", resolved & sampled, PALE_BLUE),
-        ("unresolved, so biased", ~resolved & values.notna(), GREY),
+        (source, resolved & sampled, PALE_BLUE),
+        ("unresolved, so unreliable", ~resolved & values.notna(), GREY),
     ):
         if rows.any():
-            errors = orders["sampling_error"][rows] if (rows & sampled).any() else None
-            axes.bar(orders.index[rows], values[rows], yerr=errors, color=colour, label=label)
+            axes.bar(orders.index[rows], values[rows], color=colour, label=label)
+    _draw_evidence(axes, orders)
 
     blank = orders.index[values.isna()]
     last = orders.index[-1]
@@ -44,10 +72,11 @@ def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
     axes.axhline(0, color="black", linewidth=0.8)
     axes.set(xlabel="Order", ylabel=f"Local difference ({unit})", title="By order")
     axes.set_xlim(orders.index[0] - 0.6, last + 0.5)
-    axes.margins(y=0.3)
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(bottom, top + 0.3 * (top - bottom))  # Room for the legend.
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small", loc="upper left")
+    axes.legend(frameon=False, fontsize="small", loc="upper left", ncols=2)
 
 
 def _draw_shares(axes: Axes, shares: pd.DataFrame, unit: str) -> None:

@@ -2,7 +2,7 @@
 
 from infolevels._core.phrases import printable
 
-BLUE, PALE_BLUE, GREY = "#2166ac", "#92c5de", "#b8b8b8"
+BLUE, PALE_BLUE, GREY, ORANGE = "#2166ac", "#92c5de", "#b8b8b8", "#e66101"
 
 
 def short_label(name: object, length: int = 28) -> str:

@@ -1,0 +1,164 @@
+"""Choose a back end for a table, and give each column the form that it needs."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from infolevels._core.arrays import Ints
+from infolevels._core.errors import InputError
+from infolevels._core.phrases import listing
+from infolevels.data import binning
+from infolevels.data.copies import collinear_columns, monotone_copies
+from infolevels.data.rows import MAX_EXPANDED_CELLS, Rows
+from infolevels.data.samples import Samples, take_rows
+from infolevels.data.scores import normal_scores, reals
+from infolevels.entropies.estimators import GRASSBERGER, TAPERED, choose_estimator
+from infolevels.orders.engines.base import Engine
+from infolevels.orders.engines.counting import CountingEngine
+from infolevels.orders.engines.gaussian import GaussianEngine
+from infolevels.orders.engines.stratified import StratifiedEngine
+
+GAUSSIAN_ESTIMATORS = ("gaussian", "copula")
+
+
+@dataclass(frozen=True)
+class Infinity:
+    """Columns that fix one another, and the lowest order whose subsets can hold them all."""
+
+    names: list[Hashable]
+    order: int
+
+    def __str__(self) -> str:
+        return (
+            f"The continuous columns {listing(self.names)} fix one another, so they share infinite "
+            "information. Leave one out (--drop)."
+        )
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    original: Samples
+    samples: Samples  # after any binning
+    rows: Rows
+    unstratified: Callable[[Rows], Engine]
+    treatments: dict[Hashable, str]
+    infinity: Infinity | None
+    notes: tuple[str, ...]
+    bins: list[int] | None = None  # for each column, 0 if it is not binned; None if Gaussian
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.bins is None
+
+    @property
+    def leaves_bias(self) -> bool:
+        """Whether independent rows leave it any bias but that from unseen patterns."""
+        return not self.is_gaussian and self.name not in (GRASSBERGER.name, TAPERED.name)
+
+    def engine(self, rows: Rows) -> Engine:
+        if rows.strata is None:
+            return self.unstratified(rows)
+        return StratifiedEngine.build(rows, lambda _, part: self.unstratified(part))
+
+    def fine_codes(self) -> Ints | None:
+        """The table for pairwise surrogates, with narrower bins."""
+        if self.bins is None or not any(self.bins):
+            return None if self.bins is None else self.rows.values
+        split = [n and n * binning.n_splits(self.original, n) for n in self.bins]
+        return binning.binned(self.original, split).codes()
+
+
+def counting_backend(
+    samples: Samples, estimator: str, bins: binning.Bins, *, exact: bool, order: int
+) -> Backend:
+    """Bins are chosen for subsets of `order` columns."""
+    chosen, counts = choose_estimator(estimator, exact=exact), [0] * len(samples.columns_and_target)
+    if bins is not None or not exact:
+        counts = binning.bin_counts(samples, bins, order=order, auto=estimator == "auto")
+    coded = binning.binned(samples, counts)
+    columns = coded.columns_and_target
+    cut = [column for column, n_bins in zip(columns, counts, strict=True) if n_bins]
+    treatments = {column.name: "discrete" for column in columns}
+    treatments |= {column.name: f"{column.n_states} quantile bins" for column in cut}
+    notes: tuple[str, ...] = ()
+    if cut:
+        sizes = sorted({column.n_states for column in cut})
+        how_many = sizes[0] if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
+        notes = (
+            f"Cut into {how_many} quantile bins: {listing([column.name for column in cut])}. The "
+            "numbers are for the binned columns, which share less than the originals. See bins= "
+            '(--bins) and discrete= (--discrete), or for monotone relations, estimator="copula".',
+        )
+    engine = partial(
+        CountingEngine,
+        n_states=np.array([column.n_states for column in columns]),
+        directed=samples.target is not None,
+        estimator=chosen,
+        has_gaps=samples.has_gaps,
+    )
+    rows, infinity = _rows(coded, coded.codes()), None if exact else _copies(samples)
+    return Backend(chosen.name, samples, coded, rows, engine, treatments, infinity, notes, counts)
+
+
+def gaussian_backend(
+    samples: Samples, estimator: str, rng: np.random.Generator, *, exact: bool
+) -> Backend:
+    copula = estimator == "copula"
+    if copula and samples.total > len(samples.counts):
+        samples = _written_out(samples)
+    columns = samples.columns_and_target
+    if labels := [
+        column.name for column in columns if not column.is_numeric and column.n_states > 2
+    ]:
+        raise InputError(
+            f"The {estimator} estimator needs one number a cell, but these hold labels: "
+            f"{listing(labels)}. Leave them out (--drop), or use the default estimator."
+        )
+    values = np.array([normal_scores(c, rng) if copula else reals(c) for c in columns])
+    if endless := [c.name for c, v in zip(columns, values, strict=True) if np.isinf(v).any()]:
+        raise InputError(f"There are infinite values in {listing(endless)}. Make them gaps.")
+    if constant := [column.name for column in columns if column.n_states < 2]:
+        raise InputError(f"A Gaussian must vary, and {listing(constant)} does not. Leave it out.")
+
+    # Two steps, since squares of very large or small values would overflow.
+    values -= np.nanmean(values, axis=1, keepdims=True)
+    scales = np.nanmax(np.abs(values), axis=1, keepdims=True)
+    scales *= np.nanstd(values / scales, axis=1, keepdims=True)
+    values /= scales
+    directed = samples.target is not None
+    infinity = _copies(samples) if copula else None
+    if infinity is None and (tied := collinear_columns(values)):
+        holds_target = directed and len(samples.columns) in tied
+        infinity = Infinity([columns[i].name for i in tied], len(tied) - holds_target)
+    engine = partial(
+        GaussianEngine,
+        directed=directed,
+        corrected=not exact,
+        has_gaps=samples.has_gaps,
+        log_scale=float(np.log(scales[-1] if directed else scales).mean()),
+    )
+    treatments = dict.fromkeys((c.name for c in columns), "normal scores" if copula else "Gaussian")
+    return Backend(
+        estimator, samples, samples, _rows(samples, values), engine, treatments, infinity, ()
+    )
+
+
+def _rows(samples: Samples, values: np.ndarray) -> Rows:
+    return Rows(values, samples.counts, None if samples.given is None else samples.given.codes)
+
+
+def _copies(samples: Samples) -> Infinity | None:
+    names = [column.name for column in monotone_copies(samples)]
+    return Infinity(names, 2 - (samples.target is not None)) if names else None
+
+
+def _written_out(samples: Samples) -> Samples:
+    """Repeats of a row are ties, which must be broken for each column by itself."""
+    if samples.total * len(samples.columns_and_target) > MAX_EXPANDED_CELLS:
+        raise InputError("The copula ranks rows one by one, and these weights make too many.")
+    rows = np.repeat(np.arange(len(samples.counts)), samples.counts)
+    rows = np.random.default_rng(0).permutation(rows)
+    return replace(take_rows(samples, rows), counts=np.ones(len(rows), np.int64))

@@ -1,0 +1,156 @@
+"""A profile from counts or covariances: resolve, plan, compute, resample and describe."""
+
+from typing import Any
+
+from infolevels._core.errors import InputError
+from infolevels._core.options import new_seed, per_nat, whole_number
+from infolevels.analysis.backends import Backend
+from infolevels.analysis.request import Request
+from infolevels.data.samples import Samples
+from infolevels.orders import notes
+from infolevels.orders.engines.base import Engine
+from infolevels.orders.evidence import Bias, Evidence, weigh_evidence
+from infolevels.orders.gains import compute_gains
+from infolevels.orders.headline import exact_headline, tested_headline
+from infolevels.orders.identities import first_order
+from infolevels.orders.plan import affordable_order, make_plan, refuse_too_many_subsets
+from infolevels.orders.profile import Profile
+from infolevels.orders.resolution import Resolution, probe_gaussian_orders, probe_orders
+from infolevels.orders.tables import counted_tables
+from infolevels.resampling.resampler import Resampler
+
+# Unasked, a profile does not list unresolved orders past this one, other than the first of them.
+MAX_LISTED_UNRESOLVED = 32
+# Continuous columns get as many bins as leave subsets of this many columns resolved.
+BINNED_COLUMNS_AT_ONCE = 4
+
+
+def counted_profile(request: Request, max_order: int | None) -> Profile:
+    backend = _prepare(request)
+    samples, engine = backend.samples, backend.engine(backend.rows)
+    first, auto = engine.first_order, request.estimator == "auto"
+    top = engine.n_variables if max_order is None else requested_order(samples, max_order)
+    if request.exhaustive:
+        refuse_too_many_subsets(engine.n_variables, top)
+    elif max_order is None:
+        top = affordable_order(engine)
+
+    resolution = _resolution(request, backend, engine, top)
+    supported = top if resolution is None else resolution.highest_order
+    finite = top if backend.infinity is None else min(top, backend.infinity.order - 1)
+    highest = min(supported, finite)
+    computed = highest if auto else finite if backend.is_gaussian else top
+    if max_order is None:
+        top = min(top, max(computed + 1, MAX_LISTED_UNRESOLVED))
+
+    plan = make_plan(engine, computed, request.exhaustive)
+    with request.workers.running(plan.seconds) as runner:
+        gains = compute_gains(engine, plan, runner, new_seed(request.random))
+    evidence, resampler = Evidence(gains, highest - first + 1, {}), None
+    if resolution is not None and request.n_resamples != 0 and computed >= first:
+        resampler = request.resampler(backend, _prepare)
+        bias = Bias(resolution.bias, backend.leaves_bias, subtract=auto)
+        evidence = weigh_evidence(
+            backend.engine(resampler.dearest_rows()),
+            plan,
+            evidence,
+            bias,
+            resampler,
+            backend.fine_codes(),
+        )
+
+    n_shown = evidence.n_resolved if auto else computed - first + 1
+    orders, shares, entropies = counted_tables(
+        engine, plan, evidence, names=samples.names, top=top, n_shown=n_shown,
+        scale=per_nat(request.unit),
+    )  # fmt: skip
+    null = None if resampler is None or evidence.dependence is None else resampler.null
+    headline = tested_headline(orders, shares, evidence, null=null, gaussian=backend.is_gaussian)
+    if request.exact:
+        headline = exact_headline(orders, shares)
+    advice = notes.advice_on_rows(samples, exact=request.exact, gaussian=backend.is_gaussian)
+    if evidence.n_resolved < highest - first + 1:
+        advice = notes.TOO_FEW_UNITS
+    elif backend.infinity is not None:
+        advice = f"{backend.infinity} {advice * (supported < finite)}".strip()
+        headline = str(backend.infinity) if finite < first else headline
+    return Profile(
+        orders,
+        shares,
+        entropies,
+        headline=headline,
+        treatments=backend.treatments,
+        n_rows=len(samples.counts) if request.exact else samples.total,
+        target=None if samples.target is None else samples.target.name,
+        unit=request.unit,
+        settings=settings_of(request, backend.name, max_order)
+        | {"given": samples.given and str(samples.given.name), "null": null}
+        | _resample_counts(evidence),
+        notes=(
+            *samples.notes,
+            *backend.notes,
+            *_method_notes(backend, resampler, evidence, n_shown),
+            *notes.profile_notes(
+                samples,
+                orders,
+                None if resolution is None else resolution.rows,
+                advice=advice,
+                cut_short=max_order is None and top < engine.n_variables,
+            ),
+        ),
+    )
+
+
+def settings_of(request: Request, estimator_used: str, max_order: int | None) -> dict[str, Any]:
+    return {
+        "estimator": request.estimator,
+        "estimator_used": estimator_used,
+        "exact": bool(request.exact),
+        "exhaustive": None if request.exhaustive is None else bool(request.exhaustive),
+        "max_order": None if max_order is None else int(max_order),
+        "weighted": request.weights is not None,
+        "given": None,
+        "null": None,
+        "seed": request.rng if isinstance(request.rng, int) else None,
+    }
+
+
+def requested_order(samples: Samples, max_order: int) -> int:
+    order = whole_number("max_order", max_order, minimum=first_order(samples.target is not None))
+    if order > samples.n_columns_given:
+        raise InputError(
+            f"Order {order} needs {order} variables, but there are {samples.n_columns_given}. "
+            f"Set max_order (--max-order) to {samples.n_columns_given} or less."
+        )
+    return min(order, len(samples.columns))
+
+
+def _prepare(request: Request) -> Backend:
+    samples = request.samples(min_columns=first_order(directed=request.target is not None))
+    return request.backend(samples, most_columns_at_once=BINNED_COLUMNS_AT_ONCE)
+
+
+def _resolution(request: Request, backend: Backend, engine: Engine, top: int) -> Resolution | None:
+    if request.exact:
+        return None
+    if backend.is_gaussian:
+        return probe_gaussian_orders(backend.samples, top)
+    return probe_orders(backend.samples, engine, top, request.workers)
+
+
+def _resample_counts(evidence: Evidence) -> dict[str, int]:
+    tests = {"n_surrogates": evidence.dependence, "n_pairwise_surrogates": evidence.beyond_pairs}
+    return {name: 0 if test is None else len(test.surrogates) for name, test in tests.items()}
+
+
+def _method_notes(
+    backend: Backend, resampler: Resampler | None, evidence: Evidence, n_shown: int
+) -> list[str]:
+    found = [notes.ONLY_PAIRS] if backend.is_gaussian else []
+    if resampler is None:
+        return found
+    if evidence.dependence is None:
+        found.append(notes.TOO_MANY_TO_SCRAMBLE)
+    elif evidence.beyond_pairs is None and n_shown > 1 and not backend.is_gaussian:
+        found.append(notes.TOO_LARGE_FOR_PAIRS)
+    return [*found, *resampler.design.notes]

@@ -1,0 +1,159 @@
+"""The options that `decompose` and the plain measures share, checked and put to work."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from infolevels._core.errors import InputError
+from infolevels._core.options import Seed, Unit, generator, per_nat, whole_number
+from infolevels._core.parallel import Workers
+from infolevels.analysis.backends import (
+    GAUSSIAN_ESTIMATORS,
+    Backend,
+    counting_backend,
+    gaussian_backend,
+)
+from infolevels.data.binning import Bins
+from infolevels.data.covariance import Covariance
+from infolevels.data.rows import Rows
+from infolevels.data.samples import Samples, as_samples
+from infolevels.entropies.estimators import choose_estimator
+from infolevels.resampling.design import check_null, row_design
+from infolevels.resampling.resampler import Resampler
+
+Null: TypeAlias = str | Callable[[Any, np.random.Generator], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    data: object
+    target: object = None
+    estimator: str = "auto"
+    exact: bool = False
+    weights: object = None
+    groups: object = None
+    given: object = None
+    null: Null = "auto"
+    bins: Bins = None
+    discrete: object = ()
+    continuous: object = ()
+    exhaustive: bool | None = None
+    n_resamples: int | None = None
+    unit: Unit = "nats"
+    n_jobs: int | None = None
+    rng: Seed = None
+    progress: bool = True
+
+    def checked(self, *, other_estimators: tuple[str, ...] = ()) -> "Request":
+        """With a covariance matrix turned into rows."""
+        others = (*GAUSSIAN_ESTIMATORS, *other_estimators)
+        choose_estimator(self.estimator, exact=self.exact, others=others)
+        per_nat(self.unit)
+        request = self._from_covariance(self.data) if isinstance(self.data, Covariance) else self
+        if self.n_resamples is not None:
+            whole_number("n_resamples", self.n_resamples, minimum=0)
+        if request.exact and (self.n_resamples or check_null(self.null) != "auto"):
+            raise InputError(
+                "An exact distribution has no sampling noise to test. Leave out n_resamples and "
+                "null, or exact."
+            )
+        check_null(self.null)
+        if self.bins is not None and request.estimator in others:
+            raise InputError(
+                f"bins is for counting, which the {request.estimator} estimator is not."
+            )
+        return request
+
+    @cached_property
+    def workers(self) -> Workers:
+        return Workers.from_options(self.n_jobs, self.progress)
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return generator(self.rng)
+
+    def samples(self, *, min_columns: int, complete_rows: bool = False) -> Samples:
+        return as_samples(
+            self.data,
+            target=self.target,
+            weights=self.weights,
+            groups=self.groups,
+            given=self.given,
+            discrete=self.discrete,
+            continuous=self.continuous,
+            exact=self.exact,
+            min_columns=min_columns,
+            complete_rows=complete_rows,
+        )
+
+    def backend(self, samples: Samples, *, most_columns_at_once: int) -> Backend:
+        if self.estimator in GAUSSIAN_ESTIMATORS:
+            return gaussian_backend(samples, self.estimator, self.random, exact=self.exact)
+        order = min(len(samples.columns_and_target), most_columns_at_once)
+        return counting_backend(samples, self.estimator, self.bins, exact=self.exact, order=order)
+
+    def resampler(self, backend: Backend, prepare: Callable[["Request"], Backend]) -> Resampler:
+        """`prepare` is what made the back end. A user's surrogates go through it too."""
+        null, function = check_null(self.null), self.null
+        design = row_design(backend.original, null)
+
+        def custom(rng: np.random.Generator) -> Rows:
+            assert callable(function)
+            drawn = function(deepcopy(self.data), rng)
+            try:
+                return _like(backend, prepare(replace(self, data=drawn, rng=rng)))
+            except InputError as error:
+                raise InputError(f"The null function's table cannot be used. {error}") from error
+
+        return Resampler(
+            backend.rows,
+            directed=backend.samples.target is not None,
+            design=design,
+            null=null if null in ("trials", "custom") else design.scramble,
+            custom=custom if callable(function) else None,
+            n_resamples=self.n_resamples,
+            workers=self.workers,
+            rng=self.random,
+        )
+
+    def _from_covariance(self, covariance: Covariance) -> "Request":
+        by_row = {"weights": self.weights, "groups": self.groups, "given": self.given}
+        unusable = [name for name, value in by_row.items() if value is not None]
+        unusable += ["null"] * (check_null(self.null) != "auto")
+        unusable += ["estimator"] * (self.estimator not in ("auto", "gaussian"))
+        table, counts = covariance.as_rows()
+        unusable += ["a target vector"] * (np.ndim(np.array(self.target, object)) > 0)
+        unusable += ["exact"] * (self.exact and covariance.n_rows is not None)
+        if unusable:
+            raise InputError(
+                f"A covariance matrix has no rows and is analysed as Gaussian, so {unusable[0]} "
+                "does not apply. Leave that out, or pass the rows."
+            )
+        exact = covariance.n_rows is None
+        return replace(
+            self,
+            data=table,
+            weights=counts if counts.max() > 1 else None,
+            estimator="gaussian",
+            exact=exact,
+            null="auto" if exact else "permute",
+        )
+
+
+def _like(table: Backend, surrogate: Backend) -> Rows:
+    same_shape = surrogate.samples.names == table.samples.names
+    same_shape &= surrogate.rows.values.shape == table.rows.values.shape
+    if same_shape and surrogate.rows.total == table.rows.total:
+        columns = surrogate.samples.columns_and_target, table.samples.columns_and_target
+        if (table.samples.has_gaps or not surrogate.samples.has_gaps) and (
+            table.is_gaussian
+            or all(new.n_states <= old.n_states for new, old in zip(*columns, strict=True))
+        ):
+            return surrogate.rows
+    raise InputError(
+        "It must have the data's columns and number of rows, and no new states or gaps."
+    )

@@ -1,0 +1,82 @@
+"""Measurements cut at their quantiles, so that they can be counted."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Ints
+from infolevels._core.errors import InputError, unknown_name
+from infolevels._core.options import whole_number
+from infolevels.data.columns import GAP, Column, encode
+from infolevels.data.samples import Samples
+
+Bins: TypeAlias = int | Mapping[Hashable, int] | None
+
+# Two bins cannot see y = x².
+MIN_BINS, MAX_BINS = 3, 12
+ROWS_PER_CELL = 8
+# The pairwise reference splits each bin into this many, as far as the rows allow.
+MIN_SPLITS, MAX_SPLITS = 2, 4
+
+
+def bin_counts(samples: Samples, bins: Bins, *, order: int, auto: bool) -> list[int]:
+    """For each column and the target, how many bins it gets, or 0 to stay as it is.
+
+    Unasked, there are as many as leave subsets of `order` columns well filled. Whole numbers are
+    labels, unless `auto` finds that they are measurements with too many values for the rows.
+    """
+    columns = samples.columns_and_target
+    n_rows = samples.total / (1 if samples.given is None else samples.given.n_states)
+    default = int(np.clip((n_rows / ROWS_PER_CELL) ** (1 / order) + 1e-9, MIN_BINS, MAX_BINS))
+    if bins is not None and not isinstance(bins, Mapping):
+        default, auto = whole_number("bins", bins, minimum=2), True
+    counts = [
+        default * (column.looks_continuous or (auto and _is_rounded_measurement(column, n_rows)))
+        for column in columns
+    ]
+    names = [column.name for column in columns]
+    for name, n_bins in bins.items() if isinstance(bins, Mapping) else ():
+        if name not in names:
+            raise unknown_name("column to bin", name, names)
+        if not columns[names.index(name)].is_numeric:
+            raise InputError(f"Column {name!r} holds labels, and only numbers can be binned.")
+        counts[names.index(name)] = whole_number("bins", n_bins, minimum=2)
+    return counts
+
+
+def _is_rounded_measurement(column: Column, n_rows: float) -> bool:
+    """Codes for categories fill their range evenly, or run up from 0 or 1 and skip few values."""
+    if not column.is_measurement or 2 * column.n_states**2 <= n_rows:
+        return False
+    if 0 <= column.states.min() <= 1 and column.states.max() <= 1.1 * column.n_states:
+        return False
+    values = column.states[column.codes[column.codes != GAP]].astype(np.float64)
+    eighths = np.histogram(values[np.isfinite(values)], 8)[0]
+    return bool(eighths.max() > 1.5 * eighths.mean() + 3 * np.sqrt(eighths.mean()))
+
+
+def n_splits(samples: Samples, n_bins: int) -> int:
+    affordable = np.sqrt(samples.total / (2 * len(samples.columns_and_target))) / n_bins
+    return int(np.clip(round(affordable), MIN_SPLITS, MAX_SPLITS))
+
+
+def binned(samples: Samples, counts: list[int]) -> Samples:
+    columns = [
+        _cut(column, samples.counts, n_bins) if n_bins else column
+        for column, n_bins in zip(samples.columns_and_target, counts, strict=True)
+    ]
+    target = None if samples.target is None else columns.pop()
+    return replace(samples, columns=tuple(columns), target=target)
+
+
+def _cut(column: Column, counts: Ints, n_bins: int) -> Column:
+    """Equal values share a bin, that of their middle quantile. So bins nest when they divide."""
+    ascending = np.argsort(column.states)
+    masses = np.bincount(column.codes.astype(np.intp) - GAP, counts)[1:][ascending]
+    doubled_middles = 2 * np.cumsum(masses) - masses
+    bins = np.zeros(column.n_states + 1, np.int64)
+    bins[ascending] = doubled_middles * n_bins // (2 * masses.sum())
+    return encode(column.name, pd.arrays.IntegerArray(bins[column.codes], column.codes == GAP))

@@ -1,0 +1,1 @@
+"""The back ends that turn rows into entropies and gains."""

@@ -1,0 +1,130 @@
+"""The back end for discrete columns."""
+
+import math
+from collections.abc import Iterable, Sequence
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.parallel import Runner, Workload
+from infolevels.data.rows import Rows
+from infolevels.entropies.estimators import Estimator
+from infolevels.entropies.lattice import lattice_seconds, lattice_sums
+from infolevels.entropies.packed import PackedCounter
+from infolevels.entropies.refinement import Refiner
+from infolevels.entropies.tables import TableCounter
+from infolevels.orders.engines.base import Engine
+
+MAX_DENSE_TOTAL = 2**31 - 1
+
+
+class CountingEngine(Engine):
+    general_kernel = "refinement"
+
+    def __init__(
+        self, rows: Rows, *, n_states: Ints, directed: bool, estimator: Estimator, has_gaps: bool
+    ) -> None:
+        super().__init__(rows, directed, estimator.corrected)
+        self.estimator, self._n_states, self._has_gaps = estimator, n_states, has_gaps
+        self._original: CountingEngine | None = None
+
+    def with_rows(self, rows: Rows) -> "CountingEngine":
+        other = copy(self)
+        other.rows, other._original = rows, self
+        for counter in ("refiner", "_packed"):
+            vars(other).pop(counter, None)
+        return other
+
+    @cached_property
+    def refiner(self) -> Refiner:
+        if self._original is not None:
+            return self._original.refiner.with_rows(self.rows)
+        return Refiner(self.rows, self._n_states, self.n_variables, self.directed, self.estimator)
+
+    @cached_property
+    def _packed(self) -> PackedCounter:
+        if self._original is not None:
+            return self._original._packed.with_rows(self.rows)
+        return PackedCounter(self.rows, self._n_states, self.directed, self.estimator)
+
+    @cached_property
+    def _tables(self) -> TableCounter:
+        if self._original is not None:
+            return self._original._tables
+        return TableCounter(self.rows, self._n_states, self.directed, self.estimator)
+
+    def base_entropy(self) -> float:
+        variables = [self.n_variables] if self.directed else range(self.n_variables)
+        return float(np.mean([self.refiner.joint([variable])[0] for variable in variables]))
+
+    def order_seconds(self, order: int) -> float:
+        if not self._has_gaps:
+            return self.refiner.entropy_workload(order).seconds
+        return self.refiner.gain_workload(order).seconds if order >= self.first_order else 0.0
+
+    def shared_seconds(self, order: int) -> dict[str, float]:
+        if self.estimator.method is not None:
+            return {}
+        if self._has_gaps:
+            orders = range(self.first_order, order + 1)
+            return {"tables": _summed_seconds(map(self._tables.workload, orders))}
+        if self.rows.total > MAX_DENSE_TOTAL:
+            return {}
+        return {
+            "packed": _summed_seconds(map(self._packed.workload, range(1, order + 1))),
+            "lattice": lattice_seconds(self.rows, self._n_states, self.directed),
+        }
+
+    def round_seconds(self, top: int) -> float:
+        return self.refiner.chain_workload(self.n_variables, top - self.first_order + 1).seconds
+
+    def counted_gains(self, kernels: Sequence[str], runner: Runner) -> Floats:
+        if self._has_gaps:
+            gains = [
+                self._tables.mean_gains(self.rows, order, runner)
+                if kernels[order - 1] == "tables"
+                else self.refiner.mean_gains(order, runner)
+                for order in range(self.first_order, len(kernels) + 1)
+            ]
+            return np.transpose(gains)
+        sums: list[Floats] = []
+        if top := kernels.count("packed"):
+            sums += self._packed.entropy_sums(top, runner)
+        elif top := kernels.count("lattice"):
+            sums += list(self._lattice_sums(top, runner))
+        sums += [self.refiner.entropy_sums(k, runner) for k in range(top + 1, len(kernels) + 1)]
+        return self._gains_from_sums(sums, self._target_entropy(dense=top > 0))
+
+    def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
+        return self.refiner.chain_gains(chains, runner, "Sampling subsets")[0]
+
+    def mean_entropy(self, size: int, runner: Runner) -> float:
+        n, refiner = self.n_variables, self.refiner
+        if size not in (0, n):
+            return float(refiner.entropy_sums(size, runner).sum() / (size * math.comb(n, size)))
+        alone = refiner.joint(range(size))[0]
+        return refiner.joint([n, *range(size)])[0] - alone if self.directed else alone
+
+    def _lattice_sums(self, top: int, runner: Runner) -> Floats:
+        table = self.rows, self._n_states, self.directed
+        work = Workload(1, lattice_seconds(*table))
+        (sums,) = runner.map("Counting", lambda *_: lattice_sums(*table, self.estimator, top), work)
+        return sums
+
+    def _target_entropy(self, dense: bool) -> float:
+        """0 without a target. The dense kernels' resamples would build a refiner for this alone."""
+        if not self.directed or not dense:
+            return self.base_entropy() if self.directed else 0.0
+        masses = np.bincount(self.rows.values[-1], self.rows.counts).astype(np.intp)
+        return float(self.estimator.entropy_terms(self.rows.total)[masses].sum())
+
+
+def _summed_seconds(workloads: Iterable[Workload | None]) -> float:
+    seconds = 0.0
+    for work in workloads:
+        if work is None:
+            return math.inf
+        seconds += work.seconds
+    return seconds

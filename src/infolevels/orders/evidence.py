@@ -1,0 +1,88 @@
+"""Intervals and p-values for a profile's local differences."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels.orders.engines.base import Engine
+from infolevels.orders.gains import Gains, standard_error
+from infolevels.orders.identities import gains_of_differences, local_differences
+from infolevels.orders.plan import Plan
+from infolevels.orders.resolution import tolerable
+from infolevels.orders.sketch import ProfileSketch
+from infolevels.resampling.resampler import Resampler
+from infolevels.resampling.run import running
+from infolevels.resampling.significance import LEVEL, NullTest
+from infolevels.resampling.uncertainty import Uncertainty
+
+# The estimate of what unseen patterns hide is itself uncertain.
+HIDDEN_MARGIN = 1.25
+
+
+@dataclass(frozen=True)
+class Evidence:
+    gains: Gains
+    n_resolved: int  # how many orders, from the first
+    amounts: dict[str, Floats]  # columns of the profile that are in nats
+    dependence: NullTest | None = None
+    beyond_pairs: NullTest | None = None  # from the second order
+
+
+@dataclass(frozen=True)
+class Bias:
+    """What is known of an estimate's bias before resampling, and what to do about the rest."""
+
+    hidden: Floats  # by order, from unseen patterns
+    shows_in_splits: bool  # whether the estimator leaves more than that
+    subtract: bool  # whether to take the bias from dependent rows off the estimate
+
+
+def weigh_evidence(
+    engine: Engine, plan: Plan, untested: Evidence, bias: Bias, resampler: Resampler,
+    fine: Ints | None,
+) -> Evidence:  # fmt: skip
+    """`engine` is on a scrambled table. Pairwise surrogates are drawn from `fine`, if at all."""
+    n, directed = engine.n_variables, engine.directed
+    gains, n_resolved = untested.gains, untested.n_resolved
+    sketch = ProfileSketch(engine, plan, gains)
+    statistic = sketch.statistic()
+    values, dependence, beyond = statistic.values, None, None
+    with running(resampler, statistic) as run:
+        uncertainty = run.uncertainty()
+        corrected = values - uncertainty.correction().mean(axis=0)
+        steady = is_steady(uncertainty, corrected)
+        n_resolved = min(n_resolved, int(np.logical_and.accumulate(steady).sum()))
+        if resampler.rows.can_expand:
+            dependence = run.test(n_resolved)
+            if fine is not None and (n_resolved if bias.subtract else len(values)) > 1:
+                beyond = run.pairwise_test(fine, uncertainty, n_resolved - 1)
+
+    further = HIDDEN_MARGIN * np.pad(bias.hidden, (0, len(values)), mode="edge")[: len(values)]
+    if bias.shows_in_splits and resampler.design.units is None:
+        further = further + uncertainty.splits.mean_excess().mean(axis=0)
+    sampling_error = standard_error(local_differences(gains.deviations, n, directed))
+    missed_error = sketch.missed_error(values - run.sketched, resampler.rows.total)
+    low, high = uncertainty.interval(corrected, further, np.hypot(sampling_error, missed_error))
+    reported = corrected if bias.subtract else values
+    if bias.subtract:
+        correction = gains_of_differences(uncertainty.correction(), n, directed)
+        gains = replace(gains, by_variable=gains.by_variable - correction)
+
+    # No true local difference is negative, so neither is an upper limit.
+    amounts = {"low": np.minimum(low, reported), "high": np.maximum(high, reported).clip(0)}
+    if dependence is not None:
+        if resampler.null_is_independence:  # What could be chance could be 0.
+            could_be_chance = dependence.p_values() >= LEVEL
+            amounts["low"] = np.where(could_be_chance, amounts["low"].clip(max=0), amounts["low"])
+        amounts["null_low"], amounts["null_high"] = dependence.band() + reported - values
+    if beyond is not None:
+        expected = reported[1:] - (beyond.observed - beyond.expected())
+        amounts["pairwise_expected"] = np.append(np.nan, expected)
+    return Evidence(gains, n_resolved, amounts, dependence, beyond)
+
+
+def is_steady(uncertainty: Uncertainty, values: Floats) -> Flags:
+    """Whether the bias from dependent rows can be corrected, or is too small to matter."""
+    negligible = tolerable(np.abs(uncertainty.chance), np.abs(values))
+    return np.logical_not(uncertainty.saturated) | negligible

@@ -1,0 +1,50 @@
+"""P-values from surrogates, for several quantities at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from infolevels._core.arrays import Floats
+
+LEVEL = 0.05
+TIE_NATS = 1e-11
+
+
+@dataclass(frozen=True)
+class NullTest:
+    """Whether each observed value exceeds its surrogates, which run along the first axis."""
+
+    observed: Floats
+    surrogates: Floats
+
+    def p_values(self) -> Floats:
+        """The table counts as one more surrogate, so none is 0. A NaN counts against it."""
+        n_below = np.sum(self.surrogates < self.observed - TIE_NATS, axis=0)
+        p_values = (len(self.surrogates) + 1 - n_below) / (len(self.surrogates) + 1)
+        return np.where(np.isnan(self.observed), np.nan, p_values)
+
+    def family_p_values(self) -> Floats:
+        """Allowing for having looked at them all: against each surrogate's largest score."""
+        tables = np.vstack([self.observed, self._filled()])
+        deviations = tables - tables.mean(axis=0)
+        scores = np.nan_to_num(deviations / np.maximum(tables.std(axis=0), 1e3 * TIE_NATS))
+        largest = scores[1:].max(axis=1, keepdims=True, initial=-np.inf)
+        return np.maximum(NullTest(scores[0], largest).p_values(), self.p_values())
+
+    def expected(self) -> Floats:
+        return self._filled().mean(axis=0)
+
+    def band(self) -> Floats:
+        """A value above the band is significant."""
+        return np.quantile(self._filled(), [LEVEL, 1 - LEVEL], axis=0)
+
+    def folded(self) -> "NullTest":
+        """For a departure in either direction."""
+        centre = np.vstack([self.observed, self._filled()]).mean(axis=0)
+        return NullTest(np.abs(self.observed - centre), np.abs(self.surrogates - centre))
+
+    def first(self, n_quantities: int) -> "NullTest":
+        return NullTest(self.observed[:n_quantities], self.surrogates[:, :n_quantities])
+
+    def _filled(self) -> Floats:
+        return np.where(np.isnan(self.surrogates), self.observed, self.surrogates)

@@ -1,0 +1,112 @@
+"""The Gaussian kernels against NumPy's determinants, and the estimator against closed forms."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import infolevels as il
+from infolevels._core import parallel
+from infolevels.analysis.backends import gaussian_backend
+from infolevels.data import covariance
+from infolevels.data.samples import as_samples
+from tests.reference.orders import GaussianReference
+from tests.tables import estimates
+
+TOLERANCE = {"rtol": 0, "atol": 1e-9}
+
+
+def correlated(seed, n_rows, n_columns, gaps=0.0):
+    rng = np.random.default_rng(seed)
+    table = 5 + rng.normal(size=(n_rows, n_columns)) @ rng.normal(size=(n_columns, n_columns))
+    table[:, :-1][rng.random((n_rows, n_columns - 1)) < gaps] = np.nan
+    return table
+
+
+@pytest.mark.parametrize("chunk", [1, 3, 1000])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("target", [None, 5])
+@pytest.mark.parametrize("top", [2, 3, 5])
+def test_every_subset(monkeypatch, chunk, gaps, target, top):
+    monkeypatch.setattr(parallel.Workload, "chunk_size", lambda self: chunk)
+    table, exact = correlated(chunk, 60, 6, gaps), top == 3
+    expected = GaussianReference(table, not exact).shares(range(6 - bool(target)), target)
+    profile = estimates(table, target=target, max_order=top, estimator="gaussian", exact=exact)
+    shares = profile.by_variable()
+    assert set(profile.to_frame()["kernel"]) == {"cholesky" if gaps else "schur"}
+    assert_allclose(shares, np.array(expected)[:, : shares.shape[1]], **TOLERANCE)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_chains(gaps):
+    table, rng = correlated(0, 80, 5, gaps), np.random.default_rng(0)
+    backend = gaussian_backend(as_samples(table), "gaussian", rng, exact=False)
+    engine, reference = backend.engine(backend.rows), GaussianReference(table)
+    chains = engine.chains(7, 5, rng)
+    expected = [[reference.conditional_mi(c[0], c[k], c[1:k]) for k in range(1, 5)] for c in chains]
+    assert_allclose(engine.chain_gains(chains, parallel.INLINE), expected, **TOLERANCE)
+
+
+def test_kernels_agree_without_compilation(run_uncompiled):
+    run = run_uncompiled("chains or 5-5-0 or 3-None-0")
+    assert run.returncode == 0, run.stdout[-3000:]
+
+
+def test_plain_measures():
+    table = correlated(0, 50, 6)
+    reference, options = GaussianReference(table), {"estimator": "gaussian"}
+    h = [reference.mean_entropy(range(6), k) for k in range(7)]
+    assert_allclose(estimates(table, **options).mean_entropies(), h, **TOLERANCE)
+    assert il.entropy(table, **options) == pytest.approx(h[6])
+    assert il.o_information(table, **options) == pytest.approx(6 * h[1] - 6 * h[5] + 4 * h[6])
+    assert il.cohesion(table, 3, **options) == pytest.approx(2 * h[3] - h[6])
+    differences = reference.directed_differences(range(5), 5)
+    for k in range(1, 6):
+        assert il.cohesion(table, k, target=5, **options) == pytest.approx(
+            sum(differences[k - 1 :])
+        )
+
+
+@pytest.mark.parametrize("estimator", ["gaussian", "copula"])
+def test_the_correction_leaves_no_bias(estimator):
+    rng = np.random.default_rng(0)
+    tables = rng.normal(size=(150, 60, 8))
+    values = [il.total_correlation(table, estimator=estimator) for table in tables]
+    assert abs(np.mean(values)) < 3 * np.std(values) / 150**0.5 < 0.02  # Uncorrected: 0.25.
+
+
+def test_a_copula_is_blind_to_monotone_warps():
+    table = correlated(0, 3000, 3)
+    warped = np.column_stack([np.exp(table[:, 0]), -(table[:, 1] ** 3), table[:, 2]])
+    ours = il.total_correlation(warped, estimator="copula")
+    assert ours == pytest.approx(il.total_correlation(table, estimator="copula"))
+    assert ours == pytest.approx(il.total_correlation(table, estimator="gaussian"), rel=0.05)
+
+
+@pytest.mark.parametrize("most_cells", [10**6, 100])
+def test_a_covariance_matrix_is_as_good_as_its_rows(monkeypatch, most_cells):
+    monkeypatch.setattr(covariance, "MAX_CELLS", most_cells)
+    table = pd.DataFrame(correlated(0, 300, 4), columns=[*"abcd"])
+    rows = il.decompose(table, target="c", estimator="gaussian", rng=0)
+    matrix = il.decompose(il.Covariance(table.cov(), n_rows=300), target="c", rng=0)
+    assert_allclose(matrix.by_variable(), rows.by_variable(), **TOLERANCE)
+    assert_allclose(matrix.mean_entropies(), rows.mean_entropies(), **TOLERANCE)
+    widths = [(p.to_frame()["high"] - p.to_frame()["low"]).sum() for p in (rows, matrix)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.4)
+
+
+def test_a_covariance_matrix_without_rows_is_exact():
+    matrix = np.cov(correlated(0, 20, 4).T)
+    expected = np.linalg.slogdet(2 * np.pi * np.e * matrix)[1] / 2
+    assert il.entropy(il.Covariance(matrix)) == pytest.approx(expected)
+    assert il.decompose(il.Covariance(matrix)).to_frame()["p_value"].isna().all()
+
+
+@pytest.mark.parametrize("estimator", ["gaussian", "copula"])
+def test_a_gaussian_model_never_claims_more_than_pairs(estimator):
+    table = np.random.default_rng(0).normal(size=(500, 3))
+    table[:, 2] += 3 * (table[:, 0] + table[:, 1])
+    profile = il.decompose(table, estimator=estimator, rng=0)
+    assert profile.to_frame()[["pairwise_expected", "p_beyond_pairs"]].isna().all(axis=None)
+    assert "sees only pairs" in profile.headline
+    assert "only on pairwise covariances" in profile.notes[0]
