@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format benchmark benchmark-neural clean
+.PHONY: demo test lint format benchmark calibration benchmark-neural clean
 
 demo: .venv/installed
 	$(BIN)/python examples/full_adder.py build/full_adder.png
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -22,6 +22,10 @@ format: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.orders $(RETINA)
 	$(BIN)/python -m benchmarks.hierarchies
+
+calibration: .venv/installed-dev
+	$(BIN)/python -m benchmarks.estimators
+	$(BIN)/python -m benchmarks.calibration
 
 benchmark-neural: .venv/installed-dev
 	$(BIN)/python -m benchmarks.neural $(if $(RETINA),--retina $(RETINA))

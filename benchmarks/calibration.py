@@ -18,7 +18,7 @@ from benchmarks.known import Case, Distribution
 
 LEVEL = 0.05
 N_DISTRIBUTIONS = 10
-N_FOR_TRUE_SPREAD = 200
+N_FOR_TRUE_SPREAD = 100
 TRIALS = {"groups": np.repeat(np.arange(40), 50)}
 
 INDEPENDENT = [

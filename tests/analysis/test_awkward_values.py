@@ -83,6 +83,15 @@ def test_a_parabola_is_found(rng, target, n_rows):
     assert profile.by_variable().iloc[:, 0].idxmin() == "z"
 
 
+@pytest.mark.parametrize("noise", [0, 0.01, 0.1])
+@pytest.mark.parametrize("n_rows", [200, 2000])
+@pytest.mark.parametrize("target", [None, "x", "y"])
+def test_a_parabola_on_a_grid_is_not_a_time_series(rng, noise, n_rows, target):
+    x = np.linspace(-1, 1, n_rows)
+    table = pd.DataFrame({"x": x, "y": x**2 + rng.normal(0, noise, n_rows)})
+    assert "shows from" in il.decompose(table, target=target, rng=0, n_resamples=39).headline
+
+
 def test_seventy_bits_and_a_short_wide_table(rng):
     for shape in [(300, 70), (100, 40)]:
         profile = il.decompose(rng.integers(2, size=shape), max_order=3, rng=0, n_resamples=39)
@@ -120,8 +129,17 @@ def test_independent_series(rng):
         careful.to_frame().loc[3, "local_difference"]
     )
     with pytest.warns(il.ResultWarning, match="time order"):
-        assert abs(il.total_correlation(table[:, :5], rng=0)) < 0.05
-    assert il.total_correlation(table[:, :5], null="permute") > 0.07
+        corrected = il.total_correlation(table[:, :5], rng=0)
+    assert abs(corrected) < il.total_correlation(table[:, :5], null="permute") / 2
+
+
+def test_random_walks_cannot_be_judged(rng):
+    walks = rng.normal(size=(2000, 3)).cumsum(axis=0)
+    profile = il.decompose(walks, rng=0)
+    assert not profile.to_frame()["resolved"].any()
+    assert "too few independent stretches" in profile.notes[-1]
+    with pytest.raises(il.UnresolvedError, match="stretches"):
+        il.total_correlation(walks)
 
 
 @pytest.mark.parametrize("kind", ["labels", "blocks", "measurement"])
@@ -171,7 +189,7 @@ def test_the_questionnaire(shared):
     assert "rownames" not in profile.treatments
     assert profile.treatments["age"].endswith("bins")
     assert profile.headline.startswith("Dependence shows from order 2")
-    assert profile.by_variable()[2].idxmax().startswith("N")
+    assert set(profile.by_variable()[2].nsmallest(3).index) & {"gender", "education"}
 
 
 def test_the_brain_regions(shared):

@@ -7,10 +7,11 @@ from numpy.testing import assert_allclose
 
 import infolevels as il
 from infolevels.datasets import gate, parity, reed_solomon
+from tests.tables import estimates
 
 
 def differences(data, **options):
-    return il.decompose(data, **options).to_frame()["local_difference"].to_numpy()
+    return estimates(data, **options).to_frame()["local_difference"].to_numpy()
 
 
 def test_table_2_ground_truth():
@@ -62,7 +63,7 @@ def test_lower_orders_of_a_parity_are_exactly_zero():
 
 def test_retina(shared):
     retina = il.read_table(shared / "spikes/bint_fishmovie32_100.mat", variable_axis=1)
-    profile = il.decompose(retina, max_order=4)
+    profile = estimates(retina, max_order=4)
     assert retina.shape == (283_041, 160)
     assert 160 * profile.mean_entropies()[1] == pytest.approx(22.94, abs=0.005)
     frame = profile.to_frame()

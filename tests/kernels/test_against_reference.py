@@ -13,8 +13,9 @@ from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.analysis.backends import counting_backend
 from infolevels.data.samples import as_samples
-from infolevels.entropies import lattice, packed, refinement, tables
+from infolevels.entropies import lattice, packed, tables
 from infolevels.orders import resolution
+from infolevels.orders.engines.counting import CountingEngine
 from tests.reference.orders import Reference, nsb
 from tests.tables import dependent_table, estimates, with_gaps
 
@@ -25,7 +26,7 @@ ROW_COUNTS = [7, 63, 64, 65, 129, 191, 300]
 
 def allow_only(kernel, monkeypatch):
     if kernel != "refinement":
-        monkeypatch.setattr(refinement, "SECONDS_PER_SPLIT", 0.1)
+        monkeypatch.setattr(CountingEngine, "order_seconds", lambda self, order: 1.0)
     if kernel != "packed":
         monkeypatch.setattr(packed, "MAX_STORED_BYTES", 0)
     for name, module in {"lattice": lattice, "tables": tables}.items():
@@ -108,7 +109,7 @@ def test_gaps(seed, kernel, directed, monkeypatch):
     profile = estimates(
         table, target=n - 1 if directed else None, weights=weights, estimator=estimator
     )
-    assert set(profile.to_frame()["kernel"]) == {kernel}
+    assert set(profile.to_frame()["kernel"]) == {kernel if None in table else "refinement"}
     check(profile, Reference(table.tolist(), weights, estimator), n, directed)
 
 
@@ -154,7 +155,9 @@ def test_sampled_chains(seed, estimator, gaps):
 
 
 @pytest.mark.parametrize("density", [0.01, 0.5])
-def test_more_items_than_one_block(kernel, density):
+@pytest.mark.parametrize("kernel", ["packed", "refinement"])
+def test_more_items_than_one_block(kernel, density, monkeypatch):
+    allow_only(kernel, monkeypatch)
     table = np.random.default_rng(0).random((333, 19)) < density
     table[:19] |= np.eye(19, dtype=bool)
     reference = Reference(table.tolist())

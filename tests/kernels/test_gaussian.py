@@ -43,7 +43,9 @@ def test_chains(gaps):
     backend = gaussian_backend(as_samples(table), "gaussian", rng, exact=False)
     engine, reference = backend.engine(backend.rows), GaussianReference(table)
     chains = engine.chains(7, 5, rng)
-    expected = [[reference.conditional_mi(c[0], c[k], c[1:k]) for k in range(1, 5)] for c in chains]
+    expected = [
+        [reference.conditional_mi(c[0], c[k], c[1:k]) for k in range(1, 5)] for c in chains.tolist()
+    ]
     assert_allclose(engine.chain_gains(chains, parallel.INLINE), expected, **TOLERANCE)
 
 
@@ -76,7 +78,7 @@ def test_the_correction_leaves_no_bias(estimator):
 
 
 def test_a_copula_is_blind_to_monotone_warps():
-    table = correlated(0, 3000, 3)
+    table = correlated(0, 3000, 3) + np.random.default_rng(1).normal(0, 0.3, (3000, 3))
     warped = np.column_stack([np.exp(table[:, 0]), -(table[:, 1] ** 3), table[:, 2]])
     ours = il.total_correlation(warped, estimator="copula")
     assert ours == pytest.approx(il.total_correlation(table, estimator="copula"))

@@ -191,7 +191,9 @@ def test_drift_does_not_lift_the_bound(neural):
     table = np.column_stack([x, learnt, np.cumsum(rng.random(4000) < 0.1) % 2])
     profile = neural(table)
     assert profile.settings["held_out"] == "stretches"
-    assert differences(profile).sum() == pytest.approx(il.total_correlation(table), abs=0.04)
+    assert differences(profile).sum() == pytest.approx(
+        il.total_correlation(table, n_resamples=0), abs=0.04
+    )
 
 
 def test_a_curve_sampled_on_a_grid_is_found(neural):
@@ -264,7 +266,7 @@ X = np.random.default_rng(0).normal(size=100)
         (bits(100, 3), {"checkpoint": "no/such/folder/run"}, "folder is missing"),
         (np.column_stack([X, np.exp(-X)]), {}, "0 and 1 rank the rows alike"),
         (np.column_stack([X, [np.nan, *X[1:]]]), {"target": 1}, "rank the rows alike"),
-        (np.column_stack([X, X**2]) * 1j, {}, "look continuous"),
+        (np.column_stack([X, X**2]) * 1j, {}, "Complex numbers"),
     ],
 )
 def test_bad_input(neural, data, options, message):

@@ -9,7 +9,7 @@ from infolevels.neural.splits import FITTING, SCORING, STOPPING, split_rows
 
 
 def split(table, **options):
-    return split_rows(as_samples(table, continuous=True, **options), np.random.default_rng(0))
+    return split_rows(as_samples(table, **options), np.random.default_rng(0))
 
 
 def noise(n_rows, memory=0.0):

@@ -88,6 +88,15 @@ def test_hidden_entropy_is_what_the_default_misses(n_cells):
     assert hidden == pytest.approx(missed, rel=0.02)
 
 
+@pytest.mark.parametrize("alpha", [0.2, 1, 5])
+def test_hidden_entropy_of_uneven_patterns(alpha):
+    shares, counts = np.random.default_rng(0).dirichlet([alpha] * 500), np.arange(1001)
+    cells = stats.binom.pmf(counts[:, None], 1000, shares).sum(axis=1)
+    missed = stats.entropy(shares) - cells @ TAPERED.entropy_terms(1000)
+    hidden = cells[1] / 1000 * hidden_per_singleton(cells[1], 2 * cells[2], 3 * cells[3])
+    assert hidden == pytest.approx(missed, rel=0.15)
+
+
 @pytest.mark.parametrize("position", [0, 77, 200])
 @pytest.mark.parametrize("directed", [False, True])
 def test_one_column_of_rare_states_is_never_overlooked(position, directed):

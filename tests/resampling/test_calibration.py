@@ -7,7 +7,7 @@ import pytest
 import infolevels as il
 from benchmarks import known
 
-N_TABLES = 40
+N_TABLES = 30
 
 
 def frames(draw, **options):

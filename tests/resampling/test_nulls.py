@@ -74,7 +74,9 @@ def test_gaps_stay_in_place(rng):
 def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking):
     table, options = locked_to_a_stimulus(rng, shared_noise), {"groups": TRIALS, "rng": 0}
     shifted, swapped = (il.decompose(table, null=null, **options) for null in ("auto", "trials"))
-    conditioned = il.decompose(table, given=np.arange(1800) % 60, max_order=2, **options)
+    conditioned = il.decompose(
+        table, given=np.arange(1800) % 60, max_order=2, n_resamples=39, **options
+    )
     assert shifted.settings["null"] == "shift"
     assert shifted.to_frame().loc[2, "p_value"] < 0.01
     assert "null: swap trials" in swapped.describe()

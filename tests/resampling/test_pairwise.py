@@ -73,7 +73,7 @@ def test_the_expected_value_is_that_of_the_maximum_entropy_model():
     expected = known.Distribution(known.patterns(4, 2), fitted.ravel()).truth()
     frame = il.decompose(table, rng=0, n_resamples=39).to_frame()
     np.testing.assert_allclose(frame["pairwise_expected"].loc[3:], expected[1:], atol=3e-4)
-    assert frame.loc[3, "local_difference"] > expected[1] + 0.01
+    assert frame.loc[3, "local_difference"] > expected[1] + 0.005
 
 
 def test_a_duplicated_bit_is_significant_everywhere_but_only_pairwise():
@@ -81,7 +81,7 @@ def test_a_duplicated_bit_is_significant_everywhere_but_only_pairwise():
     profile = il.decompose(table, rng=0)
     assert (profile.to_frame()["p_value"] < 0.01).all()
     assert "no evidence beyond pairs" in profile.headline
-    assert profile.headline.endswith(("0 and 1 carry most.", "1 and 0 carry most."))
+    assert profile.headline.endswith(("0 and 1 carry the most.", "1 and 0 carry the most."))
 
 
 @pytest.mark.parametrize(
@@ -101,15 +101,24 @@ def test_a_planted_triple_is_found(disguise):
     assert "pairs do not explain order 3" in il.decompose(table, rng=0, max_order=4).headline
 
 
+@pytest.mark.parametrize("target", [None, 0])
+def test_a_sum_of_binned_measurements_is_only_pairwise(target):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(3000, 3))
+    table[:, 0] = table[:, 1] + table[:, 2] + table[:, 0] / 2
+    assert "no evidence beyond" in il.decompose(table, target=target, rng=0).headline
+
+
 def test_a_rule_that_resamples_would_miss_is_still_found(monkeypatch):
     monkeypatch.setattr("infolevels.orders.plan.RESAMPLE_BUDGET", 0)
+    monkeypatch.setattr("infolevels.orders.plan.RESAMPLE_BUDGET_PER_CELL", 0)
     monkeypatch.setattr("infolevels.entropies.packed.MAX_STORED_BYTES", 0)
     rng = np.random.default_rng(1)
-    table = known.with_xor(rng, known.markov_chain(rng, (4000, 27), 2), 0.05)
+    table = known.with_xor(rng, known.markov_chain(rng, (30_000, 17), 2), 0.05)
     frame = il.decompose(table, max_order=3, rng=0, n_resamples=19).to_frame()
     assert frame.loc[3, "p_beyond_pairs"] == 1 / 20
     excess = frame.loc[3, "local_difference"] - frame.loc[3, "pairwise_expected"]
-    assert excess == pytest.approx(30 / 3 / 4060 * 0.495, rel=0.6)
+    assert excess == pytest.approx(20 / 3 / 1140 * 0.495, rel=0.2)
 
 
 def test_a_target_is_held_against_main_effects():

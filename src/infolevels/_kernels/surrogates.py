@@ -13,6 +13,9 @@ from infolevels._core.jit import kernel
 
 u64 = np.uint64
 
+# Single-precision uniforms are multiples of this, 0 included, and 0 must not allow the forbidden.
+UNIFORM_STEP = 2.0**-24
+
 
 @kernel
 def copy_segments(
@@ -62,18 +65,15 @@ def gibbs_sweep(
             n_states = first_item[column + 1] - before
             # Leaving or entering a state moves its count, and one pair's for each other item.
             inertia = stiffness * (n_active + (old == 0)) / 2
-            peak = 0.0
-            for state in range(1, n_states):
-                weights[state] = pull[u64(before + state - offset)]
-                weights[state] += inertia if state == old else -inertia
-                peak = max(peak, weights[state])
-            total = weights[0] = math.exp(-peak) if peak else 1.0
-            for state in range(1, n_states):
-                total += math.exp(weights[state] - peak) if weights[state] < peak else 1.0
-                weights[state] = total
-            threshold, new = uniforms[row, column - first_free] * total, 0
-            for state in range(n_states - 1):
-                new += weights[state] <= threshold
+            uniform = uniforms[row, column - first_free] + UNIFORM_STEP / 2
+            if n_states == 2:
+                lean = pull[u64(before + 1 - offset)]
+                new = old ^ _flips(inertia + (lean if old else -lean), uniform)
+            else:
+                for state in range(1, n_states):
+                    weights[state] = pull[u64(before + state - offset)]
+                    weights[state] += inertia if state == old else -inertia
+                new = _draw(weights, n_states, uniform)
             if new == old:
                 continue
 
@@ -94,6 +94,31 @@ def gibbs_sweep(
                     pull[other] += couplings[u64(item), other]
                 active[n_active] = item
                 n_active += 1
+
+
+@kernel
+def _flips(reluctance: float, uniform: float) -> int:
+    """1 with probability 1 / (1 + exp(reluctance)). A few terms of its series settle most draws."""
+    series = 2 + reluctance * (1 + reluctance * (0.5 + reluctance / 6))
+    if uniform * series >= 1:
+        return 0
+    return int(1 / (1 + math.exp(reluctance)) > uniform)
+
+
+@kernel
+def _draw(weights: Floats, n_states: int, uniform: float) -> int:
+    """A state, by log-weights relative to state 0's. They are overwritten."""
+    peak = 0.0
+    for state in range(1, n_states):
+        peak = max(peak, weights[state])
+    total = weights[0] = math.exp(-peak)
+    for state in range(1, n_states):
+        total += math.exp(weights[state] - peak)
+        weights[state] = total
+    drawn = 0
+    for state in range(n_states - 1):
+        drawn += int(weights[state] <= uniform * total)
+    return drawn
 
 
 @kernel

@@ -64,11 +64,10 @@ class Backend:
         return StratifiedEngine.build(rows, lambda _, part: self.unstratified(part))
 
     def fine_codes(self) -> Ints | None:
-        """The table for pairwise surrogates, with narrower bins."""
+        """The table for pairwise surrogates, with each bin halved."""
         if self.bins is None or not any(self.bins):
             return None if self.bins is None else self.rows.values
-        split = [n and n * binning.n_splits(self.original, n) for n in self.bins]
-        return binning.binned(self.original, split).codes()
+        return binning.binned(self.original, [2 * n_bins for n_bins in self.bins]).codes()
 
 
 def counting_backend(

@@ -15,10 +15,9 @@ from infolevels.analysis.backends import Backend
 from infolevels.analysis.request import Request
 from infolevels.orders.combinations import as_statistic, combine
 from infolevels.orders.estimate import Estimate
-from infolevels.orders.evidence import HIDDEN_MARGIN, is_steady
 from infolevels.orders.gains import ROUNDING_NATS
 from infolevels.orders.notes import TOO_FEW_UNITS, TOO_MANY_TO_SCRAMBLE
-from infolevels.orders.resolution import JointSupport
+from infolevels.orders.resolution import JointSupport, tolerable
 from infolevels.resampling.resampler import Resampler
 from infolevels.resampling.run import running
 
@@ -66,7 +65,7 @@ def measure(request: Request, quantity: Measure) -> Estimate:
     if request.n_resamples or (judged and request.n_resamples is None):
         resampler = request.resampler(backend, prepare)
         if request.n_resamples or resampler.design.units is not None:
-            hidden = 0.0 if support is None else HIDDEN_MARGIN * support.hidden.item()
+            hidden = np.zeros((2, 1)) if support is None else support.bias
             amounts, p_value = _resampled(
                 backend, coefficients, quantity, resampler, (value, error or 0.0, hidden), judged
             )
@@ -100,7 +99,7 @@ def _prepare(request: Request, quantity: Measure) -> Backend:
 
 def _resampled(
     backend: Backend, coefficients: Mapping[int, float], quantity: Measure, resampler: Resampler,
-    computed: tuple[float, float, float], judged: bool,
+    computed: tuple[float, float, Floats], judged: bool,
 ) -> tuple[Floats, float]:  # fmt: skip
     """The value with its limits, and its p-value, from the value, its error and hidden entropy."""
     value, error, hidden = computed
@@ -109,17 +108,16 @@ def _resampled(
     with running(resampler, as_statistic(engine, coefficients, value)) as run:
         uncertainty = run.uncertainty(zero_if_scrambled=quantity.is_dependence)
         corrected = value - uncertainty.correction()[0]
-        if judged and not is_steady(uncertainty, corrected).all():
+        steady = tolerable(uncertainty.uncorrectable(), np.abs(corrected)).all()
+        if judged and (resampler.design.too_short or not steady):
             raise UnresolvedError(f"This measure is unresolved. {TOO_FEW_UNITS}")
         p_value = run.test(1, two_sided=quantity.signed).p_values().item() if tested else math.nan
 
     reported = corrected.item() if judged else value
     if not resampler.n_resamples:
         return np.array([reported, math.nan, math.nan]), p_value
-    # Unseen patterns lower the joint entropy, so the sign of its coefficient is that of the bias.
-    further = np.array([-np.sign(coefficients[engine.n_variables]) * hidden])
-    if backend.leaves_bias and resampler.design.units is None:
-        further += uncertainty.splits.mean_excess()[0]
-    low, high = uncertainty.interval(corrected, further, np.array(error))[:, 0]
+    low, high = uncertainty.interval(
+        corrected, hidden, np.array(error), leaves_bias=backend.leaves_bias
+    )[:, 0]
     least_high = 0.0 if quantity.is_dependence and not quantity.signed else reported
     return np.array([reported, min(low, reported), max(high, reported, least_high)]), p_value

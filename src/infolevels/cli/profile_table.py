@@ -72,4 +72,4 @@ def _leading(row: Any, shares: pd.Series) -> str:
         return ""
     if (names := leading(shares)) is None:
         return "all equal"
-    return ", ".join(names[:N_LEADING]) + ", ..." * (len(names) > N_LEADING)
+    return ", ".join(names if len(names) <= N_LEADING else [*names[: N_LEADING - 1], "..."])

@@ -18,8 +18,6 @@ Bins: TypeAlias = int | Mapping[Hashable, int] | None
 # Two bins cannot see y = x².
 MIN_BINS, MAX_BINS = 3, 12
 ROWS_PER_CELL = 8
-# The pairwise reference splits each bin into this many, as far as the rows allow.
-MIN_SPLITS, MAX_SPLITS = 2, 4
 
 
 def bin_counts(samples: Samples, bins: Bins, *, order: int, auto: bool) -> list[int]:
@@ -56,11 +54,6 @@ def _is_rounded_measurement(column: Column, n_rows: float) -> bool:
     values = column.states[column.codes[column.codes != GAP]].astype(np.float64)
     eighths = np.histogram(values[np.isfinite(values)], 8)[0]
     return bool(eighths.max() > 1.5 * eighths.mean() + 3 * np.sqrt(eighths.mean()))
-
-
-def n_splits(samples: Samples, n_bins: int) -> int:
-    affordable = np.sqrt(samples.total / (2 * len(samples.columns_and_target))) / n_bins
-    return int(np.clip(round(affordable), MIN_SPLITS, MAX_SPLITS))
 
 
 def binned(samples: Samples, counts: list[int]) -> Samples:

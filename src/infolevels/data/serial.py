@@ -15,8 +15,9 @@ FALSE_ALARM_RATE = 1e-3
 # Any narrow-band rhythm shows at one of these.
 LAGS = (1, 2)
 # Sorting by a measurement leaves a smooth trend in the columns that depend on it, and no more. If
-# that measurement is the target, the trend is allowed more turns.
-TREND_DEGREE, MAX_TARGET_TREND_DEGREE = 5, 40
+# that measurement is in the table, the trend may have more turns, and need not be followed exactly.
+TREND_DEGREE, MAX_KEYED_TREND_DEGREE = 5, 40
+MISSED_BY_TREND = 0.003
 MAX_TREND_CELLS = 10_000_000
 MEMORY_COLUMNS, MEMORY_ROWS = 32, 50_000
 
@@ -36,15 +37,15 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
     columns, n_rows = samples.columns_and_target, len(samples.counts)
     given = [] if samples.given is None else [samples.given]
     strata = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
+    keys = [c for c in columns if c.is_measurement and _is_monotone(c, strata)]
     classes, degree = strata, TREND_DEGREE
+    if keys:
+        most = min(MAX_KEYED_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
+        degree = max(degree, min(int(n_rows**0.5), most))
     if beyond_design:
-        columns = list(samples.columns)
-        design = [*given, *samples.columns_and_target[len(columns) :]]
+        columns, design = list(samples.columns), [*given, *columns[len(samples.columns) :]]
         labels = [column.codes for column in design if not column.is_measurement]
-        classes = np.unique([strata, *labels], axis=1, return_inverse=True)[1].ravel()
-        if any(column.is_measurement and _is_monotone(column, strata) for column in design):
-            most = min(MAX_TARGET_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
-            degree = max(degree, min(int(n_rows**0.5 / 2), most))
+        classes = _joint_codes([strata, *labels])
     if strata[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.
         return None
     trends = np.linalg.qr(np.polynomial.legendre.legvander(2 * places(strata) - 1, degree))[0]
@@ -52,18 +53,22 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
     two_sided = strata[-1] < n_rows**0.5 / 2
 
     threshold, memories = -special.ndtri(FALSE_ALARM_RATE / (8 * len(columns))), []
-    pooled = np.zeros((2, len(LAGS), n_rows))
+    pooled, likeliest = np.zeros((2, len(LAGS), n_rows)), (-np.inf, np.zeros(n_rows))
     for column in columns:
-        if column.is_measurement and _is_monotone(column, strata):  # A sort key, or the clock.
+        if any(column is key for key in keys):  # A sort key, or the clock.
             continue
         values = _about_means(column, classes)
         residuals = (values - trends @ (values @ trends)) * (column.codes != GAP)
+        if keys and residuals @ residuals < MISSED_BY_TREND * (values @ values):
+            continue
         products = np.array([_lagged_products(values), _lagged_products(residuals)])
         pooled += products
-        if _score(products, two_sided) > threshold:
+        if (score := _score(products, two_sided)) > threshold:
             memories.append(_memory(residuals))
+        if score > likeliest[0]:
+            likeliest = score, residuals
     if not memories and _score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
-        memories.append(typical_memory(columns, classes))  # Faint in each column, but in many.
+        memories.append(_memory(likeliest[1]))  # Faint in each column, but in many.
     return SerialOrder(strata, max(memories)) if memories else None
 
 
@@ -78,6 +83,13 @@ def places(strata: Ints) -> Floats:
     """How far through its stratum each row is, from 0 to 1."""
     positions = np.arange(len(strata)) - np.searchsorted(strata, strata)
     return (positions + 0.5) / np.bincount(strata)[strata]
+
+
+def _joint_codes(labels: list[Ints]) -> Ints:
+    codes = np.zeros(len(labels[0]), np.intp)
+    for label in labels:
+        codes = np.unique(codes * (int(label.max()) + 1) + label, return_inverse=True)[1]
+    return codes
 
 
 def _sorted_runs(labels: list[Column], n_rows: int) -> Ints:

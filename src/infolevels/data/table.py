@@ -105,7 +105,7 @@ def _from_array(data: Any, role: str) -> Table:
             f"The {role} has shape {array.shape}, not rows × variables. Move the variables' axis "
             "last before reshaping: np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis])."
         )
-    columns = _by_column(array[:, None] if array.ndim == 1 else array)
+    columns = by_column(array[:, None] if array.ndim == 1 else array)
     return Table(list(range(len(columns))), len(array), columns.__getitem__)
 
 
@@ -115,7 +115,7 @@ def refuse_nested_records(array: np.ndarray, subject: str) -> None:
         raise InputError(f"{subject} has records that hold arrays. Give one value per cell.")
 
 
-def _by_column(array: np.ndarray) -> np.ndarray:
+def by_column(array: np.ndarray) -> np.ndarray:
     """Transpose in blocks that fit the cache, into a type that pandas can hash."""
     dtype = np.dtype(np.float32) if array.dtype == np.float16 else array.dtype
     if not dtype.isnative:

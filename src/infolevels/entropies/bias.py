@@ -1,7 +1,8 @@
-"""How much entropy Grassberger's estimator misses in patterns too rare to be seen.
+"""How much entropy the default estimator misses in patterns too rare to be seen.
 
 Rows whose pattern has expected count z hide E1(2z) nats each. A share exp(-z) of them is seen once,
-and z·exp(-z) twice. So the rows seen once tell how much is hidden, given an idea of z.
+z·exp(-z) twice and z²/2·exp(-z) three times. So the rows seen once tell how much is hidden, given
+an idea of z.
 """
 
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ def hidden_per_singleton(seen_once: Floats, seen_twice: Floats, seen_thrice: Flo
     The ratios of the three shares give its mean and variance.
     """
     mean = np.clip(seen_twice / np.maximum(seen_once, 1e-300), 1e-100, 100)
-    scale = np.clip(seen_thrice / np.maximum(seen_twice, 1e-300) - mean, mean / 1e3, mean)
+    scale = np.clip(2 * seen_thrice / np.maximum(seen_twice, 1e-300) - mean, mean / 1e3, 2 * mean)
     quantiles = (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES
     expected = scale[..., None] * special.gammaincinv((mean / scale)[..., None], quantiles)
     expected = expected.clip(max=100)

@@ -4,20 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels.orders.engines.base import Engine
 from infolevels.orders.gains import Gains, standard_error
 from infolevels.orders.identities import gains_of_differences, local_differences
 from infolevels.orders.plan import Plan
 from infolevels.orders.resolution import tolerable
 from infolevels.orders.sketch import ProfileSketch
+from infolevels.resampling.beyond import beyond_pairs
 from infolevels.resampling.resampler import Resampler
 from infolevels.resampling.run import running
 from infolevels.resampling.significance import LEVEL, NullTest
-from infolevels.resampling.uncertainty import Uncertainty
-
-# The estimate of what unseen patterns hide is itself uncertain.
-HIDDEN_MARGIN = 1.25
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Evidence:
 class Bias:
     """What is known of an estimate's bias before resampling, and what to do about the rest."""
 
-    hidden: Floats  # by order, from unseen patterns
+    hidden: Floats  # two limits by order, from unseen patterns
     shows_in_splits: bool  # whether the estimator leaves more than that
     subtract: bool  # whether to take the bias from dependent rows off the estimate
 
@@ -51,22 +48,24 @@ def weigh_evidence(
     with running(resampler, statistic) as run:
         uncertainty = run.uncertainty()
         corrected = values - uncertainty.correction().mean(axis=0)
-        steady = is_steady(uncertainty, corrected)
+        steady = tolerable(uncertainty.uncorrectable(), corrected) & (
+            not resampler.design.too_short
+        )
         n_resolved = min(n_resolved, int(np.logical_and.accumulate(steady).sum()))
         if resampler.rows.can_expand:
             dependence = run.test(n_resolved)
             if fine is not None and (n_resolved if bias.subtract else len(values)) > 1:
-                beyond = run.pairwise_test(fine, uncertainty, n_resolved - 1)
+                beyond = beyond_pairs(run, fine, uncertainty, n_resolved - 1)
 
-    further = HIDDEN_MARGIN * np.pad(bias.hidden, (0, len(values)), mode="edge")[: len(values)]
-    if bias.shows_in_splits and resampler.design.units is None:
-        further = further + uncertainty.splits.mean_excess().mean(axis=0)
+    hidden = np.pad(bias.hidden, [(0, 0), (0, len(values))], mode="edge")[:, : len(values)]
     sampling_error = standard_error(local_differences(gains.deviations, n, directed))
     missed_error = sketch.missed_error(values - run.sketched, resampler.rows.total)
-    low, high = uncertainty.interval(corrected, further, np.hypot(sampling_error, missed_error))
+    low, high = uncertainty.interval(
+        corrected, hidden, np.hypot(sampling_error, missed_error), leaves_bias=bias.shows_in_splits
+    )
     reported = corrected if bias.subtract else values
     if bias.subtract:
-        correction = gains_of_differences(uncertainty.correction(), n, directed)
+        correction = gains_of_differences(sketch.smoothed(uncertainty.correction()), n, directed)
         gains = replace(gains, by_variable=gains.by_variable - correction)
 
     # No true local difference is negative, so neither is an upper limit.
@@ -80,9 +79,3 @@ def weigh_evidence(
         expected = reported[1:] - (beyond.observed - beyond.expected())
         amounts["pairwise_expected"] = np.append(np.nan, expected)
     return Evidence(gains, n_resolved, amounts, dependence, beyond)
-
-
-def is_steady(uncertainty: Uncertainty, values: Floats) -> Flags:
-    """Whether the bias from dependent rows can be corrected, or is too small to matter."""
-    negligible = tolerable(np.abs(uncertainty.chance), np.abs(values))
-    return np.logical_not(uncertainty.saturated) | negligible

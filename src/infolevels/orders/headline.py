@@ -110,4 +110,6 @@ def _carriers(shares: pd.DataFrame) -> str:
     if (names := leading(shares.sum(axis=1))) is None:
         return "; all variables carry it equally"
     *others, last = names[:N_LEADING]
-    return f"; {', '.join(others)} and {last} carry most" if others else f"; {last} carries most"
+    if not others:
+        return f"; variable {last} carries the most"
+    return f"; variables {', '.join(others)} and {last} carry the most"

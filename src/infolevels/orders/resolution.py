@@ -26,6 +26,8 @@ from infolevels.orders.identities import first_order, local_differences
 
 TOLERATED_NATS = 0.01
 TOLERATED_SHARE = 0.1
+# The estimates of hidden entropy are themselves uncertain, by about these factors.
+HIDDEN_MARGINS = np.array([[0.6], [1.25]])
 # By this order the modelled expected counts have all but stopped changing the verdict.
 MAX_MODELLED_ORDER = 64
 # A covariance needs this many rows a column for its halves to give a steady determinant.
@@ -45,7 +47,7 @@ class Resolution:
 
     highest_order: int
     rows: Floats  # the mean number of complete rows
-    bias: Floats  # what unseen patterns add to each local difference
+    bias: Floats  # the least and the most that unseen patterns add to each local difference
 
 
 def tolerable(biases: Floats, values: Floats) -> Flags:
@@ -74,11 +76,11 @@ def probe_orders(samples: Samples, engine: Engine, top: int, workers: Workers) -
             n / orders if engine.directed else 1
         )
         surely = values.mean(axis=0) - PROBE_STANDARD_ERRORS * values.std(axis=0) / n_chains**0.5
-        supported = (rows >= MIN_ROWS) & tolerable(n / orders * hidden, surely)
+        supported = (rows >= MIN_ROWS) & tolerable(n / orders * hidden[1], surely)
         resolved = np.logical_and.accumulate(supported)
         if depth == top or not resolved.all():
             added = np.diff(hidden if engine.directed else n / orders * hidden, prepend=0)
-            return Resolution(first - 1 + int(resolved.sum()), rows, added)
+            return Resolution(first - 1 + int(resolved.sum()), rows, HIDDEN_MARGINS * added)
         depth = min(2 * depth, top)
 
 
@@ -94,7 +96,7 @@ def probe_gaussian_orders(samples: Samples, top: int) -> Resolution:
         rows = np.mean(complete, axis=0)
     n_strata = 1 if samples.given is None else samples.given.n_states
     resolved = rows >= np.maximum(MIN_ROWS, ROWS_PER_GAUSSIAN * (orders + directed) * n_strata)
-    return Resolution(int(orders[0] - 1 + resolved.sum()), rows, np.zeros(len(orders)))
+    return Resolution(int(orders[0] - 1 + resolved.sum()), rows, np.zeros((2, len(orders))))
 
 
 class JointSupport:
@@ -106,10 +108,11 @@ class JointSupport:
         self._n_rows, self._n_once = int(counts.sum()), np.count_nonzero(counts == 1)
         shares = [times * np.count_nonzero(counts == times) / self._n_rows for times in (1, 2, 3)]
         support = np.array([[self._n_rows, *shares]], np.float64).T
-        self.hidden = abs(weight) * _hidden(samples, len(samples.columns), support, 1)
+        hidden = _hidden(samples, len(samples.columns), support, 1)
+        self._hidden, self.bias = abs(weight) * hidden[1], -weight * HIDDEN_MARGINS * hidden
 
     def require_resolved(self, value: float) -> None:
-        if self._n_rows >= MIN_ROWS and tolerable(self.hidden, np.array(abs(value))).all():
+        if self._n_rows >= MIN_ROWS and tolerable(self._hidden, np.array(abs(value))).all():
             return
         cause = f"{self._n_once:,} of them have a pattern that occurs only once"
         if self._n_rows < MIN_ROWS:
@@ -136,10 +139,10 @@ def _refiner(samples: Samples, engine: Engine) -> Refiner:
 
 
 def _hidden(samples: Samples, top: int, support: Floats, n_subsets: Ints | int) -> Floats:
-    """The larger of two estimates of the hidden entropy, at the last orders up to `top`."""
+    """Two estimates of the hidden entropy, the larger last, at the last orders up to `top`."""
     rows, once, twice, thrice = support
     if not once.any():
-        return once
+        return np.array([once, once])
     # One imagined pair of equal rows, as in Chao's estimator, keeps a lone rare row from
     # suggesting countless unseen ones.
     imagined = 2 / (np.maximum(rows, 1) * n_subsets)
@@ -148,4 +151,4 @@ def _hidden(samples: Samples, top: int, support: Floats, n_subsets: Ints | int) 
         samples.columns, _always_held(samples), samples.counts, min(top, MAX_MODELLED_ORDER)
     )
     modelled = np.pad(modelled, (0, top - len(modelled)), mode="edge")
-    return once * np.maximum(observed, modelled[-len(once) :])
+    return once * np.array([observed, np.maximum(observed, modelled[-len(once) :])])

@@ -27,6 +27,11 @@ class ProfileSketch:
         values = self._differences(self._gains.mean)
         return Statistic(values, self._sketch, self._plan.seconds, in_full)
 
+    def smoothed(self, by_variable: Floats) -> Floats:
+        """A sketch's few subsets cannot tell the variables apart at the orders that it samples."""
+        orders = np.arange(self._engine.first_order, self._plan.top + 1)
+        return np.where(orders <= self._plan.exhaustive, by_variable, by_variable.mean(axis=0))
+
     def missed_error(self, missed: Floats, n_rows: int) -> Floats:
         """The row noise in dependence that the sketch `missed`, which its splits cannot show.
 

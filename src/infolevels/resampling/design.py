@@ -13,9 +13,11 @@ from infolevels.data.serial import serial_order, typical_memory
 
 NULLS = ("auto", "permute", "shift", "trials")
 
-MEMORIES_PER_BLOCK = 5
+MEMORIES_PER_BLOCK = 10
 MIN_BLOCKS, MAX_BLOCKS = 8, 500
 MAX_SEAM = 0.25
+# Series shorter than this many memories, such as random walks, defeat both blocks and shifts.
+MIN_MEMORIES = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Design:
     groups: Ints | None = None
     units: Ints | None = None  # The groups or blocks that a split keeps whole.
     seam: float = 0.0
+    too_short: bool = False
     notes: tuple[str, ...] = ()
 
 
@@ -72,7 +75,8 @@ def row_design(samples: Samples, null: str) -> Design:
     segments = np.zeros(n_rows, np.intp) if groups is None else groups
     memory = 1.0 if weighted else typical_memory(samples.columns_and_target, segments)
     seam = min((memory - 1) / 2 * max(n_groups, 1) / n_rows, MAX_SEAM)
-    return Design("shift", groups, units, seam, tuple(notes))
+    too_short = n_groups < MIN_GROUPS and n_rows < MIN_MEMORIES * memory
+    return Design("shift", groups, units, seam, too_short, tuple(notes))
 
 
 def _blocks(samples: Samples, groups: Ints | None, null: str) -> Ints | None:

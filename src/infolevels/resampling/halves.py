@@ -15,15 +15,16 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels.data.rows import Rows
 from infolevels.resampling.statistic import Sketch
 
-# For a quadratic error this would be 1. The default estimator also has noise from small counts
-# being odd or even, which the contrast and the excess hold equally.
-EXCESS_IN_CONTRAST = 0.75
+# For a purely quadratic error both would be 1. The default estimator also has noise from small
+# counts being odd or even, which halves have more of than the whole, in contrast and excess alike.
+EXCESS_IN_CONTRAST, LEAST_OF_EXCESS = 0.85, 0.6
 
 
 def split(
-    sketch: Sketch, rows: Rows, whole: Floats, units: Ints | None, rng: np.random.Generator
-) -> Floats:
-    """The contrast and the excess of one split."""
+    sketch: Sketch, rows: Rows, whole: Floats, units: Ints | None, rng: np.random.Generator,
+    *, twice: bool = False,
+) -> Floats:  # fmt: skip
+    """The contrast and the excess of one split, and if `twice`, the excess of a half's split."""
     counts: Ints
     while True:
         if units is None:
@@ -33,9 +34,16 @@ def split(
             counts = rows.counts * (rng.permutation(n_units) < n_units // 2)[units]
         if 0 < (share := counts.sum() / rows.total) < 1:
             break
-    one, other = (sketch(rows.with_counts(half)) for half in (counts, rows.counts - counts))
-    contrast = np.sqrt(share * (1 - share)) * (one - other)
-    return np.array([contrast, share * one + (1 - share) * other - whole])
+    half = rows.with_counts(counts)
+    one, other = sketch(half), sketch(rows.with_counts(rows.counts - counts))
+    found = [
+        np.sqrt(share * (1 - share)) * (one - other),
+        share * one + (1 - share) * other - whole,
+    ]
+    if twice and units is not None:
+        kept = np.unique(units[counts > 0], return_inverse=True)[1]
+        found.append(2 * share * split(sketch, half, one, kept, rng)[1])
+    return np.array(found)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Splits:
 
     contrasts: Floats
     excesses: Floats
+    second_excesses: Floats | None = None
 
     def mapped(self, linear: Callable[[Floats], Floats]) -> "Splits":
         return Splits(linear(self.contrasts), linear(self.excesses))
@@ -52,6 +61,16 @@ class Splits:
         """By [part, quantity]: the bias, if that falls as 1 / rows."""
         return _mean(self.excesses.mean(axis=1))
 
+    def extrapolated_ratio(self) -> Floats:
+        """Of the bias to the excess, if the bias falls as the power of the rows that they show."""
+        assert self.second_excesses is not None
+        growths = (self.second_excesses - self.excesses).mean(axis=(1, 2))
+        growth, excess = _mean(growths), self.mean_excess().mean(axis=0)
+        prior = 2 * _mean((growths - growth) ** 2) / len(growths) + 1e-30
+        growth = np.where(growth * excess > 0, growth, 0)
+        ratio = (excess**2 + prior) / (excess * growth + prior)
+        return np.nan_to_num(ratio, nan=1.0)
+
     def quadratic_variance(self) -> Floats:
         excesses, n_splits = self.excesses.mean(axis=2), len(self.excesses)
         return _row_variance(excesses - _mean(excesses)) * n_splits / (n_splits - 1)
@@ -59,7 +78,7 @@ class Splits:
     def variance(self) -> Floats:
         quadratic = self.quadratic_variance()
         contrast = _row_variance(self.contrasts.mean(axis=2))
-        return np.maximum(quadratic, contrast - EXCESS_IN_CONTRAST * quadratic)
+        return np.maximum(LEAST_OF_EXCESS * quadratic, contrast - EXCESS_IN_CONTRAST * quadratic)
 
 
 def _mean(values: Floats) -> Floats:

@@ -17,13 +17,17 @@ from numpy.typing import NDArray
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._kernels.surrogates import gibbs_sweep
 from infolevels.data.columns import GAP
+from infolevels.data.table import by_column
 
 # The log-weight of a pair of states that never occurs.
 FORBIDDEN = -30.0
+ABSENT_STATE = -1000.0
 # Among gaps, an absent pair may just be hidden, unless independence would give it this many rows.
 TELLING_ABSENCE = 3
 UPDATES_PER_SWEEP = 8
 FIRST_STEP = 0.25
+N_WINDOWS = 40
+MAX_FILLING_SWEEPS = 30
 ROWS_AT_ONCE = 16_384
 EVERY_CELL = np.zeros((0, 0), np.bool_)
 
@@ -34,22 +38,37 @@ class PairwiseChain:
     def __init__(self, codes: Ints, n_states: Ints, directed: bool) -> None:
         self._gaps: Flags = np.ascontiguousarray(codes.T == GAP)
         self._has_gaps = bool(self._gaps.any())
-        self._table = np.ascontiguousarray(codes.T.clip(0))
+        # State 0 has no item, and its counts are held only through all the others'. That is loose
+        # if they are many, so such columns get an empty state 0.
+        lifts = (n_states > 2) & (np.count_nonzero(codes, axis=1) > codes.shape[1] / 2)
+        self._lifts = lifts.astype(
+            np.promote_types(codes.dtype, np.min_scalar_type(-1 - n_states.max()))
+        )
+        self._table = np.ascontiguousarray(codes.T.clip(0) + self._lifts)
+        n_states = n_states + lifts
         self._n_states, self._first_item = n_states, np.cumsum([0, *(n_states - 1)])
         self._first_free = len(codes) - 1 if directed else 0
         # A change moves one count for each item in its row. A stiffer spring would stop most.
         self._stiffness = 2 / (1 + np.count_nonzero(self._table) / len(self._table))
 
-    def fit(self, n_sweeps: int, rng: np.random.Generator) -> None:
+    def fit(self, most_sweeps: int, rng: np.random.Generator) -> None:
+        """Full steps while the model keeps moving the same way, and then shrinking ones."""
         if self._has_gaps:
-            self._fill_gaps(n_sweeps, rng)
+            self._fill_gaps(min(most_sweeps, MAX_FILLING_SWEEPS), rng)
         observed = self._table.copy()
         if not self._has_gaps or self._first_free:
             self._model = _initial_model(observed, self._n_states, self._first_free, None)
         self._pull = self._model.copy()
-        n_updates = UPDATES_PER_SWEEP * (n_sweeps // 2)
-        settling = 1 / (1 / FIRST_STEP + np.arange(n_updates) / 2)
-        self._centre(np.append(np.full(n_updates, FIRST_STEP), settling), self._first_free, rng)
+        n_sweeps, window, last_move = 0, max(1, most_sweeps // N_WINDOWS), None
+        while n_sweeps < most_sweeps / 2:
+            before, n_sweeps = self._model.copy(), n_sweeps + window
+            self._centre(np.full(UPDATES_PER_SWEEP * window, FIRST_STEP), self._first_free, rng)
+            move = self._model - before
+            if last_move is not None and np.sum(move * last_move) <= 0:
+                break
+            last_move = move
+        settling = 1 / (1 / FIRST_STEP + np.arange(UPDATES_PER_SWEEP * n_sweeps) / (2 * window))
+        self._centre(settling, self._first_free, rng)
         self._table, self._pull = observed, self._model
 
     def fork(self) -> "PairwiseChain":
@@ -60,7 +79,8 @@ class PairwiseChain:
     def draw(self, n_sweeps: int, rng: np.random.Generator) -> Ints:
         for _ in range(n_sweeps):
             self._sweep(self._table, self._first_free, rng)
-        return (np.where(self._gaps, GAP, self._table) if self._has_gaps else self._table).T
+        table = self._table - self._lifts
+        return by_column(np.where(self._gaps, GAP, table) if self._has_gaps else table)
 
     def _centre(self, steps: Floats, first_free: int, rng: np.random.Generator) -> None:
         """The method of multipliers: the model takes over part of the spring's pull, repeatedly."""
@@ -123,7 +143,8 @@ def _initial_model(
         shares = counts / np.bincount(owners, counts).clip(1)[owners]
         absent &= overlap[np.ix_(owners, owners)] * np.outer(shares, shares) >= TELLING_ABSENCE
     couplings = FORBIDDEN * absent
-    fields = np.where(counts > 0, np.log(counts.clip(1)), FORBIDDEN)[free]
+    # An absent state must stay less likely than one that a few absent pairs forbid.
+    fields = np.where(counts > 0, np.log(counts.clip(1)), ABSENT_STATE)[free]
 
     # Restate both relative to each column's state 0, which has no item.
     fields += couplings[starts[:-1]].sum(axis=0)

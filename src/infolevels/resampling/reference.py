@@ -12,7 +12,7 @@ from infolevels.resampling.pairwise import UPDATES_PER_SWEEP, PairwiseChain
 from infolevels.resampling.scrambles import Surrogate
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
-SECONDS_PER_STATE = 8e-9
+SECONDS_PER_STATE = 6e-9
 SECONDS_PER_COUPLING = 0.15e-9
 SECONDS_PER_CALL = 30e-6
 MAX_PARAMETERS = 10_000_000
@@ -20,12 +20,14 @@ MAX_PARAMETERS = 10_000_000
 # The chains all leave from the table, so it lies among them however slowly they move.
 N_CHAINS = 4
 MIN_SWEEPS, MAX_SWEEPS = 1, 5
-FIT_DRAWS, BURN_IN_DRAWS = 10, 3
+BURN_IN_DRAWS = 3
+FIT_BUDGET = 4.0
+MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 10, 200
 
 
 @dataclass(frozen=True)
 class Reference:
-    """`fine` is the table with each bin split further.
+    """`fine` is the table with each bin halved.
 
     Binning a pairwise model leaves higher-order terms, which shrink quickly as the bins narrow. So
     draws are made on narrow bins, and then merged.
@@ -52,6 +54,14 @@ class Reference:
         n_calls = len(self.rows.by_stratum()) * (UPDATES_PER_SWEEP if of_fit else 1)
         return n_rows * per_row + n_calls * per_call
 
+    def fit_seconds(self) -> float:
+        """At most."""
+        return self._most_fit_sweeps() * self.sweep_seconds(of_fit=True)
+
+    def _most_fit_sweeps(self) -> int:
+        affordable = FIT_BUDGET / self.sweep_seconds(of_fit=True)
+        return int(np.clip(affordable, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS))
+
     def fit(self, n_sweeps: int, rng: np.random.Generator) -> Callable[[], Surrogate]:
         """Returns a maker of chains. Each chain's draws are `n_sweeps` apart."""
         # Copies could not move one at a time. Codes follow frequency, so copies have equal codes.
@@ -63,8 +73,9 @@ class Reference:
         n_states = distinct.max(axis=1).astype(np.int64) + 1
         strata = list(self.rows.by_stratum().values())
         fitted = [PairwiseChain(distinct[:, part], n_states, self.directed) for part in strata]
+        most_sweeps = self._most_fit_sweeps()
         for chain in fitted:
-            chain.fit(FIT_DRAWS * n_sweeps, rng)
+            chain.fit(most_sweeps, rng)
         merges = self._merges()
 
         def start() -> Surrogate:

@@ -20,6 +20,7 @@ class Uncertainty:
 
     splits: Splits
     freedom: float
+    rows_are_independent: bool = True
     ratio: Floats | float = 0.0
     chance: Floats | float = 0.0  # The mean of scrambled tables, whose true value is 0.
     saturated: Flags | bool = False
@@ -36,9 +37,22 @@ class Uncertainty:
         saturated = np.abs(chance) > MAX_RATIO * np.abs(excess) + scrambled.std(axis=0)
         return replace(self, ratio=ratio.clip(0, MAX_RATIO), chance=chance, saturated=saturated)
 
+    def uncorrectable(self) -> Floats:
+        """The size of the bias from dependent rows where it saturates, and elsewhere 0."""
+        saturated = np.broadcast_to(self.saturated, self.splits.excesses.shape[-1])
+        return np.where(saturated, np.abs(self.chance), 0)
+
     def correction(self) -> Floats:
         """By [part, quantity]."""
         return np.nan_to_num(self.ratio * self.splits.mean_excess())
+
+    def largest_ratio(self) -> Floats:
+        """Dependent columns can have rarer patterns than scrambled ones, so saturate sooner.
+
+        Halves and quarters show that, though about twice as strongly as the whole table has it.
+        """
+        own = self.splits.extrapolated_ratio().clip(max=MAX_RATIO**2)
+        return np.maximum(self.ratio, np.minimum(own, np.sqrt(own)))
 
     def standard_error(self) -> Floats:
         correction = self.correction().mean(axis=0)
@@ -46,11 +60,22 @@ class Uncertainty:
         variance = np.maximum(self.ratio, 1) * self.splits.variance()
         return np.sqrt(variance + 2 * noise + (RATIO_ERROR * correction) ** 2)
 
-    def interval(self, value: Floats, biases: Floats, sampling_error: Floats) -> Floats:
-        """About a corrected `value`, and stretched to allow for further, less certain `biases`."""
-        error = np.hypot(self.standard_error(), sampling_error)
-        margin = special.stdtrit(self.freedom, 0.975) * error
-        missed = np.where(self.saturated, self.chance - self.correction().mean(axis=0), 0)
-        upward = np.maximum(biases, missed * (self.chance > 0)).clip(0)
-        downward = np.minimum(biases, missed * (self.chance < 0)).clip(max=0)
-        return np.array([value - upward - margin, value - downward + margin])
+    def interval(
+        self, value: Floats, biases: Floats, error: Floats, *, leaves_bias: bool
+    ) -> Floats:
+        """About a corrected `value`, with a further `error` and two limits on the hidden `biases`.
+
+        `leaves_bias` says that the estimator has other bias, even for independent rows.
+        """
+        margin = special.stdtrit(self.freedom, 0.975) * np.hypot(self.standard_error(), error)
+        if self.rows_are_independent:
+            other = leaves_bias * self.splits.mean_excess().mean(axis=0)
+        else:  # The correction may already hold the hidden bias.
+            biases = np.vstack([biases, np.zeros_like(value)])
+            most = np.nan_to_num(self.largest_ratio() * self.splits.mean_excess().mean(axis=0))
+            most = np.where(
+                self.saturated & (np.abs(self.chance) > np.abs(most)), self.chance, most
+            )
+            other = most - self.correction().mean(axis=0)
+        low = value - biases.max(axis=0) - other.clip(min=0) - margin
+        return np.array([low, value - biases.min(axis=0) - other.clip(max=0) + margin])
