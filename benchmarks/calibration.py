@@ -34,6 +34,11 @@ INDEPENDENT = [
     Case(
         "40 switching trials, 2,000 × 8", lambda r: known.switching(r, (2000, 8), 0.1), 200, TRIALS
     ),
+    Case(
+        "100 short trials, 2,000 × 12",
+        lambda r: known.switching(r, (2000, 12), 0.1),
+        options={"groups": np.arange(2000) // 20},
+    ),
     Case("Continuous, 1,000 × 6", lambda r: r.normal(size=(1000, 6))),
     Case("AR(0.8), 250 × 12", lambda r: known.autoregressive(r, (250, 12), 0.8)),
     Case(

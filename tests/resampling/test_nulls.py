@@ -86,6 +86,18 @@ def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking):
         assert (profile.to_frame().loc[2, "p_value"] < 0.05) == beyond_locking
 
 
+@pytest.mark.parametrize("recording", ["continuous", "separate trials", "drifting"])
+def test_short_trials_of_independent_series_are_not_significant(rng, recording):
+    def p_value():
+        table = known.switching(rng, (2000, 12), 0.004 if recording == "drifting" else 0.1)
+        if recording == "separate trials":
+            table ^= rng.integers(2, size=(100, 12)).repeat(20, axis=0)
+        options = {"groups": np.arange(2000) // 20, "max_order": 2, "n_resamples": 39, "rng": rng}
+        return il.decompose(table, estimator="tapered", **options).to_frame().loc[2, "p_value"]
+
+    assert 0.35 < np.mean([p_value() for _ in range(20)]) < 0.85
+
+
 def test_a_target_that_is_constant_within_groups(rng):
     subjects = np.repeat(np.arange(40), rng.integers(20, 80, 40))
     habits = rng.normal(size=(40, 3))

@@ -1,6 +1,5 @@
 """Whether rows are in time order, as opposed to shuffled or merely sorted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +18,6 @@ LAGS = (1, 2)
 TREND_DEGREE, MAX_KEYED_TREND_DEGREE = 5, 40
 MISSED_BY_TREND = 0.003
 MAX_TREND_CELLS = 10_000_000
-MEMORY_COLUMNS, MEMORY_ROWS = 32, 50_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
     for column in columns:
         if any(column is key for key in keys):  # A sort key, or the clock.
             continue
-        values = _about_means(column, classes)
+        values = about_means(column, classes)
         residuals = (values - trends @ (values @ trends)) * (column.codes != GAP)
         if keys and residuals @ residuals < MISSED_BY_TREND * (values @ values):
             continue
@@ -70,13 +68,6 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
     if not memories and _score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
         memories.append(_memory(likeliest[1]))  # Faint in each column, but in many.
     return SerialOrder(strata, max(memories)) if memories else None
-
-
-def typical_memory(columns: Sequence[Column], segments: Ints) -> float:
-    """The mean integrated autocorrelation time within segments, from a part of a large table."""
-    order = np.argsort(segments, kind="stable")[:MEMORY_ROWS]
-    chosen = columns[:: -(-len(columns) // MEMORY_COLUMNS)]
-    return float(np.mean([_memory(_about_means(column, segments)[order]) for column in chosen]))
 
 
 def places(strata: Ints) -> Floats:
@@ -115,7 +106,7 @@ def _is_monotone(column: Column, strata: Ints) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _about_means(column: Column, classes: Ints) -> Floats:
+def about_means(column: Column, classes: Ints) -> Floats:
     """The column as numbers, less the mean of each class of rows, with 0 for a gap."""
     present = column.codes != GAP
     values = (ranks(column) if column.is_measurement else column.codes) * present.astype(float)
@@ -141,9 +132,14 @@ def _score(products: Floats, two_sided: bool) -> float:
     return float(max(scores.min(axis=0).max(), two_sided * (-scores).min(axis=0).max()))
 
 
+def lagged_sums(values: Floats) -> Floats:
+    """By lag from 0, the sum of the products of values that far apart."""
+    size = fft.next_fast_len(2 * len(values), real=True)
+    return fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[: len(values)]
+
+
 def _memory(values: Floats) -> float:
     """1 + 2 Σ autocorrelation, up to the first lag at which that is negative."""
-    size = fft.next_fast_len(2 * len(values), real=True)
-    covariances = fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[: len(values)]
+    covariances = lagged_sums(values)
     summed = covariances[: np.argmax(covariances < 0)].sum()
     return max(1.0, 2 * summed / max(covariances[0], 1e-9) - 1)

@@ -57,6 +57,7 @@ def as_statistic(engine: Engine, coefficients: Mapping[int, float], value: float
     n_chains = steps.n_rounds * engine.n_variables
     return Statistic(
         np.array([value]),
+        np.array([len(engine.rows.values)]),
         lambda rng: partial(twins, engine.chains(n_chains, steps.top, rng)),
         steps.seconds + _seconds_alone(engine, alone),
     )

@@ -25,7 +25,9 @@ class ProfileSketch:
     def statistic(self) -> Statistic:
         in_full = None if self._full_plan is None else self._in_full
         values = self._differences(self._gains.mean)
-        return Statistic(values, self._sketch, self._plan.seconds, in_full)
+        return Statistic(
+            values, np.arange(2, len(values) + 2), self._sketch, self._plan.seconds, in_full
+        )
 
     def smoothed(self, by_variable: Floats) -> Floats:
         """A sketch's few subsets cannot tell the variables apart at the orders that it samples."""

@@ -9,13 +9,13 @@ from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._core.phrases import counted
 from infolevels.data.samples import MIN_GROUPS, Samples
-from infolevels.data.serial import serial_order, typical_memory
+from infolevels.data.serial import serial_order
+from infolevels.resampling.seams import NO_SEAMS, Seams, find_seams
 
 NULLS = ("auto", "permute", "shift", "trials")
 
 MEMORIES_PER_BLOCK = 10
 MIN_BLOCKS, MAX_BLOCKS = 8, 500
-MAX_SEAM = 0.25
 # Series shorter than this many memories, such as random walks, defeat both blocks and shifts.
 MIN_MEMORIES = 10
 
@@ -24,14 +24,13 @@ MIN_MEMORIES = 10
 class Design:
     """`scramble` makes the columns independent. It is "permute", "shift" or "groups".
 
-    "groups" deals out a target that is constant within them. A shift joins a series' end to its
-    start, and that extra change lowers its chance dependence by about the share `seam`.
+    "groups" deals out a target that is constant within them.
     """
 
     scramble: str
     groups: Ints | None = None
     units: Ints | None = None  # The groups or blocks that a split keeps whole.
-    seam: float = 0.0
+    seams: Seams = NO_SEAMS
     too_short: bool = False
     notes: tuple[str, ...] = ()
 
@@ -72,11 +71,9 @@ def row_design(samples: Samples, null: str) -> Design:
         if (samples.target.codes == samples.target.codes[first_rows][groups]).all():
             return Design("groups", groups, units, notes=tuple(notes))
 
-    segments = np.zeros(n_rows, np.intp) if groups is None else groups
-    memory = 1.0 if weighted else typical_memory(samples.columns_and_target, segments)
-    seam = min((memory - 1) / 2 * max(n_groups, 1) / n_rows, MAX_SEAM)
-    too_short = n_groups < MIN_GROUPS and n_rows < MIN_MEMORIES * memory
-    return Design("shift", groups, units, seam, too_short, tuple(notes))
+    seams = NO_SEAMS if weighted else find_seams(samples, groups)
+    too_short = n_groups < MIN_GROUPS and n_rows < MIN_MEMORIES * seams.memory
+    return Design("shift", groups, units, seams, too_short, tuple(notes))
 
 
 def _blocks(samples: Samples, groups: Ints | None, null: str) -> Ints | None:

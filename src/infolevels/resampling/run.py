@@ -44,6 +44,8 @@ class Run:
         self.seconds, self.runner, self.rng = seconds, runner, resampler.rng
         self._n_surrogates = affordable_surrogates(resampler, seconds)
         self._n_splits = int(np.clip(self._n_surrogates // 4, MIN_SPLITS, MAX_SPLITS))
+        self._lost, self._lost_between = resampler.design.seams.at(statistic.sizes)
+        self._lost_by_swaps = np.zeros(len(statistic.values))
         self.sketch = statistic.sketch(self.rng)
         self._whole = self.sketch(resampler.rows)
         self.sketched = self._whole.mean(axis=(0, 1))
@@ -71,7 +73,11 @@ class Run:
             return np.mean([whole, split(sketch, table, whole, units, rng)[1]], axis=(1, 2))
 
         drawn = self._repeat("Chance level", n_splits, scrambled_split)
-        return uncertainty.calibrated(self._mended(drawn[:, 0]), drawn[:, 1])
+        chance, excess = drawn.swapaxes(0, 1)
+        self._lost_by_swaps = self._lost_between * chance.mean(axis=0).clip(0)
+        # A split misses what lies between groups just as a surrogate does.
+        excess = excess * (1 + self._lost - self._lost_between)
+        return uncertainty.calibrated(chance * (1 + self._lost), excess)
 
     def test(self, n_watched: int, *, two_sided: bool = False) -> NullTest:
         """Against the null. Drawing may stop early, on the first `n_watched` quantities' word."""
@@ -84,7 +90,11 @@ class Run:
             return values_of(sketch, surrogate(rng)) - luck
 
         def as_test(drawn: Floats) -> NullTest:
-            test = NullTest(self.statistic.values, self._mended(drawn) if independent else drawn)
+            if independent:
+                drawn = drawn * (1 + self._lost)
+            elif self.resampler.null == "trials":
+                drawn = drawn + self._lost_by_swaps
+            test = NullTest(self.statistic.values, drawn)
             return test.folded() if two_sided else test
 
         # A user's function need not be safe to call from two threads.
@@ -116,9 +126,6 @@ class Run:
         if undecided and n_surrogates > len(drawn):
             drawn = np.vstack([drawn, draws(n_surrogates - len(drawn))])
         return as_test(drawn)
-
-    def _mended(self, scrambled: Floats) -> Floats:
-        return scrambled + self.resampler.design.seam * np.nan_to_num(scrambled).mean(axis=0)
 
     def generators(self, n_generators: int) -> list[np.random.Generator]:
         return np.random.default_rng(self.rng.integers(2**63, size=2)).spawn(n_generators)

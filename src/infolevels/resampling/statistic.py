@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from infolevels._core.arrays import Floats
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import Runner
 from infolevels.data.rows import Rows
 
@@ -20,6 +20,7 @@ class Statistic:
     """Some quantities, and a *sketch* of them from few enough subsets to repeat many times."""
 
     values: Floats
+    sizes: Ints  # how many columns each involves at once
     sketch: Callable[[np.random.Generator], Sketch]  # picks the subsets
     seconds: float  # for one sketch
     # Computes `values` for another table. None if a sketch does just that, or if it is too slow.
