@@ -184,6 +184,25 @@ def test_bins_are_quantiles_and_keep_ties_together(rng):
         il.entropy(values)
 
 
+def test_an_order_with_no_interval_is_unresolved(rng):
+    table = np.column_stack([rng.normal(size=(600, 3)), np.arange(600) == 5])
+    profile = il.decompose(table, estimator="gaussian", rng=0)
+    assert not profile.to_frame()["resolved"].any()
+    assert "leave a column constant" in profile.notes[-1]
+
+
+def test_a_designed_table_is_called_balanced(rng):
+    table = rng.permutation(np.tile(known.patterns(8, 2), (3, 1)))
+    assert "more balanced than random" in il.decompose(table, rng=0).headline
+
+
+def test_the_o_information_of_one_pair_is_not_significant(rng):
+    tables = rng.normal(size=(20, 600, 4))
+    tables[..., 1] += tables[..., 0]
+    found = [il.o_information(t, estimator="gaussian", n_resamples=39, rng=0) for t in tables]
+    assert sum(value.p_value < 0.05 for value in found) <= 2
+
+
 def test_the_questionnaire(shared):
     profile = il.decompose(il.read_table(shared / "tables/bfi.csv"), rng=0, n_resamples=39)
     assert "rownames" not in profile.treatments

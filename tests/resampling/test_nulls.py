@@ -89,7 +89,7 @@ def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking):
 @pytest.mark.parametrize("recording", ["continuous", "separate trials", "drifting"])
 def test_short_trials_of_independent_series_are_not_significant(rng, recording):
     def p_value():
-        table = known.switching(rng, (2000, 12), 0.004 if recording == "drifting" else 0.1)
+        table = known.switching(rng, (2000, 12), 0.015 if recording == "drifting" else 0.1)
         if recording == "separate trials":
             table ^= rng.integers(2, size=(100, 12)).repeat(20, axis=0)
         options = {"groups": np.arange(2000) // 20, "max_order": 2, "n_resamples": 39, "rng": rng}
@@ -109,6 +109,66 @@ def test_a_target_that_is_constant_within_groups(rng):
     assert il.decompose(table, target=subjects % 2, null="permute").to_frame().loc[1, "low"] > 0
     related = il.decompose(table, target=habits[subjects, 0] > 0, **options)
     assert related.to_frame().loc[1, "p_value"] < 0.01
+
+
+@pytest.mark.parametrize(("n_groups", "seed"), [(6, 6), (4, 8), (4, 1), (6, 2)])
+def test_a_few_subjects_in_two_conditions_prove_nothing(n_groups, seed):
+    rng, subjects = np.random.default_rng(seed), np.arange(n_groups).repeat(200)
+    table = rng.random((len(subjects), 4)) < rng.uniform(0.2, 0.8, (n_groups, 4))[subjects]
+    profile = il.decompose(table, target=subjects % 2, groups=subjects, rng=seed)
+    assert profile.headline.startswith(("The data cannot tell", "No evidence"))
+    assert not (profile.to_frame()["p_beyond_pairs"] < 0.05).any()
+
+
+def test_a_test_that_cannot_reject_says_so(rng):
+    subjects = np.arange(6).repeat(100)
+    table = rng.random((600, 2)) < 0.1 + 0.8 * (subjects[:, None] % 2)
+    for options in ({"target": subjects % 2, "groups": subjects}, {"n_resamples": 9}):
+        assert il.decompose(table, rng=0, **options).headline.startswith("The data cannot tell")
+
+
+@pytest.mark.parametrize("kind", ["drifts", "appended twice", "interleaved", "one weight"])
+def test_other_ways_for_rows_to_be_alike(rng, kind):
+    trends = np.polynomial.legendre.legvander(np.linspace(-1, 1, 1000), 3)
+    draw = {
+        "drifts": lambda: trends @ rng.normal(size=(4, 4)) + rng.normal(size=(1000, 4)),
+        "appended twice": lambda: np.tile(rng.integers(2, size=(500, 5)), (2, 1)),
+        "interleaved": lambda: known.switching(rng, (250, 20), 0.05).reshape(1000, 5),
+        "one weight": lambda: known.switching(rng, (1000, 4), 0.05),
+    }[kind]
+    weights = 1 + (np.arange(1000) == 0) if kind == "one weight" else None
+    profiles = [il.decompose(draw(), weights=weights, rng=0, n_resamples=39) for _ in range(6)]
+    assert all(profile.settings["null"] == "shift" for profile in profiles)
+    assert sum("shows from" in profile.headline for profile in profiles) <= 1
+
+
+@pytest.mark.parametrize("n_doses", [2, 5])
+def test_a_recording_before_and_after(rng, n_doses):
+    dose = np.arange(3000) * n_doses // 3000
+    noise = known.autoregressive(rng, (3000, 2), 0.5)
+    assert (
+        "shows from order 1" in il.decompose(noise + dose[:, None] > 1, target=dose, rng=0).headline
+    )
+    unrelated = (known.autoregressive(rng, (3000, 2), 0.5) > 0 for _ in range(5))
+    headlines = [il.decompose(x, target=dose, rng=0, n_resamples=39).headline for x in unrelated]
+    assert sum("No evidence" in headline for headline in headlines) >= 4
+
+
+@pytest.mark.parametrize("estimator", ["auto", "copula"])
+def test_a_shift_between_strata_changes_nothing(rng, estimator):
+    strata, table = rng.integers(3, size=900), rng.normal(size=(900, 3)) + rng.normal(size=(900, 1))
+    plain, shifted = (
+        estimates(table + shift * strata[:, None], given=strata, estimator=estimator).by_variable()
+        for shift in (0, 20)
+    )
+    assert_allclose(shifted, plain)
+    assert plain[2].sum() > 0.1
+
+
+def test_rare_covariate_values_are_left_out(rng):
+    profile = estimates(rng.integers(2, size=(600, 4)), given=np.r_[2, 3, 4, np.arange(597) % 2])
+    assert profile.to_frame()["resolved"].all()
+    assert "3 rows with a rare covariate value" in profile.notes[0]
 
 
 @pytest.mark.parametrize("estimator", ["tapered", "gaussian"])

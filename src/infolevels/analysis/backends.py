@@ -116,7 +116,9 @@ def gaussian_backend(
             f"The {estimator} estimator needs one number a cell, but these hold labels: "
             f"{listing(labels)}. Leave them out (--drop), or use the default estimator."
         )
-    values = np.array([normal_scores(c, rng) if copula else reals(c) for c in columns])
+    values = np.array(
+        [normal_scores(c, rng, samples.strata) if copula else reals(c) for c in columns]
+    )
     if endless := [c.name for c, v in zip(columns, values, strict=True) if np.isinf(v).any()]:
         raise InputError(f"There are infinite values in {listing(endless)}. Make them gaps.")
     if constant := [column.name for column in columns if column.n_states < 2]:

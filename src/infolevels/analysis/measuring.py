@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError, UnresolvedError, warn
@@ -119,5 +120,10 @@ def _resampled(
     low, high = uncertainty.interval(
         corrected, hidden, np.array(error), leaves_bias=backend.leaves_bias
     )[:, 0]
+    if quantity.signed and tested:  # Dependent columns can have a value of 0 too.
+        score = (
+            special.stdtrit(uncertainty.freedom, 0.975) * abs(high + low) / max(high - low, 1e-300)
+        )
+        p_value = max(p_value, 2 * special.stdtr(uncertainty.freedom, -score))
     least_high = 0.0 if quantity.is_dependence and not quantity.signed else reported
     return np.array([reported, min(low, reported), max(high, reported, least_high)]), p_value

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from infolevels._core.errors import InputError
 from infolevels._core.options import new_seed, per_nat, whole_number
 from infolevels.analysis.backends import Backend
@@ -18,11 +20,13 @@ from infolevels.orders.profile import Profile
 from infolevels.orders.resolution import Resolution, probe_gaussian_orders, probe_orders
 from infolevels.orders.tables import counted_tables
 from infolevels.resampling.resampler import Resampler
+from infolevels.resampling.significance import LEVEL
 
 # Unasked, a profile does not list unresolved orders past this one, other than the first of them.
 MAX_LISTED_UNRESOLVED = 32
 # Continuous columns get as many bins as leave subsets of this many columns resolved.
 BINNED_COLUMNS_AT_ONCE = 4
+MANY_COLUMNS = 10
 
 
 def counted_profile(request: Request, max_order: int | None) -> Profile:
@@ -70,7 +74,8 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
         headline = exact_headline(orders, shares)
     advice = notes.advice_on_rows(samples, exact=request.exact, gaussian=backend.is_gaussian)
     if evidence.n_resolved < highest - first + 1:
-        advice = notes.TOO_FEW_UNITS
+        by_row = resampler is None or resampler.design.units is None
+        advice = notes.HALVES_FAIL if by_row else notes.TOO_FEW_UNITS
     elif backend.infinity is not None:
         advice = f"{backend.infinity} {advice * (supported < finite)}".strip()
         headline = str(backend.infinity) if finite < first else headline
@@ -89,7 +94,7 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
         notes=(
             *samples.notes,
             *backend.notes,
-            *_method_notes(backend, resampler, evidence, n_shown),
+            *_method_notes(backend, resampler, evidence, orders),
             *notes.profile_notes(
                 samples,
                 orders,
@@ -144,11 +149,16 @@ def _resample_counts(evidence: Evidence) -> dict[str, int]:
 
 
 def _method_notes(
-    backend: Backend, resampler: Resampler | None, evidence: Evidence, n_shown: int
+    backend: Backend, resampler: Resampler | None, evidence: Evidence, orders: pd.DataFrame
 ) -> list[str]:
     found = [notes.ONLY_PAIRS] if backend.is_gaussian else []
     if resampler is None:
         return found
+    n_shown = orders["local_difference"].count()
+    if any(backend.bins or ()) and (orders["p_beyond_pairs"] < LEVEL).any():
+        found.append(notes.SHARP_RELATIONS)
+    if len(backend.samples.columns) >= MANY_COLUMNS and not (orders["low"] > 0).any():
+        found.append(notes.DILUTED)
     if evidence.dependence is None:
         found.append(notes.TOO_MANY_TO_SCRAMBLE)
     elif evidence.beyond_pairs is None and n_shown > 1 and not backend.is_gaussian:

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.options import whole_number
 from infolevels.data.columns import GAP, Column, encode
 from infolevels.data.samples import Samples
+from infolevels.data.scores import ranks
 
 Bins: TypeAlias = int | Mapping[Hashable, int] | None
 
@@ -58,18 +58,24 @@ def _is_rounded_measurement(column: Column, n_rows: float) -> bool:
 
 def binned(samples: Samples, counts: list[int]) -> Samples:
     columns = [
-        _cut(column, samples.counts, n_bins) if n_bins else column
+        _cut(column, samples, n_bins) if n_bins else column
         for column, n_bins in zip(samples.columns_and_target, counts, strict=True)
     ]
     target = None if samples.target is None else columns.pop()
     return replace(samples, columns=tuple(columns), target=target)
 
 
-def _cut(column: Column, counts: Ints, n_bins: int) -> Column:
-    """Equal values share a bin, that of their middle quantile. So bins nest when they divide."""
-    ascending = np.argsort(column.states)
-    masses = np.bincount(column.codes.astype(np.intp) - GAP, counts)[1:][ascending]
-    doubled_middles = 2 * np.cumsum(masses) - masses
-    bins = np.zeros(column.n_states + 1, np.int64)
-    bins[ascending] = doubled_middles * n_bins // (2 * masses.sum())
-    return encode(column.name, pd.arrays.IntegerArray(bins[column.codes], column.codes == GAP))
+def _cut(column: Column, samples: Samples, n_bins: int) -> Column:
+    """Equal values share a bin, that of their middle quantile. So bins nest when they divide.
+
+    Each value of the covariate has its own quantiles, or a shift between them would fill one bin.
+    """
+    present = column.codes != GAP
+    strata = samples.strata[present].astype(np.int64)
+    keys, cells = np.unique(strata * column.n_states + ranks(column)[present], return_inverse=True)
+    masses, owners = np.bincount(cells, samples.counts[present]), keys // column.n_states
+    totals = np.bincount(owners, masses)
+    doubled_middles = 2 * (np.cumsum(masses) - (np.cumsum(totals) - totals)[owners]) - masses
+    bins = np.zeros(len(present), np.int64)
+    bins[present] = (doubled_middles * n_bins // (2 * totals[owners]))[cells]
+    return encode(column.name, pd.arrays.IntegerArray(bins, ~present))

@@ -18,6 +18,7 @@ from infolevels.data.weights import as_counts
 MIN_ROWS = 20
 # Enough to fit on two, stop on one and score on two.
 MIN_GROUPS = 5
+MIN_STRATUM_ROWS, MAX_RARE_SHARE = 10, 0.05
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Samples:
     @property
     def columns_and_target(self) -> list[Column]:
         return [*self.columns, *([] if self.target is None else [self.target])]
+
+    @property
+    def strata(self) -> Ints:
+        """The covariate's codes, or with none, zeros."""
+        return np.zeros(len(self.counts), np.int8) if self.given is None else self.given.codes
 
     def as_labels(self) -> "Samples":
         return replace(self, columns=tuple(column.as_labels() for column in self.columns))
@@ -106,7 +112,7 @@ def as_samples(
     samples = _keep_rows(samples, counts > 0)
     samples = _without_unusable_rows(samples, min_columns, complete_rows)
     if not exact:
-        samples = _without_constants(samples, min_columns)
+        samples = _without_constants(_without_rare_strata(samples), min_columns)
     return samples
 
 
@@ -223,6 +229,14 @@ def _without_identifiers(samples: Samples, min_columns: int, exact: bool) -> Sam
         "remain. Name measurements as continuous= (--continuous), or pass exact=True (--exact) "
         "for a known distribution."
     )
+
+
+def _without_rare_strata(samples: Samples) -> Samples:
+    """They tell nothing, and would leave every order unresolved. If they are many, so be it."""
+    rare = np.bincount(samples.strata, samples.counts)[samples.strata] < MIN_STRATUM_ROWS
+    if samples.counts[rare].sum() > MAX_RARE_SHARE * samples.total:
+        return samples
+    return _keep_rows(samples, ~rare, "with a rare covariate value")
 
 
 def _without_constants(samples: Samples, min_columns: int) -> Samples:

@@ -19,13 +19,16 @@ def ranks(column: Column) -> Ints:
     return np.append(np.argsort(np.argsort(order)), GAP)[column.codes]
 
 
-def normal_scores(column: Column, rng: np.random.Generator) -> Floats:
-    """The quantiles of N(0, 1), in the values' order. A gap is NaN.
+def normal_scores(column: Column, rng: np.random.Generator, strata: Ints | None = None) -> Floats:
+    """The quantiles of N(0, 1), in the values' order within each of any `strata`. A gap is NaN.
 
     Ties are broken at random. By position, they would make any two sparse columns look dependent.
     """
     present = rng.permutation(np.flatnonzero(column.codes != GAP))
-    in_order = present[np.argsort(ranks(column)[present], kind="stable")]
+    owners = np.zeros(len(present), np.intp) if strata is None else strata[present]
+    in_order = np.lexsort((ranks(column)[present], owners))
+    owners = owners[in_order]
+    places = np.arange(len(owners)) - np.searchsorted(owners, owners)
     scores = np.full(len(column.codes), np.nan)
-    scores[in_order] = special.ndtri((np.arange(len(present)) + 0.5) / len(present))
+    scores[present[in_order]] = special.ndtri((places + 0.5) / np.bincount(owners)[owners])
     return scores

@@ -18,6 +18,9 @@ LAGS = (1, 2)
 TREND_DEGREE, MAX_KEYED_TREND_DEGREE = 5, 40
 MISSED_BY_TREND = 0.003
 MAX_TREND_CELLS = 10_000_000
+# An echo is a likeness at any one longer lag, as in interleaved subjects or a file appended twice.
+MAX_ECHO_COLUMNS, MAX_ECHO_ROWS, MIN_EVENTS = 16, 200_000, 30
+LEAST_ECHO, ECHO_OVER_USUAL = 0.1, 9
 
 
 @dataclass(frozen=True)
@@ -29,21 +32,22 @@ class SerialOrder:
 def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrder | None:
     """None if neighbouring rows are no more alike than sorting the table would make them.
 
-    `beyond_design` also disregards whatever the columns inherit from the order of the target and
-    the covariate, such as blocks of one condition.
+    `beyond_design` is for tests. It disregards whatever the columns inherit from the order of the
+    target and the covariate, such as blocks of one condition. But it counts distant repeats, and
+    trends with no sort key in sight, since two columns that drift agree by chance.
     """
     columns, n_rows = samples.columns_and_target, len(samples.counts)
     given = [] if samples.given is None else [samples.given]
     strata = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
     keys = [c for c in columns if c.is_measurement and _is_monotone(c, strata)]
-    classes, degree = strata, TREND_DEGREE
+    classes, degree = strata, 0 if beyond_design else TREND_DEGREE
     if keys:
         most = min(MAX_KEYED_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
-        degree = max(degree, min(int(n_rows**0.5), most))
+        degree = max(TREND_DEGREE, min(int(n_rows**0.5), most))
     if beyond_design:
         columns, design = list(samples.columns), [*given, *columns[len(samples.columns) :]]
         labels = [column.codes for column in design if not column.is_measurement]
-        classes = _joint_codes([strata, *labels])
+        classes = joint_codes([strata, *labels])
     if strata[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.
         return None
     trends = np.linalg.qr(np.polynomial.legendre.legvander(2 * places(strata) - 1, degree))[0]
@@ -51,6 +55,7 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
     two_sided = strata[-1] < n_rows**0.5 / 2
 
     threshold, memories = -special.ndtri(FALSE_ALARM_RATE / (8 * len(columns))), []
+    echoes: list[Floats] = []
     pooled, likeliest = np.zeros((2, len(LAGS), n_rows)), (-np.inf, np.zeros(n_rows))
     for column in columns:
         if any(column is key for key in keys):  # A sort key, or the clock.
@@ -61,12 +66,20 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
             continue
         products = np.array([_lagged_products(values), _lagged_products(residuals)])
         pooled += products
+        if beyond_design and len(echoes) < MAX_ECHO_COLUMNS and _is_busy(residuals):
+            sums = lagged_sums(residuals[:MAX_ECHO_ROWS])
+            echoes.append(sums[1:] / max(sums[0], 1e-9))
         if (score := _score(products, two_sided)) > threshold:
-            memories.append(_memory(residuals))
+            memories.append(integrated_memory(residuals))
         if score > likeliest[0]:
             likeliest = score, residuals
     if not memories and _score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
-        memories.append(_memory(likeliest[1]))  # Faint in each column, but in many.
+        memories.append(integrated_memory(likeliest[1]))  # Faint in each column, but in many.
+    if not memories and echoes:
+        echo = np.mean(echoes, axis=0)
+        usual = np.median(np.abs(echo[: len(echo) // 2]))
+        if echo.max() > max(LEAST_ECHO, ECHO_OVER_USUAL * usual):
+            memories.append(1.0 + echo.argmax())
     return SerialOrder(strata, max(memories)) if memories else None
 
 
@@ -76,7 +89,12 @@ def places(strata: Ints) -> Floats:
     return (positions + 0.5) / np.bincount(strata)[strata]
 
 
-def _joint_codes(labels: list[Ints]) -> Ints:
+def _is_busy(values: Floats) -> bool:
+    """A few rare events would seem to repeat at some lag or other."""
+    return bool((values @ values) ** 2 > MIN_EVENTS * np.sum(values**4))
+
+
+def joint_codes(labels: list[Ints]) -> Ints:
     codes = np.zeros(len(labels[0]), np.intp)
     for label in labels:
         codes = np.unique(codes * (int(label.max()) + 1) + label, return_inverse=True)[1]
@@ -138,7 +156,7 @@ def lagged_sums(values: Floats) -> Floats:
     return fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[: len(values)]
 
 
-def _memory(values: Floats) -> float:
+def integrated_memory(values: Floats) -> float:
     """1 + 2 Σ autocorrelation, up to the first lag at which that is negative."""
     covariances = lagged_sums(values)
     summed = covariances[: np.argmax(covariances < 0)].sum()

@@ -24,6 +24,8 @@ class Evidence:
     amounts: dict[str, Floats]  # columns of the profile that are in nats
     dependence: NullTest | None = None
     beyond_pairs: NullTest | None = None  # from the second order
+    target_by_group: bool = False
+    share_errors: Floats | float = 0.0  # of each variable's shares, summed over resolved orders
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def weigh_evidence(
         steady = tolerable(uncertainty.uncorrectable(), corrected) & (
             not resampler.design.too_short
         )
+        steady &= np.isfinite(uncertainty.standard_error())
         n_resolved = min(n_resolved, int(np.logical_and.accumulate(steady).sum()))
         if resampler.rows.can_expand:
             dependence = run.test(n_resolved)
@@ -72,10 +75,21 @@ def weigh_evidence(
     amounts = {"low": np.minimum(low, reported), "high": np.maximum(high, reported).clip(0)}
     if dependence is not None:
         if resampler.null_is_independence:  # What could be chance could be 0.
-            could_be_chance = dependence.p_values() >= LEVEL
+            smallest = 1 / (1 + len(dependence.surrogates))
+            could_be_chance = (dependence.p_values() >= LEVEL) & (dependence.p_values() > smallest)
             amounts["low"] = np.where(could_be_chance, amounts["low"].clip(max=0), amounts["low"])
         amounts["null_low"], amounts["null_high"] = dependence.band() + reported - values
     if beyond is not None:
-        expected = reported[1:] - (beyond.observed - beyond.expected())
-        amounts["pairwise_expected"] = np.append(np.nan, expected)
-    return Evidence(gains, n_resolved, amounts, dependence, beyond)
+        amounts["pairwise_expected"] = (
+            np.append(np.nan, corrected[0] + beyond[1]) + reported - corrected
+        )
+    share_errors = uncertainty.splits.part_errors(n_resolved) / n
+    return Evidence(
+        gains,
+        n_resolved,
+        amounts,
+        dependence,
+        beyond and beyond[0],
+        resampler.null == "groups",
+        share_errors,
+    )

@@ -14,6 +14,8 @@ NEGLIGIBLE = 1e-9
 # Unless dependence is established first, the test of pairs is a second chance at a false alarm.
 LEVEL_UNAIDED = 0.01
 NEURAL_STANDARD_ERRORS = 3
+SHARE_STANDARD_ERRORS = 2
+BALANCED = " The rows are more balanced than random samples, which can hide the lowest orders."
 
 
 def leading(shares: pd.Series) -> list[str] | None:
@@ -22,7 +24,7 @@ def leading(shares: pd.Series) -> list[str] | None:
     if len(ranked) > 1 and math.isclose(ranked.iloc[0], ranked.iloc[-1], rel_tol=1e-9):
         return None
     # Beside a few that carry an order, the runner-up is noise.
-    return [str(name) for name in ranked.index[ranked >= ranked.iloc[0] / 4]]
+    return [str(name) for name in ranked.index[(ranked > 0) & (ranked >= ranked.iloc[0] / 4)]]
 
 
 def tested_headline(
@@ -47,10 +49,15 @@ def tested_headline(
     found = _first_significant(evidence.dependence, resolved, LEVEL)
     level = LEVEL_UNAIDED if found is None else LEVEL
     beyond = _first_significant(evidence.beyond_pairs, resolved[1:], level)
-    if null in ("trials", "custom") and found is None:
+    if null != "permute" and found is None:  # Only then does the test of pairs stand by itself.
         beyond = None
+    # As in a full factorial, whose lack of chance dependence offsets any real dependence.
+    balanced = _first_significant(evidence.dependence.negated(), resolved, LEVEL_UNAIDED)
+    caveat = BALANCED * (balanced is not None and null == "permute")
     if not (onsets := [onset for onset in (found, beyond) if onset is not None]):
-        return f"No evidence of {subject}; {reach}."
+        if not evidence.dependence.can_reject():
+            return "The data cannot tell: too few groups or surrogates for any p under 0.05."
+        return f"No evidence of {subject}; {reach}.{caveat}"
 
     lower = "pairs" if resolved[0] == 2 else "main effects"
     if gaussian:
@@ -63,7 +70,8 @@ def tested_headline(
         verdict = f"there is no evidence beyond {lower}"
     order, p_value = min(onsets)
     start = f"{subject.capitalize()} shows from order {order} (p = {p_value:.2g})"
-    return f"{start}; {verdict}; {reach}{_carriers(shares[resolved])}."
+    carriers = _carriers(shares[resolved], SHARE_STANDARD_ERRORS * evidence.share_errors)
+    return f"{start}; {verdict}; {reach}{carriers}.{caveat}"
 
 
 def exact_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
@@ -104,10 +112,11 @@ def _first_significant(
     return (int(orders[significant[0]]), p_values[significant[0]]) if len(significant) else None
 
 
-def _carriers(shares: pd.DataFrame) -> str:
-    if len(shares) == 1:
+def _carriers(shares: pd.DataFrame, noise: Floats | float = 0.0) -> str:
+    totals = shares.sum(axis=1)
+    if len(totals) == 1 or not (totals > noise).any():
         return ""
-    if (names := leading(shares.sum(axis=1))) is None:
+    if (names := leading(totals.where(totals > noise, 0))) is None:
         return "; all variables carry it equally"
     *others, last = names[:N_LEADING]
     if not others:

@@ -1,6 +1,6 @@
 """What a reader of a profile should be told, in sentences."""
 
-from statistics import median
+from statistics import median_low
 
 import pandas as pd
 
@@ -9,11 +9,18 @@ from infolevels._core.phrases import counted, listing
 from infolevels.data.samples import Samples
 
 NOTABLY_NEGATIVE = 0.005
-MANY_STATES_RATIO = 5
+MANY_STATES_RATIO, MANY_STATES = 5, 50
 
 TOO_FEW_UNITS = (
     "The rows hold too few independent stretches or groups. A longer recording or more groups "
     'would help. If the rows are merely sorted, pass null="permute" (--null permute).'
+)
+HALVES_FAIL = "Half of the rows can leave a column constant, or too few of them complete."
+DILUTED = (
+    "A profile averages over subsets, so it can miss an interaction among a few of many columns."
+)
+SHARP_RELATIONS = (
+    "Among binned columns, a pairwise relation much sharper than the bins can read as more."
 )
 ONLY_PAIRS = (
     "Gaussian and copula results depend only on pairwise covariances. They are no evidence of "
@@ -70,11 +77,14 @@ def advice_on_rows(samples: Samples, *, exact: bool, gaussian: bool) -> str:
             'estimator="neural" (--estimator neural) gives lower bounds. If the rows are a whole '
             "distribution, pass exact=True (--exact)."
         )
-        usual = max(2, median(column.n_states for column in columns))
-        if many := [c.name for c in columns if c.n_states >= MANY_STATES_RATIO * usual]:
+        usual = max(2, median_low(column.n_states for column in columns))
+        most = min(MANY_STATES_RATIO * usual, MANY_STATES)
+        if many := [c.name for c in samples.columns_and_target if c.n_states >= most]:
             advice.append(
                 f"Binning (--continuous) or leaving out (--drop) {listing(many)} would help most."
             )
+    if samples.given is not None and not exact:
+        advice.append(f"Merging the rarer values of {samples.given.name!r} may help too.")
     if len(columns) > n_rows and not exact:
         advice.append(
             f"The {len(columns):,} columns, {listing(samples.names, 3)}, outnumber the rows. If "

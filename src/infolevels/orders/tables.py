@@ -77,6 +77,8 @@ def counted_tables(
         columns["p_value"] = evidence.dependence.p_values()
     if evidence.beyond_pairs is not None:
         columns["p_beyond_pairs"] = np.append(np.nan, evidence.beyond_pairs.p_values())
+        if evidence.target_by_group:  # The model draws it row by row, which can claim too much.
+            columns["p_beyond_pairs"] = np.maximum(columns["p_beyond_pairs"], columns["p_value"])
     has_number = orders["cumulative"].notna()
     for name, values in columns.items():
         orders[name] = pd.Series(values, orders.index[: len(values)]).where(has_number)

@@ -25,8 +25,13 @@ BINNING_MARGIN = 3
 LOSS_GROWTH = 3
 
 
-def beyond_pairs(run: Run, fine: Ints, uncertainty: Uncertainty, n_watched: int) -> NullTest | None:
-    """For the orders after the first. None if the model is too large to draw from."""
+def beyond_pairs(
+    run: Run, fine: Ints, uncertainty: Uncertainty, n_watched: int
+) -> tuple[NullTest, Floats] | None:
+    """For the orders after the first: the test, and the model's own excess without its margins.
+
+    None if the model is too large to draw from.
+    """
     pairs = run.resampler.reference(fine)
     slow = pairs.fit_seconds() + MIN_SURROGATES * pairs.sweep_seconds() > MAX_SECONDS
     if pairs.n_parameters > reference.MAX_PARAMETERS or (slow and not run.resampler.n_resamples):
@@ -34,6 +39,7 @@ def beyond_pairs(run: Run, fine: Ints, uncertainty: Uncertainty, n_watched: int)
     chains = _Chains(run, pairs)
     pilot = chains.draws(run.resampler.n_resamples or MIN_SURROGATES)
     offset = -_above_first(run.luck(chains.table))
+    expected = np.nan_to_num(pilot).mean(axis=0) + offset
     if not np.array_equal(pairs.fine, pairs.rows.values):
         coarse = _Chains(run, replace(pairs, fine=pairs.rows.values)).draws(MIN_SURROGATES)
         gained = np.nan_to_num(pilot.mean(axis=0) - coarse.mean(axis=0)).clip(0)
@@ -47,7 +53,8 @@ def beyond_pairs(run: Run, fine: Ints, uncertainty: Uncertainty, n_watched: int)
 
     observed = _above_first(run.statistic.values)
     n_surrogates = affordable_surrogates(run.resampler, chains.seconds)
-    return run.in_stages(draws, lambda drawn: NullTest(observed, drawn), n_surrogates, n_watched)
+    test = run.in_stages(draws, lambda drawn: NullTest(observed, drawn), n_surrogates, n_watched)
+    return test, expected
 
 
 class _Chains:

@@ -1,16 +1,17 @@
 """Which rows belong together, and so how the table may be split and scrambled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._core.phrases import counted
+from infolevels.data.columns import GAP
 from infolevels.data.samples import MIN_GROUPS, Samples
-from infolevels.data.serial import serial_order
-from infolevels.resampling.seams import NO_SEAMS, Seams, find_seams
+from infolevels.data.serial import about_means, integrated_memory, joint_codes, serial_order
+from infolevels.resampling.seams import NO_SEAMS, Seams, find_seams, residual_series
 
 NULLS = ("auto", "permute", "shift", "trials")
 
@@ -18,6 +19,8 @@ MEMORIES_PER_BLOCK = 10
 MIN_BLOCKS, MAX_BLOCKS = 8, 500
 # Series shorter than this many memories, such as random walks, defeat both blocks and shifts.
 MIN_MEMORIES = 10
+# Shifts also understate the chance agreement of drifts under noise, so it is at least doubled.
+DRIFT_DEVIATIONS, LOST_TO_DRIFT = 3, 1.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Design:
     groups: Ints | None = None
     units: Ints | None = None  # The groups or blocks that a split keeps whole.
     seams: Seams = NO_SEAMS
+    in_order: bool = False  # Whether the repeats of a weighted row follow one another in time.
     too_short: bool = False
+    slow_target: bool = False  # Shifts then leave much of any real dependence in place.
     notes: tuple[str, ...] = ()
 
 
@@ -53,7 +58,8 @@ def row_design(samples: Samples, null: str) -> Design:
     units: Ints | None = groups
     notes = []
     if n_groups < MIN_GROUPS:
-        units = None if weighted or null == "permute" else _blocks(samples, groups, null)
+        unordered = null == "permute" or (weighted and _is_frequency_table(samples))
+        units = None if unordered else _blocks(samples, groups, null)
         if units is not None:
             notes.append(
                 f"The rows are in time order, so they were resampled in {units.max() + 1} "
@@ -71,9 +77,41 @@ def row_design(samples: Samples, null: str) -> Design:
         if (samples.target.codes == samples.target.codes[first_rows][groups]).all():
             return Design("groups", groups, units, notes=tuple(notes))
 
-    seams = NO_SEAMS if weighted else find_seams(samples, groups)
-    too_short = n_groups < MIN_GROUPS and n_rows < MIN_MEMORIES * seams.memory
-    return Design("shift", groups, units, seams, too_short, tuple(notes))
+    in_order = not weighted or groups is None
+    seams = find_seams(samples, groups) if in_order else NO_SEAMS
+    design = Design("shift", groups, units, seams, in_order=in_order, notes=tuple(notes))
+    return design if n_groups >= MIN_GROUPS else _allowing_for_length(design, samples)
+
+
+def _allowing_for_length(design: Design, samples: Samples) -> Design:
+    whole = np.zeros(len(samples.counts), np.intp)
+    too_slow, drifts = _slowness(residual_series(samples, whole))
+    slow_target = samples.target is not None and bool(
+        _slowness([about_means(samples.target, whole)])[1, 0]
+    )
+    lost = design.seams.lost.clip(LOST_TO_DRIFT * (drifts.sum() + slow_target >= 2))
+    return replace(
+        design,
+        seams=replace(design.seams, lost=lost),
+        too_short=bool(too_slow.mean() > 0.5),
+        slow_target=slow_target,
+    )
+
+
+def _is_frequency_table(samples: Samples) -> bool:
+    columns = samples.columns_and_target
+    labels = [column.codes.astype(np.intp) - GAP for column in columns] + [samples.strata]
+    patterns = joint_codes(labels + ([] if samples.groups is None else [samples.groups]))
+    return patterns.max() + 1 == len(patterns) and not any(c.is_measurement for c in columns)
+
+
+def _slowness(series: list[Floats]) -> Floats:
+    """Whether each series is too short for its memory, and whether a slow part of it is."""
+    memories = np.array([integrated_memory(values) for values in series])
+    lag_one = np.array([v[1:] @ v[:-1] / (v @ v + 1e-9) for v in series])
+    longest = len(series[0]) / MIN_MEMORIES
+    drifts = (lag_one > DRIFT_DEVIATIONS / len(series[0]) ** 0.5) & (memories > longest * lag_one)
+    return np.array([memories > longest, drifts], np.float64)
 
 
 def _blocks(samples: Samples, groups: Ints | None, null: str) -> Ints | None:

@@ -75,6 +75,10 @@ class Splits:
         excesses, n_splits = self.excesses.mean(axis=2), len(self.excesses)
         return _row_variance(excesses - _mean(excesses)) * n_splits / (n_splits - 1)
 
+    def part_errors(self, n_quantities: int) -> Floats:
+        """Roughly the standard error of each part's sum over the first few quantities."""
+        return np.sqrt(_mean(self.contrasts[..., :n_quantities].sum(axis=3).mean(axis=1) ** 2))
+
     def variance(self) -> Floats:
         quadratic = self.quadratic_variance()
         contrast = _row_variance(self.contrasts.mean(axis=2))

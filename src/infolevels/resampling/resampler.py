@@ -29,10 +29,11 @@ class Resampler:
 
     @cached_property
     def _expansion(self) -> Ints | None:
-        """Weighted rows written out, in no order."""
+        """Weighted rows written out."""
         if self.rows.total == len(self.rows.counts) or not self.rows.can_expand:
             return None
-        return self.rng.permutation(np.repeat(np.arange(len(self.rows.counts)), self.rows.counts))
+        rows = np.repeat(np.arange(len(self.rows.counts)), self.rows.counts)
+        return rows if self.design.in_order else self.rng.permutation(rows)
 
     def expanded(self, by_row: Ints | None) -> Ints | None:
         return by_row if by_row is None or self._expansion is None else by_row[self._expansion]

@@ -62,7 +62,7 @@ class Run:
             return Uncertainty(splits, n_splits)
         freedom = 1 / (1 / n_splits + 1 / int(units.max()))
         uncertainty = Uncertainty(splits, freedom, rows_are_independent=False, ratio=1.0)
-        if not (zero_if_scrambled and rows.can_expand):
+        if not (zero_if_scrambled and rows.can_expand) or self.resampler.design.slow_target:
             return uncertainty
 
         scramble, units = self.resampler.scramble, self.resampler.expanded(units)

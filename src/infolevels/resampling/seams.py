@@ -11,7 +11,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.samples import MIN_GROUPS, Samples
-from infolevels.data.serial import about_means, lagged_sums
+from infolevels.data.serial import about_means, joint_codes, lagged_sums
 
 MAX_COLUMNS, MAX_ROWS = 32, 50_000
 MAX_SIZE = 32
@@ -27,20 +27,18 @@ class Seams:
 
     lost: Floats
     lost_between_groups: Floats
-    memory: float  # the typical integrated autocorrelation time, in rows
 
     def at(self, sizes: Ints) -> Floats:
         return np.array([self.lost, self.lost_between_groups]).take(sizes, axis=1, mode="clip")
 
 
-NO_SEAMS = Seams(np.zeros(1), np.zeros(1), 1.0)
+NO_SEAMS = Seams(np.zeros(1), np.zeros(1))
 
 
 def find_seams(samples: Samples, groups: Ints | None) -> Seams:
     labels = np.zeros(len(samples.counts), np.intp) if groups is None else groups
     order = np.argsort(labels, kind="stable")[:MAX_ROWS]
-    columns, classes = samples.columns_and_target, _expected_alike(samples, labels)
-    series = [about_means(c, classes)[order] for c in columns[:: -(-len(columns) // MAX_COLUMNS)]]
+    series = [values[order] for values in residual_series(samples, labels)]
     series = [values / np.linalg.norm(values) for values in series if values @ values > 1e-9]
     if not series:
         return NO_SEAMS
@@ -76,7 +74,16 @@ def find_seams(samples: Samples, groups: Ints | None) -> Seams:
     shifted = np.sum(np.abs(rotated).clip(max=1) ** powers, axis=1)
     lost = (both_ways(inner[1:], n_inner[1:]) + between - shifted).clip(0)
     lost, between = np.maximum.accumulate([lost, between] / shifted.clip(LEAST_MEMORY), axis=1)
-    return Seams(lost, np.minimum(between, lost), float(2 * overall[:decay].sum() - 1))
+    return Seams(lost, np.minimum(between, lost))
+
+
+def residual_series(samples: Samples, groups: Ints) -> list[Floats]:
+    """Some of the variables, less what the target, covariate or time in the trial explains."""
+    classes, target = _expected_alike(samples, groups), samples.target
+    if target is not None and not target.is_measurement:
+        classes = joint_codes([classes, target.codes])
+    step = -(-len(samples.columns) // MAX_COLUMNS)
+    return [about_means(column, classes) for column in samples.columns[::step]]
 
 
 def _expected_alike(samples: Samples, groups: Ints) -> Ints:

@@ -31,8 +31,14 @@ class NullTest:
         largest = scores[1:].max(axis=1, keepdims=True, initial=-np.inf)
         return np.maximum(NullTest(scores[0], largest).p_values(), self.p_values())
 
-    def expected(self) -> Floats:
-        return self._filled().mean(axis=0)
+    def can_reject(self) -> bool:
+        """Not with too few surrogates, or if too many are the table itself, as with few groups."""
+        n_tied = np.sum(np.abs(self.surrogates[:, 0] - self.observed[0]) <= TIE_NATS)
+        constant = n_tied == len(self.surrogates) and self.observed[0] == 0
+        return bool(constant or (1 + n_tied) / (1 + len(self.surrogates)) < LEVEL)
+
+    def negated(self) -> "NullTest":
+        return NullTest(-self.observed, -self.surrogates)
 
     def band(self) -> Floats:
         """A value above the band is significant."""
