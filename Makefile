@@ -26,6 +26,7 @@ benchmark: .venv/installed-dev
 calibration: .venv/installed-dev
 	$(BIN)/python -m benchmarks.estimators
 	$(BIN)/python -m benchmarks.calibration
+	$(BIN)/python -m benchmarks.scan
 
 benchmark-neural: .venv/installed-dev
 	$(BIN)/python -m benchmarks.neural $(if $(RETINA),--retina $(RETINA))

@@ -14,6 +14,7 @@ from .analysis.compare import hierarchy_distance as hierarchy_distance
 from .analysis.compare import hmi as hmi
 from .analysis.compare import hvi as hvi
 from .analysis.compare import nhmi as nhmi
+from .analysis.connected import connected_information as connected_information
 from .analysis.decompose import decompose as decompose
 from .analysis.ensemble import ensemble as ensemble
 from .analysis.measures import cohesion as cohesion
@@ -24,6 +25,8 @@ from .analysis.measures import o_information as o_information
 from .analysis.measures import s_information as s_information
 from .analysis.measures import total_correlation as total_correlation
 from .analysis.measures import tse_complexity as tse_complexity
+from .analysis.scan import scan as scan
+from .analysis.variable_tree import variable_tree as variable_tree
 from .data.covariance import Covariance as Covariance
 from .data.trees.hierarchy import Hierarchy as Hierarchy
 from .hierarchies.comparison import Comparison as Comparison
@@ -36,3 +39,5 @@ from .io.trees.files import read_hierarchies as read_hierarchies
 from .io.trees.files import read_hierarchy as read_hierarchy
 from .orders.estimate import Estimate as Estimate
 from .orders.profile import Profile as Profile
+from .search.hits import Hits as Hits
+from .search.variable_tree import VariableTree as VariableTree

@@ -148,3 +148,14 @@ class GaussianReference(Reference):
             log_det -= sum(special.digamma((total - i) / 2) for i in range(1, size + 1))
             log_det -= size * math.log(2 / total)
         return (size * math.log(2 * math.pi * math.e) + log_det) / 2
+
+
+def connected_information(table):
+    """Of the top order, from the complete rows, by iterative proportional fitting."""
+    rows = np.array([row for row in table.tolist() if None not in row])
+    joint = np.zeros(rows.max(axis=0) + 1)
+    np.add.at(joint, tuple(rows.T), 1 / len(rows))
+    fitted = np.ones_like(joint)
+    for axis in list(range(joint.ndim)) * 3000:
+        fitted *= joint.sum(axis, keepdims=True) / fitted.sum(axis, keepdims=True).clip(1e-300)
+    return special.rel_entr(joint, fitted).sum()

@@ -4,8 +4,9 @@ Chunks depend on the data alone and come back in order, so sums are the same to 
 any number of workers. Because they are short, progress is smooth and Ctrl-C is prompt.
 """
 
+import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral
@@ -34,6 +35,16 @@ class Workload:
         typical = self.seconds / self.n_steps / TYPICAL_CHUNK_SECONDS
         longest = self.dearest_step_seconds / LONGEST_CHUNK_SECONDS
         return max(1, int(1 / max(typical, longest, 1e-12)))
+
+
+def summed_seconds(workloads: Iterable[Workload | None]) -> float:
+    """Infinite from the first that is impossible."""
+    seconds = 0.0
+    for work in workloads:
+        if work is None:
+            return math.inf
+        seconds += work.seconds
+    return seconds
 
 
 @dataclass(frozen=True)

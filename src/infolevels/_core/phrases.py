@@ -22,6 +22,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    """In the largest unit that it holds twice.
+
+    >>> duration(100), duration(4000)
+    ('100 seconds', '67 minutes')
+    """
+    units = {"day": 86_400, "hour": 3600, "minute": 60}
+    unit, size = next((item for item in units.items() if seconds >= 2 * item[1]), ("second", 1))
+    return counted(round(seconds / size), unit)
+
+
 def printable(text: object) -> str:
     """Control characters, which a terminal would obey, are spelt out."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

@@ -10,6 +10,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 QUIET_SECONDS = 0.5
 
 
+def announce(message: str) -> None:
+    Console(stderr=True).print(message, markup=False, highlight=False, soft_wrap=True)
+
+
 @contextmanager
 def progress_bar(total: float, *, show: bool) -> Iterator[Callable[[str, float], None]]:
     """Yield `advance(label, amount)`. The bar goes to standard error, if someone is watching."""

@@ -45,11 +45,13 @@ def sum_scores(
     max_cells: int,
     max_masks: int,
     directed: bool,
+    each: Floats,
 ) -> Floats:
     """For each variable, the summed score of its subsets whose prefixes rank in [start, stop).
 
     The score is Σ `terms[count]` over the subset's cells: its entropy, or if `directed`, the
-    target's given it. Moments of this order are stored if `moments` has room for them.
+    target's given it. Moments of this order are stored if `moments` has room for them, and
+    every subset's score, in rank order, if `each` has.
     """
     bits, first_item, class_bits = data
     n_variables, n_classes = len(first_item) - 1, len(class_bits)
@@ -71,7 +73,7 @@ def sum_scores(
     sums = np.zeros(n_variables, np.float64)
     members = subset_at(start, depth, moments.choose)
     prefix = np.empty(depth, np.int64)
-    unchanged = 0
+    unchanged, n_listed = 0, 0
     for _ in range(start, stop):
         for position in range(depth):
             prefix[position] = members[position] + 1  # Variable 0 has none below it.
@@ -98,6 +100,9 @@ def sum_scores(
         for last in range(n_last):
             sums[last] += scores[last]
             prefix_sum += scores[last]
+        for last in range(n_last if len(each) else 0):
+            each[u64(n_listed + last)] = scores[last]
+        n_listed += n_last
         for position in range(depth):
             sums[prefix[position]] += prefix_sum
         unchanged = advance(members)

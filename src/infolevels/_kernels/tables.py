@@ -48,13 +48,13 @@ def sum_table_gains(
         for cell in range(u64(1), u64(end)):
             n_complete += tables[cell]
 
-        joint = _summed_entropy(tables, 1, end, n_complete, terms)
+        joint = summed_entropy(tables, 1, end, n_complete, terms)
         for one in range(n_axes - 1, -1, -1):
             middle = sum_out(tables, 1, end, n_states[axes[one]], strides[one])
-            without[one] = _summed_entropy(tables, end, middle, n_complete, terms)
+            without[one] = summed_entropy(tables, end, middle, n_complete, terms)
             for other in range(one + 1, n_axes if one == 0 or not directed else 0):
                 far = sum_out(tables, end, middle, n_states[axes[other]], strides[other])
-                context = _summed_entropy(tables, middle, far, n_complete, terms)
+                context = summed_entropy(tables, middle, far, n_complete, terms)
                 gain = (without[one] - joint) + (without[other] - context)
                 gain = gain / n_complete if n_complete else np.nan
                 sums[axes[one]] += gain
@@ -64,7 +64,7 @@ def sum_table_gains(
 
 
 @kernel
-def _summed_entropy(tables: Ints, start: int, stop: int, total: int, terms: CountTerms) -> float:
+def summed_entropy(tables: Ints, start: int, stop: int, total: int, terms: CountTerms) -> float:
     """The table's entropy times its total."""
     cell_terms, whole_terms, even, offset, _ = terms
     summed = whole_term(total, whole_terms, offset)

@@ -19,6 +19,8 @@ from infolevels.orders.engines.base import Engine
 from infolevels.orders.engines.counting import CountingEngine
 from infolevels.orders.engines.gaussian import GaussianEngine
 from infolevels.orders.engines.stratified import StratifiedEngine
+from infolevels.search.scorers import CountScorer, GaussianScorer, Scorer
+from infolevels.search.scores import Score
 
 GAUSSIAN_ESTIMATORS = ("gaussian", "copula")
 
@@ -62,6 +64,23 @@ class Backend:
         if rows.strata is None:
             return self.unstratified(rows)
         return StratifiedEngine.build(rows, lambda _, part: self.unstratified(part))
+
+    def scorer(self, score: Score) -> Scorer:
+        columns, directed = self.samples.columns_and_target, self.samples.target is not None
+        has_gaps = self.samples.has_gaps
+        if self.is_gaussian:
+            corrected = self.unstratified(self.rows).corrected
+            return GaussianScorer(
+                self.rows, directed, score, corrected=corrected, has_gaps=has_gaps
+            )
+        if self.name != TAPERED.name and self.unstratified(self.rows).corrected:
+            raise InputError(
+                f"Groups are not scored by the {self.name} estimator. Use auto, gaussian or copula."
+            )
+        return CountScorer(
+            self.rows, directed, score, n_states=np.array([column.n_states for column in columns]),
+            estimator=choose_estimator(self.name, exact=False), has_gaps=has_gaps,
+        )  # fmt: skip
 
     def fine_codes(self) -> Ints | None:
         """The table for pairwise surrogates, with each bin halved."""

@@ -6,14 +6,16 @@ import warnings
 
 import typer
 
-from infolevels._core.errors import InputError, ResultWarning
+from infolevels._core.errors import InputError, ResultWarning, UnresolvedError
 from infolevels.cli.compare import compare
 from infolevels.cli.ensemble import ensemble
 from infolevels.cli.orders import orders
+from infolevels.cli.scan import scan
 from infolevels.cli.terminal import note
+from infolevels.cli.tree import tree
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (orders, compare, ensemble):
+for command in (orders, scan, tree, compare, ensemble):
     app.command()(command)
 
 
@@ -41,6 +43,6 @@ def main() -> None:
         with warnings.catch_warnings(action="always", category=ResultWarning):
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             app(prog_name="infolevels")
-    except InputError as error:
+    except (InputError, UnresolvedError) as error:
         note(f"Error: {error}")
         raise SystemExit(2) from None

@@ -53,10 +53,13 @@ def check_files(
     plots: Sequence[Path | None],
     inputs: Sequence[Path],
     checkpoint: Path | None = None,
+    other_suffixes: Sequence[str] = (),
 ) -> None:
     check_outputs([path for path in (output, *plots, checkpoint) if path is not None], inputs)
-    if output is not None and output.suffix.lower() not in (".csv", ".tsv"):
-        raise InputError(f"--output writes a table, so {output} should end in .csv or .tsv.")
+    if output is not None and output.suffix.lower() not in (
+        suffixes := (".csv", ".tsv", *other_suffixes)
+    ):
+        raise InputError(f"Cannot write {output}. End its name in {' or '.join(suffixes)}.")
     for plot in plots:
         if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
             raise InputError(f"Cannot draw {plot}. End its name in {', '.join(PLOT_SUFFIXES)}.")

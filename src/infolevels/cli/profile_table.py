@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from infolevels.cli.terminal import DECIMALS, number, print_line, print_table
+from infolevels.cli.terminal import DECIMALS, number, print_line, print_table, probability
 from infolevels.orders.headline import N_LEADING, leading
 from infolevels.orders.profile import Profile
 from infolevels.resampling.significance import LEVEL
@@ -47,21 +47,17 @@ def _cells(orders: pd.DataFrame, lower: str) -> dict[str, Callable[[Any], str]]:
         "95% interval": lambda row: f"{_amount(row.low)} to {_amount(row.high)}",
     }
     if known["p_value"]:
-        cells["p"] = lambda row: _probability(row.p_value)
+        cells["p"] = lambda row: probability(row.p_value)
     if not known["p_beyond_pairs"]:
         return cells | {"Cumulative": lambda row: number(row.cumulative)}
     return cells | {
         f"From\n{lower}": lambda row: _amount(row.pairwise_expected),
-        "p\nbeyond": lambda row: _probability(row.p_beyond_pairs),
+        "p\nbeyond": lambda row: probability(row.p_beyond_pairs),
     }
 
 
 def _amount(value: float) -> str:
     return "" if math.isnan(value) else number(value)
-
-
-def _probability(p_value: float) -> str:
-    return "" if math.isnan(p_value) else f"{p_value:.3f}" if p_value >= 0.001 else f"{p_value:.0e}"
 
 
 def _leading(row: Any, shares: pd.Series) -> str:

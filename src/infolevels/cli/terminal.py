@@ -1,6 +1,7 @@
 """Printing, with users' text kept as text."""
 
 import json
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from rich import box
@@ -41,6 +42,10 @@ def print_table(
 
 def number(value: float) -> str:
     return f"{value:z.{DECIMALS}f}"
+
+
+def probability(p_value: float) -> str:
+    return "" if math.isnan(p_value) else f"{p_value:.3f}" if p_value >= 0.001 else f"{p_value:.0e}"
 
 
 def print_json(content: Mapping[str, object]) -> None:

@@ -1,18 +1,19 @@
 """Counting by bitmaps: the quick way for few states and low orders, without gaps."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy import special
 
 from infolevels._core.arrays import Flags, Floats, Ints, Words
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.parallel import Runner, Workload, summed_seconds
 from infolevels._kernels.packed import Bitmaps, Moments, sum_scores
 from infolevels._kernels.popcount import LANES
-from infolevels._kernels.subsets import binomials
+from infolevels._kernels.subsets import binomials, subset_at
 from infolevels.data.rows import Rows
 from infolevels.entropies.estimators import Estimator
 
@@ -26,6 +27,17 @@ SECONDS_PER_CELL = 1.2e-9
 SECONDS_PER_PREFIX_CELL = 25e-9
 SECONDS_PER_PREFIX = 150e-9
 SECONDS_PER_TERM = 25e-9
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Entropies by subset, or the target's given each. Ranks are among the `variables`' places."""
+
+    variables: Ints
+    smaller: Floats  # of every smaller subset, by size and rank
+    first_of_size: Ints
+    entropies: Callable[[int, int], tuple[int, Floats]]  # some steps' first rank, and theirs
+    workload: Workload
 
 
 class PackedCounter:
@@ -86,6 +98,48 @@ class PackedCounter:
 
         With a target, the entropy is the target's given the subset.
         """
+        count = self._counter(top_order)
+        for order in range(1, top_order + 1):
+            task = partial(count, order, each=np.empty(0))
+            sums = np.empty(len(self._order))
+            sums[self._order] = sum(runner.map(f"Order {order}", task, self._known_workload(order)))
+            yield sums
+
+    def seconds(self, top_order: int) -> float:
+        """For all the orders up to this one."""
+        return summed_seconds(map(self.workload, range(1, top_order + 1)))
+
+    def walk(self, order: int, runner: Runner) -> "Walk":
+        """Count the smaller subsets, and keep their entropies."""
+        count, n = self._counter(order), len(self._order)
+        choose = binomials(n, order)
+
+        def entropies(size: int, start: int, stop: int) -> tuple[int, Floats]:
+            first, end = (_first_rank(prefix, size, choose) for prefix in (start, stop))
+            each = np.empty(end - first)
+            count(size, start, stop, each=each)
+            return first, each
+
+        masses = np.bincount(self._rows.values[-1] * self._directed, self._rows.counts)
+        smaller = [self._estimator.entropy_terms(self._total)[masses.astype(np.intp)].sum()[None]]
+        for size in range(1, order):
+            chunks = runner.map(
+                f"Order {size}", partial(entropies, size), self._known_workload(size)
+            )
+            smaller += [each for _, each in chunks]
+        first_of_size = np.cumsum([0, *choose[:order, n]])
+        work = self._known_workload(order)
+        return Walk(
+            self._order, np.concatenate(smaller), first_of_size, partial(entropies, order), work
+        )
+
+    def _known_workload(self, order: int) -> Workload:
+        work = self.workload(order)
+        assert work is not None
+        return work
+
+    def _counter(self, top_order: int) -> Callable[..., Floats]:
+        """A function of the order and a range of prefixes. It needs the orders in turn."""
         bitmaps = self._bitmaps()
         sizes = [math.comb(self._n_items, size) for size in range(top_order)]
         moments = Moments(
@@ -95,18 +149,14 @@ class PackedCounter:
         )
         moments.counts[:, 0] = np.bitwise_count(bitmaps.class_bits).sum(axis=1)
         terms = self._estimator.entropy_terms(self._total)
-        for order in range(1, top_order + 1):
-            task = partial(
-                sum_scores, bitmaps, moments, terms, order,
-                max_cells=self._max_cells(order),
-                max_masks=self._max_masks(order),
-                directed=self._directed,
-            )  # fmt: skip
-            work = self.workload(order)
-            assert work is not None
-            sums = np.empty(len(self._order))
-            sums[self._order] = sum(runner.map(f"Order {order}", task, work))
-            yield sums
+
+        def count(order: int, start: int, stop: int, *, each: Floats) -> Floats:
+            limits = self._max_cells(order), self._max_masks(order)
+            return sum_scores(
+                bitmaps, moments, terms, order, start, stop, *limits, self._directed, each
+            )
+
+        return count
 
     def _max_cells(self, order: int) -> int:
         return largest_product(self._n_states, order - 1)
@@ -148,6 +198,14 @@ class PackedCounter:
         packed = np.zeros((len(flags), 8 * self._n_words), np.uint8)
         packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1)
         return packed.view(np.uint64)
+
+
+def _first_rank(prefix: int, size: int, choose: Ints) -> int:
+    """Of the subsets that start with the prefix of this rank, or past the last, of none."""
+    n = choose.shape[1] - 1
+    if prefix == choose[size - 1, n - 1]:
+        return int(choose[size, n])
+    return int(choose[np.arange(2, size + 1), subset_at(prefix, size - 1, choose) + 1].sum())
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Words:

@@ -17,7 +17,8 @@ TOO_FEW_UNITS = (
 )
 HALVES_FAIL = "Half of the rows can leave a column constant, or too few of them complete."
 DILUTED = (
-    "A profile averages over subsets, so it can miss an interaction among a few of many columns."
+    "A profile averages over subsets, so it can miss an interaction among a few of many columns. "
+    "`scan` looks for those."
 )
 SHARP_RELATIONS = (
     "Among binned columns, a pairwise relation much sharper than the bins can read as more."

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.plot.style import short_label
-from infolevels.plot.tree import MAX_NAMED_ELEMENTS, Drawing
+from infolevels.plot.tree import Drawing
 
 
 def plot_ensemble(
@@ -40,7 +39,5 @@ def plot_ensemble(
             pad=0.01,
             shrink=0.9,
         ).locator = MaxNLocator(4)
-    if len(center) <= MAX_NAMED_ELEMENTS:
-        for name, row in zip(center.elements, drawing.element_rows(), strict=True):
-            panels[-1].text(1.02, row, short_label(name), va="center", fontsize=7, parse_math=False)
+    drawing.name_elements(panels[-1], center.elements)
     return figure

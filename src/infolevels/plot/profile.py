@@ -1,7 +1,5 @@
 """The figure of a profile."""
 
-import textwrap
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -9,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from infolevels._core.phrases import printable
-from infolevels.plot.style import BLUE, GREY, ORANGE, PALE_BLUE, short_label
+from infolevels.plot.style import BLUE, GREY, ORANGE, PALE_BLUE, add_titles, short_label
 
 MAX_VARIABLES = 20
 
@@ -19,10 +16,7 @@ def plot_profile(
     orders: pd.DataFrame, shares: pd.DataFrame, unit: str, headline: str, description: str
 ) -> Figure:
     figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
-    title = textwrap.fill(printable(headline), 105, max_lines=3)
-    figure.suptitle(title, parse_math=False)
-    caption = textwrap.shorten(printable(description), 150)
-    figure.supxlabel(caption, parse_math=False, fontsize="small", color="#555555")
+    add_titles(figure, headline, description)
     _draw_orders(left, orders, unit)
     _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
     return figure

@@ -1,5 +1,6 @@
 """A tree drawn sideways, legible at any size: clades too thin to see become wedges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.colors import Colormap, Normalize
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.trees.hierarchy import Alignment
 from infolevels.data.trees.tree import Tree
-from infolevels.plot.style import GREY
+from infolevels.plot.style import GREY, short_label
 
 MAX_NAMED_ELEMENTS = 70
 # A clade with less than this share of the elements is not opened.
@@ -70,6 +71,12 @@ class Drawing:
         self._draw_tips(axes, closed, paint(norm(clades[closed])))
         axes.set(xlim=(-0.02, 1), ylim=(n, 0))
         axes.set_axis_off()
+
+    def name_elements(self, axes: Axes, names: Sequence[object]) -> None:
+        """Beside the tips, if they are few enough to read."""
+        if len(names) <= MAX_NAMED_ELEMENTS:
+            for name, row in zip(names, self.element_rows(), strict=True):
+                axes.text(1.02, row, short_label(name), va="center", fontsize=7, parse_math=False)
 
     def _distinguishable(self, nodes: Ints) -> Ints:
         """One node for each spot of the picture."""

@@ -20,20 +20,23 @@ from infolevels.resampling.statistic import Sketch
 EXCESS_IN_CONTRAST, LEAST_OF_EXCESS = 0.85, 0.6
 
 
+def random_half(rows: Rows, units: Ints | None, rng: np.random.Generator) -> Ints:
+    """How often each row occurs in it. Neither it nor the rest is empty."""
+    if units is not None:
+        n_units = int(units.max()) + 1
+        return rows.counts * (rng.permutation(n_units) < n_units // 2)[units]
+    while not 0 < (counts := rng.binomial(rows.counts, 0.5)).sum() < rows.total:
+        pass
+    return counts
+
+
 def split(
     sketch: Sketch, rows: Rows, whole: Floats, units: Ints | None, rng: np.random.Generator,
     *, twice: bool = False,
 ) -> Floats:  # fmt: skip
     """The contrast and the excess of one split, and if `twice`, the excess of a half's split."""
-    counts: Ints
-    while True:
-        if units is None:
-            counts = rng.binomial(rows.counts, 0.5)
-        else:
-            n_units = int(units.max()) + 1
-            counts = rows.counts * (rng.permutation(n_units) < n_units // 2)[units]
-        if 0 < (share := counts.sum() / rows.total) < 1:
-            break
+    counts = random_half(rows, units, rng)
+    share = counts.sum() / rows.total
     half = rows.with_counts(counts)
     one, other = sketch(half), sketch(rows.with_counts(rows.counts - counts))
     found = [

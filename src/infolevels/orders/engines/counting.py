@@ -1,14 +1,14 @@
 """The back end for discrete columns."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.parallel import Runner, Workload, summed_seconds
 from infolevels.data.rows import Rows
 from infolevels.entropies.estimators import Estimator
 from infolevels.entropies.lattice import lattice_seconds, lattice_sums
@@ -69,11 +69,11 @@ class CountingEngine(Engine):
             return {}
         if self._has_gaps:
             orders = range(self.first_order, order + 1)
-            return {"tables": _summed_seconds(map(self._tables.workload, orders))}
+            return {"tables": summed_seconds(map(self._tables.workload, orders))}
         if self.rows.total > MAX_DENSE_TOTAL:
             return {}
         return {
-            "packed": _summed_seconds(map(self._packed.workload, range(1, order + 1))),
+            "packed": self._packed.seconds(order),
             "lattice": lattice_seconds(self.rows, self._n_states, self.directed),
         }
 
@@ -119,12 +119,3 @@ class CountingEngine(Engine):
             return self.base_entropy() if self.directed else 0.0
         masses = np.bincount(self.rows.values[-1], self.rows.counts).astype(np.intp)
         return float(self.estimator.entropy_terms(self.rows.total)[masses].sum())
-
-
-def _summed_seconds(workloads: Iterable[Workload | None]) -> float:
-    seconds = 0.0
-    for work in workloads:
-        if work is None:
-            return math.inf
-        seconds += work.seconds
-    return seconds

@@ -7,13 +7,13 @@ from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
-from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import Runner, Workload
 from infolevels._kernels import schur
 from infolevels._kernels.subsets import binomials
 from infolevels.data.rows import Rows
+from infolevels.entropies.bias import residual_bias
 from infolevels.orders.engines.base import Engine
 
 UNIT_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
@@ -153,12 +153,8 @@ class GaussianEngine(Engine):
         return len(self.rows.counts) * per_row + SECONDS_PER_UPDATE * length**4 / 12
 
     def _bias(self, n_rows: Floats | int, n_given: Ints | int) -> Floats:
-        """What half the log of a residual variance is off by. Its sum of squares is chi-square."""
-        freedom = np.asarray(n_rows - 1.0 - n_given)
-        if not self.corrected:
-            return np.zeros(freedom.shape)
-        halves = np.where(freedom > 0, freedom / 2, np.nan)
-        return 0.5 * (special.digamma(halves) - np.log(np.maximum(n_rows, 1) / 2))
+        bias = residual_bias(n_rows, n_given)
+        return bias if self.corrected else np.zeros(bias.shape)
 
     def _gain_bias(self, n_rows: Floats | int, n_context: Ints) -> Floats:
         return self._bias(n_rows, n_context) - self._bias(n_rows, n_context + 1)

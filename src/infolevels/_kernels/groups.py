@@ -1,0 +1,149 @@
+"""Scores of groups of variables: from their tables, and bounds from entropies already counted."""
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.jit import kernel
+from infolevels._kernels.lattice import sum_out
+from infolevels._kernels.maxent import effective_freedom, fit_margins
+from infolevels._kernels.partition import CountTerms
+from infolevels._kernels.subsets import advance, subset_at
+from infolevels._kernels.tables import summed_entropy
+
+u64 = np.uint64
+
+# A SUM is a weighted sum of the joint entropy, those with one column left out, and the columns'.
+CONNECTED, GAIN, INFORMATION, SUM, SIZE_OF_SUM = range(5)
+# A group is unresolved if more of its rows than this have a pattern seen once, or it has too few.
+MAX_SEEN_ONCE, MIN_ROWS = 0.1, 20
+
+
+@kernel
+def score_groups(
+    codes: Ints, n_states: Ints, counts: Ints, groups: Ints, directed: bool, kind: int,
+    weights: Floats, terms: CountTerms, deviances: Floats, judged: bool, max_cells: int,
+    floor: float,
+) -> Floats:  # fmt: skip
+    """Each group's score and its number of complete rows. A target is the last of every group.
+
+    A score under `floor` may be any number that is. If `judged`, an unresolved group's is NaN.
+    Connected information needs plug-in `terms`, and is corrected if there are `deviances`.
+    """
+    n_axes = groups.shape[1]
+    found = np.full((2, len(groups)), np.nan)
+    cells, shape = np.empty(len(counts), np.int32), np.empty(n_axes, np.int64)
+    tables, fitted = np.empty(3 * max_cells + 1, np.int64), np.empty(max_cells, np.float64)
+    for group in range(len(groups)):
+        cells[:] = 0
+        end = 1
+        for axis in range(n_axes):
+            column, radix = codes[groups[group, axis]], np.int32(n_states[groups[group, axis]])
+            shape[axis], end = radix, end * radix
+            for row in range(u64(len(counts))):
+                cell, code = cells[row], np.int32(column[row])
+                cells[row] = np.int32(cell * radix + code) if (cell | code) >= 0 else np.int32(-1)
+        end += 1
+        tables[:end] = 0  # Index 0 collects the gaps.
+        for row in range(u64(len(counts))):
+            tables[u64(cells[row] + 1)] += counts[row]
+        total, once = 0, 0
+        for cell in range(u64(1), u64(end)):
+            total += tables[cell]
+            once += tables[cell] == 1
+        found[1, group] = total
+        if not total or (judged and (total < MIN_ROWS or once > MAX_SEEN_ONCE * total)):
+            continue
+        score = _from_entropies(tables, end, shape, total, directed, kind, weights, terms) / total
+        if kind == CONNECTED and score >= floor:
+            score = fit_margins(tables[1:end], shape, fitted, floor, judged)
+            if len(deviances) and score >= floor:
+                score -= effective_freedom(fitted[: end - 1], shape, deviances) / (2 * total)
+        found[0, group] = score
+    return found
+
+
+@kernel
+def _from_entropies(
+    tables: Ints, end: int, shape: Ints, total: int, directed: bool, kind: int, weights: Floats,
+    terms: CountTerms,
+) -> float:  # fmt: skip
+    """The score times the rows. For connected information, a bound: any pair's least gain."""
+    n_axes, stride = len(shape), 1
+    strides, without, alone = np.empty(n_axes, np.int64), np.empty(n_axes), np.empty(n_axes)
+    joint, least = summed_entropy(tables, 1, end, total, terms), np.inf
+    for one in range(n_axes - 1, -1, -1):
+        strides[one], stride = stride, stride * shape[one]
+        tables[end : end + shape[one]] = 0
+        for cell in range(0 if kind == CONNECTED else end - 1):
+            tables[end + cell // strides[one] % shape[one]] += tables[1 + cell]
+        alone[one] = summed_entropy(tables, end, end + shape[one], total, terms)
+        middle = sum_out(tables, 1, end, shape[one], strides[one])
+        without[one] = summed_entropy(tables, end, middle, total, terms)
+        if kind == GAIN and not directed:
+            least = min(least, alone[one] + without[one] - joint)
+        elif kind in (CONNECTED, GAIN):
+            for other in range(one + 1 if kind == CONNECTED else max(one + 1, n_axes - 1), n_axes):
+                far = sum_out(tables, end, middle, shape[other], strides[other])
+                context = summed_entropy(tables, middle, far, total, terms)
+                least = min(least, (without[one] - joint) + (without[other] - context))
+    if kind == INFORMATION:
+        return alone[-1] + without[-1] - joint
+    summed = weights[0] * joint + weights[1] * without.sum() + weights[2] * alone.sum()
+    return summed if kind == SUM else abs(summed) if kind == SIZE_OF_SUM else least
+
+
+@kernel
+def _rank_without(members: Ints, one: int, other: int, choose: Ints) -> int:
+    rank, place = 0, 0
+    for position in range(len(members)):
+        if position != one and position != other:
+            place += 1
+            rank += choose[u64(place), u64(members[position])]
+    return rank
+
+
+@kernel
+def screen(
+    entropies: Floats, start: int, size: int, smaller: Floats, first_of_size: Ints, choose: Ints,
+    directed: bool, kind: int, weights: Floats, floor: float,
+) -> Floats:  # fmt: skip
+    """Upper bounds on the scores of the subsets from rank `start`, given their `entropies`.
+
+    `smaller` has the entropies of all smaller subsets, by size and rank. With a target they are
+    all its own, given the subset. A bound under `floor` may be any number that is.
+    """
+    bounds, members = np.empty(len(entropies), np.float64), subset_at(start, size, choose)
+    one_less, two_less = first_of_size[size - 1], first_of_size[max(size - 2, 0)]
+    for at in range(len(entropies)):
+        joint, bound, summed = entropies[at], np.inf, weights[0] * entropies[at]
+        for one in range(0 if kind == INFORMATION else size):
+            without = smaller[u64(one_less + _rank_without(members, one, one, choose))]
+            if directed:
+                bound = min(bound, without - joint)
+            elif kind == CONNECTED:
+                for other in range(one):
+                    second = smaller[one_less + _rank_without(members, other, other, choose)]
+                    context = smaller[two_less + _rank_without(members, one, other, choose)]
+                    bound = min(bound, without + second - joint - context)
+            else:
+                alone = smaller[u64(1 + members[one])]
+                summed += weights[1] * without + weights[2] * alone
+                bound = min(bound, alone + without - joint) if kind == GAIN else bound
+            if bound < floor:
+                break
+        if kind == INFORMATION:
+            bound = smaller[0] - joint
+        bounds[at] = summed if kind == SUM else abs(summed) if kind == SIZE_OF_SUM else bound
+        advance(members)
+    return bounds
+
+
+@kernel
+def subsets_at(ranks: Ints, size: int, choose: Ints) -> Ints:
+    subsets = np.empty((len(ranks), size), np.int64)
+    for at in range(len(ranks)):
+        rank = ranks[at]
+        for position in range(size - 1, -1, -1):
+            member = np.searchsorted(choose[position + 1], rank, side="right") - 1
+            subsets[at, position], rank = member, rank - choose[position + 1, member]
+    return subsets

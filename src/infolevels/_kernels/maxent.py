@@ -1,0 +1,92 @@
+"""The connected information of one table: what its margins with one axis fewer cannot explain."""
+
+import math
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.jit import kernel
+
+u64 = np.uint64
+
+# Fitting stops within this many nats, or for samples, this share of the divergence's own noise.
+TOLERANCE_NATS, TOLERANCE_OF_NOISE = 1e-9, 0.002
+MAX_UPDATES, MAX_NOISY_ITERATIONS = 20_000_000, 100
+DEVIANCE_STEP = 0.05
+
+
+@kernel
+def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, noisy: bool) -> float:
+    """Iterative proportional fitting. Returns the divergence, which stops early under `floor`."""
+    total, n_cells = float(table.sum()), len(table)
+    fitted[:n_cells] = total / n_cells
+    divergence, tolerance = np.inf, TOLERANCE_NATS
+    n_iterations = 2 + MAX_UPDATES // (n_cells * len(shape))
+    if noisy:
+        tolerance, n_iterations = TOLERANCE_OF_NOISE * n_cells**0.5 / total, MAX_NOISY_ITERATIONS
+    for iteration in range(1, n_iterations + 1):
+        stride = n_cells
+        for length in shape:
+            stride //= length
+            for base in range(0, n_cells, length * stride):
+                for start in range(base, base + stride):
+                    wanted, held = 0.0, 0.0
+                    for state in range(length):
+                        wanted += table[u64(start + state * stride)]
+                        held += fitted[u64(start + state * stride)]
+                    ratio = wanted / held if wanted else 0.0
+                    for state in range(length):
+                        fitted[u64(start + state * stride)] *= ratio
+        before, divergence = divergence, 0.0
+        for cell in range(n_cells):
+            if table[cell]:
+                divergence += table[cell] / total * math.log(table[cell] / fitted[cell])
+        # With empty cells the error falls only as 1 / iteration.
+        if divergence < floor or (before - divergence) * iteration < tolerance:
+            break
+    return max(divergence, 0.0)
+
+
+@kernel
+def effective_freedom(fitted: Floats, shape: Ints, deviances: Floats) -> float:
+    """The mean G statistic if the fit were true: Π (states - 1) when all cells are well filled.
+
+    A cell adds the mean deviance of a Poisson count, tabulated in `deviances`, and each margin that
+    was fitted takes its own away, by inclusion and exclusion.
+    """
+    size = 1
+    for length in shape:
+        size *= length + 1
+    means, signs = np.zeros((2, size), np.float64), np.ones((2, size), np.int8)
+    n_outer, n_inner, old = np.int64(1), len(fitted), np.int64(0)
+    for cell in range(n_inner):
+        means[0, cell] = fitted[cell]
+    for length in shape:  # Give this axis one more state, for its sum.
+        n_inner //= length
+        for outer in range(n_outer):
+            for inner in range(n_inner):
+                source, to = (
+                    outer * length * n_inner + inner,
+                    outer * (length + 1) * n_inner + inner,
+                )
+                summed = 0.0
+                for at in range(0, length * n_inner, n_inner):
+                    means[1 - old, to + at] = means[old, source + at]
+                    signs[1 - old, to + at] = signs[old, source + at]
+                    summed += means[old, source + at]
+                means[1 - old, to + length * n_inner] = summed
+                signs[1 - old, to + length * n_inner] = -signs[old, source]
+        n_outer, old = n_outer * (length + 1), 1 - old
+    freedom = 0.0
+    for cell in range(size):
+        mean = means[old, cell]
+        place = mean / DEVIANCE_STEP
+        if place >= len(deviances) - 1:
+            deviance = 1 + 1 / (6 * mean)
+        else:
+            below = int(place)
+            deviance = deviances[below] + (place - below) * (
+                deviances[below + 1] - deviances[below]
+            )
+        freedom += signs[old, cell] * deviance
+    return max(freedom, 0.0)

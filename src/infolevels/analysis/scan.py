@@ -1,0 +1,229 @@
+"""`scan`: from a table to the groups of its variables that interact most."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Floats
+from infolevels._core.errors import InputError
+from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
+from infolevels._core.parallel import Runner
+from infolevels._core.phrases import duration
+from infolevels._core.progress import announce
+from infolevels.analysis.backends import Backend
+from infolevels.analysis.request import Null, Request
+from infolevels.data.binning import Bins
+from infolevels.orders.identities import first_order
+from infolevels.orders.plan import MAX_SECONDS, MAX_SUBSETS
+from infolevels.resampling import run
+from infolevels.resampling.significance import LEVEL, NullTest
+from infolevels.search.exhaustive import Exhaustive
+from infolevels.search.heuristic import Annealing, Beam
+from infolevels.search.hits import Hits
+from infolevels.search.leaders import Leaders
+from infolevels.search.scorers import CountScorer, Scorer
+from infolevels.search.scores import REDUNDANCY, choose_score
+from infolevels.search.significance import Search, lower_order_p_values, null_maxima
+
+# Predicted seconds on one core.
+ANNOUNCED_SECONDS = 15.0
+MAX_UNASKED_TEST_SECONDS = 240.0
+SECONDS_PER_SEARCH = 2e-3
+
+
+def scan(
+    data: object,
+    *,
+    order: int = 3,
+    target: object = None,
+    score: str = "auto",
+    top: int = 20,
+    search: str = "exhaustive",
+    estimator: str = "auto",
+    exact: bool = False,
+    weights: object = None,
+    groups: object = None,
+    null: Null = "auto",
+    bins: Bins = None,
+    discrete: object = (),
+    continuous: object = (),
+    n_resamples: int | None = None,
+    unit: Unit = "nats",
+    n_jobs: int | None = None,
+    rng: Seed = None,
+    progress: bool = True,
+) -> Hits:
+    """Find the groups of `order` variables that interact most, with p-values for the whole search.
+
+    Parameters
+    ----------
+    order
+        How many variables a group has, not counting the target.
+    score
+        "auto" is "connected", which is 0 when lower orders explain the group and the target. Or
+        "gain", "information", "total-correlation", "dual-total-correlation", "s-information",
+        "redundancy", "synergy" or "o-information", which is "auto" for Gaussian estimators.
+    top
+        How many groups to return.
+    search
+        "exhaustive", or for sizes too large to list, "beam" or "anneal".
+    n_resamples
+        Surrogate tables to search. By default 39 to 199, as time allows; 0 gives no p-values.
+
+    The other options are those of `decompose`.
+
+    Examples
+    --------
+    >>> import infolevels as il
+    >>> table = il.datasets.full_adder(n_rows=1000, noise=0.05, n_unrelated=4, rng=0)
+    >>> il.scan(table, order=3, target="sum", rng=0).to_frame().loc[1, "variables"]
+    ('a', 'b', 'carry_in')
+    """
+    request = Request(
+        data, target, estimator, exact, weights, groups, None, null, bins, discrete, continuous,
+        None, n_resamples, unit, n_jobs, rng, progress,
+    ).checked()  # fmt: skip
+    order = whole_number("order", order, minimum=first_order(target is not None))
+    top, scale = whole_number("top", top, minimum=1), per_nat(unit)
+    backend = _prepare(request, order)
+    directed = target is not None
+    chosen = choose_score(
+        score, n_columns=order + directed, directed=directed, gaussian=backend.is_gaussian
+    )
+    scorer = backend.scorer(chosen)
+    plan = _search(search, scorer, order)
+    n_surrogates, each = _surrogates(request, plan)
+    seconds = plan.seconds + n_surrogates * each
+    if progress and seconds > ANNOUNCED_SECONDS:
+        expected = duration(seconds / request.workers.n_jobs)
+        announce(f"Searching {plan.n_groups:,} groups of {order}, in about {expected}.")
+
+    notes = [*backend.samples.notes, *backend.notes]
+    with request.workers.running(seconds) as runner:
+        leaders = plan.best(top, runner, request.random)
+        p_values, threshold, null_name = _tested(request, backend, plan, leaders, runner, notes)
+    scores, n_rows = (
+        scorer.with_score(REDUNDANCY) if chosen.is_o_information else scorer
+    ).evaluate(leaders.groups)
+    names = backend.samples.names
+    found = pd.DataFrame(
+        {
+            "variables": [tuple(names[i] for i in group) for group in leaders.groups],
+            "score": scale * scores.round(12),
+            "p_value": p_values,
+            "n_rows": len(backend.rows.counts) if request.exact else n_rows.astype(np.int64),
+        },
+        index=pd.RangeIndex(1, len(scores) + 1, name="rank"),
+    )
+    return Hits(
+        found,
+        order=order,
+        n_groups=plan.n_groups,
+        score_title=chosen.title,
+        threshold=None if threshold is None else scale * threshold,
+        target=None if backend.samples.target is None else backend.samples.target.name,
+        n_rows=len(backend.rows.counts) if request.exact else backend.rows.total,
+        unit=unit,
+        settings={
+            "score": chosen.name,
+            "search": plan.name,
+            "estimator_used": backend.name,
+            "exact": bool(request.exact),
+            "null": null_name,
+            "n_surrogates": 0 if threshold is None else n_surrogates,
+            "seed": rng if isinstance(rng, int) else None,
+        },
+        notes=(*notes, *_coverage_notes(backend, scorer, plan)),
+    )
+
+
+def _prepare(request: Request, order: int) -> Backend:
+    samples = request.samples(min_columns=first_order(request.target is not None))
+    if order > len(samples.columns):
+        raise InputError(
+            f"A group of {order} needs that many variables, and {len(samples.columns)} can be "
+            f"used. {' '.join(samples.notes)} Lower the order (--order)."
+        )
+    return request.backend(samples, most_columns_at_once=order + (samples.target is not None))
+
+
+def _search(name: str, scorer: Scorer, order: int) -> Search:
+    kinds: dict[str, type[Exhaustive | Beam | Annealing]] = {
+        kind.name: kind for kind in (Exhaustive, Beam, Annealing)
+    }
+    kind = choose("search", name, kinds)
+    plan = (Exhaustive if order == first_order(scorer.directed) else kind)(scorer, order)
+    if isinstance(plan, Exhaustive) and (plan.n_groups > MAX_SUBSETS or plan.seconds > MAX_SECONDS):
+        raise InputError(
+            f"There are {plan.n_groups:,} groups of {order}, too many to list. Lower the order, or "
+            'try search="beam" or "anneal" (--search), which can miss the best.'
+        )
+    return plan
+
+
+def _surrogates(request: Request, plan: Search) -> tuple[int, float]:
+    """How many to search, and what each costs."""
+    rows = plan.scorer.rows
+    seconds = plan.seconds + SECONDS_PER_SEARCH
+    seconds += run.SECONDS_PER_CELL * rows.total * len(rows.values)
+    if request.exact or not rows.can_expand or request.n_resamples is not None:
+        return (request.n_resamples or 0) * rows.can_expand, seconds
+    affordable = int(np.clip(run.TEST_BUDGET / seconds, run.MIN_SURROGATES, run.MAX_SURROGATES))
+    return affordable * (affordable * seconds <= MAX_UNASKED_TEST_SECONDS), seconds
+
+
+def _tested(
+    request: Request, backend: Backend, plan: Search, leaders: Leaders, runner: Runner,
+    notes: list[str],
+) -> tuple[Floats, float | None, str | None]:  # fmt: skip
+    """The p-values, the surrogates' threshold and the null's name. Adds to the `notes`."""
+    p_values, threshold = np.full(len(leaders.scores), np.nan), None
+    if request.exact or request.n_resamples == 0 or not len(p_values):
+        return p_values, None, None
+    resampler = request.resampler(backend, partial(_prepare, order=plan.order))
+    notes += resampler.design.notes
+    if resampler.design.too_short:
+        notes.append("There are no p-values: the rows hold too few independent stretches.")
+        return p_values, None, None
+    scorer, (n_surrogates, seconds) = plan.scorer, _surrogates(request, plan)
+    by_g_test = isinstance(scorer, CountScorer) and scorer.score.keeps_lower_orders
+    if n_surrogates:
+        maxima = null_maxima(plan, resampler, n_surrogates, seconds, runner)
+        p_values = NullTest(leaders.scores, maxima[:, None]).p_values()
+        threshold = float(np.quantile(maxima, 1 - LEVEL))
+    else:
+        by_g_test &= resampler.null_is_independence
+        outcome = "come from G-tests alone" if by_g_test else "are left out"
+        notes.append(
+            f"Searching surrogates would take too long, so the p-values {outcome}. Set "
+            "n_resamples (--resamples) to search them."
+        )
+    if by_g_test and isinstance(scorer, CountScorer):
+        own = lower_order_p_values(scorer, leaders.groups, plan.n_groups, resampler)
+        p_values = np.fmax(p_values, own)
+    elif n_surrogates and resampler.null_is_independence:
+        subject = "Gaussian estimators" if backend.is_gaussian else "This score"
+        notes.append(
+            f"{subject} can only be tested against independence, so pairs alone can make a group "
+            "significant."
+        )
+    return p_values, threshold, resampler.null
+
+
+def _coverage_notes(backend: Backend, scorer: Scorer, plan: Search) -> list[str]:
+    notes = [] if backend.infinity is None else [str(backend.infinity)]
+    if plan.name != "exhaustive":
+        notes.append(
+            "This search is not exhaustive. It can miss a group whose parts show no dependence."
+        )
+    columns = backend.samples.columns
+    for key in ([c.n_states for c in columns], [c.n_gaps for c in columns]):
+        hardest = np.sort(np.argsort(key, kind="stable")[-plan.order :])
+        if not backend.is_gaussian and np.isnan(scorer.evaluate(hardest[None])[0, 0]):
+            names = ", ".join(repr(columns[i].name) for i in hardest)
+            return [
+                *notes,
+                f"Groups with too few rows for their patterns are left out, such as {names}.",
+            ]
+    return notes

@@ -1,0 +1,220 @@
+"""`variable_tree`: from a table to a hierarchy of its variables."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.errors import UnresolvedError
+from infolevels._core.options import Seed, Unit, whole_number
+from infolevels._core.parallel import Runner, Workload
+from infolevels.analysis.backends import Backend
+from infolevels.analysis.ensemble import ensemble
+from infolevels.analysis.request import Request
+from infolevels.data.binning import Bins
+from infolevels.data.rows import Rows
+from infolevels.data.samples import MIN_ROWS
+from infolevels.data.trees.hierarchy import Hierarchy
+from infolevels.orders.notes import ONLY_PAIRS, TOO_FEW_UNITS
+from infolevels.resampling.halves import random_half
+from infolevels.resampling.resampler import Resampler
+from infolevels.search.exhaustive import Exhaustive
+from infolevels.search.linkage import link
+from infolevels.search.scorers import CountScorer, Scorer
+from infolevels.search.scores import CONNECTED, TOTAL
+from infolevels.search.significance import lower_order_p_values
+from infolevels.search.variable_tree import VariableTree
+
+T = TypeVar("T")
+
+N_TREES, N_SCRAMBLES = 50, 19
+# A pair counts if it exceeds the best pair of every scrambled table by this factor.
+CHANCE_MARGIN = 1.25
+GROUP_LEVEL, GROUPS_PER_VARIABLE = 0.005, 2
+# Unasked, orders from 4 to this one are scanned if that takes this many predicted seconds.
+MAX_UNASKED_ORDER, SCAN_SECONDS = 5, 5.0
+EXACT_NOISE = 1e-6
+SECONDS_PER_LINKED_CELL = 0.4e-9
+
+
+def variable_tree(
+    data: object,
+    *,
+    max_order: int | None = None,
+    estimator: str = "auto",
+    exact: bool = False,
+    weights: object = None,
+    groups: object = None,
+    null: str = "auto",
+    bins: Bins = None,
+    discrete: object = (),
+    continuous: object = (),
+    n_resamples: int | None = None,
+    unit: Unit = "nats",
+    n_jobs: int | None = None,
+    rng: Seed = None,
+    progress: bool = True,
+) -> VariableTree:
+    """Cluster the variables, so that groups that depend on each other merge early.
+
+    A purely higher-order group becomes one node with a child for each variable, and whatever shows
+    no dependence meets only at the root. `max_order` is the largest group looked for: by default 3,
+    or up to 5 if that is quick. `n_resamples` trees, 50 by default, are grown on random halves of
+    the rows. The other options are those of `decompose`.
+
+    >>> import pandas as pd
+    >>> from infolevels.datasets import parity
+    >>> table = pd.concat([parity(3, n_rows=500, rng=seed) for seed in (0, 1)], axis=1)
+    >>> nested = variable_tree(table.set_axis([*"abcxyz"], axis=1), rng=0).hierarchy.to_nested()
+    >>> sorted(map(sorted, nested))
+    [[['a'], ['b'], ['c']], [['x'], ['y'], ['z']]]
+    """
+    request = Request(
+        data, None, estimator, exact, weights, groups, None, null, bins, discrete, continuous,
+        None, n_resamples, unit, n_jobs, rng, progress,
+    ).checked()  # fmt: skip
+    backend = _prepare(request)
+    resampler = request.resampler(backend, _prepare)
+    if not request.exact and (resampler.design.too_short or backend.rows.total < MIN_ROWS):
+        cause = TOO_FEW_UNITS if resampler.design.too_short else f"It needs {MIN_ROWS} rows."
+        raise UnresolvedError(f"The tree is unresolved. {cause}")
+    pairs, connected = Exhaustive(backend.scorer(TOTAL), 2), backend.scorer(CONNECTED)
+    scans = [] if backend.is_gaussian else _scans(connected, max_order)
+    n_trees = 0 if request.exact else N_TREES if n_resamples is None else n_resamples
+    names, random = backend.samples.names, request.random
+    each = pairs.seconds + SECONDS_PER_LINKED_CELL * len(names) ** 3
+
+    with request.workers.running(
+        sum(s.seconds for s in scans) + (n_trees + N_SCRAMBLES) * each
+    ) as runner:
+
+        def repeat(label: str, n_times: int, draw: Callable[[np.random.Generator], T]) -> list[T]:
+            generators = np.random.default_rng(random.integers(2**63, size=2)).spawn(n_times)
+            work = Workload(n_times, n_times * each)
+            chunks = (
+                runner.map(label, lambda a, b: [*map(draw, generators[a:b])], work)
+                if n_times
+                else ()
+            )
+            return [value for chunk in chunks for value in chunk]
+
+        found = [_interacting(scan, resampler, runner, exact=request.exact) for scan in scans]
+        chance = EXACT_NOISE
+        if not request.exact and backend.rows.can_expand:
+            surrogate = resampler.surrogate
+            maxima = repeat(
+                "Chance level",
+                N_SCRAMBLES,
+                lambda rng: np.nan_to_num(pairs.with_rows(surrogate(rng)).pair_scores()).max(),
+            )
+            chance = CHANCE_MARGIN * max(maxima) * (1 + resampler.design.seams.at(np.array(2))[0])
+
+        def pair_scores(rows: Rows) -> Floats:
+            scores = pairs.with_rows(rows).pair_scores()
+            if backend.is_gaussian:  # Only exact copies have no score, and they belong together.
+                return np.nan_to_num(scores, nan=2 * np.nan_to_num(scores).max() + 1)
+            return scores
+
+        linked = pair_scores(backend.rows) > chance
+
+        def grown(rows: Rows) -> Hierarchy:
+            scores = pair_scores(rows)
+            scores = np.where(linked & (scores > chance / 2), scores, 0)
+            strengths = [connected.with_rows(rows).evaluate(groups)[0] for groups in found]
+            merges, heights = link(
+                scores,
+                [g for groups in found for g in groups],
+                [np.nan_to_num(s).clip(0) for part in strengths for s in part],
+            )
+            return Hierarchy.from_children(merges, names, heights=heights)
+
+        def from_a_half(rng: np.random.Generator) -> Hierarchy:
+            return grown(
+                backend.rows.with_counts(random_half(backend.rows, resampler.design.units, rng))
+            )
+
+        whole, resampled = grown(backend.rows), repeat("Trees", n_trees, from_a_half)
+
+    center, statistics = _central(whole, resampled, request)
+    notes = [*backend.samples.notes, *backend.notes, *[ONLY_PAIRS] * backend.is_gaussian]
+    if (
+        center.depth == 1
+        and not any(map(len, found))
+        and np.allclose(center.tree.marks["height"][0], 1)
+    ):
+        notes.append("No dependence was found, so all the variables meet only at the root.")
+    return VariableTree(
+        center,
+        statistics,
+        n_rows=len(backend.rows.counts) if request.exact else backend.rows.total,
+        unit=unit,
+        settings={
+            "max_order": 2 + len(scans),
+            "estimator_used": backend.name,
+            "exact": bool(request.exact),
+            "n_resamples": n_trees,
+            "seed": rng if isinstance(rng, int) else None,
+        },
+        notes=(*notes, *resampler.design.notes * (not request.exact)),
+    )
+
+
+def _prepare(request: Request) -> Backend:
+    """The columns go in an order of their own, so that the table's cannot break any tie."""
+    samples = request.samples(min_columns=2)
+    columns = sorted(samples.columns, key=lambda column: (column.codes.tobytes(), str(column.name)))
+    return request.backend(replace(samples, columns=tuple(columns)), most_columns_at_once=3)
+
+
+def _scans(scorer: Scorer, max_order: int | None) -> list[Exhaustive]:
+    top = (
+        MAX_UNASKED_ORDER if max_order is None else whole_number("max_order", max_order, minimum=2)
+    )
+    scans = []
+    for order in range(3, min(top, scorer.n_variables) + 1):
+        if max_order is None and not scorer.can_count(order):
+            break
+        scan = Exhaustive(scorer, order)
+        if max_order is None and order > 3 and scan.seconds > SCAN_SECONDS:
+            break
+        scans.append(scan)
+    return scans
+
+
+def _interacting(scan: Exhaustive, resampler: Resampler, runner: Runner, *, exact: bool) -> Ints:
+    scorer = scan.scorer
+    leaders = scan.best(GROUPS_PER_VARIABLE * scorer.n_variables, runner, resampler.rng)
+    if exact or not len(leaders.scores):
+        return leaders.groups[leaders.scores > EXACT_NOISE]
+    assert isinstance(scorer, CountScorer)
+    p_values = lower_order_p_values(scorer, leaders.groups, scan.n_groups, resampler)
+    return leaders.groups[p_values < GROUP_LEVEL]
+
+
+def _central(
+    whole: Hierarchy, resampled: list[Hierarchy], request: Request
+) -> tuple[Hierarchy, pd.DataFrame]:
+    """The centre, labelled with its nodes' support, and their statistics."""
+    center, statistics = whole, whole.nodes()
+    if resampled:
+        trees = [whole, *resampled]
+        group = ensemble(trees, unit=request.unit, n_jobs=request.n_jobs, progress=request.progress)
+        center, statistics = trees[group.center_index], group.node_statistics()
+    members = [center.members(node) for node in range(center.n_nodes)]
+    support: Floats = np.full(center.n_nodes, np.nan)
+    if resampled:
+        clades = [{frozenset(t.members(node)) for node in range(t.n_nodes)} for t in resampled]
+        support = np.array([np.mean([frozenset(m) in held for held in clades]) for m in members])
+        labels = np.where(
+            center.tree.is_leaf, np.array(None), [f"{share:.2f}" for share in support]
+        )
+        center = replace(
+            center, tree=replace(center.tree, marks={**center.tree.marks, "label": labels})
+        )
+    statistics = statistics.drop(columns=["label", "first_element"])
+    statistics.insert(0, "variables", [tuple(names) for names in members])
+    statistics.insert(1, "support", support)
+    return center, statistics

@@ -1,0 +1,1 @@
+"""Which groups of variables interact: scores, searches, tests and the tree of variables."""

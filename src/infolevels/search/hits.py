@@ -1,0 +1,94 @@
+"""The result of a scan."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from infolevels._core.versions import versions
+from infolevels.resampling.significance import LEVEL
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Hits:
+    """The best groups of one size. Only 5% of surrogate tables have a group above `threshold`."""
+
+    _groups: pd.DataFrame
+    order: int
+    n_groups: int
+    score_title: str
+    threshold: float | None
+    target: Hashable | None
+    n_rows: int
+    unit: str
+    settings: Mapping[str, Any]
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Best first: `variables`, `score`, the family-wise `p_value` and the complete `n_rows`."""
+        return self._groups.copy()
+
+    @property
+    def headline(self) -> str:
+        if self._groups.empty:
+            return "The data cannot tell: the rows are too few for any group of this size."
+        best = self._groups.iloc[0]
+        names = ", ".join(map(str, best["variables"]))
+        if self._groups["p_value"].isna().all():
+            return f"The best group is {names}; no test was run."
+        found = self._groups[self._groups["p_value"] < LEVEL]
+        if found.empty:
+            return f"No group stands out from chance, given that {self.n_groups:,} could have."
+        first = found.iloc[0]
+        lead = f"{', '.join(map(str, first['variables']))} (p = {first['p_value']:.2g})"
+        if len(found) == 1:
+            return f"One group stands out: {lead}."
+        return f"{len(found)} of the {len(self._groups)} groups listed stand out, led by {lead}."
+
+    def describe(self) -> str:
+        search = self.settings["search"]
+        scope = "All" if search == "exhaustive" else f"Not exhaustive: {search} search among"
+        about = "" if self.target is None else f" with {self.target!r}"
+        return f"{scope} {self.n_groups:,} groups of {self.order}{about}, by {self.score_title}"
+
+    def plot(self) -> "Figure":
+        """The scores as bars, above a matrix of which variables each group holds."""
+        from infolevels.plot.hits import plot_hits
+
+        significant = self._groups["p_value"] < LEVEL
+        return plot_hits(
+            self._groups, significant, self.threshold, self.unit, self.headline, self.describe()
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as plain values. Names are text."""
+        groups = [
+            {
+                "variables": [str(name) for name in row.variables],
+                "score": row.score,
+                "p_value": None if pd.isna(row.p_value) else row.p_value,
+                "n_rows": row.n_rows,
+            }
+            for row in self._groups.itertuples()
+        ]
+        return {
+            "headline": self.headline,
+            "groups": groups,
+            "order": self.order,
+            "n_groups": self.n_groups,
+            "threshold": self.threshold,
+            "unit": self.unit,
+            "target": None if self.target is None else str(self.target),
+            "n_rows": self.n_rows,
+            "notes": list(self.notes),
+            "settings": dict(self.settings),
+            "versions": versions(),
+        }
+
+    def __repr__(self) -> str:
+        table = self._groups.to_string(formatters={"score": "{:z.4f}".format}, max_rows=40)
+        return "\n".join([self.headline, f"{self.describe()}, in {self.unit}", table, *self.notes])

@@ -1,0 +1,77 @@
+"""Family-wise p-values for the best groups of a search."""
+
+from typing import TypeAlias
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.parallel import INLINE, Runner, Workload
+from infolevels.resampling.halves import split
+from infolevels.resampling.resampler import Resampler
+from infolevels.search.exhaustive import Exhaustive
+from infolevels.search.heuristic import Heuristic
+from infolevels.search.scorers import CountScorer
+
+Search: TypeAlias = Exhaustive | Heuristic
+
+N_SPLITS = 64
+# For the noise in a design effect, and for the likeness of neighbouring blocks that it misses.
+DESIGN_EFFECT_MARGIN = 1.3
+SMALLEST_P_VALUE = 1e-300
+
+
+def null_maxima(
+    search: Search, resampler: Resampler, n_surrogates: int, seconds: float, runner: Runner
+) -> Floats:
+    """The best score that the same search finds in each surrogate table."""
+    surrogate = resampler.surrogate
+    generators = np.random.default_rng(resampler.rng.integers(2**63, size=2)).spawn(n_surrogates)
+
+    def task(start: int, stop: int) -> list[float]:
+        return [
+            search.with_rows(surrogate(rng)).best(1, INLINE, rng).scores.max(initial=0.0)
+            for rng in generators[start:stop]
+        ]
+
+    if resampler.custom is not None:
+        runner = Runner(1, runner.advance)
+    work = Workload(n_surrogates, n_surrogates * seconds)
+    maxima = np.concatenate(list(runner.map("Testing", task, work)))
+    size = np.array(search.order + search.scorer.directed)
+    return maxima * (1 + resampler.null_is_independence * resampler.design.seams.at(size)[0])
+
+
+def lower_order_p_values(
+    scorer: CountScorer, groups: Ints, n_groups: int, resampler: Resampler
+) -> Floats:
+    """Each group against its own lower orders by a G-test, times the number of groups.
+
+    The score's bias gives the degrees of freedom, and splits that keep blocks whole show how much
+    dependent rows inflate it.
+    """
+    plain = scorer.uncorrected()
+    scores, n_rows = plain.evaluate(groups)
+    freedom = (2 * n_rows * (scores - scorer.evaluate(groups)[0])).clip(1)
+    statistic = 2 * n_rows * scores.clip(0)
+    if (units := resampler.design.units) is None:
+        single = special.chdtrc(freedom, statistic)
+    else:
+        excess = _mean_excess(plain, groups, scores, units, resampler.rng)
+        effect = (DESIGN_EFFECT_MARGIN * 2 * n_rows * excess / freedom).clip(1)
+        single = special.fdtrc(freedom, freedom * units.max(), statistic / effect / freedom)
+    return (float(min(n_groups, 10**250)) * single).clip(SMALLEST_P_VALUE, 1)
+
+
+def _mean_excess(
+    scorer: CountScorer, groups: Ints, scores: Floats, units: Ints, rng: np.random.Generator
+) -> Floats:
+    used, renumbered = np.unique(groups, return_inverse=True)
+    narrow, groups = scorer.with_variables(used), renumbered.reshape(groups.shape)
+    excesses = [
+        split(
+            lambda rows: narrow.with_rows(rows).evaluate(groups)[0], narrow.rows, scores, units, rng
+        )[1]
+        for _ in range(N_SPLITS)
+    ]
+    return np.nan_to_num(excesses).mean(axis=0)

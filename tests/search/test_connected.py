@@ -1,0 +1,56 @@
+import dit
+import numpy as np
+import pytest
+from dit.profiles import ConnectedInformations
+from numpy.testing import assert_allclose
+
+import infolevels as il
+from benchmarks import known
+from tests.reference.orders import connected_information
+
+
+@pytest.mark.parametrize(("n_columns", "n_states"), [(3, 2), (4, 2), (3, 3)])
+def test_agrees_with_dit(n_columns, n_states):
+    source = known.dirichlet(np.random.default_rng(0), n_columns, n_states, 1)
+    peer = dit.Distribution(["".join(map(str, r)) for r in source.patterns], source.probabilities)
+    theirs = ConnectedInformations(peer).profile
+    ours = il.connected_information(
+        source.patterns, weights=source.probabilities, exact=True, unit="bits"
+    )
+    assert_allclose(ours, [theirs[order] for order in ours.index], atol=1e-3)
+
+
+def test_the_top_order_agrees_with_proportional_fitting():
+    rng = np.random.default_rng(0)
+    table = known.dirichlet(rng, 4, 3, 5).draw(rng, 3000)
+    ours = il.connected_information(table, estimator="plugin")
+    assert ours[4] == pytest.approx(connected_information(table), abs=1e-7)
+    assert ours.sum() == pytest.approx(il.total_correlation(table, estimator="plugin"))
+
+
+@pytest.mark.parametrize(
+    ("table", "bits"),
+    [
+        (il.datasets.parity(5), [0, 0, 0, 1]),
+        (np.tile([[0], [1]], 6), [5, 0, 0, 0, 0]),
+        (il.datasets.gate("and"), [0.811278, 0]),
+        (il.datasets.reed_solomon(5, 2), [0, 3 * np.log2(5), 0, 0]),
+    ],
+)
+def test_nothing_spills_upward(table, bits):
+    assert_allclose(il.connected_information(table, exact=True, unit="bits"), bits, atol=1e-5)
+
+
+def test_samples_of_a_pairwise_model_show_nothing_above_pairs():
+    rng = np.random.default_rng(0)
+    table = known.ising(rng, 7, 0.2).draw(rng, 2000)
+    assert il.connected_information(table, estimator="plugin").loc[3:].sum() > 0.02
+    assert abs(il.connected_information(table, rng=0).loc[3:].sum()) < 0.012
+
+
+def test_too_few_rows_or_too_many_states():
+    coins = np.random.default_rng(0).integers(2, size=(300, 22))
+    with pytest.warns(il.ResultWarning, match="Orders from 3 are unresolved"):
+        assert il.connected_information(coins[:, :9], rng=0).count() == 1
+    with pytest.raises(il.InputError, match="joint states"):
+        il.connected_information(coins)
