@@ -6,12 +6,14 @@ Usage: python -m benchmarks.orders [RETINA.mat]
 import math
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 import infolevels as il
+from benchmarks import known
 from benchmarks.timing import best_seconds, machine, peak_memory
 
 N_BASELINE_SUBSETS = 1500
@@ -72,6 +74,23 @@ def workloads(retina: Path | None) -> Iterator[tuple[str, np.ndarray, int]]:
     yield "Three states, 100,000 × 200", rng.integers(3, size=(100_000, 200), dtype=np.uint8), 3
 
 
+def default_runs(retina: Path | None) -> None:
+    """With intervals and both tests, on dependent columns, so that no test stops early."""
+    rng = np.random.default_rng(0)
+    tables: dict[str, object] = {
+        "5,000 × 12 bits": known.with_xor(rng, known.markov_chain(rng, (5000, 9), 2), 0.1),
+        "5,000 × 12, four states": known.markov_chain(rng, (5000, 12), 4),
+        "5,000 × 12, continuous": rng.normal(size=(5000, 12)) + rng.normal(size=(5000, 1)),
+    }
+    if retina is not None:
+        tables["Retina"] = il.read_table(retina, variable_axis=1)
+    for name, table in tables.items():
+        run = partial(il.decompose, table, rng=0, progress=False)
+        print(
+            f"Defaults, {name}: {best_seconds(run, 1 if name == 'Retina' else 2):.1f} s", flush=True
+        )
+
+
 def main(retina: Path | None) -> None:
     print(f"{machine()}\n")
     print(
@@ -80,6 +99,7 @@ def main(retina: Path | None) -> None:
     print("|---|---|--:|--:|--:|--:|--:|")
     for workload in workloads(retina):
         print(measure(*workload), flush=True)
+    default_runs(retina)
 
 
 if __name__ == "__main__":

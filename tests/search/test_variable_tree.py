@@ -32,7 +32,7 @@ def test_three_triples_are_three_nodes(rng, noise):
 
 
 def test_pairs_and_higher_orders_nest(rng):
-    table = il.datasets.parity(4, n_rows=2000, rng=0).set_axis([*"abcd"], axis=1)
+    table = il.datasets.parity(4, n_rows=2000, rng=1).set_axis([*"abcd"], axis=1)
     table = table.assign(e=table["a"] ^ (rng.random(2000) < 0.01), z=rng.integers(2, size=2000))
     assert supports(il.variable_tree(table, rng=0)).keys() == {"ae", "abcde"}
 

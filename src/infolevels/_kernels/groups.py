@@ -38,7 +38,7 @@ def score_groups(
         end = 1
         for axis in range(n_axes):
             column, radix = codes[groups[group, axis]], np.int32(n_states[groups[group, axis]])
-            shape[axis], end = radix, end * radix
+            shape[axis], end = radix, end * int(radix)
             for row in range(u64(len(counts))):
                 cell, code = cells[row], np.int32(column[row])
                 cells[row] = np.int32(cell * radix + code) if (cell | code) >= 0 else np.int32(-1)

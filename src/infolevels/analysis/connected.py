@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError, warn
@@ -19,9 +20,10 @@ from infolevels.resampling.design import check_null, row_design
 from infolevels.resampling.halves import split
 
 MAX_STATES = 2**21
+EXACT_TOLERANCE, TOLERANCE_TIMES_ROWS = 1e-10, 1e-3
 # A model needs this many independent rows a parameter for its bias to fall as 1 / rows.
 ROWS_PER_PARAMETER = 5
-MIN_SPLITS, MAX_SPLITS, SPLIT_STATES = 2, 32, 2**13
+MIN_SPLITS, MAX_SPLITS, SPLIT_STATES = 2, 24, 2**13
 
 
 def connected_information(
@@ -72,16 +74,20 @@ def connected_information(
     if judged:
         design = row_design(samples, check_null(null))
         probed = probe_orders(backend.samples, backend.engine(backend.rows), top, request.workers)
-        affordable = np.sum(ROWS_PER_PARAMETER * _n_parameters(shape) <= samples.total) - 1
+        affordable = int(np.sum(ROWS_PER_PARAMETER * _n_parameters(shape) <= samples.total)) - 1
         highest = (
             1 if backend.infinity or design.too_short else min(probed.highest_order, affordable)
         )
         notes += design.notes
 
+    tolerance = EXACT_TOLERANCE if not judged else TOLERANCE_TIMES_ROWS / samples.total
+
     def by_order(rows: Rows) -> Floats:
         cells = np.ravel_multi_index(tuple(rows.values), shape)
-        joint = np.bincount(cells, rows.counts, math.prod(shape)).reshape(shape)
-        return np.diff(explained_dependence(joint, highest))
+        joint = np.bincount(cells, rows.counts, math.prod(shape)).astype(float).reshape(shape)
+        # These products are too small to share, and idle BLAS threads slow a busy machine manyfold.
+        with threadpool_limits(1, "blas"):
+            return np.diff(explained_dependence(joint, highest, tolerance))
 
     values = by_order(backend.rows)
     if judged and len(values):

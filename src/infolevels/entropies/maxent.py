@@ -9,11 +9,10 @@ from infolevels._core.arrays import Floats
 
 # Axes are transformed several at a time, by matrices up to this wide.
 BLOCK_STATES = 32
-SETTLED_NATS = 1e-10
 MAX_ITERATIONS = 3000
 
 
-def explained_dependence(joint: Floats, top: int) -> Floats:
+def explained_dependence(joint: Floats, top: int, tolerance: float) -> Floats:
     """For orders 1 to `top`, the total correlation of the model with all of those marginals.
 
     A model is independence times the exponential of products of up to that many functions, one a
@@ -36,7 +35,7 @@ def explained_dependence(joint: Floats, top: int) -> Floats:
 
     explained, weights = [0.0], np.zeros(len(joint))
     for order in range(2, top + 1):
-        if order == len(marginals) or total - explained[-1] < SETTLED_NATS:
+        if order == len(marginals) or total - explained[-1] < tolerance:
             explained.append(total)
             continue
         free = np.flatnonzero((orders > 0) & (orders <= order))
@@ -48,10 +47,10 @@ def explained_dependence(joint: Floats, top: int) -> Floats:
             slopes = _transform(model / model.sum(), [basis.T for basis in bases]) - means
             return peak + np.log(model.sum()) - values @ means[free], slopes[free]
 
-        options = {"maxiter": MAX_ITERATIONS, "ftol": SETTLED_NATS / 100, "gtol": 1e-8}
+        options = {"maxiter": MAX_ITERATIONS, "ftol": tolerance / 100, "gtol": 1e-8}
         fit = optimize.minimize(dual, weights[free], jac=True, method="L-BFGS-B", options=options)
         weights[free] = fit.x
-        explained.append(min(max(-fit.fun, explained[-1]), total))
+        explained.append(max(explained[-1], min(-fit.fun, total)))
     return np.array(explained)
 
 
@@ -66,8 +65,9 @@ def _blocks(bases: list[Floats]) -> list[Floats]:
     blocks = bases[:1]
     for basis in bases[1:]:
         if len(blocks[-1]) * len(basis) <= BLOCK_STATES:
-            basis = np.kron(blocks.pop(), basis)
-        blocks.append(basis)
+            blocks[-1] = np.kron(blocks[-1], basis).astype(np.float64)
+        else:
+            blocks.append(basis)
     return blocks
 
 

@@ -63,6 +63,8 @@ class Exhaustive:
     def pair_scores(self) -> Floats:
         """For a search of pairs by total correlation: the matrix of them all."""
         n = self.scorer.n_variables
+        later: Ints
+        earlier: Ints
         later, earlier = np.tril_indices(n, -1)
         if self._packed is None:
             found = self.scorer.evaluate(np.column_stack([earlier, later]))[0]

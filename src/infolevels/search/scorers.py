@@ -62,7 +62,7 @@ class Scorer(ABC):
         other.score = score
         return other
 
-    def _with_target(self, groups: Ints) -> Ints:
+    def with_target(self, groups: Ints) -> Ints:
         return np.insert(groups, [groups.shape[1]] * self.directed, self.n_variables, axis=1)
 
 
@@ -82,7 +82,7 @@ class CountScorer(Scorer):
         return other
 
     def with_variables(self, variables: Ints) -> "CountScorer":
-        columns = self._with_target(variables[None])[0]
+        columns = self.with_target(variables[None])[0]
         other = self.with_rows(self.rows.with_values(self.rows.values[columns]))
         other.n_states, other.n_variables = self.n_states[columns], len(variables)
         return other
@@ -113,7 +113,7 @@ class CountScorer(Scorer):
         return PackedCounter(self.rows, self.n_states, self.directed, self.entropy_estimator)
 
     def evaluate(self, groups: Ints, floor: float = -math.inf) -> Floats:
-        columns, corrected = self._with_target(groups), self.estimator.corrected
+        columns, corrected = self.with_target(groups), self.estimator.corrected
         max_cells = int(self.n_states[columns].prod(axis=1).max(initial=1))
         return kernels.score_groups(
             self.rows.values, self.n_states, self.rows.counts, columns, self.directed,
@@ -153,7 +153,7 @@ class GaussianScorer(Scorer):
         return np.cov(self.rows.values, aweights=self.rows.counts, ddof=0)
 
     def evaluate(self, groups: Ints, floor: float = -math.inf) -> Floats:
-        columns = self._with_target(groups)
+        columns = self.with_target(groups)
         matrices, n_rows = self._matrices(columns)
         size = columns.shape[1]
         signs, log_dets = np.linalg.slogdet(matrices)

@@ -7,6 +7,7 @@ from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import INLINE, Runner, Workload
+from infolevels.data.columns import GAP
 from infolevels.resampling.halves import split
 from infolevels.resampling.resampler import Resampler
 from infolevels.search.exhaustive import Exhaustive
@@ -58,9 +59,24 @@ def lower_order_p_values(
         single = special.chdtrc(freedom, statistic)
     else:
         excess = _mean_excess(plain, groups, scores, units, resampler.rng)
-        effect = (DESIGN_EFFECT_MARGIN * 2 * n_rows * excess / freedom).clip(1)
+        effect = np.maximum(2 * n_rows * excess / freedom, _clumping(scorer, groups, units))
+        effect = (DESIGN_EFFECT_MARGIN * effect).clip(1)
         single = special.fdtrc(freedom, freedom * units.max(), statistic / effect / freedom)
     return (float(min(n_groups, 10**250)) * single).clip(SMALLEST_P_VALUE, 1)
+
+
+def _clumping(scorer: CountScorer, groups: Ints, units: Ints) -> Floats:
+    """The design effect of one top-order contrast, which holds up where halves have empty cells."""
+    values, counts = scorer.rows.values, scorer.rows.counts
+    effects = np.ones(len(groups))
+    for at, columns in enumerate(scorer.with_target(groups)):
+        complete = counts * (values[columns] != GAP).all(axis=0)
+        commonest = values[columns] == 0
+        contrast = np.prod(commonest - np.average(commonest, 1, complete)[:, None], axis=0)
+        contrast -= np.average(contrast, weights=complete)
+        sums = np.bincount(units, complete * contrast)
+        effects[at] = np.sum(sums**2) / (complete @ contrast**2 + 1e-12)
+    return effects
 
 
 def _mean_excess(
