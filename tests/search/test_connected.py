@@ -50,7 +50,9 @@ def test_samples_of_a_pairwise_model_show_nothing_above_pairs():
 
 def test_too_few_rows_or_too_many_states():
     coins = np.random.default_rng(0).integers(2, size=(300, 22))
-    with pytest.warns(il.ResultWarning, match="Orders from 3 are unresolved"):
+    with pytest.warns(il.ResultWarning) as caught:
         assert il.connected_information(coins[:, :9], rng=0).count() == 1
+    assert "seen only once" in str(caught[0].message)
+    assert "Orders from 3 are unresolved" in str(caught[-1].message)
     with pytest.raises(il.InputError, match="joint states"):
         il.connected_information(coins)

@@ -74,7 +74,13 @@ def test_scores_match_their_definitions(table, score, target):
     reference = Reference(table.tolist(), estimator="tapered")
     groups = combinations(range(7 - len(target)), 3)
     expected = {group: naive_score(reference, score, group, target) for group in groups}
-    hits = il.scan(table, target=6 if target else None, score=score, top=6, n_resamples=0)
+    hits = il.scan(
+        table,
+        target=6 if target else None,
+        score=score,
+        top=99 if None in table else 6,
+        n_resamples=0,
+    )
     check_ranking(hits, expected, score)
 
 
@@ -82,7 +88,8 @@ def test_scores_match_their_definitions(table, score, target):
 def test_pruning_loses_no_group(table, order, target):
     options = {"order": order, "target": 6 if target else None, "n_resamples": 0}
     few, every = (il.scan(table, top=top, **options).to_frame() for top in (3, 100))
-    assert_frame_equal(few, every.iloc[:3])
+    chosen = every.eval("score * n_rows").nlargest(3).index.sort_values()
+    assert_frame_equal(few, every.loc[chosen].set_axis(few.index))
     best = il.scan(table, top=2, estimator="plugin", **options).to_frame()
     expected = [connected_information(table[:, [*group, *target]]) for group in best["variables"]]
     assert_allclose(best["score"], expected, atol=1e-4)
@@ -101,7 +108,12 @@ def test_gaussian_scores(rng, score, gaps):
     for target in [(5,)] if score == "information" else [(), (5,)]:
         groups, reference = combinations(range(6 - len(target)), 3), GaussianReference(table)
         expected = {group: naive_score(reference, score, group, target) for group in groups}
-        options = {"estimator": "gaussian", "score": score, "top": 5, "n_resamples": 0}
+        options = {
+            "estimator": "gaussian",
+            "score": score,
+            "top": 99 if gaps else 5,
+            "n_resamples": 0,
+        }
         check_ranking(il.scan(table, target=5 if target else None, **options), expected, score)
 
 
@@ -128,6 +140,12 @@ def test_many_states_do_not_win_by_their_size(rng):
     assert abs(corrected.to_frame()["score"].iloc[1:].mean()) < 0.01
 
 
+def test_a_nearly_empty_column_hides_nothing(rng):
+    table = known.with_xor(rng, rng.integers(2, size=(3000, 4)), 0.35).astype(float)
+    table[np.arange(3000) % 100 > 0, 0] = np.nan
+    assert il.scan(table, rng=0).headline.startswith("One group stands out: 4, 5, 6")
+
+
 def test_groups_too_sparse_to_score_are_left_out(rng):
     hits = il.scan(known.with_xor(rng, rng.integers(30, size=(500, 3)), 0), n_resamples=0)
     assert hits.to_frame().loc[1, "variables"] == (3, 4, 5)
@@ -141,8 +159,12 @@ def test_groups_too_sparse_to_score_are_left_out(rng):
         lambda rng: known.markov_chain(rng, (1000, 6), 3),
         lambda rng: known.switching(rng, (1500, 6), 0.05),
         lambda rng: known.held(rng, known.markov_chain(rng, (1500, 6), 2), 0.1),
+        lambda rng: (
+            (rng.integers(8, size=(500, 6)) * (rng.random((500, 6)) < [1, *[0.1] * 5])).cumsum(1)
+            % 8
+        ),
     ],
-    ids=["chain", "series", "chain in time"],
+    ids=["chain", "series", "chain in time", "sticky chain of many states"],
 )
 def test_lower_orders_are_rarely_called(rng, draw):
     least = [

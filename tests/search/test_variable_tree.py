@@ -67,6 +67,18 @@ def test_continuous_factors(rng, estimator):
     assert min(supports(tree).values()) < 0.9  # Which two of three are closest is chance.
 
 
+@pytest.mark.parametrize("estimator", ["auto", "gaussian"])
+def test_gaps_neither_make_nor_hide_a_link(rng, estimator):
+    table = pd.DataFrame(rng.normal(size=(2000, 5)), columns=[*"abcde"]).eval("d = d + c / 2")
+    table.loc[:999, "a"] = table.loc[1000:, "b"] = table.loc[40:, "e"] = np.nan
+    assert supports(il.variable_tree(table, estimator=estimator, rng=0)).keys() == {"cd"}
+
+
+def test_plug_in_scores_are_still_tested_fairly(rng):
+    tree = il.variable_tree(rng.integers(3, size=(3000, 6)), estimator="plugin", rng=0)
+    assert tree.hierarchy.depth == 1
+
+
 def test_an_exact_distribution_has_no_support():
     tree = il.variable_tree(il.datasets.full_adder(n_unrelated=1), exact=True)
     assert tree.node_statistics()["support"].isna().all()

@@ -13,6 +13,7 @@ u64 = np.uint64
 TOLERANCE_NATS, TOLERANCE_OF_NOISE = 1e-9, 0.002
 MAX_UPDATES, MAX_NOISY_ITERATIONS = 20_000_000, 100
 DEVIANCE_STEP = 0.05
+THIN_MARGIN = 2.0
 
 
 @kernel
@@ -52,7 +53,8 @@ def effective_freedom(fitted: Floats, shape: Ints, deviances: Floats) -> float:
     """The mean G statistic if the fit were true: Π (states - 1) when all cells are well filled.
 
     A cell adds the mean deviance of a Poisson count, tabulated in `deviances`, and each margin that
-    was fitted takes its own away, by inclusion and exclusion.
+    was fitted takes its own away, by inclusion and exclusion. Thin margins often repeat one
+    another's constraints, so they take less.
     """
     size = 1
     for length in shape:
@@ -88,5 +90,7 @@ def effective_freedom(fitted: Floats, shape: Ints, deviances: Floats) -> float:
             deviance = deviances[below] + (place - below) * (
                 deviances[below + 1] - deviances[below]
             )
+        if signs[old, cell] < 0:
+            deviance *= 1 - math.exp(-mean / THIN_MARGIN)
         freedom += signs[old, cell] * deviance
     return max(freedom, 0.0)

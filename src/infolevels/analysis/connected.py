@@ -23,6 +23,7 @@ MAX_STATES = 2**21
 EXACT_TOLERANCE, TOLERANCE_TIMES_ROWS = 1e-10, 1e-3
 # A model needs this many independent rows a parameter for its bias to fall as 1 / rows.
 ROWS_PER_PARAMETER = 5
+RARE_SHARE = 0.005
 MIN_SPLITS, MAX_SPLITS, SPLIT_STATES = 2, 24, 2**13
 
 
@@ -59,7 +60,9 @@ def connected_information(
         bins=bins, discrete=discrete, continuous=continuous, unit=unit, rng=rng, progress=False,
     ).checked()  # fmt: skip
     if request.estimator not in ("auto", "plugin"):
-        raise InputError('Connected information is fitted to counts: use "auto" or "plugin".')
+        raise InputError(
+            'Connected information is fitted to counts: it needs rows, and "auto" or "plugin".'
+        )
     samples = request.samples(min_columns=2, complete_rows=True)
     backend = request.backend(samples, most_columns_at_once=len(samples.columns))
     shape = [column.n_states for column in backend.samples.columns]
@@ -99,6 +102,14 @@ def connected_information(
             for _ in range(n_splits)
         ]
         values = values - np.mean(splits, axis=0)[1]
+        patterns = np.bincount(
+            np.ravel_multi_index(tuple(backend.rows.values), shape), samples.counts
+        )
+        if (once := np.count_nonzero(patterns == 1)) > RARE_SHARE * samples.total:
+            notes.append(
+                f"{once:,} rows have a pattern seen only once, so small values at the higher "
+                "orders may be bias."
+            )
     if highest < top:
         cause = TOO_FEW_UNITS if design.too_short else "The rows are too few for their models."
         notes.append(

@@ -21,7 +21,7 @@ from infolevels.resampling.significance import LEVEL, NullTest
 from infolevels.search.exhaustive import Exhaustive
 from infolevels.search.heuristic import Annealing, Beam
 from infolevels.search.hits import Hits
-from infolevels.search.leaders import Leaders
+from infolevels.search.leaders import DECIMALS, Leaders
 from infolevels.search.scorers import CountScorer, Scorer
 from infolevels.search.scores import REDUNDANCY, choose_score
 from infolevels.search.significance import Search, lower_order_p_values, null_maxima
@@ -114,8 +114,10 @@ def scan(
             "p_value": p_values,
             "n_rows": len(backend.rows.counts) if request.exact else n_rows.astype(np.int64),
         },
-        index=pd.RangeIndex(1, len(scores) + 1, name="rank"),
     )
+    size = scorer.evaluate(leaders.groups)[0].round(DECIMALS)  # Gaps can reorder the leaders.
+    found = found.iloc[np.argsort(-size, kind="stable")]
+    found.index = pd.RangeIndex(1, len(found) + 1, name="rank")
     return Hits(
         found,
         order=order,
@@ -131,10 +133,10 @@ def scan(
             "estimator_used": backend.name,
             "exact": bool(request.exact),
             "null": null_name,
-            "n_surrogates": 0 if threshold is None else n_surrogates,
+            "n_surrogates": n_surrogates if null_name else 0,
             "seed": rng if isinstance(rng, int) else None,
         },
-        notes=(*notes, *_coverage_notes(backend, scorer, plan)),
+        notes=(*notes, *_coverage_notes(backend, plan, leaders)),
     )
 
 
@@ -191,13 +193,13 @@ def _tested(
     if n_surrogates:
         maxima = null_maxima(plan, resampler, n_surrogates, seconds, runner)
         p_values = NullTest(leaders.scores, maxima[:, None]).p_values()
-        threshold = float(np.quantile(maxima, 1 - LEVEL))
+        threshold = float(np.quantile(maxima, 1 - LEVEL)) or None
     else:
         by_g_test &= resampler.null_is_independence
         outcome = "come from G-tests alone" if by_g_test else "are left out"
+        advice = " Set n_resamples (--resamples) to search them." * scorer.rows.can_expand
         notes.append(
-            f"Searching surrogates would take too long, so the p-values {outcome}. Set "
-            "n_resamples (--resamples) to search them."
+            f"Searching surrogates would take too long, so the p-values {outcome}.{advice}"
         )
     if by_g_test and isinstance(scorer, CountScorer):
         own = lower_order_p_values(scorer, leaders.groups, plan.n_groups, resampler)
@@ -211,19 +213,20 @@ def _tested(
     return p_values, threshold, resampler.null
 
 
-def _coverage_notes(backend: Backend, scorer: Scorer, plan: Search) -> list[str]:
+def _coverage_notes(backend: Backend, plan: Search, leaders: Leaders) -> list[str]:
     notes = [] if backend.infinity is None else [str(backend.infinity)]
+    if any(backend.bins or ()) and plan.order + plan.scorer.directed > 2:
+        notes.append("Bins can turn a sharp pairwise relation into a higher-order one.")
     if plan.name != "exhaustive":
         notes.append(
             "This search is not exhaustive. It can miss a group whose parts show no dependence."
         )
+    # Bounds can spare a group its scoring, so the one with most patterns is tried here.
     columns = backend.samples.columns
-    for key in ([c.n_states for c in columns], [c.n_gaps for c in columns]):
-        hardest = np.sort(np.argsort(key, kind="stable")[-plan.order :])
-        if not backend.is_gaussian and np.isnan(scorer.evaluate(hardest[None])[0, 0]):
-            names = ", ".join(repr(columns[i].name) for i in hardest)
-            return [
-                *notes,
-                f"Groups with too few rows for their patterns are left out, such as {names}.",
-            ]
+    hardest = np.sort(np.argsort([c.n_states for c in columns], kind="stable")[-plan.order :])
+    note = "Groups with too few rows for their patterns are left out"
+    if not backend.is_gaussian and np.isnan(plan.scorer.weighted(hardest[None])[0]):
+        notes.append(f"{note}, such as {', '.join(repr(columns[i].name) for i in hardest)}.")
+    elif leaders.met_unresolved and backend.infinity is None:
+        notes.append(f"{note}.")
     return notes

@@ -11,6 +11,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import UnresolvedError
 from infolevels._core.options import Seed, Unit, whole_number
 from infolevels._core.parallel import Runner, Workload
+from infolevels._core.phrases import counted
 from infolevels.analysis.backends import Backend
 from infolevels.analysis.ensemble import ensemble
 from infolevels.analysis.request import Request
@@ -118,7 +119,8 @@ def variable_tree(
                 return np.nan_to_num(scores, nan=2 * np.nan_to_num(scores).max() + 1)
             return scores
 
-        linked = pair_scores(backend.rows) > chance
+        whole_scores = pair_scores(backend.rows)
+        linked = whole_scores > chance
 
         def grown(rows: Rows) -> Hierarchy:
             scores = pair_scores(rows)
@@ -145,7 +147,11 @@ def variable_tree(
         and not any(map(len, found))
         and np.allclose(center.tree.marks["height"][0], 1)
     ):
-        notes.append("No dependence was found, so all the variables meet only at the root.")
+        notes.append(
+            f"No dependence was found up to order {2 + len(scans)}: only the root joins them."
+        )
+    if n_unresolved := int(np.isnan(whole_scores).sum()) // 2:
+        notes.append(f"The rows are too few for the patterns of {counted(n_unresolved, 'pair')}.")
     return VariableTree(
         center,
         statistics,

@@ -67,7 +67,7 @@ def row_design(samples: Samples, null: str) -> Design:
             )
         if n_groups:
             notes.append(
-                f"{counted(n_groups, 'group')} cannot show how groups vary, so the intervals hold "
+                f"{counted(n_groups, 'group')} cannot show how groups vary, so the results hold "
                 "for these groups only."
             )
     if null == "permute" or (units is None and groups is None):

@@ -11,6 +11,7 @@ from infolevels._core.parallel import INLINE, Runner, Workload
 from infolevels._kernels.groups import screen, subsets_at
 from infolevels._kernels.subsets import binomials
 from infolevels.data.rows import Rows
+from infolevels.data.samples import MIN_ROWS
 from infolevels.entropies.packed import PackedCounter
 from infolevels.search.leaders import Leaders
 from infolevels.search.scorers import CountScorer, Scorer
@@ -61,13 +62,14 @@ class Exhaustive:
         return leaders
 
     def pair_scores(self) -> Floats:
-        """For a search of pairs by total correlation: the matrix of them all."""
-        n = self.scorer.n_variables
+        """For a search of pairs by total correlation: the matrix of all their weighted scores."""
+        n, total = self.scorer.n_variables, self.scorer.rows.total
         later: Ints
         earlier: Ints
         later, earlier = np.tril_indices(n, -1)
         if self._packed is None:
-            found = self.scorer.evaluate(np.column_stack([earlier, later]))[0]
+            found, n_rows = self.scorer.evaluate(np.column_stack([earlier, later]))
+            found = np.where(n_rows >= min(MIN_ROWS, total), found * (n_rows / total), 0)
         else:
             walk = self._packed.walk(2, INLINE)
             joint = walk.entropies(0, walk.workload.n_steps)[1]
@@ -79,7 +81,7 @@ class Exhaustive:
 
     def _offer(self, leaders: Leaders, groups: Ints) -> None:
         groups = np.sort(groups, axis=1)
-        leaders.add(groups, self.scorer.evaluate(groups, leaders.floor)[0])
+        leaders.add(groups, self.scorer.weighted(groups, leaders.floor))
 
     def _screened(
         self, packed: PackedCounter, leaders: Leaders, choose: Ints, runner: Runner

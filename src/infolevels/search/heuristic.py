@@ -89,7 +89,7 @@ class Annealing(Heuristic):
 
         def scored(places: Ints) -> Floats:
             groups = np.sort(places[:, : self.order], axis=1)
-            scores = self.scorer.evaluate(groups)[0]
+            scores = self.scorer.weighted(groups)
             leaders.add(groups, scores)
             return np.nan_to_num(scores, nan=-1.0)
 
@@ -119,7 +119,7 @@ def _extensions(groups: Ints, n_variables: int) -> Ints:
 
 def _filled(leaders: Leaders, scorer: Scorer, groups: Ints, runner: Runner) -> Leaders:
     def task(start: int, stop: int) -> None:
-        leaders.add(groups[start:stop], scorer.evaluate(groups[start:stop], leaders.floor)[0])
+        leaders.add(groups[start:stop], scorer.weighted(groups[start:stop], leaders.floor))
 
     if len(groups):
         seconds = len(groups) * scorer.group_seconds(groups.shape[1])

@@ -12,6 +12,8 @@ from infolevels.resampling.significance import LEVEL
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+NEGLIGIBLE = 1e-7
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hits:
@@ -38,9 +40,13 @@ class Hits:
             return "The data cannot tell: the rows are too few for any group of this size."
         best = self._groups.iloc[0]
         names = ", ".join(map(str, best["variables"]))
+        if self.settings["exact"] and (self._groups["score"].abs() < NEGLIGIBLE).all():
+            return "Every group scores 0."
         if self._groups["p_value"].isna().all():
             return f"The best group is {names}; no test was run."
         found = self._groups[self._groups["p_value"] < LEVEL]
+        if 0 < self.settings["n_surrogates"] < 1 / LEVEL:
+            return "The data cannot tell: too few surrogates for any p under 0.05."
         if found.empty:
             return f"No group stands out from chance, given that {self.n_groups:,} could have."
         first = found.iloc[0]

@@ -17,9 +17,12 @@ class Leaders:
     def __init__(self, size: int, order: int) -> None:
         self.groups: Ints = np.empty((0, order), np.int64)
         self.scores: Floats = np.empty(0)
+        self.met_unresolved = False
         self.floor, self._size, self._lock = -math.inf, size, threading.Lock()
 
     def add(self, groups: Ints, scores: Floats) -> None:
+        if np.isnan(scores).any():
+            self.met_unresolved = True
         kept = scores >= self.floor
         if not kept.any():
             return

@@ -45,6 +45,11 @@ class Scorer(ABC):
     @abstractmethod
     def group_seconds(self, order: int) -> float: ...
 
+    def weighted(self, groups: Ints, floor: float = -math.inf) -> Floats:
+        """Scores times their share of complete rows, so that gaps do not make for lucky groups."""
+        scores, n_rows = self.evaluate(groups, floor if floor > 0 else -math.inf)
+        return scores * (n_rows / self.rows.total)
+
     def fit_seconds(self, order: int) -> float:
         """What a group costs on average, if its bound does not rule it out."""
         return 0.0
@@ -76,9 +81,9 @@ class CountScorer(Scorer):
         self._sampled = estimator.corrected
         self._terms = cache(lambda chosen: chosen.count_terms(rows.total))
 
-    def uncorrected(self) -> "CountScorer":
+    def with_estimator(self, estimator: Estimator) -> "CountScorer":
         other = copy(self)
-        other.estimator = PLUGIN
+        other.estimator = estimator
         return other
 
     def with_variables(self, variables: Ints) -> "CountScorer":

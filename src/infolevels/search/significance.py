@@ -8,6 +8,7 @@ from scipy import special
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import INLINE, Runner, Workload
 from infolevels.data.columns import GAP
+from infolevels.entropies.estimators import PLUGIN, TAPERED
 from infolevels.resampling.halves import split
 from infolevels.resampling.resampler import Resampler
 from infolevels.search.exhaustive import Exhaustive
@@ -25,7 +26,7 @@ SMALLEST_P_VALUE = 1e-300
 def null_maxima(
     search: Search, resampler: Resampler, n_surrogates: int, seconds: float, runner: Runner
 ) -> Floats:
-    """The best score that the same search finds in each surrogate table."""
+    """The best weighted score that the same search finds in each surrogate table."""
     surrogate = resampler.surrogate
     generators = np.random.default_rng(resampler.rng.integers(2**63, size=2)).spawn(n_surrogates)
 
@@ -51,9 +52,9 @@ def lower_order_p_values(
     The score's bias gives the degrees of freedom, and splits that keep blocks whole show how much
     dependent rows inflate it.
     """
-    plain = scorer.uncorrected()
+    plain = scorer.with_estimator(PLUGIN)
     scores, n_rows = plain.evaluate(groups)
-    freedom = (2 * n_rows * (scores - scorer.evaluate(groups)[0])).clip(1)
+    freedom = (2 * n_rows * (scores - scorer.with_estimator(TAPERED).evaluate(groups)[0])).clip(1)
     statistic = 2 * n_rows * scores.clip(0)
     if (units := resampler.design.units) is None:
         single = special.chdtrc(freedom, statistic)
