@@ -12,7 +12,7 @@ from infolevels._core import parallel
 from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.analysis.backends import counting_backend
-from infolevels.data.samples import as_samples
+from infolevels.data.intake import as_samples
 from infolevels.entropies import lattice, packed, tables
 from infolevels.orders import resolution
 from infolevels.orders.engines.counting import CountingEngine

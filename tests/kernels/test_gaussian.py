@@ -9,7 +9,7 @@ import infolevels as il
 from infolevels._core import parallel
 from infolevels.analysis.backends import gaussian_backend
 from infolevels.data import covariance
-from infolevels.data.samples import as_samples
+from infolevels.data.intake import as_samples
 from tests.reference.orders import GaussianReference
 from tests.tables import estimates
 

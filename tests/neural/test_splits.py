@@ -4,7 +4,7 @@ import pytest
 from scipy import signal
 
 import infolevels as il
-from infolevels.data.samples import as_samples
+from infolevels.data.intake import as_samples
 from infolevels.neural.splits import FITTING, SCORING, STOPPING, split_rows
 
 

@@ -36,6 +36,11 @@ def new_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
+def spawn(rng: np.random.Generator, n_generators: int) -> list[np.random.Generator]:
+    """By way of a seed, since not every generator that a user can pass can spawn."""
+    return np.random.default_rng(rng.integers(2**63, size=2)).spawn(n_generators)
+
+
 def generator(rng: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)

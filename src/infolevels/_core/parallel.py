@@ -13,8 +13,10 @@ from numbers import Integral
 from typing import TypeVar
 
 import joblib
+import numpy as np
 
 from infolevels._core.errors import InputError
+from infolevels._core.options import spawn
 from infolevels._core.progress import progress_bar
 
 T = TypeVar("T")
@@ -74,6 +76,17 @@ class Runner:
         finally:
             with warnings.catch_warnings(action="ignore"):  # joblib laments cancelled tasks.
                 results.close()
+
+    def repeat(
+        self, label: str, draw: Callable[[np.random.Generator], T], n_times: int, seconds: float,
+        rng: np.random.Generator,
+    ) -> list[T]:  # fmt: skip
+        """Each draw takes about `seconds`, and has its own generator."""
+        generators, work = spawn(rng, n_times), Workload(n_times, n_times * seconds)
+        if not n_times:
+            return []
+        chunks = self.map(label, lambda start, stop: [*map(draw, generators[start:stop])], work)
+        return [value for chunk in chunks for value in chunk]
 
 
 class InlineRunner(Runner):

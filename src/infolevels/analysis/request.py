@@ -19,8 +19,9 @@ from infolevels.analysis.backends import (
 )
 from infolevels.data.binning import Bins
 from infolevels.data.covariance import Covariance
+from infolevels.data.intake import as_samples
 from infolevels.data.rows import Rows
-from infolevels.data.samples import Samples, as_samples
+from infolevels.data.samples import Samples
 from infolevels.entropies.estimators import choose_estimator
 from infolevels.resampling.design import check_null, row_design
 from infolevels.resampling.resampler import Resampler

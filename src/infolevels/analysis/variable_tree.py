@@ -1,44 +1,30 @@
 """`variable_tree`: from a table to a hierarchy of its variables."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Floats
 from infolevels._core.errors import UnresolvedError
 from infolevels._core.options import Seed, Unit, whole_number
-from infolevels._core.parallel import Runner, Workload
 from infolevels._core.phrases import counted
 from infolevels.analysis.backends import Backend
 from infolevels.analysis.ensemble import ensemble
 from infolevels.analysis.request import Request
 from infolevels.data.binning import Bins
-from infolevels.data.rows import Rows
 from infolevels.data.samples import MIN_ROWS
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.orders.notes import ONLY_PAIRS, TOO_FEW_UNITS
-from infolevels.resampling.halves import random_half
-from infolevels.resampling.resampler import Resampler
 from infolevels.search.exhaustive import Exhaustive
-from infolevels.search.linkage import link
-from infolevels.search.scorers import CountScorer, Scorer
+from infolevels.search.growing import N_SCRAMBLES, Grower, tree_seconds
+from infolevels.search.scorers import Scorer
 from infolevels.search.scores import CONNECTED, TOTAL
-from infolevels.search.significance import lower_order_p_values
 from infolevels.search.variable_tree import VariableTree
 
-T = TypeVar("T")
-
-N_TREES, N_SCRAMBLES = 50, 19
-# A pair counts if it exceeds the best pair of every scrambled table by this factor.
-CHANCE_MARGIN = 1.25
-GROUP_LEVEL, GROUPS_PER_VARIABLE = 0.005, 2
+N_TREES = 50
 # Unasked, orders from 4 to this one are scanned if that takes this many predicted seconds.
 MAX_UNASKED_ORDER, SCAN_SECONDS = 5, 5.0
-EXACT_NOISE = 1e-6
-SECONDS_PER_LINKED_CELL = 0.4e-9
 
 
 def variable_tree(
@@ -85,73 +71,17 @@ def variable_tree(
     pairs, connected = Exhaustive(backend.scorer(TOTAL), 2), backend.scorer(CONNECTED)
     scans = [] if backend.is_gaussian else _scans(connected, max_order)
     n_trees = 0 if request.exact else N_TREES if n_resamples is None else n_resamples
-    names, random = backend.samples.names, request.random
-    each = pairs.seconds + SECONDS_PER_LINKED_CELL * len(names) ** 3
-
-    with request.workers.running(
-        sum(s.seconds for s in scans) + (n_trees + N_SCRAMBLES) * each
-    ) as runner:
-
-        def repeat(label: str, n_times: int, draw: Callable[[np.random.Generator], T]) -> list[T]:
-            generators = np.random.default_rng(random.integers(2**63, size=2)).spawn(n_times)
-            work = Workload(n_times, n_times * each)
-            chunks = (
-                runner.map(label, lambda a, b: [*map(draw, generators[a:b])], work)
-                if n_times
-                else ()
-            )
-            return [value for chunk in chunks for value in chunk]
-
-        found = [_interacting(scan, resampler, runner, exact=request.exact) for scan in scans]
-        chance = EXACT_NOISE
-        if not request.exact and backend.rows.can_expand:
-            surrogate = resampler.surrogate
-            maxima = repeat(
-                "Chance level",
-                N_SCRAMBLES,
-                lambda rng: np.nan_to_num(pairs.with_rows(surrogate(rng)).pair_scores()).max(),
-            )
-            chance = CHANCE_MARGIN * max(maxima) * (1 + resampler.design.seams.at(np.array(2))[0])
-
-        def pair_scores(rows: Rows) -> Floats:
-            scores = pairs.with_rows(rows).pair_scores()
-            if backend.is_gaussian:  # Only exact copies have no score, and they belong together.
-                return np.nan_to_num(scores, nan=2 * np.nan_to_num(scores).max() + 1)
-            return scores
-
-        whole_scores = pair_scores(backend.rows)
-        linked = whole_scores > chance
-
-        def grown(rows: Rows) -> Hierarchy:
-            scores = pair_scores(rows)
-            scores = np.where(linked & (scores > chance / 2), scores, 0)
-            strengths = [connected.with_rows(rows).evaluate(groups)[0] for groups in found]
-            merges, heights = link(
-                scores,
-                [g for groups in found for g in groups],
-                [np.nan_to_num(s).clip(0) for part in strengths for s in part],
-            )
-            return Hierarchy.from_children(merges, names, heights=heights)
-
-        def from_a_half(rng: np.random.Generator) -> Hierarchy:
-            return grown(
-                backend.rows.with_counts(random_half(backend.rows, resampler.design.units, rng))
-            )
-
-        whole, resampled = grown(backend.rows), repeat("Trees", n_trees, from_a_half)
+    seconds = sum(scan.seconds for scan in scans) + (n_trees + N_SCRAMBLES) * tree_seconds(pairs)
+    with request.workers.running(seconds) as runner:
+        grower = Grower(backend.samples.names, pairs, scans, resampler, runner, exact=request.exact)
+        whole, resampled = grower.grow(backend.rows), grower.grow_on_halves(n_trees)
 
     center, statistics = _central(whole, resampled, request)
     notes = [*backend.samples.notes, *backend.notes, *[ONLY_PAIRS] * backend.is_gaussian]
-    if (
-        center.depth == 1
-        and not any(map(len, found))
-        and np.allclose(center.tree.marks["height"][0], 1)
-    ):
-        notes.append(
-            f"No dependence was found up to order {2 + len(scans)}: only the root joins them."
-        )
-    if n_unresolved := int(np.isnan(whole_scores).sum()) // 2:
-        notes.append(f"The rows are too few for the patterns of {counted(n_unresolved, 'pair')}.")
+    if not grower.found_any:
+        notes.append(f"No dependence was found up to order {2 + len(scans)}.")
+    if n_pairs := grower.n_unresolved_pairs:
+        notes.append(f"The rows are too few for the patterns of {counted(n_pairs, 'pair')}.")
     return VariableTree(
         center,
         statistics,
@@ -188,16 +118,6 @@ def _scans(scorer: Scorer, max_order: int | None) -> list[Exhaustive]:
             break
         scans.append(scan)
     return scans
-
-
-def _interacting(scan: Exhaustive, resampler: Resampler, runner: Runner, *, exact: bool) -> Ints:
-    scorer = scan.scorer
-    leaders = scan.best(GROUPS_PER_VARIABLE * scorer.n_variables, runner, resampler.rng)
-    if exact or not len(leaders.scores):
-        return leaders.groups[leaders.scores > EXACT_NOISE]
-    assert isinstance(scorer, CountScorer)
-    p_values = lower_order_p_values(scorer, leaders.groups, scan.n_groups, resampler)
-    return leaders.groups[p_values < GROUP_LEVEL]
 
 
 def _central(

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.options import spawn
 from infolevels._core.parallel import Workload
 from infolevels.data.rows import Rows
 from infolevels.resampling import reference
@@ -64,7 +65,7 @@ class _Chains:
         fit = Workload(1, pairs.fit_seconds())
         (start,) = run.runner.map("Fitting pairs", lambda *_: pairs.fit(n_sweeps, run.rng), fit)
         self._run, self.seconds = run, run.seconds + n_sweeps * sweep
-        self._chains = [(start(), rng) for rng in run.generators(reference.N_CHAINS)]
+        self._chains = [(start(), rng) for rng in spawn(run.rng, reference.N_CHAINS)]
 
     def table(self) -> Rows:
         draw, rng = self._chains[-1]

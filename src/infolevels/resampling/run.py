@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.parallel import Runner
 from infolevels.data.rows import Rows
 from infolevels.resampling.halves import Splits, split
 from infolevels.resampling.resampler import Resampler
@@ -127,20 +127,12 @@ class Run:
             drawn = np.vstack([drawn, draws(n_surrogates - len(drawn))])
         return as_test(drawn)
 
-    def generators(self, n_generators: int) -> list[np.random.Generator]:
-        return np.random.default_rng(self.rng.integers(2**63, size=2)).spawn(n_generators)
-
     def _repeat(
         self, label: str, n_times: int, draw: Callable[[np.random.Generator], Floats],
         n_jobs: int | None = None,
     ) -> Floats:  # fmt: skip
-        generators = self.generators(n_times)
-        chunks = replace(self.runner, n_jobs=n_jobs or self.runner.n_jobs).map(
-            label,
-            lambda start, stop: [draw(rng) for rng in generators[start:stop]],
-            Workload(n_times, n_times * self.seconds),
-        )
-        return np.array([value for chunk in chunks for value in chunk])
+        runner = replace(self.runner, n_jobs=n_jobs or self.runner.n_jobs)
+        return np.array(runner.repeat(label, draw, n_times, self.seconds, self.rng))
 
 
 def affordable_surrogates(resampler: Resampler, seconds: float) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import INLINE, Runner, Workload
+from infolevels._core.parallel import INLINE, Runner
 from infolevels.data.columns import GAP
 from infolevels.entropies.estimators import PLUGIN, TAPERED
 from infolevels.resampling.halves import split
@@ -28,18 +28,13 @@ def null_maxima(
 ) -> Floats:
     """The best weighted score that the same search finds in each surrogate table."""
     surrogate = resampler.surrogate
-    generators = np.random.default_rng(resampler.rng.integers(2**63, size=2)).spawn(n_surrogates)
 
-    def task(start: int, stop: int) -> list[float]:
-        return [
-            search.with_rows(surrogate(rng)).best(1, INLINE, rng).scores.max(initial=0.0)
-            for rng in generators[start:stop]
-        ]
+    def best_score(rng: np.random.Generator) -> float:
+        return float(search.with_rows(surrogate(rng)).best(1, INLINE, rng).scores.max(initial=0.0))
 
-    if resampler.custom is not None:
+    if resampler.custom is not None:  # A user's function need not be safe for two threads.
         runner = Runner(1, runner.advance)
-    work = Workload(n_surrogates, n_surrogates * seconds)
-    maxima = np.concatenate(list(runner.map("Testing", task, work)))
+    maxima = np.array(runner.repeat("Testing", best_score, n_surrogates, seconds, resampler.rng))
     size = np.array(search.order + search.scorer.directed)
     return maxima * (1 + resampler.null_is_independence * resampler.design.seams.at(size)[0])
 
