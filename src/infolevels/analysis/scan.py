@@ -28,7 +28,7 @@ from infolevels.search.significance import Search, lower_order_p_values, null_ma
 
 # Predicted seconds on one core.
 ANNOUNCED_SECONDS = 15.0
-MAX_UNASKED_TEST_SECONDS = 240.0
+TEST_BUDGET, MAX_UNASKED_TEST_SECONDS = 6.0, 240.0
 SECONDS_PER_SEARCH = 2e-3
 
 
@@ -171,7 +171,7 @@ def _surrogates(request: Request, plan: Search) -> tuple[int, float]:
     seconds += run.SECONDS_PER_CELL * rows.total * len(rows.values)
     if request.exact or not rows.can_expand or request.n_resamples is not None:
         return (request.n_resamples or 0) * rows.can_expand, seconds
-    affordable = int(np.clip(run.TEST_BUDGET / seconds, run.MIN_SURROGATES, run.MAX_SURROGATES))
+    affordable = int(np.clip(TEST_BUDGET / seconds, run.MIN_SURROGATES, run.MAX_SURROGATES))
     return affordable * (affordable * seconds <= MAX_UNASKED_TEST_SECONDS), seconds
 
 

@@ -23,6 +23,7 @@ SECONDS_PER_STRATUM = 0.3e-3
 
 MIN_SURROGATES, MAX_SURROGATES = 39, 199
 MIN_SPLITS, MAX_SPLITS = 20, 250
+DEAR_SECONDS, MIN_DEAR_SPLITS = 0.5, 12
 # If every p-value is above this after the first few surrogates, more would not change the verdict.
 CLEARLY_NULL = 0.15
 
@@ -43,7 +44,8 @@ class Run:
         self.resampler, self.statistic = resampler, statistic
         self.seconds, self.runner, self.rng = seconds, runner, resampler.rng
         self._n_surrogates = affordable_surrogates(resampler, seconds)
-        self._n_splits = int(np.clip(self._n_surrogates // 4, MIN_SPLITS, MAX_SPLITS))
+        fewest = MIN_DEAR_SPLITS if seconds > DEAR_SECONDS else MIN_SPLITS
+        self._n_splits = int(np.clip(self._n_surrogates // 4, fewest, MAX_SPLITS))
         self._lost, self._lost_between = resampler.design.seams.at(statistic.sizes)
         self._lost_by_swaps = np.zeros(len(statistic.values))
         self.sketch = statistic.sketch(self.rng)
