@@ -136,14 +136,3 @@ def screen(
         bounds[at] = summed if kind == SUM else abs(summed) if kind == SIZE_OF_SUM else bound
         advance(members)
     return bounds
-
-
-@kernel
-def subsets_at(ranks: Ints, size: int, choose: Ints) -> Ints:
-    subsets = np.empty((len(ranks), size), np.int64)
-    for at in range(len(ranks)):
-        rank = ranks[at]
-        for position in range(size - 1, -1, -1):
-            member = np.searchsorted(choose[position + 1], rank, side="right") - 1
-            subsets[at, position], rank = member, rank - choose[position + 1, member]
-    return subsets

@@ -23,13 +23,20 @@ def binomials(n: int, k: int) -> Ints:
 def subset_at(rank: int, size: int, choose: Ints) -> Ints:
     """The subset with this rank, which is Σ C(member, position + 1)."""
     members = np.empty(size, np.int64)
-    member = choose.shape[1] - 1
     for position in range(size - 1, -1, -1):
-        while choose[position + 1, member] > rank:
-            member -= 1
+        member = np.searchsorted(choose[position + 1], rank, side="right") - 1
         members[position] = member
         rank -= choose[position + 1, member]
     return members
+
+
+@kernel
+def subsets_at(ranks: Ints, size: int, choose: Ints) -> Ints:
+    subsets = np.empty((len(ranks), size), np.int64)
+    for at in range(len(ranks)):
+        for position, member in enumerate(subset_at(ranks[at], size, choose)):
+            subsets[at, position] = member
+    return subsets
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Choose a back end for a table, and give each column the form that it needs."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from infolevels._core.phrases import listing
 from infolevels.data import binning
 from infolevels.data.copies import collinear_columns, monotone_copies
 from infolevels.data.rows import MAX_EXPANDED_CELLS, Rows
-from infolevels.data.samples import Samples, take_rows
+from infolevels.data.samples import Samples, written_out
 from infolevels.data.scores import normal_scores, reals
 from infolevels.entropies.estimators import GRASSBERGER, TAPERED, choose_estimator
 from infolevels.orders.engines.base import Engine
@@ -126,7 +126,10 @@ def gaussian_backend(
 ) -> Backend:
     copula = estimator == "copula"
     if copula and samples.total > len(samples.counts):
-        samples = _written_out(samples)
+        # Repeats of a row are ties, which must be broken for each column by itself.
+        if samples.total * len(samples.columns_and_target) > MAX_EXPANDED_CELLS:
+            raise InputError("The copula ranks rows one by one, and these weights make too many.")
+        samples = written_out(samples, samples.counts, np.random.default_rng(0))
     columns = samples.columns_and_target
     if labels := [
         column.name for column in columns if not column.is_numeric and column.n_states > 2
@@ -173,12 +176,3 @@ def _rows(samples: Samples, values: np.ndarray) -> Rows:
 def _copies(samples: Samples) -> Infinity | None:
     names = [column.name for column in monotone_copies(samples)]
     return Infinity(names, 2 - (samples.target is not None)) if names else None
-
-
-def _written_out(samples: Samples) -> Samples:
-    """Repeats of a row are ties, which must be broken for each column by itself."""
-    if samples.total * len(samples.columns_and_target) > MAX_EXPANDED_CELLS:
-        raise InputError("The copula ranks rows one by one, and these weights make too many.")
-    rows = np.repeat(np.arange(len(samples.counts)), samples.counts)
-    rows = np.random.default_rng(0).permutation(rows)
-    return replace(take_rows(samples, rows), counts=np.ones(len(rows), np.int64))

@@ -86,11 +86,9 @@ def connected_information(
     tolerance = EXACT_TOLERANCE if not judged else TOLERANCE_TIMES_ROWS / samples.total
 
     def by_order(rows: Rows) -> Floats:
-        cells = np.ravel_multi_index(tuple(rows.values), shape)
-        joint = np.bincount(cells, rows.counts, math.prod(shape)).astype(float).reshape(shape)
         # These products are too small to share, and idle BLAS threads slow a busy machine manyfold.
         with threadpool_limits(1, "blas"):
-            return np.diff(explained_dependence(joint, highest, tolerance))
+            return np.diff(explained_dependence(_joint(rows, shape), highest, tolerance))
 
     values = by_order(backend.rows)
     if judged and len(values):
@@ -102,9 +100,7 @@ def connected_information(
             for _ in range(n_splits)
         ]
         values = values - np.mean(splits, axis=0)[1]
-        patterns = np.bincount(
-            np.ravel_multi_index(tuple(backend.rows.values), shape), samples.counts
-        )
+        patterns = _joint(backend.rows, shape)
         if (once := np.count_nonzero(patterns == 1)) > RARE_SHARE * samples.total:
             notes.append(
                 f"{once:,} rows have a pattern seen only once, so small values at the higher "
@@ -120,6 +116,11 @@ def connected_information(
     orders = pd.RangeIndex(2, top + 1, name="order")
     found = pd.Series(per_nat(unit) * values, orders[: len(values)], name="connected_information")
     return found.reindex(orders)
+
+
+def _joint(rows: Rows, shape: list[int]) -> Floats:
+    cells = np.ravel_multi_index(tuple(rows.values), shape)
+    return np.bincount(cells, rows.counts, math.prod(shape)).astype(float).reshape(shape)
 
 
 def _n_parameters(shape: list[int]) -> Floats:

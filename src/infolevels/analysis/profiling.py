@@ -69,9 +69,12 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
         scale=per_nat(request.unit),
     )  # fmt: skip
     null = None if resampler is None or evidence.dependence is None else resampler.null
-    headline = tested_headline(orders, shares, evidence, null=null, gaussian=backend.is_gaussian)
     if request.exact:
         headline = exact_headline(orders, shares)
+    else:
+        headline = tested_headline(
+            orders, shares, evidence, null=null, gaussian=backend.is_gaussian
+        )
     advice = notes.advice_on_rows(samples, exact=request.exact, gaussian=backend.is_gaussian)
     if evidence.n_resolved < highest - first + 1:
         by_row = resampler is None or resampler.design.units is None
@@ -85,7 +88,7 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
         entropies,
         headline=headline,
         treatments=backend.treatments,
-        n_rows=len(samples.counts) if request.exact else samples.total,
+        n_rows=request.n_rows(samples),
         target=None if samples.target is None else samples.target.name,
         unit=request.unit,
         settings=settings_of(request, backend.name, max_order)
@@ -116,7 +119,7 @@ def settings_of(request: Request, estimator_used: str, max_order: int | None) ->
         "weighted": request.weights is not None,
         "given": None,
         "null": None,
-        "seed": request.rng if isinstance(request.rng, int) else None,
+        "seed": request.seed,
     }
 
 

@@ -77,6 +77,14 @@ class Request:
     def random(self) -> np.random.Generator:
         return generator(self.rng)
 
+    @property
+    def seed(self) -> int | None:
+        return self.rng if isinstance(self.rng, int) else None
+
+    def n_rows(self, samples: Samples) -> int:
+        """To report. The weights of an exact distribution do not count rows."""
+        return len(samples.counts) if self.exact else samples.total
+
     def samples(self, *, min_columns: int, complete_rows: bool = False) -> Samples:
         return as_samples(
             self.data,

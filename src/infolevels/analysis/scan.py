@@ -103,9 +103,10 @@ def scan(
     with request.workers.running(seconds) as runner:
         leaders = plan.best(top, runner, request.random)
         p_values, threshold, null_name = _tested(request, backend, plan, leaders, runner, notes)
-    scores, n_rows = (
-        scorer.with_score(REDUNDANCY) if chosen.is_o_information else scorer
-    ).evaluate(leaders.groups)
+    merits, n_rows = scorer.evaluate(leaders.groups)
+    scores = merits
+    if chosen.is_o_information:  # It is ranked by size or by its negative, and shown with its sign.
+        scores = scorer.with_score(REDUNDANCY).evaluate(leaders.groups)[0]
     names = backend.samples.names
     found = pd.DataFrame(
         {
@@ -115,8 +116,7 @@ def scan(
             "n_rows": len(backend.rows.counts) if request.exact else n_rows.astype(np.int64),
         },
     )
-    size = scorer.evaluate(leaders.groups)[0].round(DECIMALS)  # Gaps can reorder the leaders.
-    found = found.iloc[np.argsort(-size, kind="stable")]
+    found = found.iloc[np.argsort(-merits.round(DECIMALS), kind="stable")]  # Gaps can reorder them.
     found.index = pd.RangeIndex(1, len(found) + 1, name="rank")
     return Hits(
         found,
@@ -125,7 +125,7 @@ def scan(
         score_title=chosen.title,
         threshold=None if threshold is None else scale * threshold,
         target=None if backend.samples.target is None else backend.samples.target.name,
-        n_rows=len(backend.rows.counts) if request.exact else backend.rows.total,
+        n_rows=request.n_rows(backend.samples),
         unit=unit,
         settings={
             "score": chosen.name,
@@ -134,7 +134,7 @@ def scan(
             "exact": bool(request.exact),
             "null": null_name,
             "n_surrogates": n_surrogates if null_name else 0,
-            "seed": rng if isinstance(rng, int) else None,
+            "seed": request.seed,
         },
         notes=(*notes, *_coverage_notes(backend, plan, leaders)),
     )
@@ -171,7 +171,7 @@ def _surrogates(request: Request, plan: Search) -> tuple[int, float]:
     seconds += run.SECONDS_PER_CELL * rows.total * len(rows.values)
     if request.exact or not rows.can_expand or request.n_resamples is not None:
         return (request.n_resamples or 0) * rows.can_expand, seconds
-    affordable = int(np.clip(TEST_BUDGET / seconds, run.MIN_SURROGATES, run.MAX_SURROGATES))
+    affordable = run.affordable_surrogates(None, seconds, TEST_BUDGET)
     return affordable * (affordable * seconds <= MAX_UNASKED_TEST_SECONDS), seconds
 
 

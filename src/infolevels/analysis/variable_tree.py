@@ -85,14 +85,14 @@ def variable_tree(
     return VariableTree(
         center,
         statistics,
-        n_rows=len(backend.rows.counts) if request.exact else backend.rows.total,
+        n_rows=request.n_rows(backend.samples),
         unit=unit,
         settings={
             "max_order": 2 + len(scans),
             "estimator_used": backend.name,
             "exact": bool(request.exact),
             "n_resamples": n_trees,
-            "seed": rng if isinstance(rng, int) else None,
+            "seed": request.seed,
         },
         notes=(*notes, *resampler.design.notes * (not request.exact)),
     )

@@ -84,6 +84,15 @@ def encode(name: Hashable, values: Any) -> Column:
     )
 
 
+def joint_codes(labels: list[Ints]) -> Ints:
+    """Numbers the patterns of several columns' codes, with a gap as one more state."""
+    codes = np.zeros(len(labels[0]), np.intp)
+    for label in labels:
+        combined = codes * (int(label.max()) + 1 - GAP) + label
+        codes = np.unique(combined, return_inverse=True)[1]
+    return codes
+
+
 def _labels_rows(states: pd.Series) -> bool:
     return (
         len(states) >= MIN_ROWS_FOR_ANY_IDENTIFIER

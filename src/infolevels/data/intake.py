@@ -11,7 +11,7 @@ from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import counted, listing
 from infolevels.data.cleaning import cleaned
-from infolevels.data.columns import GAP, Column, encode
+from infolevels.data.columns import GAP, Column, encode, joint_codes
 from infolevels.data.samples import MIN_GROUPS, Samples
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
 from infolevels.data.weights import as_counts
@@ -103,9 +103,8 @@ def _encode_jointly(role: str, table: Table, exact: bool) -> Column:
             f"A {role} of several columns must be discrete. Bin them first, for example with "
             "pandas.qcut."
         )
-    codes = np.column_stack([part.codes for part in parts])
-    patterns = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
-    joint = encode(role, pd.arrays.IntegerArray(patterns, (codes == GAP).any(axis=1)))
+    codes = [part.codes for part in parts]
+    joint = encode(role, pd.arrays.IntegerArray(joint_codes(codes), np.min(codes, axis=0) == GAP))
     return replace(joint, is_numeric=False)
 
 

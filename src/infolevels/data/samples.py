@@ -64,3 +64,9 @@ def take_rows(samples: Samples, rows: Flags | Ints) -> Samples:
         groups=None if samples.groups is None else samples.groups[rows],
         given=None if samples.given is None else samples.given.take(rows),
     )
+
+
+def written_out(samples: Samples, counts: Ints, rng: np.random.Generator) -> Samples:
+    """Each row as often as `counts` says, in random order."""
+    rows = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    return replace(take_rows(samples, rows), counts=np.ones(len(rows), np.int64))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft, special
 
 from infolevels._core.arrays import Flags, Floats, Ints
-from infolevels.data.columns import GAP, Column
+from infolevels.data.columns import GAP, Column, joint_codes
 from infolevels.data.samples import Samples
 from infolevels.data.scores import ranks
 
@@ -92,13 +92,6 @@ def places(strata: Ints) -> Floats:
 def _is_busy(values: Floats) -> bool:
     """A few rare events would seem to repeat at some lag or other."""
     return bool((values @ values) ** 2 > MIN_EVENTS * np.sum(values**4))
-
-
-def joint_codes(labels: list[Ints]) -> Ints:
-    codes = np.zeros(len(labels[0]), np.intp)
-    for label in labels:
-        codes = np.unique(codes * (int(label.max()) + 1) + label, return_inverse=True)[1]
-    return codes
 
 
 def _sorted_runs(labels: list[Column], n_rows: int) -> Ints:

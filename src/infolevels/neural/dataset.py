@@ -12,7 +12,7 @@ from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels.data.columns import GAP, Column
 from infolevels.data.copies import monotone_copies
-from infolevels.data.samples import Samples, take_rows
+from infolevels.data.samples import Samples, written_out
 from infolevels.data.scores import normal_scores, ranks
 from infolevels.entropies.estimators import GRASSBERGER
 from infolevels.neural.checkpoint import fingerprint
@@ -100,8 +100,7 @@ def _one_row_per_sample(samples: Samples, rng: np.random.Generator) -> Samples:
         counts = rng.binomial(counts, most / samples.total)
         note = f"Used {counts.sum():,} of the {samples.total:,} samples, drawn at random."
         samples = replace(samples, notes=(*samples.notes, note))
-    rows = rng.permutation(np.repeat(np.arange(len(counts)), counts))
-    return replace(take_rows(samples, rows), counts=np.ones(len(rows), np.int64))
+    return written_out(samples, counts, rng)
 
 
 def _refuse_duplicate_columns(samples: Samples) -> None:

@@ -53,7 +53,7 @@ def beyond_pairs(
         return (unused.pop() if unused else chains.draws(n_draws)) + offset + bias + noise
 
     observed = _above_first(run.statistic.values)
-    n_surrogates = affordable_surrogates(run.resampler, chains.seconds)
+    n_surrogates = affordable_surrogates(run.resampler.n_resamples, chains.seconds)
     test = run.in_stages(draws, lambda drawn: NullTest(observed, drawn), n_surrogates, n_watched)
     return test, expected
 

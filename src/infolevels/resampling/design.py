@@ -8,9 +8,9 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._core.phrases import counted
-from infolevels.data.columns import GAP
+from infolevels.data.columns import joint_codes
 from infolevels.data.samples import MIN_GROUPS, Samples
-from infolevels.data.serial import about_means, integrated_memory, joint_codes, serial_order
+from infolevels.data.serial import about_means, integrated_memory, serial_order
 from infolevels.resampling.seams import NO_SEAMS, Seams, find_seams, residual_series
 
 NULLS = ("auto", "permute", "shift", "trials")
@@ -100,7 +100,7 @@ def _allowing_for_length(design: Design, samples: Samples) -> Design:
 
 def _is_frequency_table(samples: Samples) -> bool:
     columns = samples.columns_and_target
-    labels = [column.codes.astype(np.intp) - GAP for column in columns] + [samples.strata]
+    labels = [column.codes for column in columns] + [samples.strata]
     patterns = joint_codes(labels + ([] if samples.groups is None else [samples.groups]))
     return patterns.max() + 1 == len(patterns) and not any(c.is_measurement for c in columns)
 

@@ -1,12 +1,12 @@
 """A table with its sources of surrogates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from infolevels._core.arrays import Ints
-from infolevels._core.parallel import Workers
+from infolevels._core.parallel import Runner, Workers
 from infolevels.data.rows import Rows
 from infolevels.resampling import scrambles
 from infolevels.resampling.design import Design
@@ -62,6 +62,10 @@ class Resampler:
     @property
     def null_is_independence(self) -> bool:
         return self.null not in ("trials", "custom")
+
+    def for_surrogates(self, runner: Runner) -> Runner:
+        """A user's function need not be safe to call from two threads."""
+        return runner if self.custom is None else replace(runner, n_jobs=1)
 
     def dearest_rows(self) -> Rows:
         """A table to plan on. Scrambling leaves the most distinct rows, and so the most work."""

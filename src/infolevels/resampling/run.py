@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,7 +31,7 @@ CLEARLY_NULL = 0.15
 def running(resampler: Resampler, statistic: Statistic) -> Iterator["Run"]:
     n_cells, n_strata = resampler.expanded_rows.values.size, len(resampler.rows.by_stratum())
     seconds = statistic.seconds + SECONDS_PER_STRATUM * n_strata + SECONDS_PER_CELL * n_cells
-    n_surrogates = affordable_surrogates(resampler, seconds)
+    n_surrogates = affordable_surrogates(resampler.n_resamples, seconds)
     with resampler.workers.running((3 * n_surrogates + 3 * MIN_SPLITS) * seconds) as runner:
         yield Run(resampler, statistic, seconds, runner)
 
@@ -43,7 +42,7 @@ class Run:
     ) -> None:
         self.resampler, self.statistic = resampler, statistic
         self.seconds, self.runner, self.rng = seconds, runner, resampler.rng
-        self._n_surrogates = affordable_surrogates(resampler, seconds)
+        self._n_surrogates = affordable_surrogates(resampler.n_resamples, seconds)
         fewest = MIN_DEAR_SPLITS if seconds > DEAR_SECONDS else MIN_SPLITS
         self._n_splits = int(np.clip(self._n_surrogates // 4, fewest, MAX_SPLITS))
         self._lost, self._lost_between = resampler.design.seams.at(statistic.sizes)
@@ -54,7 +53,7 @@ class Run:
 
     def splits(self, units: Ints | None) -> Splits:
         draw = partial(split, self.sketch, self.resampler.rows, self._whole, units, twice=True)
-        drawn = self._repeat("Intervals", self._n_splits, draw)
+        drawn = self._each_split("Intervals", draw)
         return Splits(*drawn.swapaxes(0, 1))
 
     def uncertainty(self, *, zero_if_scrambled: bool = True) -> Uncertainty:
@@ -74,7 +73,7 @@ class Run:
             whole = sketch(table)
             return np.mean([whole, split(sketch, table, whole, units, rng)[1]], axis=(1, 2))
 
-        drawn = self._repeat("Chance level", n_splits, scrambled_split)
+        drawn = self._each_split("Chance level", scrambled_split)
         chance, excess = drawn.swapaxes(0, 1)
         self._lost_by_swaps = self._lost_between * chance.mean(axis=0).clip(0)
         # A split misses what lies between groups just as a surrogate does.
@@ -99,10 +98,11 @@ class Run:
             test = NullTest(self.statistic.values, drawn)
             return test.folded() if two_sided else test
 
-        # A user's function need not be safe to call from two threads.
-        n_jobs = self.runner.n_jobs if self.resampler.custom is None else 1
+        runner = self.resampler.for_surrogates(self.runner)
         return self.in_stages(
-            lambda n_draws: self._repeat("Testing dependence", n_draws, draw, n_jobs),
+            lambda n: np.array(
+                runner.repeat("Testing dependence", draw, n, self.seconds, self.rng)
+            ),
             as_test,
             self._n_surrogates,
             n_watched,
@@ -129,17 +129,12 @@ class Run:
             drawn = np.vstack([drawn, draws(n_surrogates - len(drawn))])
         return as_test(drawn)
 
-    def _repeat(
-        self, label: str, n_times: int, draw: Callable[[np.random.Generator], Floats],
-        n_jobs: int | None = None,
-    ) -> Floats:  # fmt: skip
-        runner = replace(self.runner, n_jobs=n_jobs or self.runner.n_jobs)
-        return np.array(runner.repeat(label, draw, n_times, self.seconds, self.rng))
+    def _each_split(self, label: str, draw: Callable[[np.random.Generator], Floats]) -> Floats:
+        return np.array(self.runner.repeat(label, draw, self._n_splits, self.seconds, self.rng))
 
 
-def affordable_surrogates(resampler: Resampler, seconds: float) -> int:
-    affordable = int(np.clip(TEST_BUDGET / seconds, MIN_SURROGATES, MAX_SURROGATES))
-    return resampler.n_resamples or affordable
+def affordable_surrogates(asked: int | None, seconds: float, budget: float = TEST_BUDGET) -> int:
+    return asked or int(np.clip(budget / seconds, MIN_SURROGATES, MAX_SURROGATES))
 
 
 def values_of(sketch: Sketch, rows: Rows) -> Floats:

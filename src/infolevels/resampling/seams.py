@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import joint_codes
 from infolevels.data.samples import MIN_GROUPS, Samples
-from infolevels.data.serial import about_means, joint_codes, lagged_sums
+from infolevels.data.serial import about_means, lagged_sums
 
 MAX_COLUMNS, MAX_ROWS = 32, 50_000
 MAX_SIZE = 32

@@ -8,8 +8,8 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import INLINE, Runner, Workload
-from infolevels._kernels.groups import screen, subsets_at
-from infolevels._kernels.subsets import binomials
+from infolevels._kernels.groups import screen
+from infolevels._kernels.subsets import binomials, subsets_at
 from infolevels.data.rows import Rows
 from infolevels.data.samples import MIN_ROWS
 from infolevels.entropies.packed import PackedCounter

@@ -21,12 +21,13 @@ class Leaders:
         self.floor, self._size, self._lock = -math.inf, size, threading.Lock()
 
     def add(self, groups: Ints, scores: Floats) -> None:
+        """Each group's members must be in ascending order."""
         if np.isnan(scores).any():
             self.met_unresolved = True
         kept = scores >= self.floor
         if not kept.any():
             return
-        groups, scores = np.sort(groups[kept], axis=1), scores[kept].round(DECIMALS)
+        groups, scores = groups[kept], scores[kept].round(DECIMALS)
         if len(scores) > self._size:
             kept = scores >= np.partition(scores, -self._size)[-self._size]
             groups, scores = groups[kept], scores[kept]

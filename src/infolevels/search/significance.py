@@ -32,8 +32,7 @@ def null_maxima(
     def best_score(rng: np.random.Generator) -> float:
         return float(search.with_rows(surrogate(rng)).best(1, INLINE, rng).scores.max(initial=0.0))
 
-    if resampler.custom is not None:  # A user's function need not be safe for two threads.
-        runner = Runner(1, runner.advance)
+    runner = resampler.for_surrogates(runner)
     maxima = np.array(runner.repeat("Testing", best_score, n_surrogates, seconds, resampler.rng))
     size = np.array(search.order + search.scorer.directed)
     return maxima * (1 + resampler.null_is_independence * resampler.design.seams.at(size)[0])
