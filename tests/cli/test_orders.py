@@ -111,7 +111,7 @@ def test_the_options_for_columns_and_tests(cli):
     options = "--groups trial --null trials --resamples 9 --bins x=2 --bins y=3 --max-order 2"
     content = json.loads(cli("orders", "mixed.csv", *options.split(), "--json").out)
     treatments = [column["treatment"] for column in content["treatments"]]
-    assert treatments[-3:] == ["discrete", "2 quantile bins", "3 quantile bins"]
+    assert treatments[-4:-1] == ["discrete", "2 quantile bins", "3 quantile bins"]
     assert (content["settings"]["null"], content["orders"][0]["p_value"]) == ("trials", 0.1)
     assert "given 'a'" in cli("orders", "adder.csv", "--given", "a", "--resamples", "0").out
 

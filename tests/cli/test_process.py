@@ -56,3 +56,12 @@ def test_a_long_run_shows_progress_and_obeys_ctrl_c(tmp_path, jobs):
     os.close(terminal)
     assert b"left" in shown
     assert b"Traceback" not in shown
+
+
+def test_a_file_piped_in_is_not_overwritten(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n0,1\n")
+    command = [sys.executable, "-m", "infolevels", "orders", "-", "--output", tmp_path / "a.csv"]
+    with (tmp_path / "a.csv").open() as piped:
+        run = subprocess.run(command, stdin=piped, capture_output=True, text=True)
+    assert (run.returncode, (tmp_path / "a.csv").read_text()) == (2, "a,b\n0,1\n")
+    assert "would overwrite the input" in run.stderr

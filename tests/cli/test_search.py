@@ -46,7 +46,7 @@ def test_the_figure_of_a_scan(table):
 def test_trees_can_be_compared(cli, table):
     run = cli("tree", "t.csv", "--output", "a.nwk", "--plot", "p.svg")
     assert run.status == 0, run.err
-    assert "1.00" in next(line for line in run.out.splitlines() if "[red]e" in line)
+    assert "1.00" in next(line for line in run.out.splitlines()[1:] if "[red]e" in line)
     assert il.read_hierarchy("a.nwk") == il.variable_tree(table, rng=0).hierarchy
     assert cli("tree", "t.csv", "--resamples", "0", "--output", "b.nwk").status == 0
     assert cli("compare", "a.nwk", "b.nwk").status == 0

@@ -117,4 +117,7 @@ def test_row_numbers_in_a_frequency_table():
     counts = pd.DataFrame(BITS).value_counts().reset_index()
     numbered = counts.assign(row=range(len(counts)))
     assert_frame_equal(profile_of(numbered, weights="count"), profile_of(counts, weights="count"))
-    assert "No value repeats in 'row'" in estimates(numbered, weights="count", exact=True).notes[0]
+    assert (
+        "Hardly a value repeats in 'row'"
+        in estimates(numbered, weights="count", exact=True).notes[0]
+    )

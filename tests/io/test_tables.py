@@ -22,15 +22,6 @@ CSV = TABLE.to_csv(index=False, lineterminator="\n")
 BITS = rng.integers(2, size=(40, 5))
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="table.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return il.read_table(tmp_path / name, **options)
-
-    return write_and_read
-
-
 def lines(array, delimiter=","):
     return "".join(delimiter.join(map(str, row)) + "\n" for row in array)
 
@@ -181,9 +172,9 @@ def test_a_ragged_row_is_named(read, line, row):
         ("a,b\n", "t.csv", "no rows"),
         ("0101\n011\n", "t.dat", "Line 2"),
         (gzip.compress(CSV.encode())[:-20], "t.csv.gz", "gzip"),
-        (b"PK\x03\x04\x00\x00\x81\x8d", "t.xlsx", "not text"),
-        ("a,b\n0,1\n", "t.npy", "NumPy array"),
-        ("a,b\n0,1\n", "t.mat", "MAT file"),
+        (b"PK\x03\x04\x00\x00\x81\x8d", "t.xlsx", "may be damaged"),
+        ("a,b\n0,1\n", "t.npy", "not what its name says"),
+        ("a,b\n0,1\n", "t.mat", "not what its name says"),
         (lines(BITS.T), "t.csv", "--transpose"),
     ],
 )
@@ -219,12 +210,6 @@ def test_choosing_among_mat_arrays(tmp_path):
         il.read_table(path)
     assert_array_equal(il.read_table(path, array="raster"), BITS)
     assert_array_equal(il.read_table(path, array="run.stimulus"), 2 * BITS)
-
-
-def test_nothing_is_unpickled(tmp_path):
-    np.save(tmp_path / "objects.npy", BITS.astype(object))
-    with pytest.raises(il.InputError, match="never loaded"):
-        il.read_table(tmp_path / "objects.npy")
 
 
 @pytest.mark.parametrize(

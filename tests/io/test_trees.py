@@ -268,3 +268,25 @@ def test_public_files_that_should_agree(shared):
     for name in ("usarrests_average_merge.csv", "usarrests_average_merge_height.txt"):
         cut = load(name, labels=labels).cut(n_clusters=[2, 4, 8, 16])
         assert cut == load("usarrests_average_cutree.csv")
+
+
+def test_names_that_are_punctuation(read):
+    tree = nested([["(", ")"], [",", ";", ":"], ["a(", ")b"]])
+    assert read(tree.to_newick()) == tree
+
+
+def test_module_paths_in_a_table(read):
+    expected = nested([[["a", "b"], ["c"]], [["d"]]])
+    assert read("name,path\na,1:1\nb,1:1\nc,1:2\nd,2:1\n") == expected
+    assert read("name,path\na,1:1:1\nb,1:1:2\nc,1:2:1\nd,2:1:1\n") == expected
+
+
+def test_the_margins_of_a_level_table(read):
+    assert read(f"Element,Ranks,,\n{TABLES['clean']}") == TAXONOMY
+    assert read(f"Our taxa,,,\n,,,\n{TABLES['no header']}") == TAXONOMY
+    assert read(RANKS.assign(notes="checked").to_csv(index=False), drop="notes") == TAXONOMY
+    for table in (RANKS.T.to_csv(header=False), RANKS.set_index("species").T.to_csv()):
+        assert read(table, transpose=True) == TAXONOMY
+    with pytest.warns(il.ResultWarning, match="'Total'"):
+        assert read(f"{TABLES['clean']}Total,2,4,12\n") == TAXONOMY
+    assert read("id,1,2\na,1,1\nb,1,2\nc,2,3\n") == nested([[["a"], ["b"]], [["c"]]])

@@ -1,36 +1,55 @@
 """Writing without ever losing a file."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from infolevels._core.errors import InputError
 
+STANDARD_INPUT = "-"
+
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     """Refuse, before any computing, what could not be written or would replace another file."""
     for position, path in enumerate(outputs):
-        for other in [*inputs, *outputs[:position]]:
-            both_exist = path.exists() and other.exists()
-            if path.resolve() == other.resolve() or (both_exist and path.samefile(other)):
-                raise InputError(f"Writing {path} would overwrite {other}. Choose another name.")
-        if path.exists() and not path.is_file():
-            raise InputError(f"Cannot write {path}: it is not a regular file. Name a file.")
-        folder = path.resolve().parent
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
+        with _drafting(path) as draft:
+            draft.touch()
+            for other in [*inputs, *outputs[:position]]:
+                if _is_same_file(path, other):
+                    name = "the input" if str(other) == STANDARD_INPUT else other
+                    raise InputError(f"Writing {path} would overwrite {name}. Choose another name.")
+            if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+                raise InputError(f"Cannot write {path}: it is read-only, or not a regular file.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` only once it is complete."""
-    destination = path.resolve()
+    with _drafting(path) as draft:
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())
+        if path.exists():  # A private file stays private.
+            shutil.copymode(path, draft)
+        draft.replace(os.path.realpath(path))
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[Path]:
+    folder = Path(os.path.realpath(path)).parent
     try:
-        with TemporaryDirectory(dir=destination.parent, prefix=".infolevels-") as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            draft.replace(destination)
+        with TemporaryDirectory(dir=folder, prefix=".infolevels-") as drafts:
+            yield Path(drafts, path.name)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        cause = error.strerror if folder.is_dir() else "its folder is missing"
+        raise InputError(f"Cannot write {path}: {cause}.") from error
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    with suppress(OSError):
+        is_piped = str(other) == STANDARD_INPUT
+        return os.path.samestat(path.stat(), os.fstat(0) if is_piped else other.stat())
+    return os.path.realpath(path) == os.path.realpath(other)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
+from infolevels._core import limits
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
@@ -14,6 +16,7 @@ from infolevels.data.copies import collinear_columns, monotone_copies
 from infolevels.data.rows import MAX_EXPANDED_CELLS, Rows
 from infolevels.data.samples import Samples, written_out
 from infolevels.data.scores import normal_scores, reals
+from infolevels.data.usage import column_usage
 from infolevels.entropies.estimators import GRASSBERGER, TAPERED, choose_estimator
 from infolevels.orders.engines.base import Engine
 from infolevels.orders.engines.counting import CountingEngine
@@ -60,6 +63,9 @@ class Backend:
         """Whether independent rows leave it any bias but that from unseen patterns."""
         return not self.is_gaussian and self.name not in (GRASSBERGER.name, TAPERED.name)
 
+    def usage(self) -> pd.DataFrame:
+        return column_usage(self.original, self.treatments)
+
     def engine(self, rows: Rows) -> Engine:
         if rows.strata is None:
             return self.unstratified(rows)
@@ -98,6 +104,8 @@ def counting_backend(
         counts = binning.bin_counts(samples, bins, order=order, auto=estimator == "auto")
     coded = binning.binned(samples, counts)
     columns = coded.columns_and_target
+    for column in columns:
+        limits.STATES.check(f"Column {column.name!r}", column.n_states)
     cut = [column for column, n_bins in zip(columns, counts, strict=True) if n_bins]
     treatments = {column.name: "discrete" for column in columns}
     treatments |= {column.name: f"{column.n_states} quantile bins" for column in cut}

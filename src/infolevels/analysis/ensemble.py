@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from infolevels._core import limits
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError
 from infolevels._core.options import Unit, per_nat
@@ -40,6 +41,7 @@ def ensemble(
     members = list(hierarchies) if isinstance(hierarchies, Iterable) else []
     if len(members) < 2:
         raise InputError("An ensemble needs at least two hierarchies. Give a list of them.")
+    limits.HIERARCHIES.check("The ensemble", len(members))
     matched = match(members, align, common=common)
     trees = aligned(matched)
     stack = Stack(trees)

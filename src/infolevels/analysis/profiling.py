@@ -87,7 +87,7 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
         shares,
         entropies,
         headline=headline,
-        treatments=backend.treatments,
+        _usage=backend.usage(),
         n_rows=request.n_rows(samples),
         target=None if samples.target is None else samples.target.name,
         unit=request.unit,

@@ -120,6 +120,7 @@ def scan(
     found.index = pd.RangeIndex(1, len(found) + 1, name="rank")
     return Hits(
         found,
+        _usage=backend.usage(),
         order=order,
         n_groups=plan.n_groups,
         score_title=chosen.title,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from infolevels._core import limits
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import UnresolvedError
 from infolevels._core.options import Seed, Unit, whole_number
@@ -20,6 +21,7 @@ from infolevels.search.exhaustive import Exhaustive
 from infolevels.search.growing import N_SCRAMBLES, Grower, tree_seconds
 from infolevels.search.scorers import Scorer
 from infolevels.search.scores import CONNECTED, TOTAL
+from infolevels.search.summaries import tree_headline
 from infolevels.search.variable_tree import VariableTree
 
 N_TREES = 50
@@ -85,6 +87,8 @@ def variable_tree(
     return VariableTree(
         center,
         statistics,
+        _usage=backend.usage().sort_index(key=lambda names: names.map(str)),
+        headline=tree_headline(statistics, found_dependence=bool(grower.found_any)),
         n_rows=request.n_rows(backend.samples),
         unit=unit,
         settings={
@@ -101,6 +105,7 @@ def variable_tree(
 def _prepare(request: Request) -> Backend:
     """The columns go in an order of their own, so that the table's cannot break any tie."""
     samples = request.samples(min_columns=2)
+    limits.TREE_VARIABLES.check("The table", len(samples.columns))
     columns = sorted(samples.columns, key=lambda column: (column.codes.tobytes(), str(column.name)))
     return request.backend(replace(samples, columns=tuple(columns)), most_columns_at_once=3)
 

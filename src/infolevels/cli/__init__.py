@@ -1,6 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
 import io
+import os
 import sys
 import warnings
 
@@ -9,6 +10,7 @@ import typer
 from infolevels._core.errors import InputError, ResultWarning, UnresolvedError
 from infolevels.cli.compare import compare
 from infolevels.cli.ensemble import ensemble
+from infolevels.cli.options import with_option_groups
 from infolevels.cli.orders import orders
 from infolevels.cli.scan import scan
 from infolevels.cli.terminal import note
@@ -16,7 +18,7 @@ from infolevels.cli.tree import tree
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (orders, scan, tree, compare, ensemble):
-    app.command()(command)
+    app.command()(with_option_groups(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -39,10 +41,13 @@ def _infolevels(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ["MPLBACKEND"] = "agg"  # Figures are saved, never shown.
     try:
         with warnings.catch_warnings(action="always", category=ResultWarning):
-            warnings.showwarning = lambda message, *_, **__: note(str(message))
             app(prog_name="infolevels")
     except (InputError, UnresolvedError) as error:
         note(f"Error: {error}")
+        raise SystemExit(2) from None
+    except MemoryError:
+        note("Error: This needs more memory than is free. Take fewer columns (--keep) or rows.")
         raise SystemExit(2) from None

@@ -1,85 +1,61 @@
-"""The options that every command takes, and the files they ask for."""
+"""Declaring options, and those that every command takes."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from typing import Annotated, Any
 
 import typer
 
-from infolevels._core.errors import InputError
-from infolevels._core.files import check_outputs, replacing
-from infolevels.io.output import write_table
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-
 DEFAULT_SEED = 0
-PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 
-def reading(help_text: str, *names: str) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Reading files")
+def panel(title: str) -> Callable[..., Any]:
+    """Makes the options of one panel of `--help`."""
+
+    def option(help_text: str, *names: str, **settings: Any) -> Any:
+        return typer.Option(*names, help=help_text, rich_help_panel=title, **settings)
+
+    return option
 
 
-def neural(help_text: str) -> Any:
-    return typer.Option(help=help_text, rich_help_panel="With --estimator neural")
+reading, results = panel("Reading files"), panel("Results")
+
+Delimiter = Annotated[str | None, reading(r"The field separator; \t is a tab.")]
+Encoding = Annotated[str | None, reading("Such as cp1251, if not Unicode or Western.")]
+Header = Annotated[bool | None, reading("Whether the first row holds names.")]
+Drop = Annotated[list[str] | None, reading("Leave out this column or pattern. Repeatable.")]
 
 
-def testing(help_text: str, *names: str) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Intervals and tests")
+@dataclass(frozen=True)
+class Running:
+    unit: Annotated[str, results("nats or bits.")] = "nats"
+    seed: Annotated[int, typer.Option(min=0, help="Seed for whatever is sampled.")] = DEFAULT_SEED
+    jobs: Annotated[int | None, typer.Option(help="Threads.", show_default="all cores")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {"unit": self.unit, "n_jobs": self.jobs, "rng": self.seed}
 
 
-def columns(help_text: str, *names: str) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Kinds of column")
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer takes options from the signature alone. This spreads dataclasses' fields into it."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: inspect.signature(parameter.annotation).parameters
+        for name, parameter in own.items()
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
+    }
+    parameters = [parameter for name, parameter in own.items() if name not in groups]
+    parameters += [field for fields in groups.values() for field in fields.values()]
 
+    def run(**values: Any) -> None:
+        for name, fields in groups.items():
+            values[name] = own[name].annotation(**{field: values.pop(field) for field in fields})
+        command(**values)
 
-def results(help_text: str, *names: str) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel="Results")
-
-
-Json = Annotated[bool, results("Print JSON instead of a table.", "--json")]
-Output = Annotated[Path | None, results("Save the table as .csv or .tsv.")]
-Plot = Annotated[Path | None, results("Save a figure as .png, .pdf or .svg.")]
-Delimiter = Annotated[str | None, reading(r"A table's field separator; \t is a tab.")]
-Header = Annotated[bool | None, reading("Whether a table's first row holds names.")]
-UnitName = Annotated[str, results("nats or bits.")]
-Seed = Annotated[int, typer.Option(min=0, help="Seed for whatever is sampled.")]
-Jobs = Annotated[int | None, typer.Option(help="Threads.", show_default="all cores")]
-
-
-def check_files(
-    output: Path | None,
-    plots: Sequence[Path | None],
-    inputs: Sequence[Path],
-    checkpoint: Path | None = None,
-    other_suffixes: Sequence[str] = (),
-) -> None:
-    check_outputs([path for path in (output, *plots, checkpoint) if path is not None], inputs)
-    if output is not None and output.suffix.lower() not in (
-        suffixes := (".csv", ".tsv", *other_suffixes)
-    ):
-        raise InputError(f"Cannot write {output}. End its name in {' or '.join(suffixes)}.")
-    for plot in plots:
-        if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
-            raise InputError(f"Cannot draw {plot}. End its name in {', '.join(PLOT_SUFFIXES)}.")
-
-
-def save_files(
-    table: Callable[[], "pd.DataFrame"],
-    output: Path | None,
-    figure: Callable[[], "Figure"],
-    plot: Path | None,
-) -> None:
-    if output is not None:
-        write_table(table(), output)
-    save_figure(figure, plot)
-
-
-def save_figure(figure: Callable[[], "Figure"], plot: Path | None) -> None:
-    if plot is not None:
-        import matplotlib
-
-        matplotlib.use("agg")
-        with replacing(plot) as draft:
-            figure().savefig(draft, dpi=150)
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    vars(run)["__signature__"] = inspect.Signature(
+        [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    )
+    return run

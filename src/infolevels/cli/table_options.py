@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from infolevels._core.errors import InputError, unknown_name
-from infolevels._core.phrases import counted, listing
-from infolevels.cli.options import columns, reading, testing
-from infolevels.cli.terminal import note
+from infolevels._core.errors import InputError, unknown_name, warn
+from infolevels.cli import options
+from infolevels.cli.options import panel, reading
+from infolevels.cli.outputs import Session
+from infolevels.io.selection import Selection, matching
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,26 +20,94 @@ NULLS = (
     "permute: rows are independent. shift: they are series in time. trials: test beyond locking "
     "to the stimulus. auto: shift for groups or rows in time order."
 )
+FORMATS = "CSV or other text, Excel, Parquet, .npy, .npz, MAT or PLINK .raw. - is standard input."
 
-File = Annotated[Path, typer.Argument(help="CSV or TSV (also gzipped), .npy or MAT.")]
+testing, kinds, spikes = (
+    panel("Intervals and tests"),
+    panel("Kinds of column"),
+    panel("Spike times"),
+)
+
+File = Annotated[Path, typer.Argument(help=FORMATS, readable=False)]
 Estimator = Annotated[str, typer.Option(help="auto, or for covariances, gaussian or copula.")]
-Exact = Annotated[
-    bool, typer.Option("--exact", help="The rows are the whole distribution, not samples.")
-]
-Weights = Annotated[
-    str | None, typer.Option(help="The column of row counts or, with --exact, probabilities.")
-]
-Groups = Annotated[str | None, testing("The column of trials or subjects, kept whole.")]
-Null = Annotated[str, testing(NULLS)]
-Resamples = Annotated[int | None, testing("Surrogates a test; 0 for no tests.")]
-Bins = Annotated[list[str] | None, columns("Quantile bins: N, or COLUMN=N, repeated.")]
-Discrete = Annotated[list[str] | None, columns("Its values are labels. Repeatable.")]
-Continuous = Annotated[list[str] | None, columns("It is a measurement. Repeatable.")]
-Drop = Annotated[list[str] | None, reading("Leave out this column. Repeatable.")]
-VariableAxis = Annotated[int | None, reading("The axis of the variables, from 0.")]
-Transpose = Annotated[bool, reading("There is one row per variable.", "--transpose")]
-Array = Annotated[str | None, reading("Which array of a MAT file to read.")]
-Missing = Annotated[list[str] | None, reading("A text for no value. Repeatable.")]
+Texts = list[str] | None
+
+
+@dataclass(frozen=True)
+class TableFile:
+    keep: Annotated[Texts, reading("Use this column or pattern, such as 'snp*'. Repeatable.")] = (
+        None
+    )
+    drop: options.Drop = None
+    transpose: Annotated[bool, reading("There is one row per variable.", "--transpose")] = False
+    variable_axis: Annotated[int | None, reading("The axis of the variables, from 0.")] = None
+    sheet: Annotated[str | None, reading("Which sheet of a workbook to read.")] = None
+    array: Annotated[Texts, reading("Which array of a .npz or MAT file. Repeatable.")] = None
+    missing: Annotated[Texts, reading("A text for no value. Repeatable.")] = None
+    header: options.Header = None
+    delimiter: options.Delimiter = None
+    decimal: Annotated[str | None, reading("The decimal mark: . or ,")] = None
+    encoding: options.Encoding = None
+    bin: Annotated[float | None, spikes("Count spikes in bins this wide, in the times' unit.")] = (
+        None
+    )
+    window: Annotated[
+        tuple[float, float] | None, spikes("Where the bins start and stop.", metavar="START STOP")
+    ] = None
+    binary: Annotated[bool, spikes("Mark only whether a unit fired.", "--binary")] = False
+    spike_columns: Annotated[
+        str | None, spikes("Their names, if unusual.", metavar="UNIT,TIME[,TRIAL]")
+    ] = None
+
+    def read(self, file: Path, session: Session, *needed: str | None) -> "Table":
+        """The `needed` columns have roles, and stay whatever --keep says."""
+        from infolevels.io.source import Source
+        from infolevels.io.tables import TableReader, axis_of, binning_of
+
+        roles = [name for name in needed if name is not None]
+        axis = axis_of(self.variable_axis, self.transpose)
+        columns = self.spike_columns.split(",") if self.spike_columns else []
+        reader = TableReader(
+            Selection(self.keep or [], self.drop or [], roles), axis, self.sheet, self.array or [],
+            self.delimiter, self.decimal, self.encoding, self.header, self.missing or [],
+            binning_of(self.bin, self.window, self.binary, columns),
+        )  # fmt: skip
+        frame, account = reader.read(Source.of(file))
+        session.has_read(file, account)
+        if axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
+            warn("There are more columns than rows. If each row is a variable, pass --transpose.")
+        return Table(frame)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """What the rows and columns are, and how to test them."""
+
+    exact: Annotated[
+        bool, typer.Option("--exact", help="The rows are the whole distribution, not samples.")
+    ] = False
+    weights: Annotated[
+        str | None, typer.Option(help="The column of row counts or, with --exact, probabilities.")
+    ] = None
+    groups: Annotated[str | None, testing("The column of trials or subjects, kept whole.")] = None
+    null: Annotated[str, testing(NULLS)] = "auto"
+    resamples: Annotated[int | None, testing("Surrogates a test, or trees; 0 for none.")] = None
+    bins: Annotated[Texts, kinds("Quantile bins: N, or COLUMN=N, repeated.")] = None
+    discrete: Annotated[Texts, kinds("This column or pattern holds labels. Repeatable.")] = None
+    continuous: Annotated[Texts, kinds("It holds measurements. Repeatable.")] = None
+
+    def keywords(self, table: "Table") -> dict[str, Any]:
+        names = table.frame.columns.tolist()
+        return {
+            "exact": self.exact,
+            "weights": table.column("weights", self.weights),
+            "groups": table.column("groups", self.groups),
+            "null": self.null,
+            "n_resamples": self.resamples,
+            "bins": table.bins(self.bins or []),
+            "discrete": matching("--discrete", self.discrete or [], names),
+            "continuous": matching("--continuous", self.continuous or [], names),
+        }
 
 
 @dataclass(frozen=True)
@@ -47,29 +116,6 @@ class Table:
 
     frame: "pd.DataFrame"
 
-    @classmethod
-    def read(
-        cls, file: Path, drop: list[str] | None, variable_axis: int | None, transpose: bool,
-        array: str | None, delimiter: str | None, header: bool | None, missing: list[str] | None,
-        *, square: bool = False,
-    ) -> "Table":  # fmt: skip
-        """A `square` matrix loses the rows of the columns dropped, too."""
-        from infolevels.io.tables import read_table
-
-        frame = read_table(
-            file,
-            variable_axis=variable_axis,
-            transpose=transpose,
-            array=array,
-            delimiter=delimiter,
-            header=header,
-            missing=missing or (),
-        )
-        size = f"{counted(len(frame), 'row')} of {counted(frame.shape[1], 'column')}"
-        note(f"Read {size} from {file.name}: {listing(list(frame.columns), 4)}.")
-        kept = ~frame.columns.isin([cls(frame).column("--drop", name) for name in drop or ()])
-        return cls(frame.loc[kept if square and len(frame) == len(kept) else slice(None), kept])
-
     def column(self, role: str, typed: str | None) -> Hashable:
         """The column that the user means. Unnamed columns are numbers, but arguments are text."""
         names = {str(name): name for name in self.frame.columns}
@@ -77,20 +123,7 @@ class Table:
             raise unknown_name(f"{role} column", typed, list(self.frame.columns))
         return None if typed is None else names[typed]
 
-    def roles(
-        self, weights: str | None, groups: str | None, bins: list[str] | None,
-        discrete: list[str] | None, continuous: list[str] | None,
-    ) -> dict[str, Any]:  # fmt: skip
-        """As the library's keywords."""
-        return {
-            "weights": self.column("weights", weights),
-            "groups": self.column("groups", groups),
-            "bins": self._bins(bins or []),
-            "discrete": [self.column("--discrete", name) for name in discrete or ()],
-            "continuous": [self.column("--continuous", name) for name in continuous or ()],
-        }
-
-    def _bins(self, typed: list[str]) -> int | dict[Hashable, int] | None:
+    def bins(self, typed: list[str]) -> int | dict[Hashable, int] | None:
         parts = [text.rpartition("=") for text in typed]
         if not all(n_bins.isdecimal() and (name or len(parts) == 1) for name, _, n_bins in parts):
             raise InputError("--bins takes one whole number, or COLUMN=NUMBER for each column.")

@@ -1,55 +1,41 @@
 """The options that the commands on hierarchies share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from infolevels._core.errors import InputError
+from infolevels.cli import options
 from infolevels.cli.options import reading
+from infolevels.cli.outputs import Session
 
 if TYPE_CHECKING:
     from infolevels.data.trees.hierarchy import Hierarchy
 
-Align = Annotated[
-    str,
-    Option(help="Pair levels by depth or by size. auto is size for dendrograms and phylogenies."),
-]
-Common = Annotated[
-    bool, Option("--common", help="Use only the elements that all hierarchies have.")
-]
-Outgroup = Annotated[
-    list[str] | None, Option(help="Root every tree at this element. Repeat it to name a clade.")
-]
-Cut = Annotated[str | None, Option(help="Cut dendrograms into these numbers of clusters: 2,4,8.")]
-CutHeights = Annotated[str | None, Option(help="Cut dendrograms at these heights: 50,20.5.")]
-Format = Annotated[str | None, reading("newick, nexus, infomap, json, blocks or table.")]
-Labels = Annotated[Path | None, reading("Names, one a line, for elements that are only numbered.")]
-Levels = Annotated[list[str] | None, reading("A level column or pattern. Repeat, coarsest first.")]
-ElementColumn = Annotated[str | None, reading("The column that names a table's elements.")]
+ALIGNMENTS = "Pair levels by depth or by size. auto is size for dendrograms and phylogenies."
+Texts = list[str] | None
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Reads files, and cuts or roots what is in them."""
+class Matching:
+    """How hierarchies are made comparable."""
 
-    outgroup: list[str] | None
-    cut: str | None
-    cut_heights: str | None
-    format: str | None
-    labels: Path | None
-    levels: list[str] | None
-    element_column: str | None
-    header: bool | None
-    delimiter: str | None
-
-    def inputs(self, files: list[Path]) -> list[Path]:
-        return files if self.labels is None else [*files, self.labels]
-
-    def options(self) -> dict[str, Any]:
-        names = ("format", "labels", "element_column", "header", "delimiter")
-        return {name: getattr(self, name) for name in names} | {"levels": self.levels or ()}
+    align: Annotated[str, Option(help=ALIGNMENTS)] = "auto"
+    common: Annotated[
+        bool, Option("--common", help="Use only the elements that all hierarchies have.")
+    ] = False
+    outgroup: Annotated[
+        Texts, Option(help="Root every tree at this element. Repeat it to name a clade.")
+    ] = None
+    cut: Annotated[
+        str | None, Option(help="Cut dendrograms into these numbers of clusters: 2,4,8.")
+    ] = None
+    cut_heights: Annotated[
+        str | None, Option(help="Cut dendrograms at these heights: 50,20.5.")
+    ] = None
 
     def prepare(self, hierarchies: list["Hierarchy"]) -> list["Hierarchy"]:
         if self.cut or self.cut_heights:
@@ -61,6 +47,52 @@ class Reader:
                 raise InputError("Only a linkage or merge matrix can be cut, and none was given.")
             hierarchies = [h.cut(**cuts) if h.is_dendrogram else h for h in hierarchies]
         return [h.reroot(self.outgroup) for h in hierarchies] if self.outgroup else hierarchies
+
+
+@dataclass(frozen=True)
+class TreeFiles:
+    format: Annotated[str | None, reading("newick, nexus, infomap, json, blocks or table.")] = None
+    labels: Annotated[Path | None, reading("Names, one a line, for numbered elements.")] = None
+    levels: Annotated[Texts, reading("A level column or pattern. Repeat, coarsest first.")] = None
+    drop: options.Drop = None
+    element_column: Annotated[str | None, reading("The column that names the elements.")] = None
+    transpose: Annotated[bool, reading("There is one column per element.", "--transpose")] = False
+    sheet: Annotated[Texts, reading("A workbook's sheet. Once, or once for each file.")] = None
+    array: Annotated[Texts, reading("A .npz or MAT file's array. Likewise.")] = None
+    header: options.Header = None
+    delimiter: options.Delimiter = None
+    encoding: options.Encoding = None
+
+    def inputs(self, files: Sequence[Path]) -> list[Path]:
+        return [*files] if self.labels is None else [*files, self.labels]
+
+    def read(self, files: Sequence[Path], session: Session) -> list[list["Hierarchy"]]:
+        from infolevels.io.source import Source
+        from infolevels.io.trees.files import HierarchyReader
+
+        reader = HierarchyReader(
+            self.format, self.labels, self.levels or [], self.drop or [], self.element_column,
+            self.transpose, self.header, self.delimiter, self.encoding,
+        )  # fmt: skip
+        sheets, arrays = (
+            _for_each("--sheet", self.sheet, files),
+            _for_each("--array", self.array, files),
+        )
+        sources: dict[Path, Source] = {}  # A pipe can be read only once.
+        found = []
+        for path, sheet, array in zip(files, sheets, arrays, strict=True):
+            sources[path] = sources.get(path) or Source.of(path)
+            hierarchies, account = reader.read(sources[path], sheet=sheet, array=array)
+            session.has_read(path, account)
+            found.append(hierarchies)
+        reader.refuse_unused(sheet=self.sheet, array=self.array)
+        return found
+
+
+def _for_each(option: str, typed: Texts, files: Sequence[Path]) -> Sequence[str | None]:
+    if typed and len(typed) not in (1, len(files)):
+        raise InputError(f"Give {option} once, or once for each of the {len(files)} files.")
+    return typed * (len(files) // len(typed)) if typed else [None] * len(files)
 
 
 def _numbers(option: str, text: str | None, kind: type) -> list[float] | None:

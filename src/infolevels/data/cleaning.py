@@ -1,5 +1,6 @@
 """Leaving out the rows and columns that cannot be used, with a note of each."""
 
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,17 @@ from infolevels.data.samples import MIN_ROWS, Samples, take_rows
 MIN_STRATUM_ROWS, MAX_RARE_SHARE = 10, 0.05
 
 
-def cleaned(samples: Samples, min_columns: int, *, exact: bool, complete_rows: bool) -> Samples:
+def cleaned(
+    samples: Samples,
+    min_columns: int,
+    pedigree: Collection[Hashable],
+    *,
+    exact: bool,
+    complete_rows: bool,
+) -> Samples:
+    samples = _keep_columns(
+        samples, [name not in pedigree for name in samples.names], "PLINK sample column"
+    )
     samples = _without_identifiers(samples, min_columns, exact)
     samples = _keep_rows(samples, samples.counts > 0)
     samples = _without_unusable_rows(samples, min_columns, complete_rows)
@@ -30,10 +41,10 @@ def _without_identifiers(samples: Samples, min_columns: int, exact: bool) -> Sam
     if not exact and sum(kept) >= min_columns:
         return _keep_columns(samples, kept, "identifier column")
     if exact or samples.counts.max() > 1:  # A distribution can list each state of a variable once.
-        note = f"No value repeats in {listing(names)}. Leave it out (--drop) if it labels the rows."
+        note = f"Hardly a value repeats in {listing(names)}. If it labels the rows, --drop it."
         return replace(samples, notes=(*samples.notes, note))
     raise InputError(
-        f"No value repeats in {listing(names)}, and without such identifiers too few columns "
+        f"Hardly a value repeats in {listing(names)}, and without such identifiers too few columns "
         "remain. Name measurements as continuous= (--continuous), or pass exact=True (--exact) "
         "for a known distribution."
     )
@@ -91,6 +102,7 @@ def _keep_columns(samples: Samples, kept: list[bool], kind: str) -> Samples:
         samples,
         columns=tuple(c for c, keep in zip(samples.columns, kept, strict=True) if keep),
         notes=(*samples.notes, f"Left out {counted(len(dropped), kind)}: {listing(dropped)}."),
+        set_aside=(*samples.set_aside, *((name, "left out", kind) for name in dropped)),
     )
 
 

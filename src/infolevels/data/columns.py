@@ -1,5 +1,6 @@
 """One column as integer codes."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,8 @@ MAX_FRACTIONAL_STATES = 32
 # In fewer rows than these, values can all differ by chance.
 MIN_ROWS_FOR_LABELS = 10
 MIN_ROWS_FOR_ANY_IDENTIFIER = 50
+_DECORATED_FRACTION = re.compile(r"\W{0,3}\d*[.,]\d+([eE][+-]?\d+)?[^\d,.]{0,6}")
+_PLAIN_NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ def encode(name: Hashable, values: Any) -> Column:
     recode[by_frequency] = np.arange(len(states))
 
     states = pd.Series(np.asarray(states)).infer_objects()
+    if pd.api.types.infer_dtype(states) in ("decimal", "mixed-integer-float"):
+        states = states.astype(np.float64)
     is_categorical = isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
     fractional = (
         not is_categorical and states.dtype.kind in "fc" and bool((states != states.round()).any())
@@ -91,6 +96,21 @@ def joint_codes(labels: list[Ints]) -> Ints:
         combined = codes * (int(label.max()) + 1 - GAP) + label
         codes = np.unique(combined, return_inverse=True)[1]
     return codes
+
+
+def measurements_as_text(column: Column) -> list[str]:
+    """If it is mostly fractions written as text, its cells that are not plain numbers, or any."""
+    all_differ = column.n_states == len(column.codes) - column.n_gaps >= MIN_ROWS_FOR_LABELS
+    if column.is_numeric or not (all_differ or column.n_states > MAX_FRACTIONAL_STATES):
+        return []
+    some = column.states[:200]
+    if (
+        sum(isinstance(s, str) and bool(_DECORATED_FRACTION.fullmatch(s)) for s in some)
+        <= len(some) / 2
+    ):
+        return []
+    texts = list(map(str, column.states))
+    return [text for text in texts if not _PLAIN_NUMBER.fullmatch(text)] or texts
 
 
 def _labels_rows(states: pd.Series) -> bool:

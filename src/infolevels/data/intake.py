@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from infolevels._core import limits
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import counted, listing
 from infolevels.data.cleaning import cleaned
-from infolevels.data.columns import GAP, Column, encode, joint_codes
+from infolevels.data.columns import GAP, Column, encode, joint_codes, measurements_as_text
+from infolevels.data.identifiers import is_nearly_identifier, plink_columns
 from infolevels.data.samples import MIN_GROUPS, Samples
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
 from infolevels.data.weights import as_counts
@@ -35,6 +37,7 @@ def as_samples(
     `discrete` and `continuous` name columns to treat so, whatever they look like.
     """
     table = as_table(data)
+    limits.check_shape("The table", table.n_rows, len(table.names))
     variables = list(range(len(table.names)))
     counts: Ints = np.ones(table.n_rows, np.int64)
     if weights is not None:
@@ -52,18 +55,34 @@ def as_samples(
         )
 
     samples = Samples(
-        columns=tuple(encode(table.names[i], table.column(i)) for i in variables),
+        columns=tuple(_variable(table.names[i], table.column(i)) for i in variables),
         target=None if target_table is None else _encode_jointly("target", target_table, exact),
         counts=counts,
         n_columns_given=len(variables),
         notes=(),
         groups=group_codes,
         given=None if given_table is None else _encode_jointly("covariate", given_table, exact),
+        set_aside=tuple(
+            (name, role, how)
+            for name, role, how in (
+                (weights, "weights", "weighs the rows"),
+                (groups, "groups", "keeps its rows together"),
+            )
+            if name is not None and table.names_a_column(name)
+        ),
     )
-    samples = _overridden(samples, _names(discrete, table), _names(continuous, table))
+    labels, measurements = _names(discrete, table), _names(continuous, table)
+    samples = _overridden(samples, labels, measurements)
     if not exact:
         _refuse_unusable_kinds(samples)
-    return cleaned(samples, min_columns, exact=exact, complete_rows=complete_rows)
+        _refuse_measurements_as_text(samples, labels)
+    pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
+    return cleaned(samples, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
+
+
+def _variable(name: Hashable, values: Any) -> Column:
+    column = encode(name, values)
+    return replace(column, looks_like_identifier=True) if is_nearly_identifier(column) else column
 
 
 def _take(role: str, given: Any, table: Table, variables: list[int]) -> Table:
@@ -154,6 +173,17 @@ def _refuse_unusable_kinds(samples: Samples) -> None:
             f"The covariate {given.name!r} must be discrete, with values that repeat. Bin it "
             "first, for example with pandas.qcut, or name it as discrete= (--discrete)."
         )
+
+
+def _refuse_measurements_as_text(samples: Samples, labels: list[Hashable]) -> None:
+    """As labels they would pass for identifiers, and be left out."""
+    for column in samples.columns_and_target:
+        if column.name not in labels and (examples := measurements_as_text(column)):
+            raise InputError(
+                f"Column {column.name!r} looks like measurements, but holds text such as "
+                f"{listing(examples, 3)}. Make it numbers, name texts for no value with --missing, "
+                "leave it out (--drop), or take it as labels with discrete= (--discrete)."
+            )
 
 
 def _is_symmetric(columns: tuple[Column, ...]) -> bool:

@@ -25,6 +25,8 @@ class Samples:
     notes: tuple[str, ...]
     groups: Ints | None = None
     given: Column | None = None
+    # The table's other columns: each one's name, its role, and why or how it has that role.
+    set_aside: tuple[tuple[Hashable, str, str], ...] = ()
 
     @property
     def columns_and_target(self) -> list[Column]:

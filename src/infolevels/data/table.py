@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
 
@@ -54,8 +55,12 @@ class Table:
 
 def as_table(data: object, role: str = "table") -> Table:
     """Rows are samples. A vector is one column."""
+    if hasattr(data, "collect_schema") and not hasattr(data, "to_pandas"):
+        raise InputError(f"The {role} is a lazy frame, with no rows yet. Pass its .collect().")
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "to_pandas"):  # Polars or Arrow
+        data = data.to_pandas()
     if isinstance(data, pd.Series):
-        data = data.to_frame(role if data.name is None else data.name)
+        data = data.to_frame(role if data.name in (None, "") else data.name)
     if isinstance(data, pd.DataFrame):
         table = _from_frame(data)
     elif sparse.issparse(data):
@@ -78,8 +83,11 @@ def _from_frame(frame: pd.DataFrame) -> Table:
 
 
 def _from_sparse(data: Any) -> Table:
+    n_rows, n_columns = (*data.shape, 1)[:2]
+    if data.ndim > 2:
+        raise InputError(f"The sparse array has shape {data.shape}, not rows × variables.")
+    limits.check_shape("The table", n_rows, n_columns)
     matrix = sparse.csc_array(data.reshape(-1, 1) if data.ndim == 1 else data)
-    n_rows, n_columns = matrix.shape
     return Table(list(range(n_columns)), n_rows, lambda i: matrix[:, [i]].toarray().ravel())
 
 
@@ -105,6 +113,7 @@ def _from_array(data: Any, role: str) -> Table:
             f"The {role} has shape {array.shape}, not rows × variables. Move the variables' axis "
             "last before reshaping: np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis])."
         )
+    limits.check_shape(f"The {role}", *(*array.shape, 1)[:2])
     columns = by_column(array[:, None] if array.ndim == 1 else array)
     return Table(list(range(len(columns))), len(array), columns.__getitem__)
 

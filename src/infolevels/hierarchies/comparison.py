@@ -1,6 +1,6 @@
 """The result of comparing two hierarchies."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,9 @@ from infolevels._core.options import Unit, choose, per_nat
 from infolevels._core.versions import versions
 from infolevels.data.trees.elements import locate
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
+from infolevels.display.result import Result
+from infolevels.display.summary import Section, Summary
+from infolevels.hierarchies import summaries
 from infolevels.hierarchies.pair import Pair
 
 if TYPE_CHECKING:
@@ -20,11 +23,13 @@ _SIDES = {"a": 0, "b": 1}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison:
+class Comparison(Result):
     """How far two hierarchies agree, and where.
 
     `ahmi` is the number to quote: 1 for identical hierarchies, and 0 on average for unrelated ones.
     """
+
+    title = "Two hierarchies compared"
 
     a: Hierarchy
     b: Hierarchy
@@ -41,6 +46,10 @@ class Comparison:
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
     _pair: Pair
+
+    @property
+    def headline(self) -> str:
+        return summaries.comparison_headline(self)
 
     def by_level(self) -> pd.Series:
         """The HMI of each level's splits. Level 1 is the root's."""
@@ -115,6 +124,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """The scores, the levels and the settings, as plain values."""
         return {
+            "headline": self.headline,
             **self.scores(),
             "align": self.align,
             "unit": self.unit,
@@ -124,6 +134,15 @@ class Comparison:
             "settings": dict(self.settings),
             "versions": versions(),
         }
+
+    def summary(self, *, beside: Sequence["Comparison"] = ()) -> Summary:
+        return summaries.comparison_summary(self, beside)
+
+    def _guide(self) -> list[str]:
+        return summaries.COMPARISON_GUIDE
+
+    def _details(self) -> list[Section]:
+        return summaries.comparison_details(self)
 
     def __repr__(self) -> str:
         heading = (

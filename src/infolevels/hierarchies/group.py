@@ -1,6 +1,6 @@
 """The result of comparing many hierarchies."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +10,23 @@ import pandas as pd
 from infolevels._core.arrays import Floats
 from infolevels._core.versions import versions
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
+from infolevels.display.result import Result
+from infolevels.display.summary import Section, Summary
+from infolevels.hierarchies import summaries
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Ensemble:
+class Ensemble(Result):
     """Hierarchies of the same elements, and the most central of them.
 
     `distances` is their matrix of HVIs, and `eccentricity` the means of its rows. The centre has
     the least eccentricity; `tied_indices` lists all that do, and `center_index` is the first.
     """
+
+    title = "An ensemble of hierarchies"
 
     hierarchies: tuple[Hierarchy, ...]
     align: Alignment
@@ -40,6 +45,10 @@ class Ensemble:
     @property
     def center(self) -> Hierarchy:
         return self.hierarchies[self.center_index]
+
+    @property
+    def headline(self) -> str:
+        return summaries.ensemble_headline(self)
 
     def node_statistics(self) -> pd.DataFrame:
         """For each node of the centre, the information that it shares with each hierarchy.
@@ -74,6 +83,7 @@ class Ensemble:
     def to_dict(self) -> dict[str, Any]:
         """The distances, the centre and the settings, as plain values."""
         return {
+            "headline": self.headline,
             "center_index": self.center_index,
             "tied_indices": list(self.tied_indices),
             "center": self.center.to_newick(),
@@ -86,6 +96,15 @@ class Ensemble:
             "settings": dict(self.settings),
             "versions": versions(),
         }
+
+    def summary(self, *, names: Sequence[str] | None = None) -> Summary:
+        return summaries.ensemble_summary(self, names)
+
+    def _guide(self) -> list[str]:
+        return summaries.ENSEMBLE_GUIDE
+
+    def _details(self) -> list[Section]:
+        return summaries.ensemble_details(self)
 
     def __repr__(self) -> str:
         least = f"{self.eccentricity[self.center_index]:.4f} {self.unit}"

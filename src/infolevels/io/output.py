@@ -1,5 +1,6 @@
 """Tables of results as files."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,8 +9,15 @@ from infolevels._core.files import replacing
 if TYPE_CHECKING:
     import pandas as pd
 
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
-def write_table(table: "pd.DataFrame", path: Path) -> None:
+
+def write_table(table: "pd.DataFrame | str", path: Path) -> None:
+    """A text, such as Newick, is written as it is."""
+    if isinstance(table, str):
+        with replacing(path) as draft:
+            draft.write_text(f"{table}\n", encoding="utf-8")
+        return
     table = table.reset_index()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(_kept_as_text)
@@ -19,4 +27,4 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 
 def _kept_as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula, unless an apostrophe leads."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -8,6 +8,7 @@ from scipy import special
 
 from infolevels._core.options import Unit, per_nat
 from infolevels.data.samples import Samples
+from infolevels.data.usage import column_usage
 from infolevels.neural.masked import Estimate, estimate_gains
 from infolevels.neural.options import Options
 from infolevels.neural.reports import learning_curve, training_notes
@@ -62,6 +63,10 @@ def neural_profile(
         n_subsets=scores.n_chains,
         kernel="neural",
     )
+    treatments = {
+        column.name: "normal scores" if column.is_measurement else "discrete"
+        for column in samples.columns_and_target
+    }
     notes = _notes(estimate, options)
     if top < (max_order or data.n_sources):
         notes.append(
@@ -72,10 +77,7 @@ def neural_profile(
         shares,
         entropies,
         headline=neural_headline(orders, shares),
-        treatments={
-            column.name: "normal scores" if column.is_measurement else "discrete"
-            for column in samples.columns_and_target
-        },
+        _usage=column_usage(samples, treatments),
         n_rows=len(data.values),
         target=None if samples.target is None else samples.target.name,
         unit=unit,

@@ -8,6 +8,9 @@ import pandas as pd
 
 from infolevels._core.errors import InputError
 from infolevels._core.versions import versions
+from infolevels.display.result import TableResult
+from infolevels.display.summary import Section, Summary
+from infolevels.orders.summary import guide, orders_grid, share_sections
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,18 +25,20 @@ NULL_NAMES = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Profile:
+class Profile(TableResult):
     """How much dependence sits at each interaction order, and which variables carry it.
 
     `headline` is the answer in a sentence, `treatments` says what form each column was given, and
     `notes` what was left out or limited.
     """
 
+    title = "Information by interaction order"
+
     _orders: pd.DataFrame
     _shares: pd.DataFrame
     _entropies: pd.Series
     headline: str
-    treatments: Mapping[Hashable, str]
+    _usage: pd.DataFrame
     n_rows: int
     target: Hashable | None
     unit: str
@@ -122,13 +127,28 @@ class Profile:
             "target": None if self.target is None else str(self.target),
             "n_rows": self.n_rows,
             "n_variables": len(shares),
-            "treatments": [
-                {"variable": str(name), "treatment": how} for name, how in self.treatments.items()
-            ],
+            "treatments": self._treatment_records(),
             "notes": list(self.notes),
             "settings": dict(self.settings),
             "versions": versions(neural=self._learning_curve is not None),
         }
+
+    def summary(self) -> Summary:
+        grid = orders_grid(self._orders, self._shares, directed=self.target is not None)
+        return Summary(self.headline, [Section(f"{self.describe()}, in {self.unit}", grid)])
+
+    def _guide(self) -> list[str]:
+        neural = self._learning_curve is not None
+        return guide(self._orders, directed=self.target is not None, neural=neural)
+
+    def _figures(self) -> list["Figure"]:
+        return [
+            self.plot(),
+            *([] if self._learning_curve is None else [self.plot_learning_curve()]),
+        ]
+
+    def _details(self) -> list[Section]:
+        return share_sections(self._shares.loc[:, self._orders["resolved"]], self.unit)
 
     def __repr__(self) -> str:
         shown = self._orders[

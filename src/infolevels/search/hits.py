@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from infolevels._core.versions import versions
+from infolevels.display.result import TableResult
+from infolevels.display.summary import Section, Summary, joined
 from infolevels.resampling.significance import LEVEL
+from infolevels.search.summaries import HITS_GUIDE, hits_grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,10 +19,13 @@ NEGLIGIBLE = 1e-7
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Hits:
+class Hits(TableResult):
     """The best groups of one size. Only 5% of surrogate tables have a group above `threshold`."""
 
+    title = "Groups of variables that interact"
+
     _groups: pd.DataFrame
+    _usage: pd.DataFrame
     order: int
     n_groups: int
     score_title: str
@@ -39,7 +45,7 @@ class Hits:
         if self._groups.empty:
             return "The data cannot tell: the rows are too few for any group of this size."
         best = self._groups.iloc[0]
-        names = ", ".join(map(str, best["variables"]))
+        names = joined(best["variables"])
         if self.settings["exact"] and (self._groups["score"].abs() < NEGLIGIBLE).all():
             return "Every group scores 0."
         if self._groups["p_value"].isna().all():
@@ -50,7 +56,7 @@ class Hits:
         if found.empty:
             return f"No group stands out from chance, given that {self.n_groups:,} could have."
         first = found.iloc[0]
-        lead = f"{', '.join(map(str, first['variables']))} (p = {first['p_value']:.2g})"
+        lead = f"{joined(first['variables'])} (p = {first['p_value']:.2g})"
         if len(found) == 1:
             return f"One group stands out: {lead}."
         return f"{len(found)} of the {len(self._groups)} groups listed stand out, led by {lead}."
@@ -90,10 +96,18 @@ class Hits:
             "unit": self.unit,
             "target": None if self.target is None else str(self.target),
             "n_rows": self.n_rows,
+            "treatments": self._treatment_records(),
             "notes": list(self.notes),
             "settings": dict(self.settings),
             "versions": versions(),
         }
+
+    def summary(self) -> Summary:
+        caption = f"{self.describe()}, in {self.unit}"
+        return Summary(self.headline, [Section(caption, hits_grid(self._groups))])
+
+    def _guide(self) -> list[str]:
+        return HITS_GUIDE
 
     def __repr__(self) -> str:
         table = self._groups.to_string(formatters={"score": "{:z.4f}".format}, max_rows=40)

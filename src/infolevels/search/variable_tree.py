@@ -8,20 +8,27 @@ import pandas as pd
 
 from infolevels._core.versions import versions
 from infolevels.data.trees.hierarchy import Hierarchy
+from infolevels.display.result import TableResult
+from infolevels.display.summary import Section, Summary
+from infolevels.search.summaries import TREE_GUIDE, tree_grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class VariableTree:
+class VariableTree(TableResult):
     """The most central of the trees from the table and from halves of its rows.
 
     `hierarchy` is a dendrogram, so it can be `cut`. Its nodes are labelled with their support.
     """
 
+    title = "A tree of variables"
+
     hierarchy: Hierarchy
     _statistics: pd.DataFrame
+    _usage: pd.DataFrame
+    headline: str
     n_rows: int
     unit: str
     settings: Mapping[str, Any]
@@ -61,13 +68,21 @@ class VariableTree:
             for row in self._statistics[~self._statistics["is_leaf"]].itertuples()
         ]
         return {
+            "headline": self.headline,
             "newick": self.to_newick(),
             "nodes": nodes,
             "n_rows": self.n_rows,
+            "treatments": self._treatment_records(),
             "notes": list(self.notes),
             "settings": dict(self.settings),
             "versions": versions(),
         }
 
+    def summary(self) -> Summary:
+        return Summary(self.headline, [Section(self.describe(), tree_grid(self._statistics))])
+
+    def _guide(self) -> list[str]:
+        return TREE_GUIDE
+
     def __repr__(self) -> str:
-        return "\n".join([self.describe(), self.to_newick(), *self.notes])
+        return "\n".join([self.headline, self.describe(), self.to_newick(), *self.notes])

@@ -2,44 +2,57 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
+from infolevels._core.phrases import counted
 from infolevels.data.trees.elements import as_elements
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.io.arrays import read_npy
-from infolevels.io.delimited import parse_words
-from infolevels.io.text import existing_file, read_text, without_comments
+from infolevels.io.array_frames import from_arrays
+from infolevels.io.arrays import read_arrays
+from infolevels.io.parquet import read_parquet
+from infolevels.io.reading import Reading
+from infolevels.io.selection import Patterns, Selection, as_texts
+from infolevels.io.source import File, Source
+from infolevels.io.text.decoding import Text, read_text, without_comments
+from infolevels.io.text.frames import transposed, word_frame
+from infolevels.io.text.layout import find_layout
 from infolevels.io.trees.infomap import NODE_LINE, parse_infomap
 from infolevels.io.trees.level_tables import from_table
 from infolevels.io.trees.lineages import lineage_delimiter
-from infolevels.io.trees.matrices import as_dendrogram
+from infolevels.io.trees.matrices import dendrogram_in, from_array
 from infolevels.io.trees.nested_json import parse_json
 from infolevels.io.trees.newick import parse_trees
 from infolevels.io.trees.table_columns import warn_if_header_is_doubtful
+from infolevels.io.workbooks import read_sheet
 
 _NEWICK_START = re.compile(r"\s*(\[[^\[\]]*\]\s*)*\(")
 _NEWICK_COMMENT_START = re.compile(r"\s*\[\s*&")
+_TABLE_OPTIONS = {"levels", "drop", "element_column", "header", "transpose"}
 
 
 def read_hierarchies(
-    path: str | PathLike[str],
+    path: File,
     *,
     format: str | None = None,
     labels: str | PathLike[str] | Iterable[Hashable] | None = None,
-    levels: str | Sequence[str] = (),
+    levels: Patterns = (),
+    drop: Patterns = (),
     element_column: str | None = None,
+    transpose: bool = False,
+    sheet: str | int | None = None,
+    array: str | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
+    encoding: str | None = None,
 ) -> list[Hierarchy]:
-    """Every hierarchy in a file, which may be gzipped.
+    """Every hierarchy in a file.
 
     Parameters
     ----------
@@ -50,46 +63,147 @@ def read_hierarchies(
         Names for elements that the file only numbers: a list, or a file with one a line.
     levels
         A table's level columns, coarsest first: names, or patterns such as "res.*".
-    element_column, header, delimiter
-        A table's column of names, whether its first row is a header, and its field separator.
+    element_column
+        A table's column of names.
+    transpose
+        A table has a column for each element, and a row for each level.
+
+    A table may be in any file that `read_table` takes, and the other options are as there.
     """
-    path, patterns = existing_file(path), [levels] if isinstance(levels, str) else levels
-    if isinstance(labels, str | PathLike):
-        labels = [line.strip() for line in read_text(Path(labels)).split("\n") if line.strip()]
-    text = None if path.suffix.lower() == ".npy" else read_text(path)
-    parsers = {
-        "newick": lambda text: parse_trees(without_comments(text), "newick"),
-        "nexus": lambda text: parse_trees(text, "nexus"),
-        "infomap": lambda text: [parse_infomap(text)],
-        "json": lambda text: [parse_json(text)],
-        "blocks": lambda text: [parse_json(text, blocks=True)],
-        "table": lambda text: [_parse_table(text, patterns, element_column, header, delimiter)],
-    }
-    try:
-        if text is None:
-            found = [_from_array(read_npy(path))]
-        else:
-            found = choose("format", format or _recognise(text), parsers)(text)
-        if not found:
-            raise InputError("It holds no tree. Check that it is the file you meant.")
-        return [_named(hierarchy, labels) for hierarchy in found]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
+    reader = HierarchyReader(
+        format, labels, as_texts(levels), as_texts(drop), element_column, transpose, header,
+        delimiter, encoding,
+    )  # fmt: skip
+    found = reader.read(Source.of(path), sheet=sheet, array=array)[0]
+    reader.refuse_unused(sheet=sheet, array=array)
+    return found
 
 
-def read_hierarchy(
-    path: str | PathLike[str], *, index: int | None = None, **options: Any
-) -> Hierarchy:
+def read_hierarchy(path: File, *, index: int | None = None, **options: Any) -> Hierarchy:
     """The hierarchy in a file, or number `index` of several. See `read_hierarchies`."""
-    found = read_hierarchies(path, **options)
+    return one_of(read_hierarchies(path, **options), index, str(path))
+
+
+def one_of(found: Sequence[Hierarchy], index: int | None, name: str) -> Hierarchy:
     if index is None and len(found) > 1:
         raise InputError(
-            f"{path} holds {len(found):,} trees. Choose one with index= (--tree-a, --tree-b), or "
+            f"{name} holds {len(found):,} trees. Choose one with index= (--tree-a, --tree-b), or "
             "take them all with read_hierarchies (infolevels ensemble)."
         )
     if index is not None and not -len(found) <= index < len(found):
-        raise InputError(f"{path} has no tree {index}. Choose from 0 to {len(found) - 1}.")
+        raise InputError(f"{name} has no tree {index}. Choose from 0 to {len(found) - 1}.")
     return found[index or 0]
+
+
+@dataclass(frozen=True)
+class _Found:
+    hierarchies: list[Hierarchy]
+    form: str
+    columns: dict[Hashable, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class HierarchyReader:
+    """The options of `read_hierarchies`. Over several files, each need apply to only one."""
+
+    format: str | None
+    labels: str | PathLike[str] | Iterable[Hashable] | None
+    levels: list[str]
+    drop: list[str]
+    element_column: str | None
+    transpose: bool
+    header: bool | None
+    delimiter: str | None
+    encoding: str | None
+    _used: set[str] = field(default_factory=set, init=False)
+
+    def read(
+        self, source: Source, *, sheet: str | int | None, array: str | None
+    ) -> tuple[list[Hierarchy], Reading]:
+        try:
+            found = self._parse(source, sheet, array)
+            if not found.hierarchies:
+                raise InputError("It holds no tree. Check that it is the file you meant.")
+            hierarchies = self._named(found.hierarchies)
+        except InputError as error:
+            message = str(error) if source.name in str(error) else f"{source.name}: {error}"
+            raise InputError(message) from error.__cause__
+        size = counted(len(hierarchies), "tree") if hierarchies[1:] else hierarchies[0].describe()
+        return hierarchies, Reading(source, size, found.form, found.columns)
+
+    def refuse_unused(self, **others: object) -> None:
+        for name, value in (vars(self) | others).items():
+            is_unset = value is None or (isinstance(value, list | bool) and not value)
+            if not is_unset and name not in {*self._used, "_used"}:
+                raise InputError(
+                    f"--{name.replace('_', '-')} applies to no file here. Leave it out."
+                )
+
+    def _parse(self, source: Source, sheet: str | int | None, array: str | None) -> _Found:
+        if source.kind == "text":
+            self._used.update({"format", "encoding"})
+            return self._from_text(read_text(source, self.encoding))
+        self._used.update({"format"} if self.format == "table" else ())
+        if source.kind == "workbook":
+            self._used.add("sheet")
+            text, name = read_sheet(source, sheet)
+            found = self._from_table(text, "\t", self.header)
+            return replace(found, form=f"sheet {name!r}: {found.form}")
+        if source.kind == "Parquet":
+            return self._from_frame(read_parquet(source))
+        self._used.update({"transpose", "array"} if source.kind != ".npy" else {"transpose"})
+        arrays = read_arrays(source, as_texts(array))
+        first, *others = arrays.values()
+        if others or first.dtype.names:
+            return self._from_frame(from_arrays(arrays, None))
+        first = first.toarray() if sparse.issparse(first) else first
+        hierarchy = from_array(first.T if self.transpose else first)
+        return _Found([hierarchy], "merge matrix" if hierarchy.is_dendrogram else "array of levels")
+
+    def _from_text(self, text: str) -> _Found:
+        parsers = {
+            "newick": lambda: _Found(parse_trees(without_comments(text), "newick"), "Newick"),
+            "nexus": lambda: _Found(parse_trees(text, "nexus"), "Nexus"),
+            "infomap": lambda: _Found([parse_infomap(text)], "Infomap"),
+            "json": lambda: _Found([parse_json(text)], "JSON"),
+            "blocks": lambda: _Found([parse_json(text, blocks=True)], "nested blocks"),
+            "table": lambda: self._from_delimited(text),
+        }
+        return choose("format", self.format or _recognise(text), parsers)()
+
+    def _from_delimited(self, text: str) -> _Found:
+        self._used.add("delimiter")
+        delimiter = self.delimiter or lineage_delimiter(text)
+        return self._from_table(Text.of(text), delimiter, self.header)
+
+    def _from_frame(self, frame: pd.DataFrame) -> _Found:
+        is_labelled = not isinstance(frame.index, pd.RangeIndex)
+        return self._from_table(Text.of(frame.to_csv(sep="\t", index=is_labelled)), "\t", True)
+
+    def _from_table(self, text: Text, delimiter: str | None, header: bool | None) -> _Found:
+        self._used.update(_TABLE_OPTIONS)
+        layout = find_layout(
+            text, delimiter, False if self.transpose else header, nested=True, turned=self.transpose
+        )
+        table = word_frame(transposed(layout, nested=True) if self.transpose else layout)
+        kept = Selection(drop=self.drop).flags(table.columns.tolist())
+        dropped = dict.fromkeys(table.columns[[not flag for flag in kept]], "left out: by request")
+        table = table.loc[:, kept]
+        if not self.levels and (dendrogram := dendrogram_in(table)):
+            return _Found([dendrogram], "merge matrix", dropped)
+        hierarchy, form, roles = from_table(table, self.levels, self.element_column)
+        if header is None:
+            warn_if_header_is_doubtful(table)
+        return _Found([hierarchy], form, roles | dropped)
+
+    def _named(self, hierarchies: list[Hierarchy]) -> list[Hierarchy]:
+        labels, [first, *_] = self.labels, hierarchies
+        if labels is None or not isinstance(first.elements, pd.RangeIndex):
+            return hierarchies
+        self._used.add("labels")
+        if isinstance(labels, str | PathLike):
+            labels = list(filter(None, map(str.strip, read_text(Source.of(labels)).split("\n"))))
+        return [replace(first, elements=as_elements(labels, len(first)))]
 
 
 def _recognise(text: str) -> str:
@@ -102,45 +216,3 @@ def _recognise(text: str) -> str:
         return "json"
     first = re.search(r"^[^#\n].*", start, re.MULTILINE)
     return "infomap" if first and NODE_LINE.fullmatch(first[0].strip()) else "table"
-
-
-def _parse_table(
-    text: str,
-    patterns: Sequence[str],
-    element_column: str | None,
-    header: bool | None,
-    delimiter: str | None,
-) -> Hierarchy:
-    table = parse_words(text, delimiter=delimiter or lineage_delimiter(text), header=header)
-    if not patterns and (dendrogram := _dendrogram_in(table)):
-        return dendrogram
-    hierarchy = from_table(table, patterns, element_column)
-    if header is None:
-        warn_if_header_is_doubtful(table)
-    return hierarchy
-
-
-def _dendrogram_in(table: pd.DataFrame) -> Hierarchy | None:
-    rows = table.itertuples(index=False)
-    try:
-        matrix = np.array([[float(str(cell).replace(",", ".")) for cell in row] for row in rows])
-    except ValueError:
-        return None
-    return as_dendrogram(matrix)
-
-
-def _from_array(array: Any) -> Hierarchy:
-    if array.ndim == 2 and array.size and array.dtype.kind in "iuf":
-        if dendrogram := as_dendrogram(array.astype(float)):
-            return dendrogram
-        if (array % 1 > 0).any():
-            raise InputError(
-                "It holds fractions, but is not a whole linkage matrix. Save it again."
-            )
-    return Hierarchy.from_labels(array)
-
-
-def _named(hierarchy: Hierarchy, labels: Iterable[Hashable] | None) -> Hierarchy:
-    if labels is None or not isinstance(hierarchy.elements, pd.RangeIndex):
-        return hierarchy
-    return replace(hierarchy, elements=as_elements(labels, len(hierarchy)))

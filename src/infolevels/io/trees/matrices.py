@@ -1,6 +1,7 @@
 """Linkage and merge matrices, recognised by what their numbers must satisfy."""
 
 import numpy as np
+import pandas as pd
 
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError
@@ -8,7 +9,28 @@ from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.merges import from_r_numbering, is_merge_sequence
 
 
-def as_dendrogram(matrix: Floats) -> Hierarchy | None:
+def dendrogram_in(table: pd.DataFrame) -> Hierarchy | None:
+    rows = table.itertuples(index=False)
+    try:
+        matrix = np.array([[float(str(cell).replace(",", ".")) for cell in row] for row in rows])
+    except ValueError:
+        return None
+    return _as_dendrogram(matrix) if matrix.size else None
+
+
+def from_array(array: np.ndarray) -> Hierarchy:
+    """A merge matrix, or else labels by level."""
+    if array.ndim == 2 and array.size and array.dtype.kind in "iuf":
+        if dendrogram := _as_dendrogram(array.astype(float)):
+            return dendrogram
+        if (array % 1 > 0).any():
+            raise InputError(
+                "It holds fractions, but is not a whole linkage matrix. Save it again."
+            )
+    return Hierarchy.from_labels(array)
+
+
+def _as_dendrogram(matrix: Floats) -> Hierarchy | None:
     """Two columns of merges, perhaps after row numbers, and perhaps before heights and sizes."""
     readings = [matrix]
     if any(np.array_equal(matrix[:, 0], np.arange(len(matrix)) + base) for base in (0, 1)):

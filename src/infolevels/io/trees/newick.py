@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from infolevels._core import limits
 from infolevels._core.errors import InputError
 from infolevels.data.trees.elements import as_elements, repeated_elements
 from infolevels.data.trees.hierarchy import Hierarchy
@@ -23,6 +24,9 @@ from infolevels.data.trees.tree import build
 _STRAY_END = re.compile(r"(?<=;)\s*end\s*;\s*$", re.IGNORECASE)
 # Without these, a tip that is a number is a name and not a reference.
 _NAMES_TAXA = re.compile(r"\b(translate|taxlabels)\b", re.IGNORECASE)
+_COMMENT_OR_QUOTED = re.compile(r"\[[^\]]*\]|'(?:[^']|'')*'")
+# DendroPy takes these names for syntax even in quotes, so they get a prefix while it reads.
+_PUNCTUATION, _PREFIX = {f"'{sign}'" for sign in "(),:;"}, "\0"
 _FRAMES_PER_DEPTH = 2
 
 
@@ -31,8 +35,11 @@ def parse_trees(text: str, schema: str) -> list[Hierarchy]:
 
     if schema == "newick":
         text = _STRAY_END.sub("", text).rstrip().removesuffix(";") + ";"  # It is often left off.
+    depth = _depth(_COMMENT_OR_QUOTED.sub("", text))
+    limits.DEPTH.check("The tree", depth)
+    text = _COMMENT_OR_QUOTED.sub(_shielded, text)
     try:
-        with _room_to_recurse(text.count("(")):
+        with _room_to_recurse(depth):
             trees = dendropy.TreeList.get(
                 data=text,
                 schema=schema,
@@ -52,6 +59,16 @@ def parse_trees(text: str, schema: str) -> list[Hierarchy]:
             "spaces or punctuation."
         ) from None
     return [_flatten(tree) for tree in trees]
+
+
+def _depth(text: str) -> int:
+    codes = np.frombuffer(text.encode(), np.uint8)
+    brackets = codes[(codes == ord("(")) | (codes == ord(")"))]
+    return int(np.where(brackets == ord("("), 1, -1).cumsum().max(initial=0))
+
+
+def _shielded(token: re.Match[str]) -> str:
+    return f"'{_PREFIX}{token[0][1:]}" if token[0] in _PUNCTUATION else token[0]
 
 
 @contextmanager
@@ -78,7 +95,7 @@ def _flatten(tree: Any) -> Hierarchy:
         node, above = pending.pop()
         children, number = node.child_nodes(), len(parent)
         parent.append(above)
-        labels.append(node.label if children else None)
+        labels.append(node.label.removeprefix(_PREFIX) if children and node.label else None)
         if children and UNSPLIT_COMMENT not in node.comments:
             pending += [(child, number) for child in reversed(children)]
         else:
@@ -93,7 +110,7 @@ def _flatten(tree: Any) -> Hierarchy:
     looks_unrooted = shape.n_children[0] == 3 and len(names) > 3
     return Hierarchy(
         shape,
-        as_elements(names, len(names)),
+        as_elements([name.removeprefix(_PREFIX) for name in names], len(names)),
         alignment="depth" if LEVELS_COMMENT in tree.comments else "size",
         unrooted=bool(looks_unrooted) if tree.is_rooted is None else not tree.is_rooted,
     )

@@ -1,23 +1,20 @@
 """Which columns of a table name the elements, and which are levels."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 import pandas as pd
 
 from infolevels._core.errors import InputError, unknown_name, warn
 from infolevels._core.phrases import listing
+from infolevels.io.text.headers import HEADING_WORD
+from infolevels.io.text.numbers import is_number
+from infolevels.io.trees.lineages import UNNAMED
 
 # Seurat's and Scanpy's clusterings, among other columns about each cell.
 _RESOLUTION = re.compile(
     r"(.*(?<![a-z])(?:res|resolution|leiden|louvain))[._]?(\d+(?:\.\d+)?)", re.IGNORECASE
 )
 _ELEMENT_HEADING = re.compile(r"(.*[_. ])?(id|name|element|node|cell|barcode)", re.IGNORECASE)
-_HEADING_WORD = re.compile(
-    r"id\b|name|node|cell|level|label|group|clust|class|type|tax|lineage|rank|species|genus|family",
-    re.IGNORECASE,
-)
 # Long or signed fractions. Short ones, such as 1.2, are how people number sub-clusters.
 _MEASUREMENT = r"-\d+[.,]\d*[1-9]\d*|\d+[.,]\d{3,}[1-9]\d*(e.*)?"
 # A first column this distinct was meant to name the elements.
@@ -31,19 +28,9 @@ def warn_if_header_is_doubtful(table: pd.DataFrame) -> None:
     if (
         headings
         and isinstance(table.index, pd.RangeIndex)
-        and not any(_HEADING_WORD.search(name) or is_numeric(table[name]) for name in headings)
+        and not any(HEADING_WORD.search(name) or is_numeric(table[name]) for name in headings)
     ):
         warn(f"Took the first row, {listing(headings, 3)}, as a header. If not, pass --no-header.")
-
-
-def matching(table: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
-    chosen = []
-    for pattern in patterns:
-        matches = [name for name in table if name == pattern or fnmatchcase(name, pattern)]
-        if not matches:
-            raise unknown_name("level column", pattern, list(table))
-        chosen += matches
-    return list(dict.fromkeys(chosen))
 
 
 def element_column(table: pd.DataFrame, given: str | None, levels: list[str]) -> str | None:
@@ -106,4 +93,6 @@ def refuse_measurements(names: list[str]) -> None:
 
 
 def is_numeric(column: pd.Series) -> bool:
-    return bool(pd.to_numeric(column.dropna().head(SAMPLE_ROWS), errors="coerce").notna().all())
+    return all(
+        is_number(cell) or cell in UNNAMED for cell in map(str, column.dropna()[:SAMPLE_ROWS])
+    )

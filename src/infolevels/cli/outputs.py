@@ -1,0 +1,126 @@
+"""Where a command's result goes: the terminal, a table, a figure and a report."""
+
+import os
+import shlex
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from infolevels._core.errors import InputError, ResultWarning
+from infolevels._core.files import check_outputs, replacing
+from infolevels.cli.options import DEFAULT_SEED, results
+from infolevels.cli.terminal import note, print_json, print_summary
+from infolevels.display.report import Input, Provenance
+from infolevels.display.summary import Grid, Summary
+from infolevels.io.output import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from infolevels.display.result import Result
+    from infolevels.io.reading import Reading
+
+TABLE_SUFFIXES = (".csv", ".tsv")
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+REPORT_SUFFIXES = (".html", ".htm")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    json: Annotated[bool, results("Print JSON instead of a table.", "--json")] = False
+    output: Annotated[Path | None, results("Save the table as .csv or .tsv.")] = None
+    plot: Annotated[Path | None, results("Save a figure as .png, .pdf or .svg.")] = None
+    report: Annotated[Path | None, results("Save one .html page to share.")] = None
+
+
+class Session:
+    """One run of a command. It checks the outputs first, and remembers what it read and said."""
+
+    def __init__(
+        self, outputs: Outputs, inputs: Sequence[Path], *, table_suffixes: Sequence[str] = (),
+        other_plot: Path | None = None, checkpoint: Path | None = None,
+    ) -> None:  # fmt: skip
+        wanted = [
+            (outputs.output, (*TABLE_SUFFIXES, *table_suffixes)),
+            (outputs.plot, PLOT_SUFFIXES),
+            (other_plot, PLOT_SUFFIXES),
+            (outputs.report, REPORT_SUFFIXES),
+        ]
+        written = [path for path in (*(path for path, _ in wanted), checkpoint) if path is not None]
+        check_outputs(written, [Path(os.path.expanduser(path)) for path in inputs])  # noqa: PTH111
+        for path, suffixes in wanted:
+            if path is not None and path.suffix.lower() not in suffixes:
+                raise InputError(f"Cannot write {path}. End its name in {' or '.join(suffixes)}.")
+        self.outputs = outputs
+        self.names = _short_names(written) | _short_names(inputs)
+        self._inputs: list[Input] = []
+        self._warnings: list[str] = []
+        warnings.showwarning = self._show_warning
+
+    def has_read(self, path: Path, reading: "Reading") -> None:
+        note(line := reading.line(self.names[path]))
+        if self.outputs.report is not None:
+            rows = [[str(name), how] for name, how in reading.columns.items()]
+            columns = Grid(["Column", "Role"], rows, text=["Column", "Role"]) if rows else None
+            self._inputs.append(Input(line, reading.source.checksum(), columns))
+
+    def deliver(
+        self, result: "Result", table: Callable[[], "pd.DataFrame | str"], *,
+        summary: Summary | None = None, more_json: Mapping[str, Any] | None = None,
+    ) -> None:  # fmt: skip
+        """`table` gives what --output saves."""
+        try:
+            if self.outputs.json:
+                print_json(result.to_dict() | dict(more_json or {}))
+            else:
+                print_summary(summary or result.summary())
+            for line in result.notes:
+                note(line)
+        finally:  # A closed pipe must not cost the files.
+            self._save(result, table, summary)
+
+    def save_figure(self, figure: Callable[[], "Figure"], path: Path | None) -> None:
+        if path is not None:
+            from infolevels.plot.saving import save_figure
+
+            with replacing(path) as draft:
+                save_figure(figure(), draft, path.suffix[1:].lower())
+
+    def _save(
+        self, result: "Result", table: Callable[[], "pd.DataFrame | str"], summary: Summary | None
+    ) -> None:
+        if self.outputs.output is not None:
+            write_table(table(), self.outputs.output)
+        provenance = Provenance(self._inputs, self._command(), tuple(self._warnings), summary)
+        self.save_figure(result.plot, self.outputs.plot)
+        if self.outputs.report is not None:
+            result.save_report(self.outputs.report, provenance=provenance)
+
+    def _command(self) -> str:
+        """Absolute paths lose their folders, which would show a reader the user's account."""
+        words = ["infolevels"]
+        for word in sys.argv[1:]:
+            option, equals, value = word.partition("=") if word[:2] == "--" else ("", "", word)
+            is_private = Path(value).is_absolute() and Path(value) in self.names
+            words.append(option + equals + self.names[Path(value)] if is_private else word)
+        has_seed = any(word.partition("=")[0] == "--seed" for word in words)
+        return shlex.join(words if has_seed else [*words, "--seed", str(DEFAULT_SEED)])
+
+    def _show_warning(self, message: Warning | str, *_: object, **__: object) -> None:
+        note(str(message))
+        if isinstance(message, ResultWarning):
+            self._warnings.append(str(message))
+
+
+def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """With only as many folders as tell the files apart."""
+    distinct = set(paths)
+    for n_parts in range(1, max((len(path.parts) for path in distinct), default=0) + 1):
+        names = {path: str(Path(*path.parts[-n_parts:])) for path in distinct}
+        if len(set(names.values())) == len(distinct):
+            return {path: "standard input" if n == "-" else n for path, n in names.items()}
+    return {}

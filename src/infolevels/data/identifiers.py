@@ -1,0 +1,32 @@
+"""Columns that say who a row is, and not what was seen in it."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+from infolevels.data.columns import MIN_ROWS_FOR_LABELS, Column
+
+PLINK_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
+_HEADING = re.compile(
+    r"(.*[\W_])?(id|row[\W_]?names?)|Unnamed: 0|(?-i:.*[a-z]I[dD])", re.IGNORECASE
+)
+# A few samples are often entered twice.
+MIN_DISTINCT_IF_HEADED, MIN_DISTINCT_WORDS = 0.6, 0.95
+MIN_ROWS_FOR_WORDS = 50
+
+
+def is_nearly_identifier(column: Column) -> bool:
+    n_present = len(column.codes) - column.n_gaps
+    if column.looks_continuous or n_present < MIN_ROWS_FOR_LABELS:
+        return False
+    distinct = column.n_states / n_present
+    if _HEADING.fullmatch(str(column.name)):
+        return distinct >= MIN_DISTINCT_IF_HEADED
+    is_words = not column.is_numeric and n_present >= MIN_ROWS_FOR_WORDS
+    return is_words and distinct >= MIN_DISTINCT_WORDS
+
+
+def plink_columns(names: Sequence[Hashable]) -> list[Hashable]:
+    """Those that come before the genotypes, in a table from PLINK."""
+    leading = names[: len(PLINK_COLUMNS)]
+    is_plink = sum(name in leading for name in PLINK_COLUMNS[:4]) > 1
+    return [name for name in leading if is_plink and name in PLINK_COLUMNS]

@@ -1,0 +1,1 @@
+"""Results in words and tables, for the terminal, notebooks and reports."""

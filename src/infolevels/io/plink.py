@@ -1,0 +1,34 @@
+"""PLINK's .raw files."""
+
+from itertools import pairwise
+
+import pandas as pd
+
+from infolevels._core.errors import warn
+from infolevels._core.phrases import counted
+from infolevels.data.identifiers import PLINK_COLUMNS
+
+UNKNOWN = -9
+
+
+def is_plink(names: list[str] | None) -> bool:
+    return tuple((names or ())[: len(PLINK_COLUMNS)]) == PLINK_COLUMNS
+
+
+def with_plink_codes(frame: pd.DataFrame) -> pd.DataFrame:
+    """Unknown sexes and phenotypes become gaps, and `--recode AD` loses its second columns."""
+    if "SEX" in frame:
+        frame["SEX"] = frame["SEX"].mask(frame["SEX"].isin([0, UNKNOWN]))
+    if "PHENOTYPE" in frame:
+        known = frame["PHENOTYPE"].mask(frame["PHENOTYPE"] == UNKNOWN)
+        # With 1 for controls and 2 for cases, 0 is unknown too.
+        is_status = 2 in (values := set(known.dropna())) and values <= {0, 1, 2}
+        frame["PHENOTYPE"] = known.mask(known == 0) if is_status else known
+    dominance = [
+        name
+        for before, name in pairwise(frame.columns)
+        if name.endswith("_HET") and before.startswith(name.removesuffix("HET"))
+    ]
+    if dominance:
+        warn(f"Left out {counted(len(dominance), '_HET column')}, which repeat the genotypes.")
+    return frame.drop(columns=dominance) if dominance else frame

@@ -1,0 +1,1 @@
+"""Tables in text, as people and spreadsheets save them."""
