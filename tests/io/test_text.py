@@ -146,6 +146,11 @@ def test_what_first_shows_far_down_the_file(read, monkeypatch):
     assert values == [{"1", "2", "refused"}, {"yes", "no", "sí"}, {"yes", "no"}]
 
 
+def test_utf_8_that_is_unlike_prose(read):
+    text = TABLE.assign(site="±≥✅").to_csv(index=False).replace("-", "\u2212")
+    assert_frame_equal(read(text), TABLE.assign(site="±≥✅"), check_dtype=False)
+
+
 def test_other_code_pages(read):
     content = "возраст,пол\n1,0\n2,1\n".encode("cp1251")
     with pytest.warns(il.ResultWarning, match="--encoding"):

@@ -284,7 +284,10 @@ def test_module_paths_in_a_table(read):
 def test_the_margins_of_a_level_table(read):
     assert read(f"Element,Ranks,,\n{TABLES['clean']}") == TAXONOMY
     assert read(f"Our taxa,,,\n,,,\n{TABLES['no header']}") == TAXONOMY
-    assert read(RANKS.assign(notes="checked").to_csv(index=False), drop="notes") == TAXONOMY
+    assert read(RANKS.assign(notes="checked").to_csv(index=False)) == TAXONOMY
+    assert (
+        read(RANKS.assign(notes=12 * ["new", "old"]).to_csv(index=False), drop="notes") == TAXONOMY
+    )
     for table in (RANKS.T.to_csv(header=False), RANKS.set_index("species").T.to_csv()):
         assert read(table, transpose=True) == TAXONOMY
     with pytest.warns(il.ResultWarning, match="'Total'"):

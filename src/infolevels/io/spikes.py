@@ -61,7 +61,9 @@ def binned_spikes(
     Columns named in `carried`, such as a stimulus, have one value a trial and stay.
     """
     roles = _roles(table, binning.columns)
-    table = table.dropna(subset=[roles["time"]])
+    if n_untimed := int(table[roles["time"]].isna().sum()):
+        warn(f"Left out {counted(n_untimed, 'row')} with no spike time.")
+        table = table.dropna(subset=[roles["time"]])
     times = _checked_times(table, roles)
     units, unit_names = _coded(table[roles["unit"]])
     trials, trial_names = _coded(table[roles["trial"]]) if "trial" in roles else (0 * units, None)
@@ -140,7 +142,10 @@ def _may_be_trials(table: pd.DataFrame, name: Hashable, roles: dict[str, Hashabl
 def _checked_times(table: pd.DataFrame, roles: dict[str, Hashable]) -> np.ndarray:
     times = table[roles["time"]]
     if times.empty or times.dtype.kind not in "iuf" or not np.isfinite(times).all():
-        raise InputError(f"The spike times in {roles['time']!r} must all be finite numbers.")
+        odd = times[~np.isfinite(pd.to_numeric(times, errors="coerce").astype(float))].tolist()
+        raise InputError(
+            f"The spike times in {roles['time']!r} must be finite numbers, not {listing(odd, 3) or times.dtype}. Mend them."
+        )
     for role, name in roles.items():
         if table[name].hasnans:
             raise InputError(f"A spike has no {role} in {name!r}. Fill it in, or delete that row.")

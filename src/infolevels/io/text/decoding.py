@@ -16,7 +16,8 @@ from infolevels._core import limits
 from infolevels._core.errors import InputError, warn
 from infolevels.io.source import Source
 
-# What spreadsheets and scripts write. Among all code pages, short files get exotic guesses.
+# What spreadsheets and scripts write, likeliest first.
+# Among all code pages, short files get exotic guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be"]
 END_SIZE = 1_000_000
 MIN_END_LINES = 4
@@ -56,18 +57,20 @@ def read_text(source: Source, encoding: str | None = None) -> str:
         raise InputError(
             f"Unknown encoding {encoding!r}. Name one such as cp1251 or gbk."
         ) from None
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         source.content(), cp_isolation=allowed, threshold=10, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+    )
+    # Its own ranking goes by how much the text is like prose, which garbles UTF-8 with symbols.
+    ranked = sorted(matches, key=lambda match: allowed.index(match.encoding) if allowed[1:] else 0)
+    if (match := next((found for found in ranked if "\0" not in str(found)), None)) is None:
         raise InputError(
             f"{source.name} is not text in {encoding or 'a known encoding'}. Unpack it if it is "
             "compressed, save it as UTF-8, or name its encoding with --encoding."
         )
     is_guess = encoding is None and match.encoding == "cp1252"
-    if is_guess and (odd := re.search(r"[^\0-\x7f]{4,12}", text[:END_SIZE])):
+    if is_guess and (odd := re.search(r"[^\0-\x7f]{4,12}", str(match)[:END_SIZE])):
         warn(f"Read {odd[0]!r} as Western European. If it is garbled, set --encoding.")
-    return tidied(text)
+    return tidied(str(match))
 
 
 def tidied(text: str) -> str:

@@ -1,7 +1,7 @@
 """Tables with a row per element, and either a column per level or one of lineage strings."""
 
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
@@ -70,6 +70,10 @@ def _tree(table: pd.DataFrame, *, ordered: bool, guessed: bool) -> tuple[Tree, l
         warn_of_near_copies(name, labels)
     if not ordered and coding.runs_finest_first(levels):
         levels, columns = levels[::-1], columns[::-1]
+    if guessed:  # Below a level that splits, one label for all is a remark and not a rank.
+        same = [len(labels) == 1 and codes.min() == 0 for codes, labels in levels]
+        kept = [not is_same or all(same[:depth]) for depth, is_same in enumerate(same)]
+        levels, columns = list(compress(levels, kept)), list(compress(columns, kept))
     if guessed and n >= MIN_ROWS_TO_TELL_COUNTS:
         # A column that parts most rows, above one that does not, counts something about each.
         table_columns.refuse_measurements(
