@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format benchmark calibration benchmark-neural clean
+.PHONY: demo test lint format check-wheel benchmark calibration benchmark-neural clean
 
 demo: .venv/installed
 	$(BIN)/python examples/full_adder.py build/full_adder.png
@@ -19,9 +19,13 @@ format: .venv/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
+check-wheel: .venv/installed
+	PYTHON=$(BIN)/python .ci/check-install
+
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.orders $(RETINA)
 	$(BIN)/python -m benchmarks.hierarchies
+	$(BIN)/python -m benchmarks.reading
 
 calibration: .venv/installed-dev
 	$(BIN)/python -m benchmarks.estimators

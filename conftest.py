@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,18 @@ os.environ["NUMBA_CACHE_DIR"] = str(
     ROOT / ".numba_cache" / hashlib.sha256(kernels).hexdigest()[:16]
 )
 os.environ["MPLBACKEND"] = "agg"
+
+
+@pytest.fixture
+def example_files(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples" / "data", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def run_the_manual_among_its_files(request):
+    if request.path.suffix == ".md":
+        request.getfixturevalue("example_files")
 
 
 @pytest.fixture

@@ -34,6 +34,11 @@ def test_scan(cli, table):
     assert content["groups"][0]["variables"] == NAMES[3:5]
 
 
+def test_a_scan_too_large_for_surrogates_is_still_json(table, monkeypatch):
+    monkeypatch.setattr("infolevels.analysis.scan.MAX_UNASKED_TEST_SECONDS", np.float64(0))
+    assert json.loads(json.dumps(il.scan(table).to_dict()))["settings"]["n_surrogates"] == 0
+
+
 def test_the_figure_of_a_scan(table):
     hits = il.scan(table, top=4, rng=0)
     bars, matrix = hits.plot().axes

@@ -10,9 +10,7 @@ from pandas.testing import assert_frame_equal
 import infolevels as il
 from tests.io.forms import random_form, saved
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:Skipped the footnote", "ignore:Skipped a second row"
-)
+pytestmark = pytest.mark.filterwarnings("ignore:Skipped the footnote")
 
 rng = np.random.default_rng(0)
 ELEMENTS = np.arange(36)

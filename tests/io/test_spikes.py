@@ -63,6 +63,23 @@ def test_columns_are_found_by_name():
     assert_array_equal(binned(odd, spike_columns=["unit", "time", "run"]), raster)
 
 
+def test_trials_are_never_piled_up():
+    spikes = spike_list(COUNTS)
+    spikes = spikes.assign(trial=spikes["trial"] % 3, session=spikes["trial"] // 3)
+    with pytest.raises(il.InputError, match="--spike-columns"):
+        binned(spikes)
+    raster = binned(spikes, spike_columns=["unit", "time", "trial", "session"])
+    assert_array_equal(raster, COUNTS.reshape(-1, 12))
+
+
+def test_late_times_in_single_precision_stay_in_their_bins(tmp_path):
+    times = (1000.0006 + 0.001 * np.arange(50) + 0.0002).astype(np.float32)
+    np.savez(tmp_path / "a.npz", spike_times=times[:, None], spike_clusters=np.zeros(50, int))
+    assert (
+        il.read_table(tmp_path / "a.npz", bin=0.001, window=(1000, 1000.05))[0].tolist() == [1] * 50
+    )
+
+
 def test_vectors_of_single_precision(tmp_path):
     spikes = spike_list(COUNTS[:1])
     times, units = spikes["time"].astype(np.float32), spikes["unit"].astype(float)

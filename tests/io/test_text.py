@@ -78,9 +78,8 @@ def test_labels_that_nearly_match_are_pointed_out(read):
     [
         (f"{HEADER}\n,(kg),-\n{ROWS}", "second row of headings"),
         (f"{HEADER}\nWhere was it?,How much?,Was it on?\n{ROWS}", "second row of headings"),
-        (f"Trial 2,March,final\n{HEADER}\n{ROWS}", "second row of headings"),
         (f"{HEADER}\n{ROWS}Total,{AMOUNTS.sum()},40\n", "'Total'"),
-        (f"{HEADER}\n{ROWS}\nMean,1.5,1\nSD,0.2,0\n", "sums up"),
+        (f"{HEADER}\n{ROWS}\nMean,1.5,1\nSD,0.2,0\n", "as a summary"),
         (f"{HEADER}\n{ROWS},,\nSource: the 2020 census,,\n", "footnote"),
     ],
 )
@@ -94,6 +93,7 @@ def test_rows_that_are_not_samples_are_skipped_with_a_note(read, text, note):
     [
         f"sep=,\n{HEADER}\n{ROWS}",
         f"```csv\n{HEADER}\n{ROWS}```\n",
+        f"Trial 2,March,final\n{HEADER}\n{ROWS}",
         f"Details,Values,\n{HEADER}\n{ROWS}",
         f'A 5" disk\n{HEADER}\n{ROWS}',
         f"{HEADER}\n" + ROWS.replace("\n", ",\n"),

@@ -134,7 +134,7 @@ def scan(
             "estimator_used": backend.name,
             "exact": bool(request.exact),
             "null": null_name,
-            "n_surrogates": n_surrogates if null_name else 0,
+            "n_surrogates": int(n_surrogates) if null_name else 0,
             "seed": request.seed,
         },
         notes=(*notes, *_coverage_notes(backend, plan, leaders)),

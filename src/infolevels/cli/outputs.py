@@ -120,7 +120,11 @@ def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
     """With only as many folders as tell the files apart."""
     distinct = set(paths)
     for n_parts in range(1, max((len(path.parts) for path in distinct), default=0) + 1):
-        names = {path: str(Path(*path.parts[-n_parts:])) for path in distinct}
+        names = {path: str(Path(*_without_home(path).parts[-n_parts:])) for path in distinct}
         if len(set(names.values())) == len(distinct):
             return {path: "standard input" if n == "-" else n for path, n in names.items()}
-    return {}
+    return {path: path.name for path in distinct}
+
+
+def _without_home(path: Path) -> Path:
+    return "~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path

@@ -21,7 +21,7 @@ def print_summary(summary: Summary) -> None:
     for section in summary.sections:
         console.print(f"\n{printable(section.caption)}", soft_wrap=True)
         if section.grid is not None:
-            console.print("", _table(section.grid))
+            console.print("", _table(section.brief or section.grid))
     console.print()
 
 

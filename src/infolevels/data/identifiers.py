@@ -28,5 +28,5 @@ def is_nearly_identifier(column: Column) -> bool:
 def plink_columns(names: Sequence[Hashable]) -> list[Hashable]:
     """Those that come before the genotypes, in a table from PLINK."""
     leading = names[: len(PLINK_COLUMNS)]
-    is_plink = sum(name in leading for name in PLINK_COLUMNS[:4]) > 1
+    is_plink = {"FID", "IID"} <= set(leading) or len({*leading} & {*PLINK_COLUMNS}) > 3
     return [name for name in leading if is_plink and name in PLINK_COLUMNS]

@@ -20,6 +20,7 @@ class Grid:
 class Section:
     caption: str
     grid: Grid | None = None
+    brief: Grid | None = None  # in its place, for the terminal
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from infolevels._core.arrays import Floats
 from infolevels._core.versions import versions
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
 from infolevels.display.result import Result
-from infolevels.display.summary import Section, Summary
+from infolevels.display.summary import Summary
 from infolevels.hierarchies import summaries
 
 if TYPE_CHECKING:
@@ -102,9 +102,6 @@ class Ensemble(Result):
 
     def _guide(self) -> list[str]:
         return summaries.ENSEMBLE_GUIDE
-
-    def _details(self) -> list[Section]:
-        return summaries.ensemble_details(self)
 
     def __repr__(self) -> str:
         least = f"{self.eccentricity[self.center_index]:.4f} {self.unit}"

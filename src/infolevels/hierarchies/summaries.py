@@ -1,6 +1,7 @@
 """Comparisons and ensembles in words and tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,7 +51,6 @@ def comparison_headline(result: "Comparison") -> str:
     levels = result.to_frame()
     if len(levels) < 2:
         return f"{finding}."
-    # Once the trees part, their later splits have less left to share: so, the first level.
     unshared = levels["entropy_a"] + levels["entropy_b"] - 2 * levels["hmi"]
     first = (unshared > 1e-9 * result.hvi).idxmax()
     where = f"They first differ at level {first} of {len(levels):,}"
@@ -111,11 +111,9 @@ def _misplaced(result: "Comparison") -> pd.DataFrame:
 
 
 def ensemble_summary(group: "Ensemble", sources: Sequence[str] | None) -> Summary:
-    rows = _ranking(group, sources)
-    if len(rows.rows) > 2 * N_LISTED:
-        rows = Grid(
-            rows.headings, [*rows.rows[:N_LISTED], ["..."], *rows.rows[-N_LISTED:]], rows.text
-        )
+    ranking, brief = _ranking(group, sources), None
+    if len(rows := ranking.rows) > 2 * N_LISTED:
+        brief = replace(ranking, rows=[*rows[:N_LISTED], ["..."], *rows[-N_LISTED:]])
     nodes = group.node_statistics().query("mean > 0").nlargest(N_LISTED, "mean")
     splits = [
         [
@@ -130,7 +128,7 @@ def ensemble_summary(group: "Ensemble", sources: Sequence[str] | None) -> Summar
     return Summary(
         ensemble_headline(group, sources),
         [
-            Section(f"{group.describe()}. Distances are HVIs, in {group.unit}", rows),
+            Section(f"{group.describe()}. Distances are HVIs, in {group.unit}", ranking, brief),
             Section(
                 "The centre's most informative splits, and what they share with the ensemble",
                 Grid(headings, splits, text=headings[-1:]),
@@ -152,11 +150,6 @@ def ensemble_headline(group: "Ensemble", sources: Sequence[str] | None = None) -
         f"Of {n:,} hierarchies, {first} is the most typical, at a mean distance of {mean:.3g} "
         f"{group.unit} from them. The least typical is {last}, at {worst:.3g}."
     )
-
-
-def ensemble_details(group: "Ensemble") -> list[Section]:
-    is_cut = len(group.hierarchies) > 2 * N_LISTED
-    return [Section("Every hierarchy, most central first", _ranking(group, None))] * is_cut
 
 
 def _ranking(group: "Ensemble", sources: Sequence[str] | None) -> Grid:

@@ -69,7 +69,9 @@ def _read_npz(stream: IO[bytes], source: Source, names: Sequence[str]) -> dict[s
                 # Objects beside a table, such as its settings, are passed over unless asked for.
                 if name in names or len(present) == 1 or not _header(member)[1].hasobject:
                     arrays[name] = _read_npy(member, source)
-    return _chosen(arrays, names, source)
+    # Kilosort's vectors have a second axis of length 1.
+    vectors = {name: array[:, 0] for name, array in arrays.items() if array.shape[1:] == (1,)}
+    return _chosen(arrays | vectors, names, source)
 
 
 def _read_mat(source: Source, names: Sequence[str]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def with_plink_codes(frame: pd.DataFrame) -> pd.DataFrame:
     dominance = [
         name
         for before, name in pairwise(frame.columns)
-        if name.endswith("_HET") and before.startswith(name.removesuffix("HET"))
+        if str(name).endswith("_HET") and str(before).startswith(name.removesuffix("HET"))
     ]
     if dominance:
         warn(f"Left out {counted(len(dominance), '_HET column')}, which repeat the genotypes.")

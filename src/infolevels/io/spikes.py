@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -21,15 +21,16 @@ _TIME_UNIT = r"([\W_]+(s|sec|seconds|ms|us|samples)\W?)?"
 _HEADINGS = {
     "unit": rf"(spike[\W_]*)?(unit|neuron|cluster|cell|channel){_SUFFIX}|id",
     "time": rf"(spike[\W_]*)?(t|times?|timestamps?|spikes?){_TIME_UNIT}",
-    "trial": rf"(trial|repeat|repetition|sweep){_SUFFIX}",
+    "trial": rf"(trial|rep|repeat|repetition|sweep){_SUFFIX}",
 }
+MIN_SPIKES = 20
 # A silence of all units that is this long, in bins and as a share of the recording, is a pause.
 PAUSE_BINS, PAUSE_SHARE = 100, 0.1
 
 
 @dataclass(frozen=True)
 class Binning:
-    """`columns` names the unit, time and trial columns, in that order."""
+    """`columns` names the unit, the time and whatever tells trials apart, in that order."""
 
     width: float
     window: tuple[float, float] | None = None
@@ -60,6 +61,11 @@ def binned_spikes(
 
     Columns named in `carried`, such as a stimulus, have one value a trial and stay.
     """
+    if len(binning.columns) > 3:  # Such as a trial's number and its session.
+        parts = matching("spike", binning.columns[2:], as_table(table).names)
+        trial = " and ".join(map(str, parts))
+        table = table.assign(**{trial: table.groupby(parts[::-1]).ngroup().mask(lambda n: n < 0)})
+        binning = replace(binning, columns=[*binning.columns[:2], trial])
     roles = _roles(table, binning.columns)
     if n_untimed := int(table[roles["time"]].isna().sum()):
         warn(f"Left out {counted(n_untimed, 'row')} with no spike time.")
@@ -115,28 +121,38 @@ def _roles(table: pd.DataFrame, typed: Sequence[str]) -> dict[str, Hashable]:
         roles = dict(zip(_HEADINGS, chosen, strict=False)) if len(chosen) in (2, 3) else {}
     elif isinstance(table.columns, pd.RangeIndex) and len(names) in (2, 3):
         roles = dict(zip(_HEADINGS, names, strict=False))
-        if (time := table.nunique().idxmax()) != 1:
-            roles = {"unit": 1, "time": 0} if time == 0 and len(names) == 2 else {}
+        if len(names) == 2 and _has_fractions(table[0]):
+            roles = {"unit": 1, "time": 0}
     else:
         roles = _by_heading(names)
         # Left unused, a column of trials would pile them all onto one.
         others = [name for name in names if name not in roles.values()]
-        if roles.keys() == {"unit", "time"} and any(
+        if {"unit", "time"} <= roles.keys() and any(
             _may_be_trials(table, n, roles) for n in others
         ):
             roles = {}
-    if not {"unit", "time"} <= roles.keys():
+    is_whole = {"unit", "time"} <= roles.keys()
+    if not is_whole or not (typed or _recurs(table[roles["unit"]]) or len(table) < MIN_SPIKES):
         raise InputError(
             f"Cannot tell which of {listing(names)} hold the unit, the time and any trial. Name "
-            "them in that order, as in --spike-columns neuron,t,repeat."
+            "them in that order, as in --spike-columns neuron,t,repeat,session."
         )
     return roles
 
 
 def _may_be_trials(table: pd.DataFrame, name: Hashable, roles: dict[str, Hashable]) -> bool:
-    """Its values recur, and unlike a unit's channel or quality, they vary within a unit."""
-    n_by_unit = table.groupby(roles["unit"])[name].nunique()
-    return bool(n_by_unit.max() > 1 and table[name].nunique() < len(table) / 3)
+    """Its values recur, and vary where a unit's channel or a trial's stimulus would not."""
+    known = [roles[role] for role in ("unit", "trial") if role in roles]
+    varies = table.groupby(known)[name].nunique().max() > 1
+    return bool(varies and _recurs(table[name]) and not _has_fractions(table[name]))
+
+
+def _recurs(column: pd.Series) -> bool:
+    return bool(column.nunique() < 0.8 * len(column))
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and bool((column % 1).any())
 
 
 def _checked_times(table: pd.DataFrame, roles: dict[str, Hashable]) -> np.ndarray:
@@ -144,7 +160,8 @@ def _checked_times(table: pd.DataFrame, roles: dict[str, Hashable]) -> np.ndarra
     if times.empty or times.dtype.kind not in "iuf" or not np.isfinite(times).all():
         odd = times[~np.isfinite(pd.to_numeric(times, errors="coerce").astype(float))].tolist()
         raise InputError(
-            f"The spike times in {roles['time']!r} must be finite numbers, not {listing(odd, 3) or times.dtype}. Mend them."
+            f"The spike times in {roles['time']!r} must be finite numbers, not "
+            f"{listing(odd, 3) or times.dtype}. Mend them."
         )
     for role, name in roles.items():
         if table[name].hasnans:
@@ -155,7 +172,7 @@ def _checked_times(table: pd.DataFrame, roles: dict[str, Hashable]) -> np.ndarra
 def _coded(labels: pd.Series) -> tuple[Ints, pd.Index]:
     """In natural order, and with 3 for the 3.0 that an array of times makes of it."""
     if labels.dtype.kind == "f":
-        if (labels % 1).any():
+        if _has_fractions(labels):
             raise InputError(
                 f"The units or trials in {labels.name!r} are fractions. Name the unit, time and "
                 "trial columns in that order with --spike-columns."
@@ -175,10 +192,13 @@ def _bins(times: np.ndarray, trials: Ints, binning: Binning) -> tuple[Ints, Ints
     width, n_trials = binning.width, int(trials.max()) + 1
     start, stop = binning.window or (0.0, None)
     # 0.3 / 0.1 is just under 3 in floating point.
-    slack = 2 * np.finfo(times.dtype).eps * np.maximum(np.abs(times), abs(start)).astype(float)
+    rounding = np.finfo(times.dtype).eps * np.maximum(np.abs(times), abs(start)).astype(float)
+    slack = np.minimum(2 * rounding, width / 1000)
     with np.errstate(over="ignore"):
         positions = np.floor((times.astype(float) - start + slack) / width + 1e-9)
     limits.CELLS.check("The raster", np.ptp(positions) if stop is None else (stop - start) / width)
+    if rounding.max() > width / 4:
+        warn(f"The times are stored only to about {rounding.max():.1g}, which blurs such bins.")
     bins = positions.clip(-(2**62), 2**62).astype(np.int64)
     if stop is not None:
         n_bins = math.floor((stop - start) / width + 1e-9)  # A partial bin would be quieter.

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
 from infolevels.plot.style import BLUE, short_label
-from infolevels.plot.tree import MAX_NAMED_ELEMENTS, Drawing
+from infolevels.plot.tree import MAX_NAMED_ELEMENTS, Drawing, name_points, tree_inches
 
 DISAGREEMENT = LinearSegmentedColormap.from_list("disagreement", [BLUE, "#f2b134", "#b2182b"])
 SHARE = Normalize(0, 1, clip=True)
@@ -34,11 +34,13 @@ def plot_comparison(
     title: str,
 ) -> Figure:
     """`in_b` is the position in the second hierarchy of each element of the first."""
+    height = tree_inches(len(in_b))
     figure, axes = plt.subplot_mosaic(
         [["levels"] * 3, ["a", "links", "b"]],
-        figsize=(11, 11.5),
+        figsize=(11, 4.2 + height),
         layout="constrained",
-        height_ratios=[1, 4],
+        height_ratios=[1.9, height],
+        width_ratios=[1, 1.7, 1],
     )
     figure.suptitle(title)
     _draw_levels(axes["levels"], levels, align, unit)
@@ -66,7 +68,7 @@ def plot_comparison(
         location="bottom",
         shrink=0.5,
         aspect=40,
-        pad=0.01,
+        pad=0.1 / height,
         label="Share of a split's or an element's information that the other hierarchy lacks\n"
         "(wedges are small clades; grey ones are not split)",
     )
@@ -105,13 +107,12 @@ def _draw_links(axes: Axes, left: Floats, right: Floats, unshared: Floats, names
     shown = shown[np.argsort(unshared[shown])]
     margin = 0.0
     if n <= MAX_NAMED_ELEMENTS:
-        margin, style = (
-            0.36,
-            {"va": "center", "fontsize": 7, "parse_math": False, "in_layout": False},
-        )
-        for name, left_row, right_row in zip(names, left, right, strict=True):
-            axes.text(0, left_row, short_label(name, 20), None, ha="left", **style)
-            axes.text(1, right_row, short_label(name, 20), None, ha="right", **style)
+        size, labels = name_points(n), [short_label(name, 16) for name in names]
+        margin = 0.03 + min(0.33, 0.0021 * size * max(map(len, labels)))
+        style = {"va": "center", "fontsize": size, "parse_math": False, "in_layout": False}
+        for label, left_row, right_row in zip(labels, left, right, strict=True):
+            axes.text(0, left_row, label, None, ha="left", **style)
+            axes.text(1, right_row, label, None, ha="right", **style)
     axes.add_collection(
         LineCollection(
             [[(margin, left[i]), (1 - margin, right[i])] for i in shown],

@@ -9,15 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.plot.tree import Drawing
+from infolevels.plot.style import DARK_VIRIDIS
+from infolevels.plot.tree import Drawing, tree_inches
 
 
 def plot_ensemble(
     center: Hierarchy, statistics: pd.DataFrame, align: Alignment, unit: str, title: str
 ) -> Figure:
-    figure, panels = plt.subplots(1, 3, figsize=(13, 9), layout="constrained")
+    height = 1.3 + tree_inches(len(center))
+    figure, panels = plt.subplots(1, 3, figsize=(11, height), layout="constrained")
     figure.suptitle(title)
-    drawing, colours = Drawing.of(center.tree, align), plt.get_cmap("viridis")
+    drawing, colours = Drawing.of(center.tree, align), DARK_VIRIDIS
     labels = {
         "mean": f"Mean shared information ({unit})",
         "std": f"Its standard deviation ({unit})",
@@ -36,7 +38,7 @@ def plot_ensemble(
             ax=axes,
             location="bottom",
             label=label,
-            pad=0.01,
+            pad=0.1 / height,
             shrink=0.9,
         ).locator = MaxNLocator(4)
     drawing.name_elements(panels[-1], center.elements)

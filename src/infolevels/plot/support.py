@@ -8,16 +8,17 @@ from matplotlib.figure import Figure
 
 from infolevels._core.arrays import Floats
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.plot.tree import MAX_NAMED_ELEMENTS, Drawing
+from infolevels.plot.style import DARK_VIRIDIS
+from infolevels.plot.tree import Drawing, tree_inches
 
 
 def plot_support(hierarchy: Hierarchy, support: Floats, title: str) -> Figure:
-    height = 2 + 0.16 * min(len(hierarchy), MAX_NAMED_ELEMENTS)
+    height = 1.3 + tree_inches(len(hierarchy))
     figure, axes = plt.subplots(figsize=(8, height), layout="constrained")
     figure.suptitle(title, fontsize="medium")
     drawing, colours, norm = (
         Drawing.of(hierarchy.tree, "size"),
-        plt.get_cmap("viridis_r"),
+        DARK_VIRIDIS.reversed(),
         Normalize(0, 1),
     )
     # Every tree has the root and the leaves, so their support says nothing.
@@ -32,5 +33,6 @@ def plot_support(hierarchy: Hierarchy, support: Floats, title: str) -> Figure:
         label=label,
         shrink=0.6,
         aspect=30,
+        pad=0.1 / height,
     )
     return figure

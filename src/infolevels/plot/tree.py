@@ -13,10 +13,22 @@ from infolevels.data.trees.hierarchy import Alignment
 from infolevels.data.trees.tree import Tree
 from infolevels.plot.style import GREY, short_label
 
-MAX_NAMED_ELEMENTS = 70
+MAX_NAMED_ELEMENTS = 200
+UNNAMED_INCHES = 8.0
 # A clade with less than this share of the elements is not opened.
 THINNEST_CLADE = 1 / 120
 SPOTS_DOWN, SPOTS_ACROSS = 1000, 100
+
+
+def name_points(n_elements: int) -> float:
+    return float(np.interp(n_elements, [20, 100], [10, 7]))
+
+
+def tree_inches(n_elements: int) -> float:
+    """A height that leaves each name a line."""
+    if n_elements > MAX_NAMED_ELEMENTS:
+        return UNNAMED_INCHES
+    return 1.2 + 1.25 * n_elements * name_points(n_elements) / 72
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ class Drawing:
             LineCollection(
                 list(np.transpose(corners, (2, 0, 1))),
                 colors=paint(norm(splits[above])),
-                linewidths=0.3 + 2.5 * (tree.size[branches] / n) ** 0.3,
+                linewidths=0.5 + 2.5 * (tree.size[branches] / n) ** 0.3,
             )
         )
         closed = self._distinguishable(np.flatnonzero(shown & ~opened))
@@ -75,8 +87,9 @@ class Drawing:
     def name_elements(self, axes: Axes, names: Sequence[object]) -> None:
         """Beside the tips, if they are few enough to read."""
         if len(names) <= MAX_NAMED_ELEMENTS:
+            size = name_points(len(names))
             for name, row in zip(names, self.element_rows(), strict=True):
-                axes.text(1.02, row, short_label(name), va="center", fontsize=7, parse_math=False)
+                axes.text(1.02, row, short_label(name), va="center", size=size, parse_math=False)
 
     def _distinguishable(self, nodes: Ints) -> Ints:
         """One node for each spot of the picture."""
@@ -90,7 +103,7 @@ class Drawing:
         half = np.where(size > 1, 0.45 * size, 0)
         wedges = np.transpose([(x, middle), (end, middle - half), (end, middle + half)], (2, 0, 1))
         axes.add_collection(
-            PolyCollection(list(wedges), facecolors=colours, edgecolors=colours, linewidths=0.4)
+            PolyCollection(list(wedges), facecolors=colours, edgecolors=colours, linewidths=0.8)
         )
 
 

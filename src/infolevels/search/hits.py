@@ -59,7 +59,8 @@ class Hits(TableResult):
         lead = f"{joined(first['variables'])} (p = {first['p_value']:.2g})"
         if len(found) == 1:
             return f"One group stands out: {lead}."
-        return f"{len(found)} of the {len(self._groups)} groups listed stand out, led by {lead}."
+        share = "All" if len(found) == len(self._groups) else f"{len(found)} of the"
+        return f"{share} {len(self._groups)} groups listed stand out, led by {lead}."
 
     def describe(self) -> str:
         search = self.settings["search"]

@@ -61,9 +61,12 @@ def tree_headline(nodes: pd.DataFrame, *, found_dependence: bool) -> str:
     recur = f"in at least {FIRM_SUPPORT:.0%} of resampled trees"
     if firm.empty:
         return f"The variables are dependent, but no group of them recurs {recur}."
-    names = sorted(map(str, max(firm["variables"], key=len)))
+    # A group of nearly all the variables would say little.
+    half = len(nodes["variables"].iloc[0]) / 2
+    names = sorted(map(str, min(firm["variables"], key=lambda group: abs(len(group) - half))))
     more = f" and {len(names) - N_NAMED:,} more" if len(names) > N_NAMED else ""
     lead = f"{joined(names[:N_NAMED])}{more}"
     if len(firm) == 1:
         return f"One group recurs {recur}: {lead}."
-    return f"{len(firm):,} of {len(groups):,} groups recur {recur}. The largest holds {lead}."
+    share = "All" if len(firm) == len(groups) else f"{len(firm):,} of"
+    return f"{share} {len(groups):,} groups recur {recur}. One of them holds {lead}."

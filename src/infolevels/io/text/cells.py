@@ -32,7 +32,7 @@ def decimal_mark(columns: Iterable[Collection[str]], delimiter: str) -> str | No
 
 def needs_care(cells: Collection[str], mark: str | None) -> bool:
     """Whether pandas must leave a column as text, going by some of its cells."""
-    if sum(map(is_number, cells)) <= len(cells) / 2 or any(map(numbers.is_too_long, cells)):
+    if not cells or not all(map(is_number, cells)) or any(map(numbers.is_too_long, cells)):
         return True
     marks = shared_marks(cells)
     if mark is None and len(marks) == 2:
@@ -99,8 +99,9 @@ class Converter:
         if not marks or any(map(numbers.is_too_long, values)):
             return None
         mark = next(iter(marks)) if len(marks) == 1 else self.mark or _either_mark(name, values)
-        # "1,000" beside "1", or "1,1" beside "1,10", are lists or codes.
-        if mark == "," and len(values) <= MAX_FRACTIONAL_STATES and _spelt_twice(values, mark):
+        # Beside decimal points, or as "1,1" beside "1,10", a few such values are lists or codes.
+        is_list = mark == "," and (self.mark == "." or _spelt_twice(values, mark))
+        if len(values) <= MAX_FRACTIONAL_STATES and is_list:
             return None
         found = np.full(len(cells) + 1, np.nan)
         found[present] = [to_number(value, mark) for value in values]
@@ -112,7 +113,7 @@ class Converter:
     def _checked(self, name: Hashable, labels: pd.Series, cells: set[str]) -> pd.Series:
         words = sorted(cell for cell in cells if not is_number(cell))
         if len(words) < len(cells) and labels.isin(words).sum() <= labels.count() / 2:
-            gaps = [word for word in words if is_gap(word)]
+            gaps = [word for word in words if is_gap(word) and word.lower() != "none"]
             labels, doubtful = labels.mask(labels.isin(gaps)), sorted({*words} - {*gaps})
         else:
             doubtful = [word for word in words if word.lower() in _LIKELY_GAPS]

@@ -62,7 +62,7 @@ def read_text(source: Source, encoding: str | None = None) -> str:
     )
     # Its own ranking goes by how much the text is like prose, which garbles UTF-8 with symbols.
     ranked = sorted(matches, key=lambda match: allowed.index(match.encoding) if allowed[1:] else 0)
-    if (match := next((found for found in ranked if "\0" not in str(found)), None)) is None:
+    if (match := next((found for found in ranked if _is_text(found)), None)) is None:
         raise InputError(
             f"{source.name} is not text in {encoding or 'a known encoding'}. Unpack it if it is "
             "compressed, save it as UTF-8, or name its encoding with --encoding."
@@ -71,6 +71,12 @@ def read_text(source: Source, encoding: str | None = None) -> str:
     if is_guess and (odd := re.search(r"[^\0-\x7f]{4,12}", str(match)[:END_SIZE])):
         warn(f"Read {odd[0]!r} as Western European. If it is garbled, set --encoding.")
     return tidied(str(match))
+
+
+def _is_text(match: charset_normalizer.CharsetMatch) -> bool:
+    """Almost any bytes pass for UTF-16, but then they make no lines."""
+    has_lines = match.encoding not in ("utf_16_le", "utf_16_be") or re.search("[\r\n]", str(match))
+    return bool(has_lines) and "\0" not in str(match)
 
 
 def tidied(text: str) -> str:

@@ -24,7 +24,8 @@ def parse_digits(text: Text) -> pd.DataFrame | None:
         return None
     if sum(not title.startswith("#") for title in titles) > MAX_TITLE_LINES:
         return None
-    if not re.fullmatch("[012]+", "".join(sample)) and not any(s[0] == "0" for s in sample):
+    are_genotypes = len(sample[0]) > 3 and re.fullmatch("[012]+", "".join(sample))
+    if not are_genotypes and not any(line[0] == "0" for line in sample):
         return None  # One column of ordinary numbers.
     lines, width = [line.strip() for line in text.whole().split("\n")[start:]], len(sample[0])
     for number, line in enumerate(lines, start + 1):

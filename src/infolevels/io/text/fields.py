@@ -17,8 +17,8 @@ Row: TypeAlias = list[str]
 DELIMITERS = ["\t", ",", ";", "|", " "]
 SAMPLE_LINES = 60
 SAMPLE_CHARACTERS = 20_000
-# Comments (not #N/A), the fences around pasted code, and Excel's line that names the delimiter.
-REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?])|```|sep=.\W*$)')
+# Comments (not #N/A, #1 or a colour), the fences around pasted code, and Excel's "sep=" line.
+REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?]|\d|[\da-fA-F]{6}\b)|```|sep=.\W*$)')
 _NAMED_DELIMITER = re.compile(r'"?sep=(.)')
 
 
@@ -79,10 +79,12 @@ def _are_decimal_commas(lines: list[str]) -> bool:
     rows = [re.split("[ \t;|]", line) for line in lines]
     in_numbers = [all("," not in cell or is_number(cell) for cell in row) for row in rows]
     first = next(i for i in range(len(rows) + 1) if all(in_numbers[i:]))
+    words = [word for line in lines[first:] for word in line.split()]
+    are_all_numbers = all(is_number(word) and word[-1] != "," for word in words)
     return (
         first < len(rows) / 2
-        and any("," not in line for line in lines[first:])
         and len(rows[len(rows) // 2]) > 1
+        and (are_all_numbers or any("," not in line for line in lines[first:]))
     )
 
 

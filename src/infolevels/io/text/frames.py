@@ -26,7 +26,7 @@ def typed_frame(
     samples = layout.sample_values
     mark = decimal or cells.decimal_mark(samples, layout.delimiter)
     words = {i for i, values in enumerate(samples) if cells.needs_care(values, mark)}
-    frame = parse_rows(layout, words=words, mark=mark or ".", missing=missing)
+    frame = parse_rows(layout, words=words, mark=mark, missing=missing)
     names, index = _labels(frame, layout)
     kept = [i for i, keep in zip(names, choose(list(names.values())), strict=True) if keep]
 
@@ -57,9 +57,7 @@ def transposed(layout: Layout, *, nested: bool = False) -> Layout:
                 raise ragged(layout.lines_before_data + line, len(row), layout.width)
             rows.append(row[layout.n_unused_columns :])
     header = (layout.names or [])[layout.n_unused_columns :]
-    labels = list(filter(None, header[1:]))
-    # Words above numbers, but words that repeat: a variable, not the samples' names.
-    if len(set(labels)) < len(labels) or (nested and header and header[0]):
+    if nested and header and header[0]:
         rows.insert(0, header)
     limits.COLUMNS.check("Transposed, the table", len(rows))
     first = [row[0] for row in rows]

@@ -15,9 +15,10 @@ from infolevels.io.text.fields import (
     ragged,
     records,
 )
-from infolevels.io.text.margins import Top, n_footer_lines
+from infolevels.io.text.footer import SUMMARIES, TOTALS, n_footer_lines
 from infolevels.io.text.numbers import is_gap
 from infolevels.io.text.spaces import respaced
+from infolevels.io.text.top import Top
 
 SAMPLE_ROWS = 500
 SAMPLE_CELLS = 10_000
@@ -72,9 +73,8 @@ def find_layout(
     ends, cells = [end for end, _ in rows[n_remarks:]], [row for _, row in rows[n_remarks:]]
     width = _usual_width(cells)
     unused = min(next(i for i, cell in enumerate(row) if cell) for row in cells)
-    n_after = n_footer_lines(
-        text.tail, delimiter, width, [r for r in cells if len(r) == width], turned=turned
-    )
+    summaries = None if turned else TOTALS if nested else SUMMARIES
+    n_after = n_footer_lines(text.tail, delimiter, [r for r in cells if len(r) == width], summaries)
     if n_after and len(text.head) == len(text.tail):
         n_kept = text.head.rstrip("\n").count("\n") + 1 - n_after
         cells = cells[: max(1, sum(end <= n_kept for end in ends))]
@@ -82,18 +82,21 @@ def find_layout(
         table = text.whole().rstrip("\n").rsplit("\n", n_after)[0]
         if with_tabs := respaced(table, nested=nested):
             return find_layout(Text.of(with_tabs), "\t", header, nested=nested, turned=turned)
-    top = Top([row[unused:] for row in cells], ends, width - unused, nested, turned)
+    top = Top(
+        [row[unused:] for row in cells], ends, width - unused, nested, turned, delimiter == " "
+    )
 
     start = top.n_titles()
     first, names, recurring = top.candidate(start), None, None
     if n_remarks and not start and header is not False:
         names = _commented_header(rows[n_remarks - 1][1], delimiter, width)
+    one_row = bool(header)
     if header is None or names:
         header = top.is_header(start)
     if header:
         if len(first.row) != top.width:
             raise ragged(ends[start], len(cells[start]), width)
-        names, last = top.headings(start)
+        names, last = top.headings(start, one_row=one_row)
         names, start = [""] * unused + names, last + 1
         recurring = [""] * unused + first.row if first.is_foreign else None
     before = rows[n_remarks + start - 1][0] if n_remarks + start else 0

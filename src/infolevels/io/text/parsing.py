@@ -23,7 +23,7 @@ _GAP_SPELLINGS |= {"NaN"}
 
 
 def parse_rows(
-    layout: Layout, *, words: Collection[int], mark: str = ".", missing: Collection[str] = ()
+    layout: Layout, *, words: Collection[int], mark: str | None = ".", missing: Collection[str] = ()
 ) -> pd.DataFrame:
     """Columns go by position. Those in `words`, and any that pandas cannot convert, are text."""
     limits.COLUMNS.check("The table", layout.width)
@@ -31,7 +31,7 @@ def parse_rows(
     gaps = {True: ["", *missing], False: [*_GAP_SPELLINGS, *missing]}
     read = partial(
         body.read,
-        decimal=mark,
+        decimal=mark or ".",
         na_values={i: gaps[i in words] for i in range(layout.width)} if words else gaps[False],
     )
     # Asking for text slows pandas tenfold, so it is left to find the columns that show a word.
@@ -39,7 +39,14 @@ def parse_rows(
     frame = read(dtype=dict.fromkeys(numeric_words, str) or None)
     # It converts block by block, so a word far down leaves numbers, respelt, above it.
     may_be_text = [i for i, dtype in frame.dtypes.items() if i in words or dtype.kind == "O"]
-    if mixed := [i for i in may_be_text if pd.api.types.infer_dtype(frame[i]) != "string"]:
+    mixed = [i for i in may_be_text if pd.api.types.infer_dtype(frame[i]) != "string"]
+    if mark is None and layout.delimiter == ";":  # Counts that reach 1.000 only further down.
+        mixed += [
+            i
+            for i, kind in frame.dtypes.items()
+            if kind.kind == "f" and i not in words and (frame[i] % 1).any()
+        ]
+    if mixed:
         frame[mixed] = read(dtype=str, usecols=mixed)
     if frame[layout.width - 1].hasnans and not body.has_every_field(frame):
         layout.refuse_ragged_rows()  # pandas pads a short row without a word.
