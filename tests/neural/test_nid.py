@@ -7,6 +7,7 @@ import infolevels as il
 from infolevels.neural import nid, nid_fitted
 from infolevels.neural.nid_network import NIDNetwork
 from infolevels.neural.variables import CONTINUOUS, Variables
+from tests.neural.test_blindness import scrambled
 
 LN2 = np.log(2)
 TRAIN, HELD_OUT = (il.datasets.parity(3, n_rows=1500, rng=seed) for seed in (0, 1))
@@ -139,3 +140,19 @@ def test_a_checkpoint_gives_the_model_back(model, tmp_path):
 def test_bad_input(model, call, message):
     with pytest.raises(il.InputError, match=message):
         call(model)
+
+
+@pytest.mark.parametrize("pooling", ["mean", "max", "min"])
+def test_pooling_from_tables_is_pooling_over_the_tensor_of_pairs(pooling, monkeypatch):
+    rng, n_states = np.random.default_rng(0), np.array([2, 3, 5, 2, 4, 2, 2, 3, 2])
+    rows = rng.integers(n_states, size=(30, 9)).astype(np.float32)
+    rows[rng.random(rows.shape) < 0.2] = rows[0, 1:] = np.nan
+    variables = Variables.fitted(rows, n_states, prior=0.5)
+    network = NIDNetwork(variables, n_layers=2, width=33, pooling=pooling, flow=False)
+    network = scrambled(network).requires_grad_()
+    results = []
+    for tabled in (True, False):
+        monkeypatch.setattr(NIDNetwork, "is_tabled", tabled)
+        log_q = network(torch.tensor(rows))
+        results.append([log_q, *torch.autograd.grad(log_q.sum(), list(network.parameters()))])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)

@@ -68,11 +68,18 @@ class Ensemble(Result):
         }
         return pd.DataFrame(columns).rename_axis("hierarchy")
 
-    def plot(self) -> "Figure":
-        """The centre three times, coloured by its nodes' mean, deviation and relative deviation."""
+    def plot(self, *, subtrees: bool = False) -> "Figure":
+        """The centre three times, coloured by its nodes' mean, deviation and relative deviation.
+
+        Those are of each node's own split, or with `subtrees`, of all below it, as in the paper.
+        """
         from infolevels.plot.ensemble import plot_ensemble
 
-        return plot_ensemble(self.center, self._statistics, self.align, self.unit, self.describe())
+        statistics = self._statistics
+        if subtrees:
+            own = [name for name in statistics if not name.startswith("subtree_")]
+            statistics = statistics.assign(**{name: statistics[f"subtree_{name}"] for name in own})
+        return plot_ensemble(self.center, statistics, self.align, self.unit, self.describe())
 
     def describe(self) -> str:
         return (

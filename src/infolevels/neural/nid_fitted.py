@@ -44,7 +44,10 @@ class Fitted:
         return len(self.variables) * self.network.start.numel()
 
     def chunks(self, values: Tensor) -> tuple[Tensor, ...]:
-        return values.split(max(1, CHUNK_ENTRIES // self.pair_entries))
+        network, entries = self.network, self.pair_entries
+        if network.is_tabled:  # Only the winners of a maximum are built: one for each unit.
+            entries = network.start.numel() * network.start.shape[1]
+        return values.split(max(1, CHUNK_ENTRIES // entries))
 
     def nll(self, data: object, log_q: Callable[[Tensor], Tensor]) -> Floats:
         """The mean over rows of -`log_q`, in the data's units. A column with no values is NaN."""

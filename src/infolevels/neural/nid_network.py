@@ -1,19 +1,15 @@
 """The network of Reing, Ver Steeg and Galstyan, section 4.1, and the MLP that probes it."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from infolevels.neural.likelihoods import Likelihoods
+from infolevels.neural.nid_pairs import DensePairs, TabledPairs
 from infolevels.neural.variables import CONTINUOUS, Variables, constants
 
-EXTREMES: dict[str, tuple[Callable[..., Tensor], float]] = {
-    "max": (torch.amax, -torch.inf),
-    "min": (torch.amin, torch.inf),
-}
+SIGNS = {"max": 1, "min": -1}
 
 
 class PerVariableLinear(nn.Module):
@@ -38,20 +34,16 @@ class Layer(nn.Module):
         self.first, self.second = nn.Linear(width, width), nn.Linear(width, width)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, states: Tensor, pairs: Tensor, others: Tensor) -> Tensor:
-        """Shapes: `states` [row, i, width], `pairs` [row, j, i, width], `others` [row, j, i, 1]."""
-        units = (self.first(states)[:, None] + pairs).relu_()
-        if self.pooling == "mean":  # The mean commutes with f's second layer, which saves n - 1.
-            pooled = self.second((units * others).sum(1) / others.sum(1).clamp(1))
-        else:
-            extreme, never = EXTREMES[self.pooling]
-            pooled = extreme(self.second(units).masked_fill(~others, never), 1)
-            pooled = torch.where(others.any(1), pooled, 0)
-        return self.norm(pooled)
+    def forward(self, states: Tensor, pairs: DensePairs | TabledPairs) -> Tensor:
+        """`states` is [row, i, width]."""
+        if self.pooling == "mean":
+            return self.norm(pairs.mean(self.first(states), self.second))
+        return self.norm(pairs.extreme(self.first(states), self.second, SIGNS[self.pooling]))
 
 
 class NIDNetwork(nn.Module):
     first_row: Tensor  # Of each variable's states in the embedding.
+    owners: Tensor  # The variable behind each of the embedding's rows.
     is_continuous: Tensor
     off_diagonal: Tensor
 
@@ -74,23 +66,33 @@ class NIDNetwork(nn.Module):
         constants(
             self,
             first_row=np.cumsum(n_rows) - n_rows,
+            owners=np.repeat(np.arange(n), n_rows),
             is_continuous=is_continuous,
             off_diagonal=~np.eye(n, dtype=bool),
         )
 
+    @property
+    def is_tabled(self) -> bool:
+        return self.slopes is None and self.embedding.is_cpu
+
     def representations(self, values: Tensor) -> list[Tensor]:
         """The start and then each layer's φ, as [row, variable, width]."""
-        others = (~values.isnan()[:, :, None] & self.off_diagonal)[..., None]
-        values = values.nan_to_num()
-        codes = torch.where(self.is_continuous, 0, values).long()
-        pairs = functional.embedding(codes + self.first_row, self.embedding)
+        pairs, states = self._pairs(values), [self.start[None]]
+        for layer in self.layers:
+            states.append(layer(states[-1], pairs))
+        return [state.expand(len(values), -1, -1) for state in states]
+
+    def _pairs(self, values: Tensor) -> DensePairs | TabledPairs:
+        present, values = ~values.isnan(), values.nan_to_num()
+        codes = torch.where(self.is_continuous, 0, values).long() + self.first_row
+        if self.is_tabled:
+            table = self.embedding.unflatten(1, self.start.shape)
+            return TabledPairs(table, torch.where(present, codes, -1).contiguous(), self.owners)
+        pairs = functional.embedding(codes, self.embedding)
         if self.slopes is not None:
             pairs = pairs + (values * self.is_continuous)[..., None] * self.slopes
-        pairs = pairs.unflatten(2, self.start.shape)
-        states = [self.start[None]]
-        for layer in self.layers:
-            states.append(layer(states[-1], pairs, others))
-        return [state.expand(len(values), -1, -1) for state in states]
+        others = (present[:, :, None] & self.off_diagonal)[..., None]
+        return DensePairs(pairs.unflatten(2, self.start.shape), others)
 
     def parameters_by_layer(self, states: list[Tensor]) -> list[Tensor]:
         return [head(state) for head, state in zip(self.heads, states, strict=True)]

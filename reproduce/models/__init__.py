@@ -1,0 +1,1 @@
+"""The models of Reing, Ver Steeg and Galstyan, section 5, and their training."""
