@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format check-wheel benchmark calibration benchmark-neural clean
+.PHONY: demo test lint format check-wheel reproduce benchmark calibration benchmark-neural clean
 
 demo: .venv/installed
 	$(BIN)/python examples/full_adder.py build/full_adder.png
@@ -19,8 +19,11 @@ format: .venv/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-check-wheel: .venv/installed
-	PYTHON=$(BIN)/python .ci/check-install
+check-wheel:
+	PYTHON=$(PYTHON) .ci/check-install
+
+reproduce: .venv/installed-dev
+	$(BIN)/python -m reproduce $(if $(DATA),--data $(DATA))
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.orders $(RETINA)

@@ -5,7 +5,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from reproduce.fits import fit
 from reproduce.lab import Cell, DataFile, Lab
+from reproduce.models.base import Budget
 from reproduce.tables import Code, retina
 
 Key = TypeVar("Key", bound=Hashable)
@@ -20,8 +22,6 @@ BATCH_SIZE, RETINA_BATCH_SIZE = 128, 32
 def on_code(
     table: str, n_rows: int, model: str, steps: int, rate: float, seed: int, **options: Any
 ) -> dict[str, Any]:
-    from reproduce.fits import Budget, fit  # Reading cached cells needs no PyTorch.
-
     split = Code.named(table).split(n_rows, seed)
     return fit(split, model, Budget(steps, BATCH_SIZE, rate), seed, **options)
 
@@ -30,8 +30,6 @@ def on_retina(
     file: DataFile, n_rows: int | None, n_scored: int, model: str, steps: int, seed: int,
     **options: Any,
 ) -> dict[str, Any]:  # fmt: skip
-    from reproduce.fits import Budget, fit
-
     split = retina(file.path, n_rows, n_scored)
     return fit(split, model, Budget(steps, RETINA_BATCH_SIZE, SLOW), seed, **options)
 
@@ -55,7 +53,7 @@ def over_seeds(lab: Lab, cells: Mapping[Key, Cell]) -> dict[Key, Runs]:
     return {key: [results[key, seed] for seed in lab.seeds] for key in cells}
 
 
-def spread(values: Sequence[float], published: float | None = None) -> str:
+def spread(values: Sequence[float] | np.ndarray, published: float | None = None) -> str:
     """The mean and the standard deviation over seeds, and in brackets the paper's value."""
     text = f"{np.mean(values):z.2f}"
     if len(values) > 1 and round(deviation := np.std(values, ddof=1), 2):

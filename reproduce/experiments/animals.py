@@ -26,7 +26,7 @@ def animals(lab: Lab) -> None:
         wins.update({tuple(filling): 1 / len(winners) for filling in winners})
 
     ours = fillings[group.center_index]
-    yes_shares = sum(n * (np.array(filling) == YES) for filling, n in wins.items()) / n_orders
+    yes_shares = np.average(np.array(list(wins)) == YES, axis=0, weights=list(wins.values()))
     rows: list[dict[str, object]] = [
         {
             "Animal, feature": ", ".join(gap),

@@ -71,7 +71,7 @@ def shuffling(lab: Lab) -> None:
 
 def decay(n: int, n_trees: int, seed: int) -> dict[str, Any]:
     """Hierarchies that no shuffle changes are drawn again: their AHMI is 0/0."""
-    rng, values, levels = np.random.default_rng(seed), [], []
+    rng, values, levels = np.random.default_rng(seed), list[list[list[float]]](), []
     counts = [n * i // N_FRACTIONS for i in range(N_FRACTIONS + 1)]
     while len(values) < n_trees:
         tree = il.random_hierarchy(n, rng=rng)

@@ -4,10 +4,14 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import torch
 from matplotlib.figure import Figure
 
 import infolevels as il
+from infolevels.neural.backend import computing
 from reproduce.lab import Cell, Lab
+from reproduce.models.base import Budget, train
+from reproduce.models.classifier import Classifier
 from reproduce.runs import BATCH_SIZE, FAST, Runs, over_seeds, scores, seeds_phrase, spread
 
 N_INPUTS, N_RELEVANT, N_UNITS = 5, 3, 12
@@ -33,12 +37,6 @@ def classifier(lab: Lab) -> None:
 
 def hidden_profiles(steps: int, n_rows: int, top: int, seed: int) -> dict[str, Any]:
     """The label is the parity of the signs of three of five Gaussian inputs."""
-    import torch
-
-    from infolevels.neural.backend import computing
-    from reproduce.models.base import Budget, train
-    from reproduce.models.classifier import Classifier
-
     inputs = np.random.default_rng(seed).normal(size=(2 * n_rows, N_INPUTS))
     labels = (inputs[:, :N_RELEVANT] > 0).sum(axis=1) % 2
     fitting, held_out = torch.tensor(np.column_stack([inputs, labels])).float().chunk(2)

@@ -3,6 +3,7 @@
 import infolevels as il
 from reproduce import published
 from reproduce.lab import Cell, Lab
+from reproduce.pid import three_source_terms, two_source_terms
 
 # The paper prints three or four decimals.
 TOLERANCE = 1e-3
@@ -28,8 +29,6 @@ def gates(lab: Lab) -> None:
 
 
 def gate_terms(name: str) -> dict[str, dict[str, float]]:
-    from reproduce.pid import three_source_terms, two_source_terms
-
     table = il.datasets.gate(name)
     orders = il.decompose(table, target="y", exact=True, unit="bits").to_frame()
     pid = two_source_terms(table) if len(orders) == 2 else three_source_terms(table)

@@ -123,3 +123,20 @@ def test_a_covariance_matrix(cli):
     assert_allclose(differences(run), [-np.log(0.8)])
     assert "200 rows, gaussian" in cli("orders", "r.csv", "--covariance", "--n-rows", "200").out
     assert "--covariance" in cli("orders", "r.csv").err
+
+
+def test_every_public_table_runs(cli, shared):
+    needs = {
+        "bint_fishmovie32_100.mat": ["--variable-axis", "1"],
+        "example50.mat": ["--transpose"],
+        "ts_m20_p001.txt": ["--transpose"],
+    }
+    identifiers = {"bfi.csv": "rownames", "chr1.raw": "IID"}
+    for path in sorted(path for path in shared.glob("*/*") if path.parent.name != "hierarchies"):
+        options = ["--max-order", "2", "--resamples", "0", "--json"]
+        if extra := needs.get(path.name, []):
+            assert extra[0] in cli("orders", path, *options).err
+        run = cli("orders", path, *options, *extra)
+        assert len(differences(run)) == 1
+        roles = {column["variable"]: column["role"] for column in json.loads(run.out)["treatments"]}
+        assert roles.get(identifiers.get(path.name), "left out") == "left out"

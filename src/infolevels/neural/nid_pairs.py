@@ -3,6 +3,7 @@
 f is `second(relu(own_i + pair_ij))`, where `own` is [row, i, width]. Results have that shape too.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +46,7 @@ class TabledPairs:
 
     def mean(self, own: Tensor, second: nn.Linear) -> Tensor:
         own = own.expand(len(self.codes), -1, -1)
-        sums = _SumOfUnits.apply(own.flatten(1).contiguous(), self.without_own, self.codes)
+        sums = _sum_of_units(own.flatten(1).contiguous(), self.without_own, self.codes)
         return second(sums.view(own.shape) / self.n_others.clamp(1))
 
     def extreme(self, own: Tensor, second: nn.Linear, sign: int) -> Tensor:
@@ -73,3 +74,6 @@ class _SumOfUnits(torch.autograd.Function):
         arrays = (x.detach().contiguous().numpy() for x in (*ctx.saved_tensors, *upstream))
         by_own, by_table = map(torch.from_numpy, pooling.gradients_of_sum(*arrays))
         return by_own, by_table, None
+
+
+_sum_of_units: Callable[[Tensor, Tensor, Tensor], Tensor] = _SumOfUnits.apply
