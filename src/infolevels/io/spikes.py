@@ -152,7 +152,7 @@ def _recurs(column: pd.Series) -> bool:
 
 
 def _has_fractions(column: pd.Series) -> bool:
-    return column.dtype.kind == "f" and bool((column % 1).any())
+    return column.dtype.kind == "f" and bool((column.dropna() % 1 != 0).any())
 
 
 def _checked_times(table: pd.DataFrame, roles: dict[str, Hashable]) -> np.ndarray:

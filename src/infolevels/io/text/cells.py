@@ -1,6 +1,5 @@
 """Columns of text as numbers or as tidy labels."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable
 
@@ -13,9 +12,8 @@ from infolevels._core.phrases import listing
 from infolevels.data.columns import MAX_FRACTIONAL_STATES, MIN_ROWS_FOR_LABELS
 from infolevels.io.text import numbers
 from infolevels.io.text.numbers import is_gap, is_number, shared_marks, to_number
+from infolevels.io.text.slips import MAX_CHECKED_LABELS, spelt_twice, warn_of_near_copies
 
-# Labels beyond this many are names, which are not searched for slips.
-MAX_CHECKED_LABELS = 5000
 # Past this many rows, a column of words that needs no tidying is searched for slips by sample.
 MAX_CHECKED_ROWS, SAMPLED_ROWS = 200_000, 10_000
 _LIKELY_GAPS = {"na", "n/a", "#n/a", "nan", "?"}
@@ -37,7 +35,7 @@ def needs_care(cells: Collection[str], mark: str | None) -> bool:
     marks = shared_marks(cells)
     if mark is None and len(marks) == 2:
         return numbers.may_group_thousands(cells, ".")
-    return marks == {","} and _spelt_twice(cells, ",") is not None
+    return marks == {","} and spelt_twice(cells, ",") is not None
 
 
 def trimmed(column: pd.Series, distinct: pd.Series | None = None) -> pd.Series:
@@ -73,7 +71,7 @@ class Converter:
         if may_be_numbers and (found := self._numbers(name, distinct)) is not None:
             converted = found.to_numpy()[pd.Index(distinct).get_indexer(column)]
             converted = np.where(column.isna(), np.nan, converted)
-            is_whole = np.isfinite(converted).all() and not (converted % 1).any()
+            is_whole = (np.abs(converted) < 2**53).all() and not (converted % 1).any()
             return pd.Series(converted, column.index, np.int64 if is_whole else np.float64)
         labels = trimmed(column, distinct)
         if labels is not column and self.missing:
@@ -100,7 +98,7 @@ class Converter:
             return None
         mark = next(iter(marks)) if len(marks) == 1 else self.mark or _either_mark(name, values)
         # Beside decimal points, or as "1,1" beside "1,10", a few such values are lists or codes.
-        is_list = mark == "," and (self.mark == "." or _spelt_twice(values, mark))
+        is_list = mark == "," and (self.mark == "." or spelt_twice(values, mark))
         if len(values) <= MAX_FRACTIONAL_STATES and is_list:
             return None
         found = np.full(len(cells) + 1, np.nan)
@@ -121,42 +119,6 @@ class Converter:
         if doubtful:
             self.doubtful[name] = doubtful
         return labels
-
-
-def warn_of_near_copies(name: Hashable, labels: Collection[str]) -> None:
-    """They are not merged: "Aa" and "AA" are different genotypes."""
-    seen: dict[str, str] = {}
-    for label in sorted(labels) if len(labels) <= MAX_CHECKED_LABELS else ():
-        folded = unicodedata.normalize("NFKC", label).replace("\u2019", "'").casefold().rstrip(".")
-        other = seen.setdefault(folded, label)
-        is_genotype = re.fullmatch(r"([a-z][/|]?){1,2}", folded) and len(set(folded) - {*"/|"}) == 1
-        if other != label and folded and not (is_genotype and len(folded) > 1):
-            warn(
-                f"Read {other!r} and {label!r} in {name!r} as different labels. If they are one, "
-                "spell them alike."
-            )
-            return
-
-
-def warn_of_merged_spellings(name: Hashable, cells: Collection[str]) -> bool:
-    """Codes such as 250.1 and 250.10 are one number. Only the user knows if they are one state."""
-    pair = "." in shared_marks(cells) and _spelt_twice([c for c in cells if "," not in c], ".")
-    if pair:
-        warn(
-            f"Read {pair[0]!r} and {pair[1]!r} in {name!r} as the same number. If they are "
-            "different codes, put a letter before each."
-        )
-    return bool(pair)
-
-
-def _spelt_twice(cells: Collection[str], mark: str) -> tuple[str, str] | None:
-    spellings: dict[float, str] = {}
-    for cell in sorted(cells):
-        if re.fullmatch(r"-?[\d.,]+", cell, re.ASCII) and (value := to_number(cell, mark)):
-            other = spellings.setdefault(value, cell)
-            if cell not in (other, f"{other}{mark}0"):
-                return other, cell
-    return None
 
 
 def _either_mark(name: Hashable, cells: list[str]) -> str:

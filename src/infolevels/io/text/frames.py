@@ -14,6 +14,7 @@ from infolevels.io.text.fields import ragged, records, tab_separated
 from infolevels.io.text.layout import SAMPLE_ROWS, Layout, find_layout
 from infolevels.io.text.numbers import MARKS, is_gap, is_number
 from infolevels.io.text.parsing import parse_rows
+from infolevels.io.text.slips import warn_of_merged_spellings
 
 
 def typed_frame(
@@ -38,7 +39,7 @@ def typed_frame(
                 frame[position] = converted
     converter.warn()
     numeric = frame.dtypes.map(lambda dtype: dtype.kind != "O")
-    any(cells.warn_of_merged_spellings(names[i], samples[i]) for i in kept if numeric[i])
+    warn_of_merged_spellings({names[i]: samples[i] for i in kept if numeric[i]})
     return _finished(frame, {i: names[i] for i in kept}, index)
 
 

@@ -15,6 +15,8 @@ from infolevels.io.text.numbers import is_gap, is_number, marks_fitting, to_numb
 MAX_REPEATED_HEADER_SHARE = 0.05
 # In fewer values, a column's habits may be chance.
 MIN_VALUES = 10
+# Of a wider row, this many tell enough.
+MAX_CELLS = 500
 HEADING_WORD = re.compile(
     r"(?<![a-z])(id|name|node|element|cell|level|label|group|cluster|class|(cell)?type|lineage|rank"
     r"|tax(on|a|onomy)|species|genus|family|module|community)s?(?![a-z])",
@@ -76,7 +78,11 @@ class Candidate:
         return (
             n_copies <= MAX_REPEATED_HEADER_SHARE * len(self.below) * (len(self.row) > 1)
             and not any(map(is_number, self.row))
-            and not any(a and a == b for row in others for a, b in zip(self.row, row, strict=False))
+            and not any(
+                a and a == b
+                for row in others
+                for a, b in zip(self.row[:MAX_CELLS], row, strict=False)
+            )
         )
 
     @cached_property
@@ -87,7 +93,7 @@ class Candidate:
     def cells(self) -> list[Cell]:
         return [
             Cell(text, values)
-            for text, *column in zip(self.row, *self.body, strict=False)
+            for text, *column in zip(self.row[:MAX_CELLS], *self.body, strict=False)
             if not is_gap(text) and (values := [value for value in column if not is_gap(value)])
         ]
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
+from typing import TypeAlias
 
 from infolevels._core.errors import InputError
 from infolevels.io.text.decoding import Text
@@ -19,6 +20,8 @@ from infolevels.io.text.footer import SUMMARIES, TOTALS, n_footer_lines
 from infolevels.io.text.numbers import is_gap
 from infolevels.io.text.spaces import respaced
 from infolevels.io.text.top import Top
+
+Numbered: TypeAlias = list[tuple[int, Row]]  # Each row after the number of its last line.
 
 SAMPLE_ROWS = 500
 SAMPLE_CELLS = 10_000
@@ -68,43 +71,52 @@ def find_layout(
         raise InputError("The file is empty. Check that it is the one you meant.")
     delimiter = find_delimiter(text.head) if delimiter is None else checked_delimiter(delimiter)
     rows = _first_rows(text, delimiter)
-    # If every row starts with "#", none is a remark.
-    n_remarks = len(list(takewhile(lambda row: REMARK.match(row[1][0]), rows))) % len(rows)
-    ends, cells = [end for end, _ in rows[n_remarks:]], [row for _, row in rows[n_remarks:]]
-    width = _usual_width(cells)
-    unused = min(next(i for i, cell in enumerate(row) if cell) for row in cells)
+    width = _usual_width(rows)
     summaries = None if turned else TOTALS if nested else SUMMARIES
-    n_after = n_footer_lines(text.tail, delimiter, [r for r in cells if len(r) == width], summaries)
-    if n_after and len(text.head) == len(text.tail):
+    full_rows = [row for _, row in rows if len(row) == width and not REMARK.match(row[0])]
+    n_after = n_footer_lines(text.tail, delimiter, full_rows or [rows[0][1]], summaries)
+    if n_after and text.head == text.tail:  # The first rows reach the footer.
         n_kept = text.head.rstrip("\n").count("\n") + 1 - n_after
-        cells = cells[: max(1, sum(end <= n_kept for end in ends))]
-    if delimiter == " " and len(set(map(len, cells))) > 1:
+        rows = [(end, row) for end, row in rows if end <= n_kept] or rows[:1]
+    remarks, rows = _parted(rows)
+    if delimiter == " " and len({len(row) for _, row in rows}) > 1:
         table = text.whole().rstrip("\n").rsplit("\n", n_after)[0]
         if with_tabs := respaced(table, nested=nested):
             return find_layout(Text.of(with_tabs), "\t", header, nested=nested, turned=turned)
-    top = Top(
-        [row[unused:] for row in cells], ends, width - unused, nested, turned, delimiter == " "
-    )
 
-    start = top.n_titles()
-    first, names, recurring = top.candidate(start), None, None
-    if n_remarks and not start and header is not False:
-        names = _commented_header(rows[n_remarks - 1][1], delimiter, width)
-    one_row = bool(header)
-    if header is None or names:
-        header = top.is_header(start)
-    if header:
-        if len(first.row) != top.width:
-            raise ragged(ends[start], len(cells[start]), width)
-        names, last = top.headings(start, one_row=one_row)
-        names, start = [""] * unused + names, last + 1
-        recurring = [""] * unused + first.row if first.is_foreign else None
-    before = rows[n_remarks + start - 1][0] if n_remarks + start else 0
-    sample = [row for row in cells[start:] if len(row) == width and row != recurring]
+    unused = min(next(i for i, cell in enumerate(row) if cell) for _, row in rows)
+    cells, ends = [row[unused:] for _, row in rows], [end for end, _ in rows]
+    top = Top(cells, ends, width - unused, nested, turned, spaced=delimiter == " ")
+    commented = _commented_header(remarks[-1][1], delimiter, width - unused) if remarks else None
+    names, recurring, start = _names(top, header, commented)
+    names, recurring = (row and [""] * unused + row for row in (names, recurring))
+    before = max((end for end, _ in remarks + rows[:start]), default=0)
+    sample = [row for _, row in rows[start:] if len(row) == width and row != recurring]
     return Layout(text, delimiter, names, width, unused, before, n_after, sample, recurring)
 
 
-def _first_rows(text: Text, delimiter: str) -> list[tuple[int, Row]]:
+def _names(
+    top: Top, header: bool | None, commented: Row | None
+) -> tuple[Row | None, Row | None, int]:
+    """Any names, any header whose later copies are not data, and where the values start."""
+    start = top.n_titles()
+    commented = None if start or header is False else commented
+    if not (top.is_header(start) if header is None or commented else header):
+        return commented, None, start
+    first = top.candidate(start)
+    if len(first.row) != top.width:
+        raise ragged(top.ends[start], len(top.rows[start]), top.width)
+    names, last = top.headings(start, one_row=bool(header))
+    return names, first.row if first.is_foreign else None, last + 1
+
+
+def _parted(rows: Numbered) -> tuple[Numbered, Numbered]:
+    """The leading remarks, and the rest. If every row starts with "#", none is a remark."""
+    n_remarks = len(list(takewhile(lambda row: REMARK.match(row[1][0]), rows))) % len(rows)
+    return rows[:n_remarks], rows[n_remarks:]
+
+
+def _first_rows(text: Text, delimiter: str) -> Numbered:
     filled = (record for record in records(text.head, delimiter) if any(record[1]))
     if not (rows := list(islice(filled, MIN_SAMPLE_ROWS))):
         raise InputError("The table has no values. Check that it is the one you meant.")
@@ -112,8 +124,8 @@ def _first_rows(text: Text, delimiter: str) -> list[tuple[int, Row]]:
     return rows + list(islice(filled, max(0, n_rows - len(rows))))
 
 
-def _usual_width(rows: list[Row]) -> int:
-    return Counter(map(len, reversed(rows))).most_common(1)[0][0]
+def _usual_width(rows: Numbered) -> int:
+    return Counter(len(row) for _, row in reversed(_parted(rows)[1])).most_common(1)[0][0]
 
 
 def _commented_header(row: Row, delimiter: str, width: int) -> Row | None:

@@ -16,10 +16,7 @@ from infolevels._core.errors import InputError
 from infolevels.io.source import BLOCK_BYTES
 from infolevels.io.text.cells import letters
 from infolevels.io.text.layout import Layout
-from infolevels.io.text.numbers import GAP_WORDS, is_number
-
-_GAP_SPELLINGS = {spell(word) for word in GAP_WORDS for spell in (str.lower, str.upper, str.title)}
-_GAP_SPELLINGS |= {"NaN"}
+from infolevels.io.text.numbers import is_gap, is_number
 
 
 def parse_rows(
@@ -28,7 +25,9 @@ def parse_rows(
     """Columns go by position. Those in `words`, and any that pandas cannot convert, are text."""
     limits.COLUMNS.check("The table", layout.width)
     body = _Body(layout)
-    gaps = {True: ["", *missing], False: [*_GAP_SPELLINGS, *missing]}
+    # Each word costs pandas time in every column. Rarer ones are found as columns are converted.
+    usual = {"", "NA", *filter(is_gap, set().union(*layout.sample))}
+    gaps = {True: ["", *missing], False: [*usual, *missing]}
     read = partial(
         body.read,
         decimal=mark or ".",

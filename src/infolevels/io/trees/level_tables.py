@@ -13,7 +13,7 @@ from infolevels.data.trees.elements import as_elements
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.tree import Tree
 from infolevels.io.selection import matching
-from infolevels.io.text.cells import warn_of_near_copies
+from infolevels.io.text.slips import warn_of_near_copies
 from infolevels.io.trees import table_columns
 from infolevels.io.trees.lineages import UNNAMED, share_of_lineages, split_lineages
 
