@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 # Each is the function of that name in a module of reproduce.experiments.
@@ -54,8 +53,6 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error(f"Unknown experiment {unknown[0]!r}. Choose from {', '.join(EXPERIMENTS)}.")
     if options.data is not None and not options.data.is_dir():
         parser.error(f"There is no folder at {options.data}.")
-    if missing := [name for name in ("torch", "zuko", "dit", "cvxpy") if not find_spec(name)]:
-        parser.error(f'This needs {", ".join(missing)}. Run: pip install ".[reproduce]"')
     return options
 
 
@@ -77,6 +74,12 @@ def main(arguments: list[str] | None = None) -> int:
         print(f"## {name}\n", flush=True)
         try:
             getattr(import_module(f"reproduce.experiments.{EXPERIMENTS[name]}"), name)(lab)
+        except ModuleNotFoundError as error:
+            print(f'{name} needs {error.name}. Run: pip install ".[reproduce]"', file=sys.stderr)
+            return 2
+        except KeyboardInterrupt:
+            print("Stopped. The same command goes on from here.", file=sys.stderr)
+            return 130
         except (MissingDataError, InputError, OSError) as error:
             print(f"Skipped {name}. {error}", file=sys.stderr)
             status = 2 if options.experiments or not isinstance(error, MissingDataError) else status

@@ -1,10 +1,12 @@
 """What an experiment works with: its settings, cached cells, and a folder for what it finds."""
 
 import hashlib
+import inspect
 import json
 import time
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,8 +22,9 @@ from infolevels.plot.saving import save_figure
 Key = TypeVar("Key", bound=Hashable)
 T = TypeVar("T")
 
-# Of a cached cell. Raise it when a change to a model or its training outdates the results.
 CELL_FORMAT = 1
+# A change to these, or to a cell's own function, outdates its result.
+SHARED_SOURCES = ("models/*.py", "fits.py", "tables.py", "pid.py")
 SOURCES = {
     "bint_fishmovie32_100.mat": (
         "the salamander retina of Marre, Tkačik, Amodei, Schneidman, Bialek and Berry, at "
@@ -57,7 +60,8 @@ class Cell:
             name: value.checksum if isinstance(value, DataFile) else value
             for name, value in sorted(self.arguments.items())
         }
-        versions = {"format": CELL_FORMAT, "infolevels": il.__version__}
+        code = hashlib.sha256((_shared_source() + inspect.getsource(self.function)).encode())
+        versions = {"format": CELL_FORMAT, "infolevels": il.__version__, "code": code.hexdigest()}
         return {**versions, "function": self.function.__name__, "arguments": arguments}
 
     def path(self, folder: Path) -> Path:
@@ -71,6 +75,12 @@ class Cell:
         with replacing(self.path(folder)) as draft:
             draft.write_text(json.dumps(record), encoding="utf-8")
         return ", ".join(f"{name}={value}" for name, value in record["arguments"].items())
+
+
+@cache
+def _shared_source() -> str:
+    paths = sorted(path for name in SHARED_SOURCES for path in Path(__file__).parent.glob(name))
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 @dataclass

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from reproduce.fits import fit
-from reproduce.lab import Cell, DataFile, Lab
+from reproduce.lab import Cell, Lab
 from reproduce.models.base import Budget
-from reproduce.tables import Code, retina
+from reproduce.tables import Code
 
 Key = TypeVar("Key", bound=Hashable)
 Runs = list[dict[str, Any]]
@@ -16,30 +16,28 @@ Runs = list[dict[str, Any]]
 # Learning rates. In pilot runs MADE did better at the first, and NID at the second.
 FAST, SLOW = 0.01, 0.003
 NID_OPTIONS = {"n_layers": 5, "width": 32, "pooling": "mean"}
-BATCH_SIZE, RETINA_BATCH_SIZE = 128, 32
+BATCH_SIZE = 128
 
 
 def on_code(
-    table: str, n_rows: int, model: str, steps: int, rate: float, seed: int, **options: Any
-) -> dict[str, Any]:
-    split = Code.named(table).split(n_rows, seed)
-    return fit(split, model, Budget(steps, BATCH_SIZE, rate), seed, **options)
-
-
-def on_retina(
-    file: DataFile, n_rows: int | None, n_scored: int, model: str, steps: int, seed: int,
+    table: str, n_rows: int, model: str, steps: int, batch_size: int, rate: float, seed: int,
     **options: Any,
 ) -> dict[str, Any]:  # fmt: skip
-    split = retina(file.path, n_rows, n_scored)
-    return fit(split, model, Budget(steps, RETINA_BATCH_SIZE, SLOW), seed, **options)
+    split = Code.named(table).split(n_rows, seed)
+    return fit(split, model, Budget(steps, batch_size, rate), seed, **options)
 
 
 def code_cell(lab: Lab, table: str, model: str, **changes: Any) -> Cell:
     """A cell of Tables 1 and 3, less its seed. Other experiments share those that they can."""
     rate = SLOW if model.startswith(("NID", "AE", "VAE")) else FAST
     options = (NID_OPTIONS if model == "NID" else {}) | {"probe": model in ("NID", "AE-MLP")}
-    usual = {"n_rows": lab.size(100_000, 500), "steps": lab.steps, "rate": rate, **options}
-    return Cell(on_code, table=table, model=model, **usual | changes)
+    usual = {
+        "n_rows": lab.size(100_000, 500),
+        "steps": lab.steps,
+        "batch_size": BATCH_SIZE,
+        "rate": rate,
+    }
+    return Cell(on_code, table=table, model=model, **usual | options | changes)
 
 
 def over_seeds(lab: Lab, cells: Mapping[Key, Cell]) -> dict[Key, Runs]:
@@ -63,6 +61,11 @@ def spread(values: Sequence[float] | np.ndarray, published: float | None = None)
 
 def scores(runs: Runs, name: str) -> list[Any]:
     return [run[name] for run in runs]
+
+
+def cpu_seconds(*groups: Runs) -> str:
+    """Of a run, on average."""
+    return f"{np.mean([run['seconds'] for runs in groups for run in runs]):.0f}"
 
 
 def seeds_phrase(lab: Lab) -> str:

@@ -64,7 +64,10 @@ def shuffling(lab: Lab) -> None:
         rows.append({"n": n} | {name: f"{value:z.3f}" for name, value in ends.items()})
     panels[0].set_ylabel("HMI (nats); the EHMI is dotted")
     panels[1].legend(frameon=False)
-    caption = f"Means over {n_trees:,} random hierarchies, each against itself with k shuffled."
+    caption = (
+        f"Means over {n_trees:,} random hierarchies, each against itself with k elements shuffled. "
+        "Those that no shuffle changes are left out."
+    )
     lab.table("hierarchies_shuffling", caption, rows)
     lab.figure("hierarchies_figure_5", figure)
 

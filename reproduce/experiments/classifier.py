@@ -14,12 +14,12 @@ from reproduce.models.base import Budget, train
 from reproduce.models.classifier import Classifier
 from reproduce.runs import BATCH_SIZE, FAST, Runs, over_seeds, scores, seeds_phrase, spread
 
-N_INPUTS, N_RELEVANT, N_UNITS = 5, 3, 12
+N_INPUTS, N_RELEVANT, N_UNITS = 5, 3, 8
 STAGES, LAYERS = ("before", "after"), (1, 2)
 
 
 def classifier(lab: Lab) -> None:
-    n_rows, top = lab.size((50_000, 6), (500, 2))
+    n_rows, top = lab.size((50_000, N_UNITS), (500, 2))
     runs = over_seeds(lab, {0: Cell(hidden_profiles, steps=lab.steps, n_rows=n_rows, top=top)})[0]
     rows: list[dict[str, object]] = []
     for layer in LAYERS:
@@ -30,7 +30,9 @@ def classifier(lab: Lab) -> None:
                 | {f"Order {k}": spread(column) for k, column in enumerate(values.T, 1)}
                 | {"Sum": spread(values.sum(axis=1))}
             )
-    caption = f"Information about the label in the hidden units, in bits. {seeds_phrase(lab)}."
+    caption = (
+        f"Bits about the label in each layer's units, split at their medians. {seeds_phrase(lab)}."
+    )
     lab.table("classifier", caption, rows)
     lab.figure("classifier", _figure(runs))
 

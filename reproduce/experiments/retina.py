@@ -1,20 +1,24 @@
 """Tables 4 and 5 and Figure 2: the salamander retina."""
 
+import math
 from functools import partial
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.special import xlogy
 
 import infolevels as il
 from infolevels._core.arrays import Floats
 from reproduce import published, tables
 from reproduce.experiments.codes import AUTOENCODERS
 from reproduce.experiments.differences import layer_differences
-from reproduce.lab import Cell, Lab
-from reproduce.runs import on_retina, over_seeds, scores, seeds_phrase, spread
+from reproduce.fits import fit
+from reproduce.lab import Cell, DataFile, Lab
+from reproduce.models.base import Budget
+from reproduce.runs import SLOW, Runs, cpu_seconds, over_seeds, scores, seeds_phrase, spread
 
+BATCH_SIZE = 32
 N_SHOWN_NEURONS = 40
 MARKERS = {"AE-Conv": "s", "VAE-MLP": "D", "MADE-5": "v", "MADE-50": "^", "NID-Mean": "o"}
 KINDS = {
@@ -24,10 +28,33 @@ KINDS = {
 }
 
 
+def on_retina(
+    file: DataFile, n_rows: int | None, n_scored: int, model: str, steps: int, batch_size: int,
+    rate: float, seed: int, **options: Any,
+) -> dict[str, Any]:  # fmt: skip
+    split = tables.retina(file.path, n_rows, n_scored)
+    return fit(split, model, Budget(steps, batch_size, rate), seed, **options)
+
+
+def counted_differences(file: DataFile, n_rows: int | None, top: int) -> dict[str, Any]:
+    rows = tables.retina(file.path, n_rows, 0).fitting
+    profile = il.decompose(rows, max_order=top, n_resamples=0, n_jobs=1, rng=0, progress=False)
+    return {"differences": profile.to_frame()["local_difference"].dropna().tolist()}
+
+
 def retina(lab: Lab) -> None:
     file = lab.file("bint_fishmovie32_100.mat")
     n_rows, n_scored = lab.size((None, 20_000), (8000, 64))
-    cell = partial(Cell, on_retina, file=file, n_rows=n_rows, n_scored=n_scored, steps=lab.steps)
+    cell = partial(
+        Cell,
+        on_retina,
+        file=file,
+        n_rows=n_rows,
+        n_scored=n_scored,
+        steps=lab.steps,
+        batch_size=BATCH_SIZE,
+        rate=SLOW,
+    )
     nid = partial(cell, model="NID", n_layers=5, width=16)
     runs = over_seeds(
         lab,
@@ -42,47 +69,54 @@ def retina(lab: Lab) -> None:
     )
     split = tables.retina(file.path, n_rows, n_scored)
     rates = (split.fitting.sum(axis=0) + 0.5) / (len(split.fitting) + 1)
-    seen = split.held_out.mean(axis=0)
-    marginals = -xlogy(seen, rates) - xlogy(1 - seen, 1 - rates)
+    independent = -np.log(np.where(split.held_out, rates, 1 - rates))
+    _table_4(lab, runs, independent.sum(axis=1))
+    counted = lab.run({0: Cell(counted_differences, file=file, n_rows=n_rows, top=lab.size(6, 2))})
+    _table_5(lab, runs, counted[0]["differences"], len(rates))
+    by_neuron = {model: np.mean(scores(runs[model], "by_variable"), axis=0) for model in MARKERS}
+    lab.figure("nid_figure_2", _per_neuron(by_neuron, independent.mean(axis=0)))
 
+
+def _table_4(lab: Lab, runs: dict[str, Runs], independent: Floats) -> None:
+    """`independent` is each held-out row's NLL if the neurons were independent."""
     rows: list[dict[str, object]] = [
-        {"NLL": "any", "Model": "independent neurons", "Ours": spread([marginals.sum()])}
+        {"NLL": "any", "Model": "independent neurons", "Value": spread([independent.mean()])}
     ]
     for kind, models in KINDS.items():
         for model in models:
             paper = None if kind == "joint" and "VAE" in model else published.RETINA_NLL.get(model)
-            rows.append(
-                {"NLL": kind, "Model": model, "Ours": spread(scores(runs[model], kind), paper)}
-            )
-    steps = np.mean(scores(runs["Masked estimator"], "steps"))
+            value, cost = spread(scores(runs[model], kind), paper), cpu_seconds(runs[model])
+            rows.append({"NLL": kind, "Model": model, "Value": value, "CPU s": cost})
     caption = (
-        f"Table 4: NLL in nats on {len(split.held_out):,} bins of held-out repeats. "
-        f"{seeds_phrase(lab)}; the paper's in brackets. {lab.steps:,} steps a model; the masked "
-        f"estimator took {steps:,.0f}, and scored rows of its own."
+        f"Table 4: NLL in nats on {len(independent):,} bins of held-out repeats, whose sampling "
+        f"error is at least {independent.std() / math.sqrt(len(independent)):.2f} in the first "
+        f"row. {seeds_phrase(lab)}; the paper's in brackets. The true entropy is unknown."
     )
     lab.table("nid_table_4", caption, rows)
 
+
+def _table_5(lab: Lab, runs: dict[str, Runs], counted: list[float], n_neurons: int) -> None:
+    """The paper's values add up only as plain drops in NLL, starting from fair coins."""
     layers = np.array(scores(runs["NID-Mean"], "by_layer"))
-    estimates = np.array([layer_differences(nll, len(rates)) for nll in layers])
-    orders = range(2, 2 + estimates.shape[1])
-    counted = il.decompose(split.fitting, max_order=lab.size(orders[-1], 2), n_resamples=0, rng=0)
-    by_counting = counted.to_frame()["local_difference"].dropna()
+    drops, estimates = -np.diff(layers), np.array([layer_differences(x, n_neurons) for x in layers])
+    implied = (160 * math.log(2) - np.cumsum(published.RETINA_DIFFERENCES)).round(1)
     masked = np.array(scores(runs["Masked estimator"], "differences"))
-    rows = [
+    rows: list[dict[str, object]] = [
         {
-            "Order": k,
-            "NID-Mean's NLL at its layer": spread(layers[:, k - 1]),
-            "Its layer difference": spread(
-                estimates[:, k - 2], published.RETINA_DIFFERENCES[k - 2]
-            ),
-            "Masked estimator": spread(masked[:, k - 2]),
-            "Counted": f"{by_counting[k]:.3f}" if k in by_counting else "",
+            "Layer, order": f"{i + 1}, {i + 2}",
+            "NID-Mean's NLL": spread(layers[:, i + 1], implied[i]),
+            "Its drop": spread(drops[:, i], printed),
+            "By Eq. 4": spread(estimates[:, i]),
+            "Masked estimator": f"{masked[:, i].mean():.3f}",
+            "Counted": f"{counted[i]:.3f}" if i < len(counted) else "",
         }
-        for k in orders
+        for i, printed in enumerate(published.RETINA_DIFFERENCES)
     ]
-    lab.table("nid_table_5", "Table 5: local differences on the retina, in nats.", rows)
-    by_neuron = {model: np.mean(scores(runs[model], "by_variable"), axis=0) for model in MARKERS}
-    lab.figure("nid_figure_2", _per_neuron(by_neuron, marginals))
+    caption = (
+        "Table 5, in nats. In brackets are the paper's values, and the NLLs that they imply. The "
+        "last three columns are local differences; counting samples the subsets of high orders."
+    )
+    lab.table("nid_table_5", caption, rows)
 
 
 def _per_neuron(by_neuron: dict[str, Floats], marginals: Floats) -> Figure:

@@ -35,7 +35,10 @@ def controls(lab: Lab) -> None:
         | {label: spread(scores(runs[m, table], score)) for label, (m, score) in columns.items()}
         for table in tables
     ]
-    caption = f"An MLP on a frozen model's outputs: summed NLL in nats. {seeds_phrase(lab)}."
+    caption = (
+        f"An MLP on a frozen model's outputs: summed NLL in nats. {seeds_phrase(lab)}. NID alone "
+        "and with the blind MLP is leave-one-out; the rest is reconstruction."
+    )
     lab.table("nid_controls", caption, rows)
 
 
@@ -67,6 +70,7 @@ def retries(lab: Lab) -> None:
     found = lab.run({key: Cell(c.function, seed=0, **c.arguments) for key, c in cells.items()})
     rows: list[dict[str, object]] = [
         {"Model": model, "Table": table, "NLL": score, "Paper": published.NLL[model, table]}
+        | {"Truth": spread([Code.named(table).entropy * (score == "joint")])}
         | {f"Rate {rate}": spread([found[model, table, rate][score]]) for rate in (SLOW, FAST)}
         for model, table, score in retried
     ]

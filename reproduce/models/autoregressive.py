@@ -40,7 +40,7 @@ class Autoregressive(Model):
             1, places, log_q.movedim(1, 0).flatten(1)
         )
         by_variable /= places.bincount()
-        # Whole orderings make a mixture. Windows bound the joint entropy, by Han's inequality.
+        # Whole orderings make a mixture. Windows bound the joint entropy, by Shearer's inequality.
         joint = by_variable.sum(1)
         if log_q.shape[2] == self.symbols.n:
             joint = math.log(len(log_q)) - log_q.sum(2).logsumexp(0)

@@ -5,6 +5,7 @@ f is `second(relu(own_i + pair_ij))`, where `own` is [row, i, width]. Results ha
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -38,11 +39,14 @@ class TabledPairs:
 
     def __init__(self, table: Tensor, codes: Tensor, owners: Tensor) -> None:
         """`table` is [code, i, width], `codes` [row, j] or -1, and `owners` each code's j."""
-        self.table, self.codes = table, codes
-        is_own = functional.one_hot(owners, table.shape[1]).bool()[..., None]
-        self.without_own = table.masked_fill(is_own, -torch.inf).flatten(1)
+        self.table, self.codes, self.owners = table, codes, owners
         present = codes >= 0
         self.n_others = (present.sum(1, keepdim=True) - present.long())[..., None]
+
+    @cached_property
+    def without_own(self) -> Tensor:
+        is_own = functional.one_hot(self.owners, self.table.shape[1]).bool()[..., None]
+        return self.table.masked_fill(is_own, -torch.inf).flatten(1)
 
     def mean(self, own: Tensor, second: nn.Linear) -> Tensor:
         own = own.expand(len(self.codes), -1, -1)
