@@ -17,6 +17,8 @@ Runs = list[dict[str, Any]]
 FAST, SLOW = 0.01, 0.003
 NID_OPTIONS = {"n_layers": 5, "width": 32, "pooling": "mean"}
 BATCH_SIZE = 128
+# What does not reproduce is tried again with this many times the steps.
+LONGER = 4
 
 
 def on_code(

@@ -16,14 +16,15 @@ from reproduce.experiments.differences import layer_differences
 from reproduce.fits import fit
 from reproduce.lab import Cell, DataFile, Lab
 from reproduce.models.base import Budget
-from reproduce.runs import SLOW, Runs, cpu_seconds, over_seeds, scores, seeds_phrase, spread
+from reproduce.runs import LONGER, SLOW, Runs, cpu_seconds, over_seeds, scores, seeds_phrase, spread
 
 BATCH_SIZE = 32
 N_SHOWN_NEURONS = 40
 MARKERS = {"AE-Conv": "s", "VAE-MLP": "D", "MADE-5": "v", "MADE-50": "^", "NID-Mean": "o"}
+RETRIED = f"NID-Mean, {LONGER} × the steps"
 KINDS = {
     "joint": ("MADE-5", "MADE-50", "MADE-S", "VAE-MLP", "VAE-Conv", "Masked estimator"),
-    "leave-one-out": ("NID-Maxpool", "NID-Mean", "Masked estimator"),
+    "leave-one-out": ("NID-Maxpool", "NID-Mean", RETRIED, "Masked estimator"),
     "reconstruction": AUTOENCODERS,
 }
 
@@ -59,6 +60,7 @@ def retina(lab: Lab) -> None:
     runs = over_seeds(
         lab,
         {
+            RETRIED: nid(pooling="mean", steps=LONGER * lab.steps),
             "NID-Maxpool": nid(pooling="max"),
             "Masked estimator": cell(model="Masked estimator"),
             "NID-Mean": nid(pooling="mean"),

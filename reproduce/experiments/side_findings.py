@@ -2,11 +2,10 @@
 
 from reproduce import published
 from reproduce.lab import Cell, Lab
-from reproduce.runs import FAST, SLOW, code_cell, over_seeds, scores, seeds_phrase, spread
+from reproduce.runs import FAST, LONGER, SLOW, code_cell, over_seeds, scores, seeds_phrase, spread
 from reproduce.tables import Code
 
 NOISE = "10 independent bits"
-LONGER = 4
 RETRIED = [
     ("NID", "10-parity", "leave-one-out"),
     ("LSTM", "10-parity", "last"),

@@ -37,7 +37,7 @@ def test_the_neural_estimator_with_every_output(cli, xor, tmp_path):
         (["--estimator", "nueral"], "Did you mean 'neural'"),
         ([*NEURAL, "--checkpoint", "xor.csv"], "would overwrite"),
         ([*NEURAL, "--checkpoint", "a.csv", "--output", "a.csv"], "would overwrite"),
-        ([*NEURAL, "--learning-curve", "a.txt"], "Cannot draw"),
+        ([*NEURAL, "--learning-curve", "a.txt"], "End its name in .png"),
     ],
 )
 def test_bad_options(cli, xor, options, message):

@@ -77,7 +77,7 @@ def test_a_report_stands_alone_and_can_be_repeated(cli, command, tmp_path):
     typed = next(text for text in page.texts if text.startswith(f"infolevels {command}"))
     assert typed.endswith("--seed 0")
     assert cli(*shlex.split(typed)[1:]).out == run.out
-    assert (report().texts, report().addresses) == (page.texts, page.addresses)
+    assert (report().texts, report().drawn_texts()) == (page.texts, page.drawn_texts())
 
 
 def test_a_report_accounts_for_every_column_and_note(cli):
