@@ -99,6 +99,13 @@ def test_a_transposed_variable_unlike_the_rest_is_kept():
     assert_allclose(read(text, transpose=True), rows.T)
 
 
+def test_one_column_with_decimal_commas_is_not_split():
+    text = "wert\n" + "".join(f"{i},{i + 30}\n" for i in range(40))
+    with pytest.raises(il.InputError, match="--delimiter"):
+        read(text)
+    assert read(text, delimiter=";")["wert"][1] == 1.31
+
+
 def test_small_forms():
     assert read('"x"\n"1" 0\n"2" 1\n"3" 1\n').to_dict("list") == {"x": [0, 1, 1]}
     assert read("10\n11\n12\n11\n").shape == (4, 1)

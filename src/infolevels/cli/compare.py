@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from infolevels.cli.options import Running, reading, results
-from infolevels.cli.outputs import Outputs, Session
+from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.tree_options import Matching, TreeFiles
 
 
@@ -26,14 +26,14 @@ def compare(
     tree_files: TreeFiles,
 ) -> None:
     """Show how far two hierarchies agree beyond chance, and where they differ."""
-    session = Session(outputs, tree_files.inputs([a, b]))
+    invocation = Invocation(outputs, tree_files.inputs([a, b]))
 
     from infolevels._core.options import choose
     from infolevels.analysis.compare import compare as compare_hierarchies
     from infolevels.io.trees.files import one_of
 
     choose("--by", by, dict.fromkeys(["level", "node", "element"]))
-    in_a, in_b = tree_files.read([a, b], session)
+    in_a, in_b = tree_files.read([a, b], invocation)
     pair = matching.prepare([one_of(in_a, tree_a, a.name), one_of(in_b, tree_b, b.name)])
     run = partial(
         compare_hierarchies, *pair, mean=mean, common=matching.common, n_permutations=permutations,
@@ -41,7 +41,7 @@ def compare(
     )  # fmt: skip
     chosen = run(align=matching.align)
     other = run(align="size" if chosen.align == "depth" else "depth")
-    session.deliver(
+    invocation.deliver(
         chosen,
         lambda: chosen.to_frame(by),
         summary=chosen.summary(beside=[other]),

@@ -6,7 +6,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from infolevels.cli.options import Running, results
-from infolevels.cli.outputs import Outputs, Session
+from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.tree_options import Matching, TreeFiles
 
 
@@ -20,15 +20,15 @@ def ensemble(
     tree_files: TreeFiles,
 ) -> None:
     """Find the most central of many hierarchies, and how firm each of its nodes is."""
-    session = Session(outputs, tree_files.inputs(files))
+    invocation = Invocation(outputs, tree_files.inputs(files))
 
     from infolevels._core.options import choose
     from infolevels.analysis.ensemble import ensemble as make_ensemble
 
     by_node = choose("--by", by, {"hierarchy": False, "node": True})
     hierarchies, sources = [], []
-    for path, found in zip(files, tree_files.read(files, session), strict=True):
-        name = session.names[path]
+    for path, found in zip(files, tree_files.read(files, invocation), strict=True):
+        name = invocation.names[path]
         hierarchies += found
         sources += [f"{name} [{i}]" for i in range(len(found))] if len(found) > 1 else [name]
 
@@ -36,7 +36,7 @@ def ensemble(
         matching.prepare(hierarchies), align=matching.align, common=matching.common,
         unit=cast(Any, running.unit), n_jobs=running.jobs,
     )  # fmt: skip
-    session.deliver(
+    invocation.deliver(
         group,
         group.node_statistics if by_node else lambda: group.to_frame().assign(source=sources),
         summary=group.summary(names=sources),

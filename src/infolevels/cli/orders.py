@@ -8,7 +8,7 @@ import typer
 
 from infolevels._core.errors import InputError
 from infolevels.cli.options import Running, panel, reading
-from infolevels.cli.outputs import Outputs, Session
+from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import File, Sampling, Table, TableFile
 from infolevels.io.selection import Selection
 
@@ -60,11 +60,13 @@ def orders(
         raise InputError("--learning-curve is for --estimator neural only.")
     if n_rows is not None and not covariance:
         raise InputError("--n-rows is for --covariance only.")
-    session = Session(outputs, [file], other_plot=learning_curve, checkpoint=training.checkpoint)
+    invocation = Invocation(
+        outputs, [file], other_plot=learning_curve, checkpoint=training.checkpoint
+    )
     if covariance:
-        table = _square_matrix(table_file, file, session, target)
+        table = _square_matrix(table_file, file, invocation, target)
     else:
-        table = table_file.read(file, session, target, given, sampling.weights, sampling.groups)
+        table = table_file.read(file, invocation, target, given, sampling.weights, sampling.groups)
 
     from infolevels.analysis.decompose import decompose
     from infolevels.data.covariance import Covariance
@@ -80,13 +82,15 @@ def orders(
         **running.keywords(),
         **asdict(training),
     )
-    session.deliver(profile, profile.to_frame)
-    session.save_figure(profile.plot_learning_curve, learning_curve)
+    invocation.deliver(profile, profile.to_frame)
+    invocation.save_figure(profile.plot_learning_curve, learning_curve)
 
 
-def _square_matrix(options: TableFile, file: Path, session: Session, target: str | None) -> Table:
+def _square_matrix(
+    options: TableFile, file: Path, invocation: Invocation, target: str | None
+) -> Table:
     """It loses the rows of the columns that are left out, too."""
-    matrix = replace(options, keep=None, drop=None).read(file, session).frame
+    matrix = replace(options, keep=None, drop=None).read(file, invocation).frame
     selection = Selection(options.keep or [], options.drop or [], [target] if target else [])
     kept = selection.flags(matrix.columns.tolist())
     return Table(matrix.loc[kept if len(matrix) == len(kept) else slice(None), kept])

@@ -37,7 +37,7 @@ class Outputs:
     report: Annotated[Path | None, results("Save one .html page to share.")] = None
 
 
-class Session:
+class Invocation:
     """One run of a command. It checks the outputs first, and remembers what it read and said."""
 
     def __init__(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from infolevels.cli.options import Running
-from infolevels.cli.outputs import Outputs, Session
+from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ def scan(
     sampling: Sampling,
 ) -> None:
     """Find the groups of variables that interact most, with p-values for the whole search."""
-    session = Session(outputs, [file])
-    table = table_file.read(file, session, target, sampling.weights, sampling.groups)
+    invocation = Invocation(outputs, [file])
+    table = table_file.read(file, invocation, target, sampling.weights, sampling.groups)
 
     from infolevels.analysis.scan import scan as find_groups
 
@@ -50,7 +50,7 @@ def scan(
         **sampling.keywords(table),
         **running.keywords(),
     )
-    session.deliver(hits, lambda: _one_name_a_cell(hits))
+    invocation.deliver(hits, lambda: _one_name_a_cell(hits))
 
 
 def _one_name_a_cell(hits: "Hits") -> "pd.DataFrame":

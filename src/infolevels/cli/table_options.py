@@ -10,7 +10,7 @@ import typer
 from infolevels._core.errors import InputError, unknown_name, warn
 from infolevels.cli import options
 from infolevels.cli.options import panel, reading
-from infolevels.cli.outputs import Session
+from infolevels.cli.outputs import Invocation
 from infolevels.io.selection import Selection, matching
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class TableFile:
         str | None, spikes("Their names, if unusual.", metavar="UNIT,TIME[,TRIAL]")
     ] = None
 
-    def read(self, file: Path, session: Session, *needed: str | None) -> "Table":
+    def read(self, file: Path, invocation: Invocation, *needed: str | None) -> "Table":
         """The `needed` columns have roles, and stay whatever --keep says."""
         from infolevels.io.source import Source
         from infolevels.io.tables import TableReader, axis_of, binning_of
@@ -73,7 +73,7 @@ class TableFile:
             binning_of(self.bin, self.window, self.binary, columns),
         )  # fmt: skip
         frame, account = reader.read(Source.of(file))
-        session.has_read(file, account)
+        invocation.has_read(file, account)
         if axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
             warn("There are more columns than rows. If each row is a variable, pass --transpose.")
         return Table(frame)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from infolevels.cli.options import Running
-from infolevels.cli.outputs import Outputs, Session
+from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
 from infolevels.display.summary import joined
 
@@ -28,8 +28,8 @@ def tree(
 
     --output saves the tree as Newick if the name ends in .nwk, and otherwise a table of its nodes.
     """
-    session = Session(outputs, [file], table_suffixes=NEWICK_SUFFIXES)
-    table = table_file.read(file, session, sampling.weights, sampling.groups)
+    invocation = Invocation(outputs, [file], table_suffixes=NEWICK_SUFFIXES)
+    table = table_file.read(file, invocation, sampling.weights, sampling.groups)
 
     from infolevels.analysis.variable_tree import variable_tree
 
@@ -41,7 +41,7 @@ def tree(
         **running.keywords(),
     )
     if outputs.output is not None and outputs.output.suffix.lower() in NEWICK_SUFFIXES:
-        session.deliver(found, found.to_newick)
+        invocation.deliver(found, found.to_newick)
     else:
         nodes = found.node_statistics()
-        session.deliver(found, lambda: nodes.assign(variables=nodes["variables"].map(joined)))
+        invocation.deliver(found, lambda: nodes.assign(variables=nodes["variables"].map(joined)))

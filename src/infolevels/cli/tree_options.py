@@ -10,7 +10,7 @@ from typer import Option
 from infolevels._core.errors import InputError
 from infolevels.cli import options
 from infolevels.cli.options import reading
-from infolevels.cli.outputs import Session
+from infolevels.cli.outputs import Invocation
 
 if TYPE_CHECKING:
     from infolevels.data.trees.hierarchy import Hierarchy
@@ -66,7 +66,7 @@ class TreeFiles:
     def inputs(self, files: Sequence[Path]) -> list[Path]:
         return [*files] if self.labels is None else [*files, self.labels]
 
-    def read(self, files: Sequence[Path], session: Session) -> list[list["Hierarchy"]]:
+    def read(self, files: Sequence[Path], invocation: Invocation) -> list[list["Hierarchy"]]:
         from infolevels.io.source import Source
         from infolevels.io.trees.files import HierarchyReader
 
@@ -83,7 +83,7 @@ class TreeFiles:
         for path, sheet, array in zip(files, sheets, arrays, strict=True):
             sources[path] = sources.get(path) or Source.of(path)
             hierarchies, account = reader.read(sources[path], sheet=sheet, array=array)
-            session.has_read(path, account)
+            invocation.has_read(path, account)
             found.append(hierarchies)
         reader.refuse_unused(sheet=self.sheet, array=self.array)
         return found

@@ -16,8 +16,9 @@ _STYLE: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
 
 def save_figure(figure: Figure, file: Path | IO[bytes], format: str) -> None:
     """And close it."""
+    metadata = {"Date": None} if format == "svg" else None
     with plt.rc_context(_STYLE), warnings.catch_warnings(record=True, action="always") as caught:
-        figure.savefig(file, format=format, dpi=DOTS_PER_INCH)
+        figure.savefig(file, format=format, dpi=DOTS_PER_INCH, metadata=metadata)
     plt.close(figure)
     others = [warning for warning in caught if "missing from" not in str(warning.message)]
     if len(others) < len(caught) and format != "svg":

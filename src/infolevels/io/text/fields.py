@@ -16,6 +16,7 @@ Row: TypeAlias = list[str]
 
 DELIMITERS = ["\t", ",", ";", "|", " "]
 SAMPLE_LINES = 60
+MIN_FRACTIONS = 10
 SAMPLE_CHARACTERS = 20_000
 # Comments (not #N/A, #1 or a colour), the fences around pasted code, and Excel's "sep=" line.
 REMARK = re.compile(r'"?(#(?!N/A|[A-Z/0]+[!?]|\d|[\da-fA-F]{6}\b)|```|sep=.\W*$)')
@@ -62,6 +63,16 @@ def find_delimiter(sample: str) -> str:
     lines = [line.strip(" ") for line in sample.split("\n") if line.strip()]
     lines = [line for line in lines if not REMARK.match(line)] or lines
     lines = [re.sub(" +", " ", line) for line in lines[:SAMPLE_LINES]]
+    fractions = [re.fullmatch(r"-?\d+(,\d+)?", line) for line in lines[1:]]
+    if (
+        "," not in lines[0]
+        and all(fractions)
+        and len({f and f[1] for f in fractions}) > MIN_FRACTIONS
+    ):
+        raise InputError(
+            f"{lines[1]!r} could be one fraction under a heading, or two columns under a title. "
+            "Say which with --delimiter ';' or --delimiter ','."
+        )
     # CleverCSV would split cells such as "0|1" or "(0.5, 2]". The header shows which are cells.
     fits = {delimiter: _n_fitting(lines, delimiter) for delimiter in DELIMITERS}
     best = [delimiter for delimiter, n in fits.items() if n == max(fits.values())]
