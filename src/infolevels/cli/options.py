@@ -21,10 +21,11 @@ def panel(title: str) -> Callable[..., Any]:
 
 reading, results = panel("Reading files"), panel("Results")
 
+Texts = list[str] | None
 Delimiter = Annotated[str | None, reading(r"The field separator; \t is a tab.")]
 Encoding = Annotated[str | None, reading("Such as cp1251, if not Unicode or Western.")]
 Header = Annotated[bool | None, reading("Whether the first row holds names.")]
-Drop = Annotated[list[str] | None, reading("Leave out this column or pattern. Repeatable.")]
+Drop = Annotated[Texts, reading("Leave out this column or pattern. Repeatable.")]
 
 
 @dataclass(frozen=True)

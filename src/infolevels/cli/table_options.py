@@ -9,7 +9,7 @@ import typer
 
 from infolevels._core.errors import InputError, unknown_name, warn
 from infolevels.cli import options
-from infolevels.cli.options import panel, reading
+from infolevels.cli.options import Texts, panel, reading
 from infolevels.cli.outputs import Invocation
 from infolevels.io.selection import Selection, matching
 
@@ -30,7 +30,6 @@ testing, kinds, spikes = (
 
 File = Annotated[Path, typer.Argument(help=FORMATS, readable=False)]
 Estimator = Annotated[str, typer.Option(help="auto, or for covariances, gaussian or copula.")]
-Texts = list[str] | None
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,13 @@ from typer import Option
 
 from infolevels._core.errors import InputError
 from infolevels.cli import options
-from infolevels.cli.options import reading
+from infolevels.cli.options import Texts, reading
 from infolevels.cli.outputs import Invocation
 
 if TYPE_CHECKING:
     from infolevels.data.trees.hierarchy import Hierarchy
 
 ALIGNMENTS = "Pair levels by depth or by size. auto is size for dendrograms and phylogenies."
-Texts = list[str] | None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 
-from infolevels.data.columns import MIN_ROWS_FOR_LABELS, Column
+from infolevels.data.columns import MIN_ROWS_FOR_ANY_IDENTIFIER, MIN_ROWS_FOR_LABELS, Column
 
 PLINK_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
 _HEADING = re.compile(
@@ -11,7 +11,6 @@ _HEADING = re.compile(
 )
 # A few samples are often entered twice.
 MIN_DISTINCT_IF_HEADED, MIN_DISTINCT_WORDS = 0.6, 0.95
-MIN_ROWS_FOR_WORDS = 50
 
 
 def is_nearly_identifier(column: Column) -> bool:
@@ -21,7 +20,7 @@ def is_nearly_identifier(column: Column) -> bool:
     distinct = column.n_states / n_present
     if _HEADING.fullmatch(str(column.name)):
         return distinct >= MIN_DISTINCT_IF_HEADED
-    is_words = not column.is_numeric and n_present >= MIN_ROWS_FOR_WORDS
+    is_words = not column.is_numeric and n_present >= MIN_ROWS_FOR_ANY_IDENTIFIER
     return is_words and distinct >= MIN_DISTINCT_WORDS
 
 

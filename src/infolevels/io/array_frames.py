@@ -11,8 +11,6 @@ from infolevels._core import limits
 from infolevels._core.errors import InputError
 from infolevels.data.table import GROUP_LEVEL
 
-SAMPLE_ROWS = 1000
-
 
 def from_arrays(arrays: Mapping[str, Any], axis: int | None) -> pd.DataFrame:
     """Side by side. A vector is a column under its own name."""
