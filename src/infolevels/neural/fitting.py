@@ -182,7 +182,7 @@ def _full_context_gains(network: Specialists, values: Tensor, _: Tensor) -> tupl
 def _gated_gains(network: Specialists, values: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
     """Every other row keeps its full context, so that what was found there is not forgotten."""
     visible = visible.clone()
-    visible[::2] = True
+    visible[::2].fill_(True)
     targets = values[:, network.targets]
     wanted = ~targets.isnan()
     gains = network(values, visible, wanted) - network.likelihoods.marginal(targets)

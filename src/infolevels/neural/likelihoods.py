@@ -47,6 +47,11 @@ class Likelihoods(nn.Module):
         entropies = -(self.log_marginal.exp() * self.log_marginal).sum(1)
         return math.inf if len(self.continuous) else entropies.mean().item()
 
+    @property
+    def skips_unwanted(self) -> bool:
+        """A spline is dear on the CPU. Elsewhere, shapes that depend on the data cost more."""
+        return self.log_marginal.is_cpu
+
     def forward(self, parameters: Tensor, values: Tensor, wanted: Tensor) -> Tensor:
         """ln q(value) where `wanted`, and 0 elsewhere. Parameters are [row, variable, size]."""
         values = torch.where(wanted, values, 0)
@@ -83,12 +88,16 @@ class Likelihoods(nn.Module):
         scores = (values - parameters[..., 0]) * torch.exp(-log_scale)
         if not self.flow:
             return _log_normal(scores) - log_scale
-        # A spline is dear, so only the cells that are wanted go through one.
-        knots = parameters[wanted][:, 2 : 3 * SPLINE_BINS + 1].split(SPLINE_BINS, dim=-1)
-        spline = MonotonicRQSTransform(*knots, bound=SPLINE_BOUND)
-        warped, log_slope = spline.call_and_ladj(scores[wanted])
-        log_q = torch.zeros_like(scores).masked_scatter(wanted, _log_normal(warped) + log_slope)
-        return log_q - log_scale
+        if not self.skips_unwanted:
+            return _log_flow(parameters, scores) - log_scale
+        log_q = _log_flow(parameters[wanted], scores[wanted])
+        return torch.zeros_like(scores).masked_scatter(wanted, log_q) - log_scale
+
+
+def _log_flow(parameters: Tensor, scores: Tensor) -> Tensor:
+    knots = parameters[..., 2 : 3 * SPLINE_BINS + 1].split(SPLINE_BINS, dim=-1)
+    warped, log_slope = MonotonicRQSTransform(*knots, bound=SPLINE_BOUND).call_and_ladj(scores)
+    return _log_normal(warped) + log_slope
 
 
 def _log_normal(scores: Tensor) -> Tensor:

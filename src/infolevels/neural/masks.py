@@ -22,7 +22,7 @@ def training_masks(shape: torch.Size, directed: bool, generator: torch.Generator
     fewest, most = 1 / n_sources, 1 if directed else 1 - 1 / n_sources
     share = fewest + (most - fewest) * torch.sin(math.pi / 2 * noise[:, :1]) ** 2
     visible = noise[:, 1:] < share
-    visible[:, n_sources:] = False
+    visible[:, n_sources:].fill_(False)
     return visible
 
 

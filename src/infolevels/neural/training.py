@@ -9,11 +9,11 @@ from typing import Generic
 
 import torch
 from torch import Tensor
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from infolevels.neural.backend import Network, child_seed, initialised
 from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.options import Options
+from infolevels.neural.replay import Step, is_replayed, repeatable
 from infolevels.neural.stopping import Record, Schedule
 
 SAVE_SECONDS = 5.0
@@ -30,6 +30,7 @@ class Task(Generic[Network]):
     name: str
     schedule: Schedule
     # Draws a batch, adds the gradients of its loss to the network's, and returns its gain.
+    # It must keep to the rules of `repeatable`.
     learn: Callable[[Network, torch.Generator], Tensor]
     # The gain on the stopping rows: one, or one for each network along the weights' first axis.
     validate: Callable[[Network], Tensor]
@@ -76,7 +77,8 @@ class Trainer:
         deadline = self.started + until * self.options.seconds
         first_share, saved_at, saved_steps = self.share_shown, time.monotonic(), record.steps
         while not record.finished and time.monotonic() < deadline:
-            run.train_round(self.generator(f"{task.name} {record.steps}"), deadline)
+            seed = child_seed(self.checkpoint.seed, f"{task.name} {record.steps}")
+            run.train_round(seed, deadline)
             done = first_share + (until - first_share) * record.share_done(task.schedule)
             self.show(f"Training {task.name}: gain {record.best_gain:.3f}", done)
             if time.monotonic() > saved_at + SAVE_SECONDS:
@@ -86,6 +88,7 @@ class Trainer:
             self.checkpoint.save(task.name, asdict(record), run.tensors())
         self.show(f"Training {task.name}", until)
         network.load_state_dict(run.best.state_dict())
+        network.zero_grad()  # Gradients would hold on to a graph's memory.
 
 
 class _Run(Generic[Network]):
@@ -94,29 +97,56 @@ class _Run(Generic[Network]):
     def __init__(self, network: Network, task: Task[Network]) -> None:
         self.task, self.live = task, network
         self.average, self.best = copy.deepcopy(network), copy.deepcopy(network)
+        device = next(network.parameters()).device
+        self.generator = torch.Generator(device)
+        # How far a step moves the average. A replay would freeze a Python number.
+        self.pull = torch.zeros((), dtype=torch.float32, device=device)
         self.optimizer = self._new_optimizer()
+        self.step: Step | None = None
         with torch.no_grad():
             self.record = Record(task.origin, task.validate(network).tolist())
         self.record.gain_to_beat = self.record.best_gain
 
     def _new_optimizer(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(
-            self.live.parameters(), betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True
+            self.live.parameters(),
+            betas=(0.9, 0.99),
+            weight_decay=WEIGHT_DECAY,
+            fused=True,
+            capturable=is_replayed(self.generator.device),
         )
 
-    def train_round(self, generator: torch.Generator, deadline: float) -> None:
+    def _new_step(self) -> Step:
+        """It holds only for the present optimizer and learning rate."""
+        # No cycle through `self`: a graph that is collected during a capture would spoil it.
+        learn, network, optimizer = self.task.learn, self.live, self.optimizer
+        generator, pull = self.generator, self.pull
+        live, average = list(network.parameters()), list(self.average.parameters())
+
+        def step() -> Tensor:
+            optimizer.zero_grad(set_to_none=True)
+            gain = learn(network, generator).detach()
+            torch.nn.utils.clip_grad_norm_(live, MAX_GRADIENT_NORM, foreach=True)
+            optimizer.step()
+            with torch.no_grad():
+                for averaged, weights in zip(average, live, strict=True):
+                    averaged.lerp_(weights, pull)
+            return gain
+
+        return repeatable(step, generator)
+
+    def train_round(self, seed: int, deadline: float) -> None:
         record, schedule = self.record, self.task.schedule
-        self.optimizer.param_groups[0]["lr"] = record.learning_rate(schedule)
-        live, average = list(self.live.parameters()), list(self.average.parameters())
+        group, rate = self.optimizer.param_groups[0], record.learning_rate(schedule)
+        if self.step is None or group["lr"] != rate:
+            group["lr"] = rate
+            self.step = self._new_step()
+        self.generator.manual_seed(seed)
         gains = []
         for _ in range(schedule.round_steps):
-            self.optimizer.zero_grad()
-            gains.append(self.task.learn(self.live, generator).detach())
-            torch.nn.utils.clip_grad_norm_(live, MAX_GRADIENT_NORM, foreach=True)
-            self.optimizer.step()
             record.steps += 1
-            horizon = min(MAX_AVERAGED_STEPS, 1 + record.steps / 10)
-            get_ema_multi_avg_fn(1 - 1 / horizon)(average, live, None)
+            self.pull.fill_(1 / min(MAX_AVERAGED_STEPS, 1 + record.steps / 10))
+            gains.append(self.step())
             if time.monotonic() > deadline:
                 break
         self._end_round(torch.stack(gains).mean().item())
@@ -137,7 +167,7 @@ class _Run(Generic[Network]):
             for network in (self.live, self.average):
                 network.load_state_dict(self.best.state_dict())
         if diverged:
-            self.optimizer = self._new_optimizer()
+            self.optimizer, self.step = self._new_optimizer(), None
 
     def _networks(self) -> dict[str, Network]:
         unfinished = {"live": self.live, "average": self.average}
