@@ -4,6 +4,7 @@ import inspect
 import warnings
 from collections.abc import Sequence
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 from infolevels._core.phrases import listing
 
@@ -30,6 +31,14 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("infolevels."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ResultWarning, stacklevel=level)
+
+
+def require_extra(extra: str, subject_needs: str, packages: Sequence[str]) -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise MissingExtraError(
+            f"{subject_needs} packages that are not installed ({', '.join(missing)}). "
+            f'Run: pip install "infolevels[{extra}]"'
+        )
 
 
 def unknown_name(role: str, name: object, known: Sequence[object]) -> InputError:

@@ -15,3 +15,7 @@ def kernel(function: F) -> F:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         return numba.njit(**options)(function)
+
+
+def is_kernel(thing: object) -> bool:
+    return numba.extending.is_jitted(thing)

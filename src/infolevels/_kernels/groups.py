@@ -1,4 +1,4 @@
-"""Scores of groups of variables: from their tables, and bounds from entropies already counted."""
+"""Scores of groups of variables, from their tables."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from infolevels._core.jit import kernel
 from infolevels._kernels.lattice import sum_out
 from infolevels._kernels.maxent import effective_freedom, fit_margins
 from infolevels._kernels.partition import CountTerms
-from infolevels._kernels.subsets import advance, subset_at
 from infolevels._kernels.tables import summed_entropy
 
 u64 = np.uint64
@@ -90,49 +89,3 @@ def _from_entropies(
         return alone[-1] + without[-1] - joint
     summed = weights[0] * joint + weights[1] * without.sum() + weights[2] * alone.sum()
     return summed if kind == SUM else abs(summed) if kind == SIZE_OF_SUM else least
-
-
-@kernel
-def _rank_without(members: Ints, one: int, other: int, choose: Ints) -> int:
-    rank, place = 0, 0
-    for position in range(len(members)):
-        if position != one and position != other:
-            place += 1
-            rank += choose[u64(place), u64(members[position])]
-    return rank
-
-
-@kernel
-def screen(
-    entropies: Floats, start: int, size: int, smaller: Floats, first_of_size: Ints, choose: Ints,
-    directed: bool, kind: int, weights: Floats, floor: float,
-) -> Floats:  # fmt: skip
-    """Upper bounds on the scores of the subsets from rank `start`, given their `entropies`.
-
-    `smaller` has the entropies of all smaller subsets, by size and rank. With a target they are
-    all its own, given the subset. A bound under `floor` may be any number that is.
-    """
-    bounds, members = np.empty(len(entropies), np.float64), subset_at(start, size, choose)
-    one_less, two_less = first_of_size[size - 1], first_of_size[max(size - 2, 0)]
-    for at in range(len(entropies)):
-        joint, bound, summed = entropies[at], np.inf, weights[0] * entropies[at]
-        for one in range(0 if kind == INFORMATION else size):
-            without = smaller[u64(one_less + _rank_without(members, one, one, choose))]
-            if directed:
-                bound = min(bound, without - joint)
-            elif kind == CONNECTED:
-                for other in range(one):
-                    second = smaller[one_less + _rank_without(members, other, other, choose)]
-                    context = smaller[two_less + _rank_without(members, one, other, choose)]
-                    bound = min(bound, without + second - joint - context)
-            else:
-                alone = smaller[u64(1 + members[one])]
-                summed += weights[1] * without + weights[2] * alone
-                bound = min(bound, alone + without - joint) if kind == GAIN else bound
-            if bound < floor:
-                break
-        if kind == INFORMATION:
-            bound = smaller[0] - joint
-        bounds[at] = summed if kind == SUM else abs(summed) if kind == SIZE_OF_SUM else bound
-        advance(members)
-    return bounds

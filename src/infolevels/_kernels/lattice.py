@@ -1,6 +1,7 @@
 """Entropies of every subset of a few variables, by summing axes out of their joint table.
 
-After one pass over the rows, n variables of q states cost (q + 1)^n cell operations.
+After one pass over the rows, n variables of q states cost (q + 1)^n cell operations. Tables have
+the first column as their fastest axis.
 """
 
 import numpy as np
@@ -12,77 +13,87 @@ u64 = np.uint64
 
 
 @kernel
+def joint_table(codes: Ints, n_states: Ints, counts: Ints) -> Ints:
+    """There must be no gaps."""
+    n_cells, cells = 1, np.zeros(len(counts), np.int32)
+    for column in range(len(codes)):
+        for row in range(u64(len(counts))):
+            cells[row] += np.int32(n_cells) * np.int32(codes[column, row])
+        n_cells *= n_states[column]
+    table = np.zeros(n_cells, np.int32)
+    for row in range(u64(len(counts))):
+        table[u64(cells[row])] += counts[row]
+    return table
+
+
+@kernel
 def sum_lattice(
-    codes: Ints, n_states: Ints, counts: Ints, terms: Floats, n_variables: int, top: int
+    joint: Ints, n_states: Ints, terms: Floats, n_variables: int, top: int, start: int, stop: int
 ) -> Floats:
     """By [size, variable], the summed entropy of the subsets of up to `top` that hold it.
 
-    A column of `codes` past the variables is the target, and the entropies are its own given each
-    subset. `terms[count]` is what a cell adds to an entropy. There must be no gaps.
+    A step's bits say which variables are left out, the first variable by the highest. A column past
+    the variables is the target, and the entropies are its own given each subset. `terms[count]` is
+    what a cell adds to an entropy.
     """
-    n_classes = n_states[n_variables] if len(codes) > n_variables else 1
-    n_cells = 1
-    cells = np.zeros(len(counts), np.int32)
-    for column in range(len(codes)):
-        n_cells *= n_states[column]
-        for row in range(len(counts)):
-            cells[row] = cells[row] * n_states[column] + codes[column, row]
+    n_constants = 0
+    for length in n_states:
+        n_constants += length == 1
     # The tables on the path lie end to end. Each is at most half the last, constants aside.
-    tables = np.zeros(2 * n_cells + n_cells * np.sum(n_states == 1), np.int32)
-    for row in range(len(counts)):
-        tables[u64(cells[row])] += counts[row]
-
+    tables = np.empty((2 + n_constants) * len(joint), np.int32)
+    for cell in range(u64(len(joint))):
+        tables[cell] = joint[cell]
     sums = np.zeros((top + 1, n_variables), np.float64)
-    held = np.ones(n_variables, np.float64)
-    removed = np.full(n_variables + 1, -1, np.int64)
     ends = np.zeros(n_variables + 2, np.int64)
-    ends[1], depth = n_cells, 0
-    while True:
+    ends[1], depth = len(joint), 0
+    for step in range(start, stop):
+        stride = 1
+        for variable in range(n_variables):
+            bit = n_variables - 1 - variable
+            if not step >> bit & 1:
+                stride *= n_states[variable]
+            elif step == start or not step & ((1 << bit) - 1):
+                depth += 1 - bit * (step > start)
+                source = ends[depth - 1], ends[depth]
+                ends[depth + 1] = sum_out(tables, *source, n_states[variable], stride)
         if n_variables - depth <= top:
-            table = tables[ends[depth] : ends[depth + 1]]
-            score = _score(table, terms, n_classes, len(codes) > n_variables)
+            score = _score(tables, ends[depth], ends[depth + 1], terms)
+            if len(n_states) > n_variables:
+                end = sum_out(tables, ends[depth], ends[depth + 1], n_states[-1], stride)
+                score -= _score(tables, ends[depth + 1], end, terms)
             for variable in range(n_variables):
-                sums[n_variables - depth, variable] += held[variable] * score
-        # Variables leave in ascending order, so each subset is reached once.
-        variable = removed[depth] + 1
-        while variable == n_variables:
-            if depth == 0:
-                return sums
-            held[removed[depth]] = 1
-            variable = removed[depth] + 1
-            depth -= 1
-        stride = n_classes
-        for later in range(variable + 1, n_variables):
-            stride *= n_states[later]
-        start, stop = ends[depth], ends[depth + 1]
-        depth += 1
-        removed[depth], held[variable] = variable, 0
-        ends[depth + 1] = sum_out(tables, start, stop, n_states[variable], stride)
+                is_held = 1 - (step >> (n_variables - 1 - variable) & 1)
+                sums[n_variables - depth, variable] += is_held * score
+    return sums
 
 
 @kernel
 def sum_out(tables: Ints, start: int, stop: int, length: int, stride: int) -> int:
     """Append the table in [start, stop) less one axis, and return where that ends."""
     end = stop
-    for base in range(start, stop, length * stride):
-        for offset in range(u64(stride)):
-            total = 0
-            for state in range(length):
-                total += tables[u64(base + state * stride) + offset]
-            tables[u64(end) + offset] = total
-        end += stride
+    while start < stop:
+        if stride < 8:
+            for offset in range(u64(stride)):
+                total = 0
+                for state in range(length):
+                    total += tables[u64(start + state * stride) + offset]
+                tables[u64(end) + offset] = total
+        else:
+            for offset in range(u64(stride)):
+                tables[u64(end) + offset] = tables[u64(start) + offset]
+            for state in range(1, length):
+                for offset in range(u64(stride)):
+                    tables[u64(end) + offset] += tables[u64(start + state * stride) + offset]
+        start, end = start + length * stride, end + stride
     return end
 
 
 @kernel
-def _score(table: Ints, terms: Floats, n_classes: int, directed: bool) -> float:
-    score = 0.0
-    for cell in range(u64(len(table))):
-        score += terms[u64(table[cell])]
-    if directed:
-        for base in range(0, len(table), n_classes):
-            pooled = 0
-            for cell in range(u64(base), u64(base + n_classes)):
-                pooled += table[cell]
-            score -= terms[u64(pooled)]
+def _score(tables: Ints, start: int, stop: int, terms: Floats) -> float:
+    score, fours = 0.0, start + (stop - start) % 4
+    for cell in range(u64(start), u64(fours)):
+        score += terms[u64(tables[cell])]
+    for cell in range(u64(fours), u64(stop), u64(4)):  # Fewer additions wait for the last.
+        one = terms[u64(tables[cell])] + terms[u64(tables[cell + u64(1)])]
+        score += one + (terms[u64(tables[cell + u64(2)])] + terms[u64(tables[cell + u64(3)])])
     return score

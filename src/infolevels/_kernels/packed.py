@@ -1,10 +1,13 @@
 """Entropies of all subsets of one size, from bitmaps.
 
-An *item* is a variable in one of its states other than the commonest. The *moment* of a set of
-items is the number of rows that have them all. A subset's table follows from the moments of its
-items by inclusion-exclusion, and only those that involve every one of its variables are new: the
-rest were stored at lower orders. So a binary subset costs one AND and popcount pass, over just the
-words in which its *prefix* (all of its variables but the lowest) has a row.
+The *moment* of a set of items is the number of rows that have them all. A subset's table follows
+from the moments of its items by inclusion-exclusion, and only those that involve every one of its
+variables are new: the rest were stored at lower orders.
+
+From its highest variable down, a subset is a pivot if there are any, a *head*, a *second* variable
+and a *last* one. All but the last are its *prefix*. Heads are walked depth first, each as lists of
+just the words in which it has a row. Under a head, a *band* of second variables is counted against
+every last one in tiles.
 
 With a target, rows fall into *classes*, each with its own moments. Without, there is one class.
 Indices in hot loops are unsigned, which spares Numba's check for negative ones.
@@ -16,113 +19,114 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints, Words
 from infolevels._core.jit import kernel
-from infolevels._kernels.popcount import LANES, count_block
+from infolevels._kernels.bitmaps import STRIP_WORDS, Bitmaps
+from infolevels._kernels.moments import Moments, new_scratch, score_prefix
+from infolevels._kernels.popcount import LANES, count_tile
 from infolevels._kernels.subsets import advance, subset_at
 
 u64 = np.uint64
 
-
-class Bitmaps(NamedTuple):
-    bits: Words  # [item // LANES, word, item % LANES]
-    first_item: Ints  # variable v has items first_item[v] to first_item[v + 1]
-    class_bits: Words  # [class, word]
+BAND_TILES = 4
 
 
-class Moments(NamedTuple):
-    counts: Ints  # [class, first_of_size[size] + the set's rank among sets of items]
-    first_of_size: Ints
-    choose: Ints
+class Sizes(NamedTuple):
+    """The most that any subset needs."""
+
+    cells: int  # of a prefix
+    lists: int  # choices of one item for each variable of a head
+    masks: int  # words in all those lists
+    band: int  # items, in whole tiles
 
 
 @kernel
 def sum_scores(
-    data: Bitmaps,
-    moments: Moments,
-    terms: Floats,
-    order: int,
-    start: int,
-    stop: int,
-    max_cells: int,
-    max_masks: int,
-    directed: bool,
-    each: Floats,
-) -> Floats:
-    """For each variable, the summed score of its subsets whose prefixes rank in [start, stop).
+    bitmaps: Bitmaps, moments: Moments, terms: Floats, directed: bool, order: int,
+    first_pivot: int, n_pivots: int, start: int, stop: int, sizes: Sizes,
+    each: Floats, first_ranks: Ints,
+) -> tuple[Floats, int, int]:  # fmt: skip
+    """For each variable, the summed score of its subsets within steps [start, stop).
 
-    The score is Σ `terms[count]` over the subset's cells: its entropy, or if `directed`, the
-    target's given it. Moments of this order are stored if `moments` has room for them, and
-    every subset's score, in rank order, if `each` has.
+    A step is a head with a second variable, in rank order. If `each` has room, it gets every
+    subset's score, and `first_ranks` the rank of each prefix's first subset. Returns how many too.
     """
-    bits, first_item, class_bits = data
-    n_variables, n_classes = len(first_item) - 1, len(class_bits)
-    depth = order - 1
-    binary = True
-    for variable in range(n_variables + 1):
-        binary &= first_item[variable] == variable
+    first_item, n_classes = moments.first_item, len(moments.counts)
+    n_variables, n_segments = len(first_item) - 1, len(bitmaps.first_word) - 1
+    end_pivot = first_pivot + n_pivots
+    n_walked = end_pivot - 1 if n_pivots else n_variables
+    depth = order - 2 - (n_pivots > 0)
 
-    # At each depth: for each class and choice of one item per variable so far, its non-empty words.
-    words = np.empty((depth + 1, max_masks + 1), np.int32)
-    masks = np.empty((depth + 1, max_masks + 1), np.uint64)
-    bounds = np.zeros((depth + 1, n_classes * max_cells + 1), np.int64)
-    n_lists = np.full(depth + 1, n_classes, np.int64)
-    _list_classes(class_bits, words[0], masks[0], bounds[0])
+    # At each depth of the head: by list and then segment, the words that are not empty.
+    words = np.empty((depth + 1, sizes.masks + 1), np.int32)
+    masks = np.empty((depth + 1, sizes.masks + 1), np.uint64)
+    bounds = np.zeros((depth + 1, sizes.lists * n_segments + 1), np.int32)
+    n_lists = np.ones(depth + 1, np.int64)
+    for word in range(bitmaps.bits.shape[1]):
+        words[0, word], masks[0, word] = word, ~u64(0)
+    for segment in range(n_segments + 1):
+        bounds[0, segment] = bitmaps.first_word[segment]
 
-    tables = np.empty((n_classes + 1) * max_cells * (first_item[-1] + 1) + LANES, np.int32)
-    ranks = np.zeros((max_cells, 3), np.int64)
-    scores = np.empty(n_variables, np.float64)
-    sums = np.zeros(n_variables, np.float64)
-    members = subset_at(start, depth, moments.choose)
-    prefix = np.empty(depth, np.int64)
-    unchanged, n_listed = 0, 0
-    for _ in range(start, stop):
-        for position in range(depth):
+    slots_per_class = first_item[end_pivot] - first_item[first_pivot] if n_pivots else 1
+    # An odd number of tiles a row keeps a tile's rows in different sets of the cache.
+    width = LANES * ((first_item[n_walked] // LANES + 1) | 1)
+    counted = np.empty((n_classes * slots_per_class, sizes.lists * sizes.band, width), np.int32)
+    tiles = np.empty((BAND_TILES * STRIP_WORDS, LANES), np.uint64)
+    scratch = new_scratch(moments, sizes.cells)
+    scores, sums = np.empty(n_variables, np.float64), np.zeros(n_variables, np.float64)
+    members, prefix = subset_at(start, depth + 1, moments.choose), np.empty(order - 1, np.int64)
+    unchanged, n_listed, n_runs = 0, 0, 0
+    while start < stop:
+        for position in range(depth + 1):
             prefix[position] = members[position] + 1  # Variable 0 has none below it.
         for level in range(unchanged, depth):
-            variable = prefix[depth - 1 - level]
-            low, high = first_item[variable], first_item[variable + 1]
-            _narrow(bits, low, high, level, n_lists[level], words, masks, bounds)
+            low, high = first_item[prefix[depth - level]], first_item[prefix[depth - level] + 1]
+            _narrow(
+                bitmaps.bits, low, high, level, n_lists[level], n_segments, words, masks, bounds
+            )
             n_lists[level + 1] = n_lists[level] * (high - low)
 
-        n_last = prefix[0] if depth else n_variables
-        width = first_item[n_last] + 1
-        n_cells = _rank_cells(prefix, first_item, moments, ranks)
-        _gather_moments(bits, moments, depth, words, masks, bounds, ranks, n_cells, width, tables)
-        size = n_cells * width
-        _moments_to_counts(tables, n_classes * size, width, prefix, first_item)
+        first = prefix[0]
+        end, limit = first + 1, min(prefix[1] if depth else n_walked, first + stop - start)
+        base = first_item[first] // LANES * LANES
+        while end < limit and first_item[end + 1] <= base + sizes.band:
+            end += 1
+        _count_band(
+            bitmaps, words[depth], masks[depth], bounds[depth], n_lists[depth],
+            first_item[first], first_item[end], first_item[end - 1], sizes.band, tiles, counted,
+        )  # fmt: skip
 
-        for last in range(n_last):
-            scores[last] = 0.0
-        _add_scores(tables, 0, n_classes * n_cells, first_item, n_last, binary, terms, 1.0, scores)
-        if directed:
-            at = _pool_classes(tables, n_classes, size)
-            _add_scores(tables, at, n_cells, first_item, n_last, binary, terms, -1.0, scores)
-        prefix_sum = 0.0
-        for last in range(n_last):
-            sums[last] += scores[last]
-            prefix_sum += scores[last]
-        for last in range(n_last if len(each) else 0):
-            each[u64(n_listed + last)] = scores[last]
-        n_listed += n_last
-        for position in range(depth):
-            sums[prefix[position]] += prefix_sum
+        for second in range(first, end):
+            prefix[0] = second
+            lowest = max(first_pivot, prefix[depth] + 1) if n_pivots else end_pivot - 1
+            for pivot in range(lowest, end_pivot):
+                first_slot = 0
+                if n_pivots:
+                    prefix[depth + 1] = pivot
+                    first_slot = first_item[pivot] - first_item[first_pivot]
+                score_prefix(
+                    prefix, moments, counted, first_slot, first_item[second] - base, sizes.band,
+                    n_lists[depth], terms, directed, scratch, scores,
+                )  # fmt: skip
+                prefix_sum, rank = 0.0, 0
+                for last in range(u64(second)):
+                    sums[last] += scores[last]
+                    prefix_sum += scores[last]
+                for position in range(order - 1):
+                    sums[u64(prefix[position])] += prefix_sum
+                    rank += moments.choose[position + 2, u64(prefix[position])]
+                if len(each):
+                    for last in range(u64(second)):
+                        each[u64(n_listed) + last] = scores[last]
+                    first_ranks[n_runs] = rank
+                    n_listed, n_runs = n_listed + second, n_runs + 1
+        start += end - first
+        members[0] = end - 2
         unchanged = advance(members)
-    return sums
-
-
-@kernel
-def _list_classes(class_bits: Words, words: Ints, masks: Words, bounds: Ints) -> None:
-    end = 0
-    for label in range(len(class_bits)):
-        for word in range(class_bits.shape[1]):
-            if class_bits[label, word]:
-                words[end], masks[end] = word, class_bits[label, word]
-                end += 1
-        bounds[label + 1] = end
+    return sums, n_listed, n_runs
 
 
 @kernel
 def _narrow(
-    bits: Words, low: int, high: int, level: int, n_lists: int,
+    bits: Words, low: int, high: int, level: int, n_lists: int, n_segments: int,
     words: Ints, masks: Words, bounds: Ints,
 ) -> None:  # fmt: skip
     """AND each list at `level` with each of the items [low, high), into the next level."""
@@ -131,110 +135,55 @@ def _narrow(
     for parent in range(n_lists):
         for item in range(low, high):
             block, lane = u64(item // LANES), u64(item % LANES)
-            for t in range(u64(bounds[level, parent]), u64(bounds[level, parent + 1])):
-                word = words[here, t]
-                mask = masks[here, t] & bits[block, u64(word), lane]
-                words[below, end], masks[below, end] = word, mask
-                end += u64(mask != 0)
-            n_done += 1
-            bounds[below, n_done] = end
+            for segment in range(u64(parent * n_segments), u64((parent + 1) * n_segments)):
+                for t in range(u64(bounds[here, segment]), u64(bounds[here, segment + u64(1)])):
+                    word = words[here, t]
+                    mask = masks[here, t] & bits[block, u64(word), lane]
+                    words[below, end], masks[below, end] = word, mask
+                    end += u64(mask != 0)
+                n_done += 1
+                bounds[below, u64(n_done)] = end
 
 
 @kernel
-def _rank_cells(prefix: Ints, first_item: Ints, moments: Moments, ranks: Ints) -> int:
-    """Describe each cell of the prefix by its items: their number, rank, and rank above item 0."""
-    choose = moments.choose
-    n_cells = 1
-    for variable in prefix:
-        cell = n_cells
-        for item in range(first_item[variable], first_item[variable + 1]):
-            for earlier in range(n_cells):
-                size = ranks[earlier, 0] + 1
-                ranks[cell, 0] = size
-                ranks[cell, 1] = ranks[earlier, 1] + choose[size, item]
-                ranks[cell, 2] = ranks[earlier, 2] + choose[size + 1, item]
-                cell += 1
-        n_cells = cell
-    return n_cells
-
-
-@kernel
-def _gather_moments(
-    bits: Words, moments: Moments, depth: int, words: Ints, masks: Words, bounds: Ints,
-    ranks: Ints, n_cells: int, width: int, tables: Ints,
+def _count_band(
+    bitmaps: Bitmaps, words: Ints, masks: Words, bounds: Ints, n_lists: int,
+    low: int, high: int, n_lower: int, band: int, tiles: Words, counted: Ints,
 ) -> None:  # fmt: skip
-    """One row per class and cell: its moment with each lower item, and last its own."""
-    stored, first_of_size, _ = moments
-    keep = first_of_size[depth + 1] < stored.shape[1]
-    last_words, last_masks = words[depth], masks[depth]
-    n_items = width - 1
-    row, n_counted = 0, 0
-    for label in range(len(stored)):
-        for cell in range(n_cells):
-            size = ranks[cell, 0]
-            first = u64(first_of_size[size + 1] + ranks[cell, 2])
-            if size < depth:
-                for item in range(u64(n_items)):
-                    tables[u64(row) + item] = stored[label, first + item]
-            else:
-                start, stop = bounds[depth, n_counted], bounds[depth, n_counted + 1]
-                n_counted += 1
-                # The last block spills past this row, into space that is written later.
-                for block in range((n_items + LANES - 1) // LANES):
-                    at = row + block * LANES
-                    count_block(bits, block, last_words, last_masks, start, stop, tables, at)
-                if keep:
-                    for item in range(u64(n_items)):
-                        stored[label, first + item] = tables[u64(row) + item]
-            tables[row + n_items] = stored[label, first_of_size[size] + ranks[cell, 1]]
-            row += width
+    """The moments of each list with each of the items [low, high) and each of the first `n_lower`.
 
-
-@kernel
-def _moments_to_counts(tables: Ints, end: int, width: int, prefix: Ints, first_item: Ints) -> None:
-    """Along each prefix variable, turn "any state" into "the commonest state"."""
-    stride = width
-    for variable in prefix:
-        n_states = first_item[variable + 1] - first_item[variable] + 1
-        for base in range(0, end, stride * n_states):
-            for state in range(1, n_states):
-                commonest, other = u64(base), u64(base + state * stride)
-                for offset in range(u64(stride)):
-                    tables[commonest + offset] -= tables[other + offset]
-        stride *= n_states
-
-
-@kernel
-def _pool_classes(tables: Ints, n_classes: int, size: int) -> int:
-    """Append the sum of the classes' tables, and return where it starts."""
-    pooled = u64(n_classes * size)
-    for offset in range(u64(size)):
-        tables[pooled + offset] = tables[offset]
-    for label in range(1, n_classes):
-        for offset in range(u64(size)):
-            tables[pooled + offset] += tables[u64(label * size) + offset]
-    return n_classes * size
-
-
-@kernel
-def _add_scores(
-    tables: Ints, start: int, n_rows: int, first_item: Ints, n_last: int, binary: bool,
-    terms: Floats, sign: float, scores: Floats,
-) -> None:  # fmt: skip
-    """Split each cell of the prefix by each possible last variable."""
-    width = first_item[n_last] + 1
-    for row in range(start, start + n_rows * width, width):
-        in_cell = tables[row + width - 1]
-        if in_cell == 0:
-            continue
-        if binary:
-            for last in range(u64(n_last)):
-                count = tables[u64(row) + last]
-                scores[last] += sign * (terms[u64(count)] + terms[u64(in_cell - count)])
-            continue
-        for variable in range(n_last):
-            rest, score = in_cell, 0.0
-            for at in range(u64(row + first_item[variable]), u64(row + first_item[variable + 1])):
-                score += terms[u64(tables[at])]
-                rest -= tables[at]
-            scores[variable] += sign * (score + terms[u64(rest)])
+    They go to `counted[slot, list * band + item - base, lower item]`, where the base is the first
+    item of the block that `low` is in.
+    """
+    bits, first_word, first_slot, slots = bitmaps
+    n_segments, n_blocks = len(first_word) - 1, (n_lower + LANES - 1) // LANES
+    first_tile, end_tile = low // LANES, (high + LANES - 1) // LANES
+    for head in range(n_lists):
+        first_row, bound = head * band - first_tile * LANES, head * n_segments
+        for slot in range(u64(len(counted))):
+            for row in range(u64(first_row + low), u64(first_row + high)):
+                for column in range(u64(n_blocks * LANES)):
+                    counted[slot, row, column] = 0
+        first = 0
+        while first < n_segments:  # One strip of segments at a time, whose tiles fit the cache.
+            end, start = first + 1, bounds[bound + first]
+            while end < n_segments and bounds[bound + end + 1] - start <= STRIP_WORDS:
+                end += 1
+            stop = bounds[bound + end]
+            for lowest in range(first_tile, end_tile, BAND_TILES):
+                highest = min(lowest + BAND_TILES, end_tile)
+                for tile in range(lowest, highest):
+                    line = (tile - lowest) * STRIP_WORDS - start
+                    for t in range(start, stop):
+                        word, mask = u64(words[u64(t)]), masks[u64(t)]
+                        for lane in range(u64(LANES)):
+                            tiles[u64(line + t), lane] = mask & bits[u64(tile), word, lane]
+                for block in range(min(n_blocks, highest)):
+                    for tile in range(max(lowest, block), highest):
+                        place = (
+                            block, first, end, max(low - tile * LANES, 0),
+                            min(high - tile * LANES, LANES), (tile - lowest) * STRIP_WORDS - start,
+                            bound, first_row + tile * LANES,
+                        )  # fmt: skip
+                        count_tile(bits, tiles, words, bounds, first_slot, slots, counted, place)
+            first = end

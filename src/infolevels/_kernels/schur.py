@@ -18,7 +18,7 @@ MIN_PIVOT = 1e-11
 
 
 @kernel
-def _half_log(variance: float) -> float:
+def half_log(variance: float) -> float:
     return 0.5 * math.log(variance) if variance > MIN_PIVOT else np.nan
 
 
@@ -48,9 +48,9 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
         pivot = levels[depth, index, index]
         if first:
             explained = levels[depth, index, 0] ** 2 / pivot if pivot > MIN_PIVOT else np.nan
-            score = _half_log(levels[depth, 0, 0] - explained)
+            score = half_log(levels[depth, 0, 0] - explained)
         else:
-            score = scores[depth] + _half_log(pivot)
+            score = scores[depth] + half_log(pivot)
         if to_skip:  # An ancestor of the first subset, which an earlier chunk has scored.
             to_skip -= 1
         else:
@@ -59,7 +59,7 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
             n_left -= 1
 
         if member > 0 and depth + 1 < top and n_left:
-            _condition(levels, depth, member + first, first, depth + 2 == top)
+            condition(levels, depth, member + first, first, depth + 2 == top)
             depth += 1
             scores[depth], members[depth] = score, member
             for size in range(depth + 1, min(depth + member, top) + 1):
@@ -77,10 +77,10 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
 
 
 @kernel
-def _condition(levels: Floats, depth: int, index: int, first: int, for_leaves: bool) -> None:
+def condition(levels: Floats, depth: int, index: int, first: int, for_leaves: bool) -> None:
     """Condition the variables below `index` on it. Leaves need the diagonal and the target only."""
     here, below = u64(depth), u64(depth + 1)
-    inverse = 1 / levels[here, index, index]
+    inverse = 1 / levels[here, index, index] if levels[here, index, index] > MIN_PIVOT else np.nan
     for i in range(u64(index)):
         slope = levels[here, index, i] * inverse
         for j in range(u64(first) if for_leaves else i):
@@ -100,7 +100,7 @@ def _eliminate(matrix: Floats, n_steps: int, gains: Floats) -> None:
             matrix[i, 0] -= slope * matrix[step, 0]
             for j in range(u64(step + 1), i + u64(1)):
                 matrix[i, j] -= slope * matrix[j, step]
-        gains[step - 1] = _half_log(before) - _half_log(matrix[0, 0])
+        gains[step - 1] = half_log(before) - half_log(matrix[0, 0])
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import kernel
 
 # Larger than any rank in use, and safe to add to itself.
@@ -49,3 +49,18 @@ def advance(members: Ints) -> int:
             return size - 1 - position
         members[position] = position
     return 0
+
+
+@kernel
+def run_length(members: Ints, n_variables: int) -> int:
+    """How many subsets differ from this one at most in their lowest member."""
+    return int(members[1]) if len(members) > 1 else n_variables
+
+
+@kernel
+def place_runs(values: Floats, first_ranks: Ints, size: int, choose: Ints, by_rank: Floats) -> None:
+    at = 0
+    for rank in first_ranks:
+        for offset in range(run_length(subset_at(rank, size, choose), choose.shape[1] - 1)):
+            by_rank[rank + offset] = values[at]
+            at += 1

@@ -53,6 +53,7 @@ class Backend:
     infinity: Infinity | None
     notes: tuple[str, ...]
     bins: list[int] | None = None  # for each column, 0 if it is not binned; None if Gaussian
+    device: str | None = None
 
     @property
     def is_gaussian(self) -> bool:
@@ -86,6 +87,7 @@ class Backend:
         return CountScorer(
             self.rows, directed, score, n_states=np.array([column.n_states for column in columns]),
             estimator=choose_estimator(self.name, exact=False), has_gaps=has_gaps,
+            device=self.device,
         )  # fmt: skip
 
     def fine_codes(self) -> Ints | None:
@@ -96,8 +98,9 @@ class Backend:
 
 
 def counting_backend(
-    samples: Samples, estimator: str, bins: binning.Bins, *, exact: bool, order: int
-) -> Backend:
+    samples: Samples, estimator: str, bins: binning.Bins, *, exact: bool, order: int,
+    device: str | None = None,
+) -> Backend:  # fmt: skip
     """Bins are chosen for subsets of `order` columns."""
     chosen, counts = choose_estimator(estimator, exact=exact), [0] * len(samples.columns_and_target)
     if bins is not None or not exact:
@@ -123,10 +126,13 @@ def counting_backend(
         n_states=np.array([column.n_states for column in columns]),
         directed=samples.target is not None,
         estimator=chosen,
+        device=device,
         has_gaps=samples.has_gaps,
     )
     rows, infinity = _rows(coded, coded.codes()), None if exact else _copies(samples)
-    return Backend(chosen.name, samples, coded, rows, engine, treatments, infinity, notes, counts)
+    return Backend(
+        chosen.name, samples, coded, rows, engine, treatments, infinity, notes, counts, device
+    )
 
 
 def gaussian_backend(

@@ -1,8 +1,8 @@
 """`decompose`: from a table to its profile."""
 
-from os import PathLike
 from typing import Any
 
+from infolevels._core.checkpoint import FileName
 from infolevels._core.errors import InputError
 from infolevels._core.options import Seed, Unit
 from infolevels.analysis.profiling import counted_profile, requested_order, settings_of
@@ -36,7 +36,7 @@ def decompose(
     likelihood: str = "flow",
     effort: float = 1.0,
     time_limit: float | None = None,
-    checkpoint: str | PathLike[str] | None = None,
+    checkpoint: FileName | None = None,
     device: str = "auto",
 ) -> Profile:
     """Split the dependence in a table by interaction order.
@@ -88,11 +88,17 @@ def decompose(
     unit
         "nats" or "bits".
     n_jobs
-        Threads; by default, all cores. A counted result does not depend on it.
+        Threads; by default, all cores. A counted result does not depend on it. Under
+        `joblib.parallel_config(backend="dask")`, counting goes to that cluster.
     rng
         A seed or generator for sampling subsets, resampling and training.
     progress
         Whether long runs show a progress bar in a terminal or notebook.
+    checkpoint
+        A file to save progress to as the run goes, and to resume from.
+    device
+        A PyTorch device, such as "cuda", to count every subset on or to train on. "auto" counts on
+        the CPU, and trains on a GPU if there is one.
 
     Other Parameters
     ----------------
@@ -102,10 +108,6 @@ def decompose(
         Multiplies how long its networks search and train.
     time_limit
         Roughly the most seconds that it may take. By default 1,100, times any `effort` above 1.
-    checkpoint
-        A safetensors file that it saves to as it trains, and resumes from.
-    device
-        A PyTorch device. "auto" is a GPU if there is one.
 
     Examples
     --------
@@ -116,14 +118,12 @@ def decompose(
     """
     request = Request(
         data, target, estimator, exact, weights, groups, given, null, bins, discrete, continuous,
-        exhaustive, n_resamples, unit, n_jobs, rng, progress,
+        exhaustive, n_resamples, unit, n_jobs, rng, progress, checkpoint, device,
     ).checked(other_estimators=("neural",))  # fmt: skip
     training: dict[str, Any] = {
         "likelihood": likelihood,
         "effort": effort,
         "time_limit": time_limit,
-        "checkpoint": checkpoint,
-        "device": device,
     }
     if request.estimator == "neural":
         return _neural_profile(request, max_order, training)
@@ -153,8 +153,9 @@ def _neural_profile(request: Request, max_order: int | None, training: dict[str,
     samples = request.samples(min_columns=first_order(directed=request.target is not None))
     top = None if max_order is None else requested_order(samples, max_order)
     options = as_options(
-        **training, n_jobs=request.n_jobs, progress=request.progress, rng=request.rng
-    )
+        **training, checkpoint=request.checkpoint, device=request.device, n_jobs=request.n_jobs,
+        progress=request.progress, rng=request.rng,
+    )  # fmt: skip
     return neural_profile(
         samples, top, options, request.unit, settings_of(request, "neural", max_order)
     )

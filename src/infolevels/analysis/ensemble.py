@@ -1,16 +1,19 @@
 """`ensemble`: from many hierarchies to their centre."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from infolevels._core import limits
 from infolevels._core.arrays import Floats
+from infolevels._core.checkpoint import Checkpoint, FileName
 from infolevels._core.errors import InputError
 from infolevels._core.options import Unit, per_nat
-from infolevels._core.parallel import Workers, Workload
+from infolevels._core.parallel import Workers
 from infolevels._core.phrases import listing
+from infolevels._core.workload import Workload
 from infolevels.hierarchies.group import Ensemble
 from infolevels.hierarchies.information import Aligned, Stack, agreement, aligned
 from infolevels.hierarchies.matching import match
@@ -28,10 +31,11 @@ def ensemble(
     unit: Unit = "nats",
     n_jobs: int | None = None,
     progress: bool = True,
+    checkpoint: FileName | None = None,
 ) -> Ensemble:
     """The HVI between all pairs of hierarchies, the central one, and how firm its nodes are.
 
-    The options are those of `compare`.
+    The options are those of `compare`, and `checkpoint` is as in `decompose`.
 
     >>> group = ensemble([[[1, 2], [3, 4]], [[1, 2], [3], [4]], [[1], [2], [3], [4]]])
     >>> group.center_index
@@ -45,6 +49,10 @@ def ensemble(
     matched = match(members, align, common=common)
     trees = aligned(matched)
     stack = Stack(trees)
+    if checkpoint is not None:
+        arrays = [*stack.arrays, *(tree.tree.parent for tree in trees)]
+        saved = Checkpoint(checkpoint, arrays, ("ensemble", matched.align, unit), rng=0)
+        workers = replace(workers, checkpoint=saved)
     distances = _distances(trees, stack, workers)
     eccentricity = distances.mean(axis=1)
     tied = np.flatnonzero(eccentricity <= eccentricity.min() + TIE_TOLERANCE_NATS)
@@ -76,8 +84,7 @@ def _distances(trees: list[Aligned], stack: Stack, workers: Workers) -> Floats:
     pairs = np.column_stack(np.triu_indices(len(trees), 1))
     work = Workload(len(pairs), len(pairs) * stack.seconds_per_pair)
     with workers.running(work.seconds) as runner:
-        chunks = runner.map("Distances", lambda start, stop: stack.hmi(pairs[start:stop]), work)
-        hmi = np.concatenate(list(chunks))
+        hmi = runner.concatenate("Distances", lambda i, j: stack.hmi(pairs[i:j]), work)
     entropies = np.array([tree.entropy for tree in trees])
     distances = np.zeros((len(trees), len(trees)))
     distances[*pairs.T] = variation(hmi, entropies[pairs].sum(axis=1), len(trees[0].order))
@@ -100,7 +107,7 @@ def _node_statistics(
 
     work = Workload(len(trees), len(trees) * (SECONDS_PER_AGREEMENT + stack.seconds_per_pair))
     with workers.running(work.seconds) as runner:
-        first, second = np.asarray(sum(runner.map("Nodes", moments, work))) / len(trees)
+        first, second = runner.sum("Nodes", moments, work) / len(trees)
     means, deviations = reference + first, np.sqrt(np.maximum(second - first**2, 0))
     columns: dict[str, Floats] = {}
     for prefix, mean, deviation in zip(("", "subtree_"), means, deviations, strict=True):

@@ -15,7 +15,7 @@ from infolevels.orders.evidence import Bias, Evidence, weigh_evidence
 from infolevels.orders.gains import compute_gains
 from infolevels.orders.headline import exact_headline, tested_headline
 from infolevels.orders.identities import first_order
-from infolevels.orders.plan import affordable_order, make_plan, refuse_too_many_subsets
+from infolevels.orders.plan import affordable_order, make_plan, on_device, refuse_too_many_subsets
 from infolevels.orders.profile import Profile
 from infolevels.orders.resolution import Resolution, probe_gaussian_orders, probe_orders
 from infolevels.orders.tables import counted_tables
@@ -30,7 +30,9 @@ MANY_COLUMNS = 10
 
 
 def counted_profile(request: Request, max_order: int | None) -> Profile:
-    backend = _prepare(request)
+    original = _samples(request)
+    request = request.resumed(original, "orders", max_order)
+    backend = request.backend(original, most_columns_at_once=BINNED_COLUMNS_AT_ONCE)
     samples, engine = backend.samples, backend.engine(backend.rows)
     first, auto = engine.first_order, request.estimator == "auto"
     top = engine.n_variables if max_order is None else requested_order(samples, max_order)
@@ -47,7 +49,7 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
     if max_order is None:
         top = min(top, max(computed + 1, MAX_LISTED_UNRESOLVED))
 
-    plan = make_plan(engine, computed, request.exhaustive)
+    plan = on_device(engine, make_plan(engine, computed, request.exhaustive))
     with request.workers.running(plan.seconds) as runner:
         gains = compute_gains(engine, plan, runner, new_seed(request.random))
     evidence, resampler = Evidence(gains, highest - first + 1, {}), None
@@ -97,6 +99,7 @@ def counted_profile(request: Request, max_order: int | None) -> Profile:
         notes=(
             *samples.notes,
             *backend.notes,
+            *request.device_notes(used="tensors" in plan.kernels),
             *_method_notes(backend, resampler, evidence, orders),
             *notes.profile_notes(
                 samples,
@@ -133,9 +136,12 @@ def requested_order(samples: Samples, max_order: int) -> int:
     return min(order, len(samples.columns))
 
 
+def _samples(request: Request) -> Samples:
+    return request.samples(min_columns=first_order(directed=request.target is not None))
+
+
 def _prepare(request: Request) -> Backend:
-    samples = request.samples(min_columns=first_order(directed=request.target is not None))
-    return request.backend(samples, most_columns_at_once=BINNED_COLUMNS_AT_ONCE)
+    return request.backend(_samples(request), most_columns_at_once=BINNED_COLUMNS_AT_ONCE)
 
 
 def _resolution(request: Request, backend: Backend, engine: Engine, top: int) -> Resolution | None:

@@ -1,6 +1,6 @@
 """The options that `decompose` and the plain measures share, checked and put to work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from infolevels._core.errors import InputError
+from infolevels._core.checkpoint import Checkpoint, FileName
+from infolevels._core.errors import InputError, require_extra
 from infolevels._core.options import Seed, Unit, generator, per_nat, whole_number
-from infolevels._core.parallel import Workers
+from infolevels._core.parallel import INLINE, Runner, Workers
 from infolevels.analysis.backends import (
     GAUSSIAN_ESTIMATORS,
     Backend,
@@ -48,6 +49,9 @@ class Request:
     n_jobs: int | None = None
     rng: Seed = None
     progress: bool = True
+    checkpoint: FileName | None = None
+    device: str = "auto"
+    _saved: Checkpoint | None = None
 
     def checked(self, *, other_estimators: tuple[str, ...] = ()) -> "Request":
         """With a covariance matrix turned into rows."""
@@ -71,7 +75,47 @@ class Request:
 
     @cached_property
     def workers(self) -> Workers:
-        return Workers.from_options(self.n_jobs, self.progress)
+        return Workers.from_options(self.n_jobs, self.progress, self._saved)
+
+    @cached_property
+    def counting_device(self) -> str | None:
+        """None for the compiled kernels, which need no PyTorch."""
+        if str(self.device) in ("auto", "cpu"):
+            return None
+        if self.workers.cluster is not None:
+            raise InputError("A cluster counts on its CPUs. Leave out either it or the device.")
+        require_extra("gpu", f"Counting on device {self.device!r} needs", ["torch"])
+        from infolevels._core.device import counting_device
+
+        return counting_device(self.device)
+
+    def device_notes(self, *, used: bool) -> list[str]:
+        if used or self.counting_device is None:
+            return []
+        return [
+            f"This ran on the CPU, not on {self.device}. A device only counts every subset of low "
+            "orders, for discrete columns with few states and no gaps."
+        ]
+
+    def resumed(self, samples: Samples, *settings: object) -> "Request":
+        """With its checkpoint open. Call this before anything is drawn at random."""
+        if self.checkpoint is None:
+            return self
+        columns = [*samples.columns_and_target, *filter(None, [samples.given])]
+        arrays = [column.codes for column in columns] + [samples.counts]
+        arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
+        arrays += [] if samples.groups is None else [samples.groups.astype(np.int64)]
+        bins = self.bins
+        if isinstance(bins, Mapping):
+            bins = [bins.get(column.name) for column in columns]  # type: ignore[assignment]
+        shared = (
+            [(column.is_numeric, column.looks_continuous) for column in columns],
+            samples.target is None, samples.given is None, self.estimator, bool(self.exact),
+            check_null(self.null), bins, self.exhaustive, self.n_resamples,
+            self.counting_device is None,
+        )  # fmt: skip
+        saved = Checkpoint(self.checkpoint, arrays, (shared, settings), self.rng)
+        return replace(self, rng=saved.rng, _saved=saved)
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -97,13 +141,18 @@ class Request:
             exact=self.exact,
             min_columns=min_columns,
             complete_rows=complete_rows,
+            runner=Runner(self.workers.n_jobs, INLINE.advance),
         )
 
     def backend(self, samples: Samples, *, most_columns_at_once: int) -> Backend:
+        device = self.counting_device  # A bad one is refused before any work, for any estimator.
         if self.estimator in GAUSSIAN_ESTIMATORS:
             return gaussian_backend(samples, self.estimator, self.random, exact=self.exact)
         order = min(len(samples.columns_and_target), most_columns_at_once)
-        return counting_backend(samples, self.estimator, self.bins, exact=self.exact, order=order)
+        return counting_backend(
+            samples, self.estimator, self.bins, exact=self.exact, order=order,
+            device=device,
+        )  # fmt: skip
 
     def resampler(self, backend: Backend, prepare: Callable[["Request"], Backend]) -> Resampler:
         """`prepare` is what made the back end. A user's surrogates go through it too."""
@@ -125,7 +174,7 @@ class Request:
             null=null if null in ("trials", "custom") else design.scramble,
             custom=custom if callable(function) else None,
             n_resamples=self.n_resamples,
-            workers=self.workers,
+            workers=self.workers.unsaved() if callable(function) else self.workers,
             rng=self.random,
         )
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Floats
+from infolevels._core.checkpoint import FileName
 from infolevels._core.errors import InputError
 from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
 from infolevels._core.parallel import Runner
@@ -14,6 +15,7 @@ from infolevels._core.progress import announce
 from infolevels.analysis.backends import Backend
 from infolevels.analysis.request import Null, Request
 from infolevels.data.binning import Bins
+from infolevels.data.samples import Samples
 from infolevels.orders.identities import first_order
 from infolevels.orders.plan import MAX_SECONDS, MAX_SUBSETS
 from infolevels.resampling import run
@@ -53,6 +55,8 @@ def scan(
     n_jobs: int | None = None,
     rng: Seed = None,
     progress: bool = True,
+    checkpoint: FileName | None = None,
+    device: str = "auto",
 ) -> Hits:
     """Find the groups of `order` variables that interact most, with p-values for the whole search.
 
@@ -82,12 +86,13 @@ def scan(
     """
     request = Request(
         data, target, estimator, exact, weights, groups, None, null, bins, discrete, continuous,
-        None, n_resamples, unit, n_jobs, rng, progress,
+        None, n_resamples, unit, n_jobs, rng, progress, checkpoint, device,
     ).checked()  # fmt: skip
     order = whole_number("order", order, minimum=first_order(target is not None))
     top, scale = whole_number("top", top, minimum=1), per_nat(unit)
-    backend = _prepare(request, order)
-    directed = target is not None
+    samples, directed = _samples(request, order), target is not None
+    request = request.resumed(samples, "scan", order, score, top, search)
+    backend = request.backend(samples, most_columns_at_once=order + directed)
     chosen = choose_score(
         score, n_columns=order + directed, directed=directed, gaussian=backend.is_gaussian
     )
@@ -96,10 +101,11 @@ def scan(
     n_surrogates, each = _surrogates(request, plan)
     seconds = plan.seconds + n_surrogates * each
     if progress and seconds > ANNOUNCED_SECONDS:
-        expected = duration(seconds / request.workers.n_jobs)
+        expected = duration(seconds / request.workers.n_threads)
         announce(f"Searching {plan.n_groups:,} groups of {order}, in about {expected}.")
 
     notes = [*backend.samples.notes, *backend.notes]
+    notes += request.device_notes(used=plan.is_on_device)
     with request.workers.running(seconds) as runner:
         leaders = plan.best(top, runner, request.random)
         p_values, threshold, null_name = _tested(request, backend, plan, leaders, runner, notes)
@@ -141,14 +147,19 @@ def scan(
     )
 
 
-def _prepare(request: Request, order: int) -> Backend:
+def _samples(request: Request, order: int) -> Samples:
     samples = request.samples(min_columns=first_order(request.target is not None))
     if order > len(samples.columns):
         raise InputError(
             f"A group of {order} needs that many variables, and {len(samples.columns)} can be "
             f"used. {' '.join(samples.notes)} Lower the order (--order)."
         )
-    return request.backend(samples, most_columns_at_once=order + (samples.target is not None))
+    return samples
+
+
+def _prepare(request: Request, order: int) -> Backend:
+    n_columns = order + (request.target is not None)
+    return request.backend(_samples(request, order), most_columns_at_once=n_columns)
 
 
 def _search(name: str, scorer: Scorer, order: int) -> Search:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, cast
 
 import typer
 
-from infolevels.cli.options import Running, results
+from infolevels.cli.options import LongRun, Running, results
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.tree_options import Matching, TreeFiles
 
@@ -15,12 +15,13 @@ def ensemble(
     *,
     by: Annotated[str, results("The rows of --output: hierarchy or node.")] = "hierarchy",
     matching: Matching,
+    long_run: LongRun,
     outputs: Outputs,
     running: Running,
     tree_files: TreeFiles,
 ) -> None:
     """Find the most central of many hierarchies, and how firm each of its nodes is."""
-    invocation = Invocation(outputs, tree_files.inputs(files))
+    invocation = Invocation(outputs, tree_files.inputs(files), checkpoint=long_run.checkpoint)
 
     from infolevels._core.options import choose
     from infolevels.analysis.ensemble import ensemble as make_ensemble
@@ -32,10 +33,11 @@ def ensemble(
         hierarchies += found
         sources += [f"{name} [{i}]" for i in range(len(found))] if len(found) > 1 else [name]
 
-    group = make_ensemble(
-        matching.prepare(hierarchies), align=matching.align, common=matching.common,
-        unit=cast(Any, running.unit), n_jobs=running.jobs,
-    )  # fmt: skip
+    with long_run.connected():
+        group = make_ensemble(
+            matching.prepare(hierarchies), align=matching.align, common=matching.common,
+            unit=cast(Any, running.unit), n_jobs=running.jobs, checkpoint=long_run.checkpoint,
+        )  # fmt: skip
     invocation.deliver(
         group,
         group.node_statistics if by_node else lambda: group.to_frame().assign(source=sources),

@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, is_dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -36,6 +38,23 @@ class Running:
 
     def keywords(self) -> dict[str, Any]:
         return {"unit": self.unit, "n_jobs": self.jobs, "rng": self.seed}
+
+
+long_runs = panel("Long runs")
+Device = Annotated[str, long_runs("A PyTorch device to work on, such as cuda.")]
+
+
+@dataclass(frozen=True)
+class LongRun:
+    checkpoint: Annotated[Path | None, long_runs("Save progress here, and resume from it.")] = None
+    scheduler: Annotated[
+        str | None, long_runs("Run on the Dask cluster at this address.", metavar="ADDRESS")
+    ] = None
+
+    def connected(self) -> AbstractContextManager[None]:
+        from infolevels._core.parallel import connected_to
+
+        return connected_to(self.scheduler)
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

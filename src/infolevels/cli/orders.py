@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from infolevels._core.errors import InputError
-from infolevels.cli.options import Running, panel, reading
+from infolevels.cli.options import Device, LongRun, Running, panel, reading
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import File, Sampling, Table, TableFile
 from infolevels.io.selection import Selection
@@ -24,8 +24,6 @@ class Training:
     likelihood: Annotated[str, neural("For continuous columns: flow or gaussian.")] = "flow"
     effort: Annotated[float, neural("Multiplies how long the networks train.")] = 1.0
     time_limit: Annotated[float | None, neural("Seconds, roughly. By default 1100.")] = None
-    checkpoint: Annotated[Path | None, neural("Save progress here, and resume from it.")] = None
-    device: Annotated[str, neural("A PyTorch device. auto is a GPU if there is one.")] = "auto"
 
 
 def orders(
@@ -49,6 +47,8 @@ def orders(
     ] = False,
     n_rows: Annotated[int | None, reading("How many rows that matrix came from.")] = None,
     learning_curve: Annotated[Path | None, neural("Save a figure of the training.")] = None,
+    device: Device = "auto",
+    long_run: LongRun,
     outputs: Outputs,
     running: Running,
     table_file: TableFile,
@@ -58,10 +58,12 @@ def orders(
     """Show how much of a table's dependence sits at each interaction order."""
     if learning_curve is not None and estimator != "neural":
         raise InputError("--learning-curve is for --estimator neural only.")
+    if long_run.scheduler is not None and estimator == "neural":
+        raise InputError("Networks train on one machine. Leave out --scheduler.")
     if n_rows is not None and not covariance:
         raise InputError("--n-rows is for --covariance only.")
     invocation = Invocation(
-        outputs, [file], other_plot=learning_curve, checkpoint=training.checkpoint
+        outputs, [file], other_plot=learning_curve, checkpoint=long_run.checkpoint
     )
     if covariance:
         table = _square_matrix(table_file, file, invocation, target)
@@ -71,17 +73,20 @@ def orders(
     from infolevels.analysis.decompose import decompose
     from infolevels.data.covariance import Covariance
 
-    profile = decompose(
-        Covariance(table.frame, n_rows) if covariance else table.frame,
-        target=table.column("target", target),
-        given=table.column("--given", given),
-        max_order=max_order,
-        exhaustive=exhaustive or None,
-        estimator=estimator,
-        **sampling.keywords(table),
-        **running.keywords(),
-        **asdict(training),
-    )
+    with long_run.connected():
+        profile = decompose(
+            Covariance(table.frame, n_rows) if covariance else table.frame,
+            target=table.column("target", target),
+            given=table.column("--given", given),
+            max_order=max_order,
+            exhaustive=exhaustive or None,
+            estimator=estimator,
+            checkpoint=long_run.checkpoint,
+            device=device,
+            **sampling.keywords(table),
+            **running.keywords(),
+            **asdict(training),
+        )
     invocation.deliver(profile, profile.to_frame)
     invocation.save_figure(profile.plot_learning_curve, learning_curve)
 

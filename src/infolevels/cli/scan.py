@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from infolevels.cli.options import Running
+from infolevels.cli.options import Device, LongRun, Running
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
 
@@ -28,28 +28,33 @@ def scan(
     score: Annotated[str, typer.Option(help=SCORES)] = "auto",
     search: Annotated[str, typer.Option(help="exhaustive, beam or anneal.")] = "exhaustive",
     estimator: Estimator = "auto",
+    device: Device = "auto",
+    long_run: LongRun,
     outputs: Outputs,
     running: Running,
     table_file: TableFile,
     sampling: Sampling,
 ) -> None:
     """Find the groups of variables that interact most, with p-values for the whole search."""
-    invocation = Invocation(outputs, [file])
+    invocation = Invocation(outputs, [file], checkpoint=long_run.checkpoint)
     table = table_file.read(file, invocation, target, sampling.weights, sampling.groups)
 
     from infolevels.analysis.scan import scan as find_groups
 
-    hits = find_groups(
-        table.frame,
-        order=order,
-        target=table.column("target", target),
-        top=top,
-        score=score,
-        search=search,
-        estimator=estimator,
-        **sampling.keywords(table),
-        **running.keywords(),
-    )
+    with long_run.connected():
+        hits = find_groups(
+            table.frame,
+            order=order,
+            target=table.column("target", target),
+            top=top,
+            score=score,
+            search=search,
+            estimator=estimator,
+            checkpoint=long_run.checkpoint,
+            device=device,
+            **sampling.keywords(table),
+            **running.keywords(),
+        )
     invocation.deliver(hits, lambda: _one_name_a_cell(hits))
 
 

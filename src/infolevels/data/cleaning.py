@@ -91,7 +91,8 @@ def _without_unusable_rows(samples: Samples, min_columns: int, complete_rows: bo
 
 
 def _filled(constant: Column) -> Column:
-    return replace(constant, codes=np.zeros_like(constant.codes), n_gaps=0)
+    codes = np.zeros_like(constant.codes)
+    return replace(constant, codes=codes, frequencies=np.array([len(codes)]), n_gaps=0)
 
 
 def _keep_columns(samples: Samples, kept: list[bool], kind: str) -> Samples:

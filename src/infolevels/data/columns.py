@@ -29,11 +29,15 @@ class Column:
     name: Hashable
     codes: Ints
     states: np.ndarray  # The value behind each code.
-    n_states: int
+    frequencies: Ints  # How many rows have each code, whatever their weights.
     n_gaps: int
     looks_continuous: bool = False
     looks_like_identifier: bool = False
     is_numeric: bool = False
+
+    @property
+    def n_states(self) -> int:
+        return len(self.states)
 
     @property
     def is_measurement(self) -> bool:
@@ -63,8 +67,8 @@ def encode(name: Hashable, values: Any) -> Column:
         raise InputError(
             f"Column {name!r} holds lists or other containers. Give each cell one number or label."
         ) from error
-    n_gaps, *frequencies = np.bincount(first_seen + 1)
-    by_frequency = np.argsort(-np.array(frequencies), kind="stable")
+    n_gaps, frequencies = (tallies := np.bincount(first_seen + 1))[0], tallies[1:]
+    by_frequency = np.argsort(-frequencies, kind="stable")
     recode = np.full(len(states) + 1, GAP, np.min_scalar_type(-len(states) - 1))
     recode[by_frequency] = np.arange(len(states))
 
@@ -81,7 +85,7 @@ def encode(name: Hashable, values: Any) -> Column:
         name,
         codes=recode[first_seen],
         states=states.to_numpy()[by_frequency],
-        n_states=len(states),
+        frequencies=frequencies[by_frequency],
         n_gaps=int(n_gaps),
         looks_continuous=fractional and (all_differ or len(states) > MAX_FRACTIONAL_STATES),
         looks_like_identifier=all_differ and not fractional and _labels_rows(states),

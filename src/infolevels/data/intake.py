@@ -10,7 +10,9 @@ import pandas as pd
 from infolevels._core import limits
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
+from infolevels._core.parallel import INLINE, Runner
 from infolevels._core.phrases import counted, listing
+from infolevels.data.bulk import coded_in_bulk
 from infolevels.data.cleaning import cleaned
 from infolevels.data.columns import GAP, Column, encode, joint_codes, measurements_as_text
 from infolevels.data.identifiers import is_nearly_identifier, plink_columns
@@ -31,6 +33,7 @@ def as_samples(
     exact: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
+    runner: Runner = INLINE,
 ) -> Samples:
     """Validate and code a table. `target`, `weights`, `groups` and `given` are names or vectors.
 
@@ -54,8 +57,11 @@ def as_samples(
             f"{min_columns}. Give one column per variable and one row per sample."
         )
 
+    coded = coded_in_bulk(table, variables, runner)
     samples = Samples(
-        columns=tuple(_variable(table.names[i], table.column(i)) for i in variables),
+        columns=tuple(
+            _variable(coded.get(i) or encode(table.names[i], table.column(i))) for i in variables
+        ),
         target=None if target_table is None else _encode_jointly("target", target_table, exact),
         counts=counts,
         n_columns_given=len(variables),
@@ -80,8 +86,7 @@ def as_samples(
     return cleaned(samples, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
 
 
-def _variable(name: Hashable, values: Any) -> Column:
-    column = encode(name, values)
+def _variable(column: Column) -> Column:
     return replace(column, looks_like_identifier=True) if is_nearly_identifier(column) else column
 
 

@@ -42,7 +42,13 @@ class Samples:
 
     def codes(self) -> Ints:
         """By [column, row], with the target last."""
-        return np.array([column.codes for column in self.columns_and_target])
+        codes = [column.codes for column in self.columns_and_target]
+        whole = codes[0].base  # Columns coded in bulk may already be the rows of just this array.
+        if isinstance(whole, np.ndarray) and whole.shape == (len(codes), len(self.counts)):
+            layouts = [row.__array_interface__ for row in (*whole, *codes)]
+            if layouts[: len(codes)] == layouts[len(codes) :]:
+                return whole
+        return np.array(codes)
 
     @property
     def names(self) -> list[Hashable]:

@@ -13,7 +13,6 @@ from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
 
-TRANSPOSE_BLOCK_ROWS = 1024
 # The level of a frame's index that says which trial or subject a row belongs to.
 GROUP_LEVEL = "group"
 
@@ -25,6 +24,7 @@ class Table:
     column: Callable[[int], Any]
     index: pd.Index | None = None
     named: bool = False
+    array: np.ndarray | None = None  # By [row, column], if the table was given as one.
 
     def position(self, role: str, name: Hashable) -> int:
         if name not in self.names:
@@ -114,28 +114,17 @@ def _from_array(data: Any, role: str) -> Table:
             "last before reshaping: np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis])."
         )
     limits.check_shape(f"The {role}", *(*array.shape, 1)[:2])
-    columns = by_column(array[:, None] if array.ndim == 1 else array)
-    return Table(list(range(len(columns))), len(array), columns.__getitem__)
+    array = array[:, None] if array.ndim == 1 else array
+    dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder()
+    dtype = np.dtype(np.float32) if dtype == np.float16 else dtype  # Types that pandas can hash.
+    names: list[Hashable] = list(range(array.shape[1]))
+    return Table(names, len(array), lambda i: np.ascontiguousarray(array[:, i], dtype), array=array)
 
 
 def refuse_nested_records(array: np.ndarray, subject: str) -> None:
     fields = [array.dtype[name] for name in array.dtype.names or ()]
     if fields and (array.ndim != 1 or any(field.shape for field in fields)):
         raise InputError(f"{subject} has records that hold arrays. Give one value per cell.")
-
-
-def by_column(array: np.ndarray) -> np.ndarray:
-    """Transpose in blocks that fit the cache, into a type that pandas can hash."""
-    dtype = np.dtype(np.float32) if array.dtype == np.float16 else array.dtype
-    if not dtype.isnative:
-        dtype = dtype.newbyteorder()
-    if array.flags.f_contiguous:
-        return array.T.astype(dtype, copy=False)
-    columns = np.empty(array.shape[::-1], dtype)
-    for start in range(0, len(array), TRANSPOSE_BLOCK_ROWS):
-        block = slice(start, start + TRANSPOSE_BLOCK_ROWS)
-        columns[:, block] = array[block].T
-    return columns
 
 
 def _shuffled(index: pd.Index | None, other: pd.Index | None) -> bool:

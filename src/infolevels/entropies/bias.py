@@ -41,16 +41,23 @@ def hidden_per_singleton_if_independent(
     the rest. Under independence a pattern's surprisal is a sum, so its distribution over all
     subsets at once follows by convolution.
     """
-    log_total = np.log(float(counts.sum()))
+    total = float(counts.sum())
+    log_total, is_weighted = np.log(total), bool((counts != 1).any())
+
+    def shares(column: Column) -> Floats:
+        if not is_weighted:
+            return column.frequencies / total
+        return np.bincount(column.codes.astype(np.intp) - GAP, counts)[1:] / total
+
     grid = np.arange(0, log_total + GRID_MARGIN, GRID_STEP)
     by_size = np.zeros((top + 1, len(grid)))
     by_size[0, 0] = 1
     for column in always:
-        by_size = _with_column(by_size, column, counts)
+        by_size = _with_column(by_size, shares(column))
     sizes = np.arange(1, top + 1)[:, None]
     for n_seen, column in enumerate(columns, 1):
         holding_it = np.minimum(sizes / n_seen, 1)  # The share of the subsets so far.
-        extended = _with_column(by_size[:-1], column, counts)
+        extended = _with_column(by_size[:-1], shares(column))
         by_size[1:] += holding_it * (extended - by_size[1:])
     expected_counts = np.exp(log_total - grid)
     hidden = by_size[1:] @ special.exp1(2 * expected_counts)
@@ -64,11 +71,10 @@ def residual_bias(n_rows: Floats | int, n_given: Ints | int) -> Floats:
     return 0.5 * (special.digamma(halves) - np.log(np.maximum(n_rows, 1) / 2))
 
 
-def _with_column(surprisals: Floats, column: Column, counts: Ints) -> Floats:
+def _with_column(surprisals: Floats, masses: Floats) -> Floats:
     """Add one column's surprisal to each distribution. Gaps make all its states rarer."""
-    masses = np.bincount(column.codes.astype(np.intp) - GAP, counts)[1:]
     width = surprisals.shape[1]
-    steps, fractions = np.divmod(np.log(float(counts.sum()) / masses) / GRID_STEP, 1)
+    steps, fractions = np.divmod(-np.log(masses) / GRID_STEP, 1)
     steps, shares = np.maximum(steps, 0).astype(np.intp), masses / masses.sum()
     kernel = np.bincount(
         np.append(steps, steps + 1), np.append(shares * (1 - fractions), shares * fractions)

@@ -32,9 +32,13 @@ class Estimator:
     method: int | None = None
 
     def count_terms(self, total: int) -> CountTerms:
-        counts = np.arange(1, min(total, MAX_TABULATED_COUNT) + 1)
-        cell, whole = (np.append(0.0, counts * log(counts)) for log in (self.cell, self.whole))
-        return CountTerms(cell, whole, self is GRASSBERGER, 0.5 * self.corrected, self.method)
+        size = min(total, MAX_TABULATED_COUNT) + 1
+        cell, whole = (
+            _times_counts(log, 1 << (size - 2).bit_length())[:size]
+            for log in (self.cell, self.whole)
+        )
+        is_even = self.cell is _grassberger_log
+        return CountTerms(cell, whole, is_even, 0.5 * self.corrected, self.method)
 
     def entropy_terms(self, total: int) -> Floats:
         """What a cell adds to the entropy of `total` rows, for each count from 0 to `total`."""
@@ -47,6 +51,12 @@ class Estimator:
 @lru_cache(maxsize=2)  # Resamples ask again and again, for totals that differ a little.
 def _cell_logs(estimator: Estimator, limit: int) -> Floats:
     return estimator.cell(np.arange(1, limit))
+
+
+@lru_cache(maxsize=8)
+def _times_counts(log: Callable[[Ints], Floats], largest: int) -> Floats:
+    counts = np.arange(1, largest + 1)
+    return np.append(0.0, counts * log(counts))
 
 
 def _miller_madow_log(counts: Ints) -> Floats:

@@ -8,17 +8,20 @@ from functools import partial
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
 from infolevels._kernels import histograms, walks
 from infolevels._kernels.partition import RowLists, list_rows, new_partitions, refine
 from infolevels._kernels.subsets import binomials
 from infolevels.data.rows import Rows
+from infolevels.entropies.census import Census
 from infolevels.entropies.estimators import Estimator
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
 SECONDS_PER_SPLIT = 100e-9
 SECONDS_PER_VISITED_ROW = 2.5e-9
 SECONDS_PER_COPIED_ROW = 0.15e-9
+SECONDS_PER_LISTED_VALUE = 1e-9
 # Many states scatter the visits. Past this many rows they miss the cache, and cost up to 8 times.
 CACHED_ROWS, SCATTERING_STATES, MAX_SLOWDOWN = 100_000, 16, 8
 # What a split costs on top under each estimator that needs whole histograms.
@@ -33,32 +36,40 @@ class Refiner:
     """Columns past the variables are the target, if `directed`, and any that chains will name."""
 
     def __init__(
-        self, rows: Rows, n_states: Ints, n_variables: int, directed: bool, estimator: Estimator
-    ) -> None:
-        self.n_variables, self._n_states = n_variables, n_states
+        self, rows: Rows, n_states: Ints, n_variables: int, directed: bool, estimator: Estimator,
+        census: Census,
+    ) -> None:  # fmt: skip
+        self.rows, self.n_variables, self.n_states = rows, n_variables, n_states
         self.target = n_variables if directed else NO_TARGET
-        self._estimator, self._terms = estimator, estimator.count_terms(rows.total)
-        self._lists = self._merged_lists(rows)
-        self._merges = len(self._lists.counts) < len(rows.counts)
-        visits = np.diff(self._lists.bounds[self._lists.first_list])[:n_variables]
+        self.terms = estimator.count_terms(rows.total)
+        self._merges = census.n_distinct <= WORTH_MERGING * len(rows.counts)
+        n_rows = census.n_distinct if self._merges else len(rows.counts)
+        visits = census.active_rows[:n_variables] * (census.distinct_share if self._merges else 1)
         scatter = np.minimum(n_states[:n_variables] / SCATTERING_STATES, 1)
-        slowdown = np.minimum(1 + scatter * len(self._lists.counts) / CACHED_ROWS, MAX_SLOWDOWN)
+        slowdown = np.minimum(1 + scatter * n_rows / CACHED_ROWS, MAX_SLOWDOWN)
         self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * slowdown * visits
         self._split_seconds += SECONDS_PER_HISTOGRAM[estimator.method]
-        self._copy_seconds = SECONDS_PER_COPIED_ROW * len(self._lists.counts)
+        self._copy_seconds = SECONDS_PER_COPIED_ROW * n_rows
+        self.set_up_seconds = SECONDS_PER_LISTED_VALUE * rows.values.size
+        self.set_up_seconds += SECONDS_PER_VISITED_ROW * census.active_rows.sum()
+        self._built: list[RowLists] = []  # Shared with copies for other estimators.
 
     def with_estimator(self, estimator: Estimator) -> "Refiner":
         other = copy(self)
-        if estimator is not self._estimator:
-            other._estimator = estimator
-            other._terms = estimator.count_terms(int(self._lists.counts.sum()))
+        other.terms = estimator.count_terms(self.rows.total)
         return other
 
     def with_rows(self, rows: Rows) -> "Refiner":
         """For a resample, which is taken to cost what the table does."""
         other = copy(self)
-        other._lists = self._merged_lists(rows) if self._merges else self._row_lists(rows)
+        other.rows, other._built = rows, []
         return other
+
+    @property
+    def _lists(self) -> RowLists:
+        if not self._built:
+            self._built.append(self._merged_lists() if self._merges else self._row_lists(self.rows))
+        return self._built[0]
 
     def joint(self, variables: Sequence[int]) -> tuple[float, Ints]:
         """The joint entropy of these variables, and the counts of their patterns."""
@@ -78,15 +89,14 @@ class Refiner:
     def entropy_sums(self, order: int, runner: Runner) -> Floats:
         """Per variable, the summed entropy of its subsets, or of the target given them."""
         choose = binomials(self.n_variables, order)
-        walk = partial(walks.sum_entropies, self._lists, self._terms, choose, self.n_variables)
+        walk = partial(walks.sum_entropies, self._lists, self.terms, choose, self.n_variables)
+        target = self.target
 
         def task(start: int, stop: int) -> Floats:
             alone = walk(order, NO_TARGET, start, stop)
-            if self.target == NO_TARGET:
-                return alone
-            return walk(order, self.target, start, stop) - alone
+            return alone if target == NO_TARGET else walk(order, target, start, stop) - alone
 
-        return np.asarray(sum(runner.map(f"Order {order}", task, self.entropy_workload(order))))
+        return runner.sum(f"Order {order}", task, self.entropy_workload(order))
 
     def gain_workload(self, order: int) -> Workload:
         n_foci, n_others, n_context = self._gain_shape(order)
@@ -102,25 +112,17 @@ class Refiner:
         """Per variable, its mean conditional mutual information at this order, gaps and all."""
         n_foci, n_others, n_context = self._gain_shape(order)
         task = partial(
-            walks.sum_gains, self._lists, self._terms, binomials(n_others, n_context),
+            walks.sum_gains, self._lists, self.terms, binomials(n_others, n_context),
             self.n_variables, n_context, self.target,
         )  # fmt: skip
-        sums = np.asarray(sum(runner.map(f"Order {order}", task, self.gain_workload(order))))
+        sums = runner.sum(f"Order {order}", task, self.gain_workload(order))
         return sums / (max(n_foci - 1, 1) * math.comb(n_others - 1, n_context))
 
-    def chain_workload(self, n_chains: int, n_steps: int) -> Workload:
-        step = 3 * self._split_seconds.mean()
-        return Workload(n_chains, n_chains * ((n_steps + 1) * step + 2 * self._copy_seconds))
+    def chain_seconds(self, length: int) -> float:
+        return float(3 * length * self._split_seconds.mean() + 2 * self._copy_seconds)
 
-    def chain_gains(self, chains: Ints, runner: Runner, label: str) -> tuple[Floats, Floats]:
-        """The gains along each chain, and the mean support of each step: see the kernel."""
-        results = runner.map(
-            label,
-            lambda start, stop: walks.chain_gains(self._lists, self._terms, chains[start:stop]),
-            self.chain_workload(len(chains), chains.shape[1] - 1),
-        )
-        gains, support = zip(*results, strict=True)
-        return np.concatenate(gains), np.sum(support, axis=0) / len(chains)
+    def chain_walk(self) -> "partial[tuple[Floats, Floats]]":
+        return partial(walks.chain_gains, self._lists, self.terms)
 
     def _gain_shape(self, order: int) -> tuple[int, int, int]:
         """How many variables take the focus, how many others each has, and the context's size."""
@@ -132,15 +134,16 @@ class Refiner:
         parts = new_partitions(lists.counts, 1)
         entropy = 0.0
         for variable in variables:  # In Python, so that Ctrl-C is heard between variables.
-            if parts.n_cells[0] <= len(lists.counts) or self._terms.method is not None:
-                entropy += refine(parts, 0, 0, lists, variable, self._terms, True, False)
+            if parts.n_cells[0] <= len(lists.counts) or self.terms.method is not None:
+                entropy += refine(parts, 0, 0, lists, variable, self.terms, True, False)
         return entropy, parts.labels[0] - 1, parts.masses[0, 1 : parts.n_cells[0]].copy()
 
     def _row_lists(self, rows: Rows) -> RowLists:
-        return RowLists(*list_rows(rows.values, self._n_states), rows.counts)
+        return RowLists(*list_rows(rows.values, self.n_states), rows.counts)
 
-    def _merged_lists(self, rows: Rows) -> RowLists:
+    def _merged_lists(self) -> RowLists:
         """Lists over the distinct rows, found by refining with gaps as one more state."""
+        rows = self.rows
         lists = self._row_lists(rows)
         gap_lists = lists.first_list[:-1]
         gaps_as_states = lists._replace(

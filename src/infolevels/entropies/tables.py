@@ -3,15 +3,14 @@
 import math
 from functools import partial
 
-import numpy as np
-
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials
 from infolevels._kernels.tables import sum_table_gains
 from infolevels.data.rows import Rows
+from infolevels.entropies.alphabets import largest_product, mean_product
 from infolevels.entropies.estimators import Estimator
-from infolevels.entropies.packed import largest_product, mean_product
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
 SECONDS_PER_ROW = 1.2e-9
@@ -44,7 +43,7 @@ class TableCounter:
             binomials(n, order), n, order, self._max_cells(order),
         )  # fmt: skip
         n_gains = math.comb(n - 1, order - 1) * (1 if self._directed else order - 1)
-        return np.asarray(sum(runner.map(f"Order {order}", task, work))) / n_gains
+        return runner.sum(f"Order {order}", task, work) / n_gains
 
     def _max_cells(self, order: int) -> int:
         return self._n_classes * largest_product(self._n_states[: self._n_variables], order)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Workers, Workload
+from infolevels._core.parallel import Workers
+from infolevels._core.workload import Workload
 from infolevels._kernels.hypergeometric import expected_terms
 from infolevels.hierarchies.information import Aligned, Stack, log_table, n_levels
 

@@ -99,6 +99,11 @@ class Stack:
         n_moved = self._moves[:, 2].sum() / len(trees) + n_variants * self.orders.shape[1]
         self.seconds_per_pair = 1e-6 + 4 * SECONDS_PER_ELEMENT * n_moved
 
+    @property
+    def arrays(self) -> list[Ints]:
+        """All that the HMIs depend on."""
+        return [self.orders, self._moves, self._bounds]
+
     def hmi(self, pairs: Ints, orders: Ints | None = None) -> Floats:
         """The HMI of each pair of trees, perhaps with their elements in other `orders`."""
         orders = self.orders if orders is None else orders

@@ -4,20 +4,15 @@
 bounds by order, is `decompose(estimator="neural")`.
 """
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from infolevels._core.errors import MissingExtraError
+from infolevels._core import errors
 
 __all__ = ["NID", "Probe"]
 
 
 def require_extra() -> None:
-    if missing := [name for name in ("torch", "zuko", "safetensors") if find_spec(name) is None]:
-        raise MissingExtraError(
-            f"The neural estimators need packages that are not installed ({', '.join(missing)}). "
-            'Run: pip install "infolevels[neural]"'
-        )
+    errors.require_extra("neural", "The neural estimators need", ["torch", "zuko", "safetensors"])
 
 
 if TYPE_CHECKING:

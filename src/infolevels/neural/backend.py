@@ -9,21 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from infolevels._core.errors import InputError
-
 Network = TypeVar("Network", bound=nn.Module)
-
-
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except Exception as error:  # Each back end that is absent fails in its own way.
-        cause = str(error).splitlines()[0][:120]
-        raise InputError(f'Cannot use device {name!r} ({cause}). Try "auto" or "cpu".') from error
-    return device
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """The state of a training run, as one safetensors file."""
 
-import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,20 +11,14 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from infolevels._core.arrays import Ints
+from infolevels._core.checkpoint import refusal
 from infolevels._core.errors import InputError
 from infolevels._core.files import replacing
+from infolevels._core.fingerprint import fingerprint
 from infolevels.neural.options import Options
 
 FORMAT_VERSION = 1
 METADATA_KEY = "infolevels"
-
-
-def fingerprint(arrays: Iterable[np.ndarray], settings: object = None) -> str:
-    digest = hashlib.sha256(repr(settings).encode())
-    for array in arrays:
-        digest.update(f"{array.dtype}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
 
 
 @dataclass
@@ -48,16 +40,16 @@ class Checkpoint:
             return cls(path, problem, options.seed)
         header, tensors = _read(path)
         if header["problem"] != problem:
-            raise _refusal(path, "it is from other data or settings")
+            raise refusal(path, "it is from other data or settings")
         if options.seed_was_given and header["seed"] != options.seed:
-            raise _refusal(path, "it is from another seed")
+            raise refusal(path, "it is from another seed")
         return cls(path, problem, header["seed"], header["split"], header["stages"], tensors)
 
     def confirm_split(self, parts: Ints) -> None:
         """Another NumPy may draw other rows from the same seed, and some were fitted on."""
         split = fingerprint([parts.astype(np.uint8)])
         if self.path is not None and self.split not in (None, split):
-            raise _refusal(self.path, "it held out other rows")
+            raise refusal(self.path, "it held out other rows")
         self.split = split
 
     def stage_tensors(self, stage: str) -> dict[str, Tensor]:
@@ -90,12 +82,8 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         with safe_open(path, framework="pt") as file:
             header = json.loads(file.metadata()[METADATA_KEY])
             if header["format"] > FORMAT_VERSION:
-                raise _refusal(path, "a newer version of infolevels wrote it")
+                raise refusal(path, "a newer version of infolevels wrote it")
             names = file.keys()
             return header, {name: file.get_tensor(name).clone() for name in names}
     except (SafetensorError, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
-        raise _refusal(path, "it is damaged, or not a checkpoint of infolevels") from error
-
-
-def _refusal(path: Path, cause: str) -> InputError:
-    return InputError(f"Cannot resume from {path}: {cause}. Name another file to start afresh.")
+        raise refusal(path, "it is damaged, or not a checkpoint of infolevels") from error

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
+from infolevels._core.fingerprint import fingerprint
 from infolevels._core.phrases import listing
 from infolevels.data.columns import GAP, Column
 from infolevels.data.copies import monotone_copies
 from infolevels.data.samples import Samples, written_out
 from infolevels.data.scores import normal_scores, ranks
 from infolevels.entropies.estimators import GRASSBERGER
-from infolevels.neural.checkpoint import fingerprint
 from infolevels.neural.splits import FITTING, Split, split_rows
 from infolevels.neural.variables import CONTINUOUS, Variables
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from infolevels._core.fingerprint import fingerprint
 from infolevels.neural.backend import n_weights
-from infolevels.neural.checkpoint import fingerprint
 from infolevels.neural.dataset import Dataset
 from infolevels.neural.masks import training_masks
 from infolevels.neural.networks import Networks, SharedNetwork, Specialists, gated

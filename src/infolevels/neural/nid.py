@@ -13,11 +13,12 @@ import torch
 from torch import Tensor
 
 from infolevels._core.errors import InputError, warn
+from infolevels._core.fingerprint import fingerprint
 from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
 from infolevels._core.progress import progress_bar
 from infolevels.data.intake import as_samples
 from infolevels.neural.backend import Network, child_seed, computing
-from infolevels.neural.checkpoint import Checkpoint, fingerprint
+from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.nid_fitted import Fitted
 from infolevels.neural.nid_network import NIDNetwork, ProbeNetwork
 from infolevels.neural.options import Options, as_options

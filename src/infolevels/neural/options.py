@@ -8,11 +8,11 @@ from pathlib import Path
 
 import torch
 
+from infolevels._core.checkpoint import checkpoint_path
+from infolevels._core.device import choose_device
 from infolevels._core.errors import InputError
-from infolevels._core.files import check_outputs
 from infolevels._core.options import Seed, choose, generator
 from infolevels._core.parallel import Workers
-from infolevels.neural.backend import choose_device
 
 DEFAULT_SECONDS = 1100
 
@@ -42,16 +42,11 @@ def as_options(
 ) -> Options:
     effort = _positive("effort", effort)
     seconds = DEFAULT_SECONDS * max(1, effort) if time_limit is None else time_limit
-    if checkpoint is not None:
-        if not isinstance(checkpoint, str | PathLike):
-            raise InputError(f"checkpoint must be the name of a file, not {checkpoint!r}.")
-        checkpoint = Path(checkpoint)
-        check_outputs([checkpoint], [])
     return Options(
         flow=choose("likelihood", likelihood, {"flow": True, "gaussian": False}),
         effort=effort,
         seconds=_positive("time_limit", seconds),
-        checkpoint=checkpoint,
+        checkpoint=None if checkpoint is None else checkpoint_path(checkpoint),
         device=choose_device(device),
         workers=Workers.from_options(n_jobs, progress),
         seed=int(generator(rng).integers(2**63)),

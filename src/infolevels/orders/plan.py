@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from infolevels._core.errors import InputError
@@ -59,6 +59,15 @@ def make_plan(engine: Engine, top: int, exhaustive: bool | None) -> Plan:
     n_chains = min(MAX_CHAINS, MAX_SAMPLED_GAINS / top)
     wanted = min(SAMPLING_BUDGET / engine.round_seconds(top), n_chains / engine.n_variables)
     return _with_rounds(plan, engine, top, max(MIN_ROUNDS, int(wanted)))
+
+
+def on_device(engine: Engine, plan: Plan) -> Plan:
+    """The same subsets, with as many orders as can be moved to the engine's device."""
+    n_moved = len(list(takewhile(engine.fits_device, range(1, plan.exhaustive + 1))))
+    rest = plan.kernels[n_moved:]
+    if any(kernel != engine.general_kernel for kernel in rest):  # It counts the lower ones anyway.
+        return plan
+    return replace(plan, kernels=("tensors",) * n_moved + rest)
 
 
 def resample_plan(engine: Engine, top: int) -> Plan:

@@ -18,6 +18,8 @@ from infolevels.data.columns import GAP, Column
 from infolevels.data.rows import Rows
 from infolevels.data.samples import MIN_ROWS, Samples
 from infolevels.entropies import bias
+from infolevels.entropies.census import take_census
+from infolevels.entropies.chains import ChainCounter
 from infolevels.entropies.estimators import TAPERED
 from infolevels.entropies.refinement import Refiner
 from infolevels.orders.engines.base import Engine, random_chains
@@ -57,14 +59,15 @@ def tolerable(biases: Floats, values: Floats) -> Flags:
 def probe_orders(samples: Samples, engine: Engine, top: int, workers: Workers) -> Resolution:
     """Judge the orders up to `top` from a few chains, before any costly counting."""
     n, first, refiner = engine.n_variables, engine.first_order, _refiner(samples, engine)
-    wanted = min(PROBE_SECONDS_PER_ORDER / refiner.chain_workload(1, 1).seconds, PROBE_CHAINS)
+    counter = ChainCounter(refiner, samples.has_gaps)
+    wanted = min(PROBE_SECONDS_PER_ORDER / refiner.chain_seconds(2), PROBE_CHAINS)
     n_chains = n * max(1, int(wanted / n))  # Whole rounds: one column can hold all the bias.
     depth, n_given = min(PROBE_FIRST_DEPTH, top), int(samples.given is not None)
     while True:
         chains = engine.chains(n_chains, depth, np.random.default_rng(PROBE_SEED))
         chains = np.insert(chains, [1] * n_given, n + engine.directed, axis=1)
-        with workers.running(refiner.chain_workload(n_chains, depth - first + 1).seconds) as runner:
-            gains, support = refiner.chain_gains(chains, runner, "Probing")
+        with workers.running(counter.seconds(*chains.shape)) as runner:
+            gains, support = counter.gains(chains, runner, "Probing")
         gains, rows = gains[:, n_given:], support[0, n_given:]
         orders = np.arange(first, depth + 1)
         n_subsets = np.array([min(n_chains, math.comb(n, order)) for order in orders])
@@ -135,7 +138,8 @@ def _refiner(samples: Samples, engine: Engine) -> Refiner:
     columns = [*samples.columns, *_always_held(samples)]
     rows = Rows(np.array([column.codes for column in columns]), samples.counts)
     n_states = np.array([column.n_states for column in columns])
-    return Refiner(rows, n_states, engine.n_variables, engine.directed, TAPERED)
+    census = take_census(rows, engine.n_variables)
+    return Refiner(rows, n_states, engine.n_variables, engine.directed, TAPERED, census)
 
 
 def _hidden(samples: Samples, top: int, support: Floats, n_subsets: Ints | int) -> Floats:

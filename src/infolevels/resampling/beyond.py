@@ -10,7 +10,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.options import spawn
-from infolevels._core.parallel import Workload
+from infolevels._core.workload import Workload
 from infolevels.data.rows import Rows
 from infolevels.resampling import reference
 from infolevels.resampling.reference import Reference

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._kernels.surrogates import gibbs_sweep
 from infolevels.data.columns import GAP
-from infolevels.data.table import by_column
 
 # The log-weight of a pair of states that never occurs.
 FORBIDDEN = -30.0
@@ -80,7 +79,7 @@ class PairwiseChain:
         for _ in range(n_sweeps):
             self._sweep(self._table, self._first_free, rng)
         table = self._table - self._lifts
-        return by_column(np.where(self._gaps, GAP, table) if self._has_gaps else table)
+        return _by_column(np.where(self._gaps, GAP, table) if self._has_gaps else table)
 
     def _centre(self, steps: Floats, first_free: int, rng: np.random.Generator) -> None:
         """The method of multipliers: the model takes over part of the spring's pull, repeatedly."""
@@ -151,3 +150,11 @@ def _initial_model(
     model = np.vstack([(couplings - couplings[starts[owners]])[states > 0], fields])
     model -= model[:, starts[owners[free]] - starts[first_free]]
     return np.ascontiguousarray(model[:, states[free] > 0], np.float32)
+
+
+def _by_column(table: Ints) -> Ints:
+    """Transposed in blocks that fit the cache."""
+    columns = np.empty(table.shape[::-1], table.dtype)
+    for start in range(0, len(table), 1024):
+        columns[:, start : start + 1024] = table[start : start + 1024].T
+    return columns

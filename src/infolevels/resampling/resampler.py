@@ -1,6 +1,6 @@
 """A table with its sources of surrogates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -64,8 +64,8 @@ class Resampler:
         return self.null not in ("trials", "custom")
 
     def for_surrogates(self, runner: Runner) -> Runner:
-        """A user's function need not be safe to call from two threads."""
-        return runner if self.custom is None else replace(runner, n_jobs=1)
+        """A user's function need not be safe on two threads, nor the same in a resumed run."""
+        return runner if self.custom is None else Runner(1, runner.advance)
 
     def dearest_rows(self) -> Rows:
         """A table to plan on. Scrambling leaves the most distinct rows, and so the most work."""

@@ -100,9 +100,7 @@ class Run:
 
         runner = self.resampler.for_surrogates(self.runner)
         return self.in_stages(
-            lambda n: np.array(
-                runner.repeat("Testing dependence", draw, n, self.seconds, self.rng)
-            ),
+            lambda n: runner.repeat("Testing dependence", draw, n, self.seconds, self.rng),
             as_test,
             self._n_surrogates,
             n_watched,
@@ -130,7 +128,7 @@ class Run:
         return as_test(drawn)
 
     def _each_split(self, label: str, draw: Callable[[np.random.Generator], Floats]) -> Floats:
-        return np.array(self.runner.repeat(label, draw, self._n_splits, self.seconds, self.rng))
+        return self.runner.repeat(label, draw, self._n_splits, self.seconds, self.rng)
 
 
 def affordable_surrogates(asked: int | None, seconds: float, budget: float = TEST_BUDGET) -> int:

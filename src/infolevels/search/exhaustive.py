@@ -1,23 +1,27 @@
 """Every group of one size, with only the best kept."""
 
 import math
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import INLINE, Runner, Workload
-from infolevels._kernels.groups import screen
+from infolevels._core.parallel import INLINE, Runner
+from infolevels._core.workload import Workload
+from infolevels._kernels.screening import screen
 from infolevels._kernels.subsets import binomials, subsets_at
 from infolevels.data.rows import Rows
 from infolevels.data.samples import MIN_ROWS
-from infolevels.entropies.packed import PackedCounter
-from infolevels.search.leaders import Leaders
+from infolevels.entropies.subsets import SubsetCounter, Walk
+from infolevels.search.leaders import Batch, Leaders, as_batch
 from infolevels.search.scorers import CountScorer, Scorer
 
-SECONDS_PER_BOUND = 8e-9
-FIRST_BATCH, LARGEST_BATCH = 64, 16_384
+SECONDS_PER_BOUND = 4e-9
+FIRST_BATCH, LARGEST_BATCH = 8, 16_384
+MAX_LISTED = 2**22
 
 
 class Exhaustive:
@@ -29,13 +33,17 @@ class Exhaustive:
         self.scorer, self.order = scorer, order
         self.n_groups = math.comb(scorer.n_variables, order)
         self.seconds = min(self.n_groups, 10**100) * scorer.group_seconds(order)
-        self._packed: PackedCounter | None = None
+        self._packed: SubsetCounter | None = None
+        screening = SECONDS_PER_BOUND * min(self.n_groups, 10**100)
+        self.is_on_device = False
         if isinstance(scorer, CountScorer) and (packed := scorer.packed()) is not None:
-            seconds = packed.seconds(order) + SECONDS_PER_BOUND * min(self.n_groups, 10**100)
-            if seconds < self.seconds:
+            if (seconds := packed.seconds(order) + screening) < self.seconds:
                 self._packed, self.seconds = packed, seconds
-        self._fitting_seconds = min(self.n_groups, 10**100) * scorer.fit_seconds(order)
-        self.seconds += self._fitting_seconds
+            # The predicted time stays, so that the device does not change the number of surrogates.
+            if (counter := scorer.on_device(order)) is not None:
+                self._packed, self.is_on_device = counter, True
+        fitting = min(self.n_groups, 10**100) * scorer.fit_seconds(order)
+        self.seconds, self._more_seconds = self.seconds + fitting, screening + fitting
 
     def with_rows(self, rows: Rows) -> "Exhaustive":
         other = copy(self)
@@ -44,22 +52,15 @@ class Exhaustive:
         return other
 
     def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Leaders:
-        leaders, choose = (
-            Leaders(n_best, self.order),
-            binomials(self.scorer.n_variables, self.order),
-        )
-        if self._packed is not None:
-            self._screened(self._packed, leaders, choose, runner)
-            return leaders
-
-        def task(start: int, stop: int) -> None:
-            while start < stop:  # A small first batch sets a floor, which spares the rest a fit.
-                size = FIRST_BATCH + n_best if leaders.floor == -math.inf else LARGEST_BATCH
-                ranks, start = np.arange(start, min(start + size, stop)), start + size
-                self._offer(leaders, subsets_at(ranks, self.order, choose))
-
-        list(runner.map("Scanning", task, Workload(self.n_groups, self.seconds)))
-        return leaders
+        leaders = Leaders(n_best, self.order)
+        choose = binomials(self.scorer.n_variables, self.order)
+        if self._packed is None:
+            work = Workload(self.n_groups, self.seconds)
+            return leaders.fill("Scanning", partial(self._listed, n_best, choose), work, runner)
+        walk = self._packed.walk(self.order, runner)
+        work = replace(walk.workload, seconds=walk.workload.seconds + self._more_seconds)
+        batches = partial(self._screened, n_best, choose, walk)
+        return leaders.fill("Scanning", batches, work, runner)
 
     def pair_scores(self) -> Floats:
         """For a search of pairs by total correlation: the matrix of all their weighted scores."""
@@ -72,42 +73,40 @@ class Exhaustive:
             found = np.where(n_rows >= min(MIN_ROWS, total), found * (n_rows / total), 0)
         else:
             walk = self._packed.walk(2, INLINE)
-            joint = walk.entropies(0, walk.workload.n_steps)[1]
+            joint = walk.count(0, walk.workload.n_steps).entropies
             found = walk.smaller[1 + later] + walk.smaller[1 + earlier] - joint
             later, earlier = walk.variables[later], walk.variables[earlier]
         scores = np.zeros((n, n))
         scores[later, earlier] = scores[earlier, later] = found
         return scores
 
-    def _offer(self, leaders: Leaders, groups: Ints) -> None:
-        groups = np.sort(groups, axis=1)
-        leaders.add(groups, self.scorer.weighted(groups, leaders.floor))
+    def _listed(
+        self, n_best: int, choose: Ints, leaders: Leaders, start: int, stop: int
+    ) -> Iterator[Batch]:
+        while start < stop:  # A small first batch sets a floor, which spares the rest a fit.
+            size = 8 * FIRST_BATCH + n_best if leaders.floor == -math.inf else LARGEST_BATCH
+            ranks, start = np.arange(start, min(start + size, stop)), start + size
+            groups = subsets_at(ranks, self.order, choose)
+            yield as_batch(groups, self.scorer.weighted(groups, leaders.floor))
 
     def _screened(
-        self, packed: PackedCounter, leaders: Leaders, choose: Ints, runner: Runner
-    ) -> None:
-        walk, scorer = packed.walk(self.order, runner), self.scorer
-        work = replace(walk.workload, seconds=walk.workload.seconds + self._fitting_seconds)
-        weights = scorer.score.weights(self.order)
-
-        def task(start: int, stop: int) -> None:
-            first, entropies = walk.entropies(start, stop)
-            bounds = screen(
-                entropies, first, self.order, walk.smaller, walk.first_of_size, choose,
-                scorer.directed, scorer.score.kind, weights, leaders.floor,
+        self, n_best: int, choose: Ints, walk: Walk, leaders: Leaders,
+        start: int, stop: int,
+    ) -> Iterator[Batch]:  # fmt: skip
+        scorer, score = self.scorer, self.scorer.score
+        # An inline runner asks for every step at once, and cheap steps make for long chunks.
+        n_at_once = 1 + MAX_LISTED * walk.workload.n_steps // self.n_groups
+        for first in range(start, stop, n_at_once):
+            _, entropies, first_ranks = walk.count(first, min(first + n_at_once, stop))
+            ranks, bounds = screen(
+                entropies, first_ranks, self.order, walk.smaller, walk.first_of_size, choose,
+                scorer.directed, score.kind, score.weights(self.order), leaders.floor,
             )  # fmt: skip
-            hopeful, size = np.flatnonzero(bounds >= leaders.floor), FIRST_BATCH
-            while len(hopeful):  # The most hopeful first, since they raise the floor most.
-                hopeful = hopeful[np.argpartition(-bounds[hopeful], min(size, len(hopeful) - 1))]
-                self._offer(
-                    leaders, walk.variables[subsets_at(first + hopeful[:size], self.order, choose)]
-                )
-                hopeful, size = hopeful[size:], min(4 * size, LARGEST_BATCH)
-                hopeful = hopeful[bounds[hopeful] >= leaders.floor]
-
-        def in_chunks(start: int, stop: int) -> None:  # An inline runner asks for all at once.
-            size = work.chunk_size()
-            for first in range(start, stop, size):
-                task(first, min(first + size, stop))
-
-        list(runner.map("Scanning", in_chunks, work))
+            size = min(FIRST_BATCH + n_best, LARGEST_BATCH)
+            while len(ranks):  # The most hopeful first, since they raise the floor most.
+                best = np.argpartition(-bounds, min(size, len(ranks) - 1))[:size]
+                groups = np.sort(walk.variables[subsets_at(ranks[best], self.order, choose)])
+                yield as_batch(groups, scorer.weighted(groups, leaders.floor), bounds[best])
+                hopeful = bounds >= leaders.floor
+                hopeful[best] = False
+                ranks, bounds, size = ranks[hopeful], bounds[hopeful], min(4 * size, LARGEST_BATCH)

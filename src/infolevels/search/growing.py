@@ -1,11 +1,14 @@
 """Growing trees of variables, from the pairs and groups that beat chance in the whole table."""
 
 from collections.abc import Hashable, Sequence
+from itertools import chain
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.options import spawn
 from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
 from infolevels.data.rows import Rows
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.resampling.halves import random_half
@@ -54,12 +57,14 @@ class Grower:
 
     def grow_on_halves(self, n_trees: int) -> list[Hierarchy]:
         rows, units = self._resampler.rows, self._resampler.design.units
+        generators = spawn(self._resampler.rng, n_trees)
 
-        def on_a_half(rng: np.random.Generator) -> Hierarchy:
-            return self.grow(rows.with_counts(random_half(rows, units, rng)))
+        def task(start: int, stop: int) -> list[Hierarchy]:
+            halves = (random_half(rows, units, rng) for rng in generators[start:stop])
+            return [self.grow(rows.with_counts(half)) for half in halves]
 
-        seconds = tree_seconds(self._pairs)
-        return self._runner.repeat("Trees", on_a_half, n_trees, seconds, self._resampler.rng)
+        work = Workload(n_trees, n_trees * tree_seconds(self._pairs))
+        return list(chain(*self._runner.map("Trees", task, work))) if n_trees else []
 
     def _pair_scores(self, rows: Rows) -> Floats:
         scores = self._pairs.with_rows(rows).pair_scores()

@@ -2,16 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from copy import copy
 from typing import Self
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
 from infolevels.data.rows import Rows
 from infolevels.search.exhaustive import Exhaustive
-from infolevels.search.leaders import Leaders
+from infolevels.search.leaders import Batch, Leaders, as_batch
 from infolevels.search.scorers import Scorer
 from infolevels.search.scores import INFORMATION, TOTAL
 
@@ -29,6 +31,7 @@ class Heuristic(ABC):
     def __init__(self, scorer: Scorer, order: int) -> None:
         self.scorer, self.order = scorer, order
         self.n_groups = math.comb(scorer.n_variables, order)
+        self.is_on_device = False
 
     def with_rows(self, rows: Rows) -> Self:
         other = copy(self)
@@ -56,7 +59,7 @@ class Beam(Heuristic):
             self._seeds = larger
         sizes = range(self._seeds.order + 1, order + 1)
         growing = BEAM_WIDTH * scorer.n_variables * sum(map(scorer.group_seconds, sizes))
-        self.seconds = self._seeds.seconds + growing
+        self.seconds, self.is_on_device = self._seeds.seconds + growing, self._seeds.is_on_device
 
     def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Leaders:
         leaders = self._seeds.with_rows(self.scorer.rows).best(BEAM_WIDTH, runner, rng)
@@ -90,7 +93,7 @@ class Annealing(Heuristic):
         def scored(places: Ints) -> Floats:
             groups = np.sort(places[:, : self.order], axis=1)
             scores = self.scorer.weighted(groups)
-            leaders.add(groups, scores)
+            leaders.add(*as_batch(groups, scores))
             return np.nan_to_num(scores, nan=-1.0)
 
         scores = scored(places)
@@ -118,10 +121,10 @@ def _extensions(groups: Ints, n_variables: int) -> Ints:
 
 
 def _filled(leaders: Leaders, scorer: Scorer, groups: Ints, runner: Runner) -> Leaders:
-    def task(start: int, stop: int) -> None:
-        leaders.add(groups[start:stop], scorer.weighted(groups[start:stop], leaders.floor))
+    def batches(leaders: Leaders, start: int, stop: int) -> Iterator[Batch]:
+        yield as_batch(groups[start:stop], scorer.weighted(groups[start:stop], leaders.floor))
 
-    if len(groups):
-        seconds = len(groups) * scorer.group_seconds(groups.shape[1])
-        list(runner.map("Growing", task, Workload(len(groups), seconds)))
-    return leaders
+    if not len(groups):
+        return leaders
+    work = Workload(len(groups), len(groups) * scorer.group_seconds(groups.shape[1]))
+    return leaders.fill("Growing", batches, work, runner)

@@ -2,39 +2,88 @@
 
 import math
 import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.checkpoint import Part
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
 
 # Scores that agree to this many decimals are tied, and go by their variables' places.
 DECIMALS = 11
 
+# Groups, their scores, and the highest bound on any whose score is NaN.
+Batch: TypeAlias = tuple[Ints, Floats, float]
+
 
 class Leaders:
-    """Threads may add in any order: the floor only rises, so the result is the same."""
+    """Groups may be added in any order: the floor only rises, so the result is the same."""
 
     def __init__(self, size: int, order: int) -> None:
         self.groups: Ints = np.empty((0, order), np.int64)
         self.scores: Floats = np.empty(0)
-        self.met_unresolved = False
         self.floor, self._size, self._lock = -math.inf, size, threading.Lock()
+        self._unresolved_bound = math.nan
 
-    def add(self, groups: Ints, scores: Floats) -> None:
+    @property
+    def met_unresolved(self) -> bool:
+        """Whether a group that might have led has no score."""
+        return self._unresolved_bound >= self.floor
+
+    def add(self, groups: Ints, scores: Floats, unresolved_bound: float = math.nan) -> None:
         """Each group's members must be in ascending order."""
-        if np.isnan(scores).any():
-            self.met_unresolved = True
         kept = scores >= self.floor
-        if not kept.any():
-            return
         groups, scores = groups[kept], scores[kept].round(DECIMALS)
         if len(scores) > self._size:
             kept = scores >= np.partition(scores, -self._size)[-self._size]
             groups, scores = groups[kept], scores[kept]
         with self._lock:
+            self._unresolved_bound = float(np.fmax(self._unresolved_bound, unresolved_bound))
+            if not len(scores):
+                return
             groups, firsts = np.unique(np.vstack([self.groups, groups]), axis=0, return_index=True)
             scores = np.append(self.scores, scores)[firsts]
             best = np.argsort(-scores, kind="stable")[: self._size]
             self.groups, self.scores = groups[best], scores[best]
             if len(best) == self._size:
                 self.floor = self.scores[-1] - 10.0 ** (2 - DECIMALS)
+
+    def fill(
+        self, label: str, batches: Callable[["Leaders", int, int], Iterator[Batch]], work: Workload,
+        runner: Runner,
+    ) -> "Leaders":  # fmt: skip
+        """`batches(leaders, start, stop)` may leave out whatever is under their floor.
+
+        A cluster's worker has a copy of these leaders, whose floor rises by what it alone finds.
+        """
+
+        def task(start: int, stop: int) -> Part:
+            own = Leaders(self._size, self.groups.shape[1])
+            for groups, scores, unresolved_bound in batches(self, start, stop):
+                kept = scores >= self.floor
+                for leaders in (own, self):
+                    leaders.add(groups[kept], scores[kept], unresolved_bound)
+            return own._as_part()
+
+        def merge(parts: Sequence[Part]) -> Part:
+            for groups, scores, unresolved_bound in parts:
+                self.add(groups, scores, float(unresolved_bound))
+            return self._as_part()
+
+        runner.fold(label, task, work, merge)
+        return self
+
+    def _as_part(self) -> Part:
+        with self._lock:
+            return self.groups.copy(), self.scores.copy(), np.array(self._unresolved_bound)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Leaders, (self._size, self.groups.shape[1]), {"floor": self.floor}
+
+
+def as_batch(groups: Ints, scores: Floats, bounds: Floats | float = math.inf) -> Batch:
+    unresolved = np.broadcast_to(bounds, scores.shape)[np.isnan(scores)]
+    return groups, scores, float(unresolved.max()) if len(unresolved) else math.nan

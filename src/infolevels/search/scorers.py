@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from copy import copy
-from functools import cache, cached_property
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -11,14 +11,18 @@ from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
+from infolevels._core.lazy import lazy
 from infolevels._kernels import groups as kernels
 from infolevels._kernels.maxent import DEVIANCE_STEP
 from infolevels.data.copies import ROUNDING
 from infolevels.data.rows import Rows
+from infolevels.entropies.alphabets import largest_product, mean_product
 from infolevels.entropies.bias import residual_bias
+from infolevels.entropies.census import Census, take_census
 from infolevels.entropies.estimators import PLUGIN, Estimator
-from infolevels.entropies.packed import PackedCounter, largest_product, mean_product
-from infolevels.search.scores import CONNECTED, Score
+from infolevels.entropies.packed import PackedCounter
+from infolevels.entropies.subsets import SubsetCounter
+from infolevels.search.scores import Score
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
 SECONDS_PER_VALUE = 0.25e-9
@@ -74,12 +78,11 @@ class Scorer(ABC):
 class CountScorer(Scorer):
     def __init__(
         self, rows: Rows, directed: bool, score: Score, *, n_states: Ints, estimator: Estimator,
-        has_gaps: bool,
+        has_gaps: bool, device: str | None = None,
     ) -> None:  # fmt: skip
         super().__init__(rows, directed, score)
         self.n_states, self.estimator, self.has_gaps = n_states, estimator, has_gaps
-        self._sampled = estimator.corrected
-        self._terms = cache(lambda chosen: chosen.count_terms(rows.total))
+        self._sampled, self._device = estimator.corrected, device
 
     def with_estimator(self, estimator: Estimator) -> "CountScorer":
         other = copy(self)
@@ -98,7 +101,7 @@ class CountScorer(Scorer):
 
     def fit_seconds(self, order: int) -> float:
         """The bound is uncorrected, so with many degrees of freedom it rules out few groups."""
-        if self.score is not CONNECTED:
+        if self.score.kind != kernels.CONNECTED:
             return 0.0
         n_classes = int(self.n_states[-1]) if self.directed else 1
         n_cells = n_classes * mean_product(self.n_states[: self.n_variables], order)
@@ -108,14 +111,29 @@ class CountScorer(Scorer):
     @property
     def entropy_estimator(self) -> Estimator:
         """Connected information has its own correction, and plug-in entropies bound it."""
-        return PLUGIN if self.score is CONNECTED else self.estimator
+        return PLUGIN if self.score.kind == kernels.CONNECTED else self.estimator
 
-    def packed(self) -> PackedCounter | None:
+    def packed(self) -> SubsetCounter | None:
         """A counter whose entropies can screen the groups, if one applies."""
-        is_sum = self.score.kind in (kernels.SUM, kernels.SIZE_OF_SUM)
-        if self.has_gaps or self.rows.total >= 2**31 or (self.directed and is_sum):
+        return PackedCounter(*self._countable()) if self._can_screen else None
+
+    def on_device(self, order: int) -> SubsetCounter | None:
+        """The same on the device that the user named, if any."""
+        if self._device is None or not self._can_screen:
             return None
-        return PackedCounter(self.rows, self.n_states, self.directed, self.entropy_estimator)
+        from infolevels.entropies.tensors import TensorCounter
+
+        counter = TensorCounter(*self._countable(), self._device)
+        return None if counter.workload(order) is None else counter
+
+    @property
+    def _can_screen(self) -> bool:
+        is_sum = self.score.kind in (kernels.SUM, kernels.SIZE_OF_SUM)
+        return not (self.has_gaps or self.rows.total >= 2**31 or (self.directed and is_sum))
+
+    def _countable(self) -> tuple[Rows, Ints, bool, Estimator, Census]:
+        census = take_census(self.rows, self.n_variables)
+        return self.rows, self.n_states, self.directed, self.entropy_estimator, census
 
     def evaluate(self, groups: Ints, floor: float = -math.inf) -> Floats:
         columns, corrected = self.with_target(groups), self.estimator.corrected
@@ -123,7 +141,8 @@ class CountScorer(Scorer):
         return kernels.score_groups(
             self.rows.values, self.n_states, self.rows.counts, columns, self.directed,
             self.score.kind, self.score.weights(columns.shape[1]),
-            self._terms(self.entropy_estimator), _mean_deviances()[: None if corrected else 0],
+            self.entropy_estimator.count_terms(self.rows.total),
+            _mean_deviances()[: None if corrected else 0],
             self._sampled, max_cells, floor,
         )  # fmt: skip
 
@@ -153,7 +172,7 @@ class GaussianScorer(Scorer):
         vars(other).pop("_covariance", None)
         return other
 
-    @cached_property
+    @lazy
     def _covariance(self) -> Floats:
         return np.cov(self.rows.values, aweights=self.rows.counts, ddof=0)
 

@@ -33,7 +33,7 @@ def null_maxima(
         return float(search.with_rows(surrogate(rng)).best(1, INLINE, rng).scores.max(initial=0.0))
 
     runner = resampler.for_surrogates(runner)
-    maxima = np.array(runner.repeat("Testing", best_score, n_surrogates, seconds, resampler.rng))
+    maxima = runner.repeat("Testing", best_score, n_surrogates, seconds, resampler.rng)
     size = np.array(search.order + search.scorer.directed)
     return maxima * (1 + resampler.null_is_independence * resampler.design.seams.at(size)[0])
 

@@ -41,6 +41,10 @@ class Engine(ABC):
     def shared_seconds(self, order: int) -> dict[str, float]:
         """The cost of every subset up to this size, under each kernel that shares their work."""
 
+    def fits_device(self, order: int) -> bool:
+        """Whether the "tensors" kernel can count this order, on a device that the user named."""
+        return False
+
     @abstractmethod
     def round_seconds(self, top: int) -> float:
         """The cost of one round of `chains`."""

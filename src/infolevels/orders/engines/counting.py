@@ -3,17 +3,21 @@
 import math
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload, summed_seconds
+from infolevels._core.lazy import lazy
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import summed_seconds
 from infolevels.data.rows import Rows
-from infolevels.entropies.estimators import Estimator
+from infolevels.entropies.census import Census, take_census
+from infolevels.entropies.chains import ChainCounter
+from infolevels.entropies.estimators import MAX_TABULATED_COUNT, Estimator
 from infolevels.entropies.lattice import lattice_seconds, lattice_sums
 from infolevels.entropies.packed import PackedCounter
 from infolevels.entropies.refinement import Refiner
+from infolevels.entropies.subsets import SubsetCounter
 from infolevels.entropies.tables import TableCounter
 from infolevels.orders.engines.base import Engine
 
@@ -24,40 +28,75 @@ class CountingEngine(Engine):
     general_kernel = "refinement"
 
     def __init__(
-        self, rows: Rows, *, n_states: Ints, directed: bool, estimator: Estimator, has_gaps: bool
-    ) -> None:
+        self, rows: Rows, *, n_states: Ints, directed: bool, estimator: Estimator, has_gaps: bool,
+        device: str | None = None,
+    ) -> None:  # fmt: skip
         super().__init__(rows, directed, estimator.corrected)
         self.estimator, self._n_states, self._has_gaps = estimator, n_states, has_gaps
+        self._device = device
         self._original: CountingEngine | None = None
 
     def with_rows(self, rows: Rows) -> "CountingEngine":
         other = copy(self)
         other.rows, other._original = rows, self
-        for counter in ("refiner", "_packed"):
+        for counter in ("refiner", "_chains", "_packed", "_tensors"):
             vars(other).pop(counter, None)
         return other
 
-    @cached_property
+    @lazy
+    def _census(self) -> Census:
+        return take_census(self.rows, self.n_variables)
+
+    @lazy
     def refiner(self) -> Refiner:
         if self._original is not None:
             return self._original.refiner.with_rows(self.rows)
-        return Refiner(self.rows, self._n_states, self.n_variables, self.directed, self.estimator)
+        return Refiner(
+            self.rows, self._n_states, self.n_variables, self.directed, self.estimator, self._census
+        )
 
-    @cached_property
+    @lazy
+    def _chains(self) -> ChainCounter:
+        if self._original is not None:
+            return self._original._chains.with_refiner(self.refiner)
+        return ChainCounter(self.refiner, self._has_gaps)
+
+    @lazy
     def _packed(self) -> PackedCounter:
         if self._original is not None:
             return self._original._packed.with_rows(self.rows)
-        return PackedCounter(self.rows, self._n_states, self.directed, self.estimator)
+        return PackedCounter(self.rows, self._n_states, self.directed, self.estimator, self._census)
 
-    @cached_property
+    @lazy
+    def _tensors(self) -> SubsetCounter:
+        from infolevels.entropies.tensors import TensorCounter
+
+        assert self._device is not None
+        return TensorCounter(
+            self.rows, self._n_states, self.directed, self.estimator, self._census, self._device
+        )
+
+    @lazy
     def _tables(self) -> TableCounter:
         if self._original is not None:
             return self._original._tables
         return TableCounter(self.rows, self._n_states, self.directed, self.estimator)
 
     def base_entropy(self) -> float:
-        variables = [self.n_variables] if self.directed else range(self.n_variables)
+        n = self.n_variables
+        if not self.directed and self._is_dense:
+            if self._packed.seconds(1) < self.refiner.set_up_seconds:
+                return math.fsum(self._packed.single_entropies()) / n
+        elif self._is_dense and self.rows.total <= MAX_TABULATED_COUNT:
+            return self._target_entropy(dense=True)
+        variables = [n] if self.directed else range(n)
         return float(np.mean([self.refiner.joint([variable])[0] for variable in variables]))
+
+    @property
+    def _is_dense(self) -> bool:
+        """Whether the kernels apply that look each cell's count up in one table of terms."""
+        is_sum = self.estimator.method is None
+        return is_sum and not self._has_gaps and self.rows.total <= MAX_DENSE_TOTAL
 
     def order_seconds(self, order: int) -> float:
         if not self._has_gaps:
@@ -70,15 +109,20 @@ class CountingEngine(Engine):
         if self._has_gaps:
             orders = range(self.first_order, order + 1)
             return {"tables": summed_seconds(map(self._tables.workload, orders))}
-        if self.rows.total > MAX_DENSE_TOTAL:
+        if not self._is_dense:
             return {}
         return {
             "packed": self._packed.seconds(order),
             "lattice": lattice_seconds(self.rows, self._n_states, self.directed),
         }
 
+    def fits_device(self, order: int) -> bool:
+        if self._device is None or not self._is_dense:
+            return False
+        return self._tensors.workload(order) is not None
+
     def round_seconds(self, top: int) -> float:
-        return self.refiner.chain_workload(self.n_variables, top - self.first_order + 1).seconds
+        return self._chains.seconds(self.n_variables, top + self.directed)
 
     def counted_gains(self, kernels: Sequence[str], runner: Runner) -> Floats:
         if self._has_gaps:
@@ -92,13 +136,16 @@ class CountingEngine(Engine):
         sums: list[Floats] = []
         if top := kernels.count("packed"):
             sums += self._packed.entropy_sums(top, runner)
+        elif top := kernels.count("tensors"):
+            sums += self._tensors.entropy_sums(top, runner)
         elif top := kernels.count("lattice"):
-            sums += list(self._lattice_sums(top, runner))
+            table = self.rows, self._n_states, self.directed
+            sums += list(lattice_sums(*table, self.estimator, top, runner))
         sums += [self.refiner.entropy_sums(k, runner) for k in range(top + 1, len(kernels) + 1)]
         return self._gains_from_sums(sums, self._target_entropy(dense=top > 0))
 
     def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
-        return self.refiner.chain_gains(chains, runner, "Sampling subsets")[0]
+        return self._chains.gains(chains, runner, "Sampling subsets")[0]
 
     def mean_entropy(self, size: int, runner: Runner) -> float:
         n, refiner = self.n_variables, self.refiner
@@ -106,12 +153,6 @@ class CountingEngine(Engine):
             return float(refiner.entropy_sums(size, runner).sum() / (size * math.comb(n, size)))
         alone = refiner.joint(range(size))[0]
         return refiner.joint([n, *range(size)])[0] - alone if self.directed else alone
-
-    def _lattice_sums(self, top: int, runner: Runner) -> Floats:
-        table = self.rows, self._n_states, self.directed
-        work = Workload(1, lattice_seconds(*table))
-        (sums,) = runner.map("Counting", lambda *_: lattice_sums(*table, self.estimator, top), work)
-        return sums
 
     def _target_entropy(self, dense: bool) -> float:
         """0 without a target. The dense kernels' resamples would build a refiner for this alone."""

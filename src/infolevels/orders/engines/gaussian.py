@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from copy import copy
-from functools import cached_property, partial
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner, Workload
-from infolevels._kernels import schur
+from infolevels._core.lazy import lazy
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
+from infolevels._kernels import minors, schur
 from infolevels._kernels.subsets import binomials
 from infolevels.data.rows import Rows
 from infolevels.entropies.bias import residual_bias
@@ -20,6 +22,7 @@ UNIT_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
 SECONDS_PER_SUBSET = 20e-9
+SECONDS_PER_LANE = 2.5e-9
 SECONDS_PER_UPDATE = 0.5e-9
 SECONDS_PER_GAPPY_VALUE = 4e-9
 SECONDS_PER_LISTED_GAIN = 3e-6
@@ -45,13 +48,13 @@ class GaussianEngine(Engine):
             vars(other).pop(derived, None)
         return other
 
-    @cached_property
+    @lazy
     def _covariance(self) -> Floats:
         shares = self.rows.counts / self.rows.total
         centred = (self.rows.values - (self.rows.values @ shares)[:, None]) * np.sqrt(shares)
         return centred @ centred.T
 
-    @cached_property
+    @lazy
     def _by_row(self) -> Floats:
         return np.ascontiguousarray(self.rows.values.T)
 
@@ -76,8 +79,7 @@ class GaussianEngine(Engine):
         n = self.n_variables
         if self._has_gaps or 8 * order * n**2 > max(MAX_BYTES_PER_THREAD, 16 * n**2):
             return {}
-        n_subsets = min(sum(math.comb(n, size) for size in range(1, order + 1)), 10**100)
-        return {"schur": SECONDS_PER_SUBSET * n_subsets}
+        return {"schur": min(self._walk_seconds(order), self._lattice_seconds())}
 
     def round_seconds(self, top: int) -> float:
         return self.n_variables * self._chain_seconds(top + self.directed)
@@ -102,7 +104,7 @@ class GaussianEngine(Engine):
             return gains - self._gain_bias(rows, steps)
 
         work = Workload(len(chains), len(chains) * self._chain_seconds(chains.shape[1]))
-        return np.concatenate(list(runner.map("Sampling subsets", task, work)))
+        return runner.concatenate("Sampling subsets", task, work)
 
     def mean_entropy(self, size: int, runner: Runner) -> float:
         """For sizes 0, 1, n - 1 and n: the others are never quicker alone."""
@@ -123,11 +125,25 @@ class GaussianEngine(Engine):
     def _minor_sums(self, top: int, runner: Runner) -> Floats:
         n, first = self.n_variables, int(self.directed)
         target_first = np.roll(self._covariance, first, axis=(0, 1))
+        if (seconds := self._lattice_seconds()) < self._walk_seconds(top):
+            n_tail = minors.MAX_TAIL
+            task = partial(minors.sum_all_minors, target_first, first, n_tail)
+            return runner.sum("Every subset", task, Workload(2 ** (n - n_tail), seconds))[: top + 1]
         subtree = np.cumsum(binomials(n, top - 1), axis=0)
         n_subsets = int(subtree[-1, :n].sum())
         task = partial(schur.sum_log_minors, target_first, first, subtree)
         work = Workload(n_subsets, SECONDS_PER_SUBSET * n_subsets)
-        return np.asarray(sum(runner.map("Every subset", task, work)))
+        return runner.sum("Every subset", task, work)
+
+    def _walk_seconds(self, top: int) -> float:
+        n_subsets = sum(math.comb(self.n_variables, size) for size in range(1, top + 1))
+        return SECONDS_PER_SUBSET * min(n_subsets, 10**100)
+
+    def _lattice_seconds(self) -> float:
+        """For the subsets of all sizes at once. A short walk is not worth compiling that for."""
+        if not minors.MAX_TAIL < self.n_variables < 62:
+            return math.inf
+        return SECONDS_PER_LANE * 2**self.n_variables
 
     def _listed_gains(self, order: int, runner: Runner) -> Floats:
         """With gaps each subset has its own covariance, so each gain ends a chain of its own."""

@@ -41,6 +41,9 @@ class StratifiedEngine(Engine):
         kernels = [kernel for kernel in costs[0] if all(kernel in cost for cost in costs)]
         return {kernel: sum(cost[kernel] for cost in costs) for kernel in kernels}
 
+    def fits_device(self, order: int) -> bool:
+        return all(part.fits_device(order) for part in self._parts.values())
+
     def round_seconds(self, top: int) -> float:
         return sum(part.round_seconds(top) for part in self._parts.values())
 

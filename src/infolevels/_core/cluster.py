@@ -1,0 +1,159 @@
+"""Chunks run on a Dask cluster.
+
+Large arrays travel once a call, however many tasks hold them. They go inside the task graph, so
+the scheduler can hand them out again: what `scatter` sends is lost with the worker that holds it.
+"""
+
+import io
+import pickle
+import threading
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from itertools import cycle, islice
+from typing import Any, TypeVar
+
+import cloudpickle
+import numpy as np
+
+from infolevels._core.errors import InputError
+from infolevels._core.fingerprint import fingerprint
+from infolevels._core.jit import is_kernel
+from infolevels._core.progress import announce
+from infolevels._core.versions import __version__
+
+T = TypeVar("T")
+
+MIN_SHARED_BYTES = 2**14
+# Chunks travel in batches, which spares the scheduler and leaves the order of sums as it is.
+MAX_BATCH, BATCHES_PER_THREAD = 10, 4
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._sent: dict[str, Any] = {}
+        self._checked = False
+
+    @property
+    def n_threads(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
+    def run(
+        self, task: Callable[[int, int], T], chunks: Iterator[tuple[int, int]], n_chunks: int
+    ) -> Iterator[T]:
+        """Yield the chunks' results in order."""
+        threads = self._threads()
+        packer = _Packer(stream := io.BytesIO())
+        packer.dump(task)
+        shared = [self._shared(array) for array in packer.arrays]
+        parcel = self._send(_Parcel, stream.getvalue())
+        window = BATCHES_PER_THREAD * len(threads)
+        size = min(max(1, n_chunks // window), MAX_BATCH)
+        pending: deque[Any] = deque()
+        try:
+            # Unprompted, the scheduler would queue every batch on the worker that got the data.
+            for worker in cycle(threads):
+                if batch := list(islice(chunks, size)):
+                    pending.append(
+                        self._client.submit(
+                            _run_batch, parcel, batch, *shared,
+                            key=_new_key("chunks"), workers=[worker], allow_other_workers=True,
+                        )
+                    )  # fmt: skip
+                elif not pending:
+                    return
+                if not batch or len(pending) >= window:
+                    yield from pending.popleft().result()
+        finally:
+            pending.clear()  # Dask cancels the tasks that nobody holds.
+
+    def _threads(self) -> list[str]:
+        """Each worker's address, once for each of its threads."""
+        while not (workers := self._client.nthreads()):
+            announce("Waiting for the cluster to have a worker.")
+            self._client.wait_for_workers(1)
+        if not self._checked:
+            self._check_versions()
+        return [address for address, n_threads in workers.items() for _ in range(n_threads)]
+
+    def _check_versions(self) -> None:
+        def installed() -> str:  # Nested, so that it travels whole to workers without the package.
+            try:
+                return str(__import__("infolevels").__version__)
+            except ImportError:
+                return "none"
+
+        for address, found in self._client.run(installed, on_error="ignore").items():
+            if found != __version__:
+                raise InputError(
+                    f"Every worker needs infolevels {__version__}, and {address} has {found}. "
+                    "Install it there."
+                )
+        self._checked = True
+
+    def _shared(self, array: np.ndarray) -> Any:
+        if (key := fingerprint([array], array.flags.c_contiguous)) not in self._sent:
+            self._sent[key] = self._send(np.asarray, array)
+        return self._sent[key]
+
+    def _send(self, build: Callable[[Any], object], content: object) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(build, content, key=_new_key("data"))
+
+
+def _new_key(kind: str) -> str:
+    return f"infolevels_{kind}-{uuid.uuid4().hex}"
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Sets large arrays aside, and sends kernels by name so that workers use their own cache."""
+
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.arrays: list[np.ndarray] = []
+
+    def persistent_id(self, thing: Any) -> int | tuple[str, str] | None:
+        if is_kernel(thing):
+            return thing.__module__, thing.__name__
+        if type(thing) is np.ndarray and thing.nbytes >= MIN_SHARED_BYTES and thing.dtype != object:
+            if not any(thing is array for array in self.arrays):
+                self.arrays.append(thing)
+            return next(at for at, array in enumerate(self.arrays) if thing is array)
+        return None
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, packed: bytes, arrays: Sequence[np.ndarray]) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._arrays = arrays
+
+    def persistent_load(self, key: int | tuple[str, str]) -> object:
+        if isinstance(key, int):  # A read-only array would have every kernel compiled again.
+            return np.require(self._arrays[key], requirements="W")
+        return getattr(import_module(key[0]), key[1])
+
+
+class _Parcel:
+    """A task that each worker unpacks once, and keeps for as long as the client holds it."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed, self._lock = packed, threading.Lock()
+        self._task: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._packed,)
+
+    def task(self, arrays: Sequence[np.ndarray]) -> Any:
+        with self._lock:
+            if self._task is None:
+                self._task = _Unpacker(self._packed, arrays).load()
+        return self._task
+
+
+def _run_batch(parcel: _Parcel, batch: list[tuple[int, int]], *arrays: np.ndarray) -> list[Any]:
+    task = parcel.task(arrays)
+    return [task(start, stop) for start, stop in batch]

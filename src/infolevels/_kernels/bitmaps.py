@@ -1,0 +1,141 @@
+"""Bitmaps of items, with the rows sorted so that one count serves several variables.
+
+An *item* is a variable in one of its states other than the commonest. Rows are sorted into
+*segments* by their class and their pattern on a few *pivot* variables. Counting a set of items
+segment by segment then gives its count together with each item of each pivot, for the price of
+one. Rows that have no pivot's item are left out, which is most rows of sparse data.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infolevels._core.arrays import Ints, Words
+from infolevels._core.jit import kernel
+from infolevels._kernels.popcount import LANES
+
+u64 = np.uint64
+
+# No segment is longer, so that a few tiles of that many words stay in the cache.
+STRIP_WORDS = 512
+ROWS_AT_ONCE = 2048
+SQUARES_AT_ONCE = 32
+
+
+class Bitmaps(NamedTuple):
+    """A *slot* is a class, or if there are pivots, a class and one of their items."""
+
+    bits: Words  # [item // LANES, word, item % LANES]
+    first_word: Ints  # of each segment
+    first_slot: Ints  # segment s lies in slots[first_slot[s] : first_slot[s + 1]]
+    slots: Ints
+
+
+@kernel
+def pack_rows(
+    codes: Ints, columns: Ints, n_states: Ints, out: Words, start: int, stop: int
+) -> None:
+    """Set bit `item % 64` of `out[item // 64, row]` where the row has the item, for some rows."""
+    for first in range(start, stop, ROWS_AT_ONCE):
+        end, item = min(first + ROWS_AT_ONCE, stop), 0
+        for column in columns:
+            for state in range(1, n_states[column]):
+                bit, word = u64(1) << u64(item % 64), u64(item // 64)
+                for row in range(u64(first), u64(end)):
+                    out[word, row] |= bit if codes[u64(column), row] == state else u64(0)
+                item += 1
+
+
+@kernel
+def sort_rows(
+    codes: Ints, n_states: Ints, counts: Ints, columns: Ints, n_pivots: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The rows in order, padded to whole words with one past the last, and the segments.
+
+    `columns` are the pivots, and then the target if there is one.
+    """
+    n_rows, n_cells, n_patterns, n_items = len(counts), 1, 1, 0
+    cells = np.zeros(n_rows, np.int32)
+    for at in range(len(columns)):
+        column, stride = u64(columns[at]), np.int32(n_cells)
+        for row in range(u64(n_rows)):
+            cells[row] += np.int32(stride * np.int32(codes[column, row]))
+        n_cells *= n_states[column]
+        if at < n_pivots:
+            n_patterns, n_items = n_cells, n_items + n_states[column] - 1
+    places, total = np.zeros(n_cells, np.int64), 0
+    for row in range(u64(n_rows)):
+        places[u64(cells[row])] += counts[row]
+        total += counts[row]
+
+    most = n_cells + total // (64 * STRIP_WORDS) + 2
+    first_word, first_slot = np.zeros(most, np.int32), np.zeros(most, np.int32)
+    slots = np.empty(most * max(n_pivots, 1), np.int32)
+    order = np.empty(total + 64 * n_cells, np.int32)
+    n_segments, n_slots, spare = 0, 0, len(order)
+    for cell in range(n_cells):
+        mass, (label, pattern) = places[cell], divmod(cell, n_patterns)
+        if n_pivots and not pattern:  # Sorted past the end, which is quicker than a test.
+            spare -= mass
+            places[cell] = spare
+            continue
+        places[cell] = 64 * first_word[n_segments]
+        end = first_word[n_segments] + (mass + 63) // 64
+        for at in range(places[cell] + mass, 64 * end):
+            order[at] = n_rows
+        while first_word[n_segments] < end:
+            rest, slot = pattern, label * n_items
+            for at in range(n_pivots):
+                rest, state = divmod(rest, n_states[columns[at]])
+                slots[n_slots] = slot + state - 1
+                n_slots, slot = n_slots + (state > 0), slot + n_states[columns[at]] - 1
+            if not n_pivots:
+                slots[n_slots], n_slots = label, n_slots + 1
+            n_segments += 1
+            first_word[n_segments] = min(end, first_word[n_segments - 1] + STRIP_WORDS)
+            first_slot[n_segments] = n_slots
+
+    for row in range(u64(n_rows)):
+        place = places[u64(cells[row])]
+        places[u64(cells[row])] = place + counts[row]
+        if counts[row] == 1:
+            order[u64(place)] = row
+        else:
+            for at in range(u64(place), u64(place + counts[row])):
+                order[at] = row
+    n_kept = 64 * first_word[n_segments]
+    return order[:n_kept], first_word[: n_segments + 1], first_slot[: n_segments + 1], slots
+
+
+@kernel
+def transpose(packed_rows: Words, order: Ints, bits: Words) -> None:
+    """Fill `bits` from these rows of `pack_rows`, by squares of 64 rows and 64 items."""
+    n_blocks, n_words, _ = bits.shape
+    squares = np.zeros((64, SQUARES_AT_ONCE), np.uint64)  # Side by side, so that this vectorises.
+    cached = np.empty(packed_rows.shape[1], np.uint64)
+    for item_word in range(u64((n_blocks * LANES + 63) // 64)):
+        for row in range(u64(len(cached))):  # In order, which brings them in far sooner.
+            cached[row] = packed_rows[item_word, row]
+        for first in range(0, n_words, SQUARES_AT_ONCE):
+            n_squares = u64(min(SQUARES_AT_ONCE, n_words - first))
+            for square in range(n_squares):
+                first_row = u64(64) * (u64(first) + square)
+                for row in range(u64(64)):
+                    squares[row, square] = cached[u64(order[first_row + row])]
+            shift, low_bits = u64(32), u64(2**32 - 1)
+            while shift:  # Swap the off-diagonal quarters of ever smaller squares.
+                for corner in range(u64(0), u64(64), shift + shift):
+                    for row in range(corner, corner + shift):
+                        for square in range(n_squares):
+                            upper, lower = squares[row, square], squares[row + shift, square]
+                            differ = ((upper >> shift) ^ lower) & low_bits
+                            squares[row, square] = upper ^ (differ << shift)
+                            squares[row + shift, square] = lower ^ differ
+                shift >>= u64(1)
+                low_bits ^= low_bits << shift
+            first_block = item_word * u64(64 // LANES)
+            for block in range(min(u64(64 // LANES), u64(n_blocks) - first_block)):
+                for square in range(n_squares):
+                    for lane in range(u64(LANES)):
+                        word = squares[block * u64(LANES) + lane, square]
+                        bits[first_block + block, u64(first) + square, lane] = word

@@ -1,0 +1,127 @@
+"""Every principal minor of a covariance matrix, a few thousand at a time.
+
+The upper variables are walked depth first, as in `schur`. Under each subset of them, the *tail* of
+lowest variables is taken breadth first: conditioning on one doubles the number of *lanes*, each a
+subset's own matrix, and the same arithmetic on every lane vectorises.
+"""
+
+import math
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.jit import kernel
+from infolevels._kernels.schur import MIN_PIVOT, condition, half_log
+
+u64 = np.uint64
+
+# Its lanes fill the first cache.
+MAX_TAIL = 11
+_HALF_ROOT_BITS = int(np.sqrt(0.5).view(np.int64))
+
+
+@kernel
+def sum_all_minors(covariance: Floats, first: int, n_tail: int, start: int, stop: int) -> Floats:
+    """As `sum_log_minors`, for the subsets whose upper variables are the bits of these steps."""
+    width, n_lanes, end_tail = len(covariance), 1 << n_tail, first + n_tail
+    n_upper = width - end_tail
+    levels = np.empty((n_upper + 1, width, width), np.float64)
+    for i in range(width):
+        for j in range(i + 1):
+            levels[0, i, j] = covariance[i, j]
+    bases, members = np.zeros(n_upper + 1, np.float64), np.zeros(n_upper + 1, np.int64)
+
+    # Entry (i, j) has as many lanes as there are when variable i's turn comes.
+    offsets, size = np.zeros((end_tail, end_tail), np.int64), 0
+    for i in range(end_tail):
+        for j in range(i + 1):
+            offsets[i, j], size = size, size + (1 << (end_tail - 1 - i))
+    entries, scratch = np.empty(size, np.float64), np.empty((3, n_lanes), np.float64)
+    sizes = np.zeros(n_lanes, np.int64)
+    for lane in range(1, n_lanes):
+        sizes[lane] = sizes[lane >> 1] + (lane & 1)
+
+    by_lane = np.zeros((n_upper + 1, n_lanes), np.float64)
+    n_columns = min(n_lanes, 32)
+    by_column = np.empty((n_tail + 1, n_columns), np.float64)
+    by_size, sums = np.empty(n_tail + 1), np.zeros((width - first + 1, width - first), np.float64)
+    depth, depths_seen = 0, 0
+    for step in range(start, stop):
+        for bit in range(n_upper - 1, -1, -1):
+            if step >> bit & 1 and (step == start or not step & ((1 << bit) - 1)):
+                depth -= bit * (step > start)
+                index = end_tail + bit
+                bases[depth + 1] = bases[depth] + half_log(levels[depth, index, index])
+                condition(levels, depth, index, first, False)
+                members[depth], depth = index - first, depth + 1
+        for i in range(u64(end_tail)):
+            for j in range(i + u64(1)):
+                entries[u64(offsets[i, j])] = levels[u64(depth), i, j]
+        _expand_tail(entries, offsets, first, scratch)
+        _half_logs(scratch[0], 0.0 if first else bases[depth])
+
+        for size in range(n_tail + 1):
+            by_size[size] = 0.0
+            for column in range(u64(n_columns)):
+                by_column[size, column] = 0.0
+        for row in range(u64(0), u64(n_lanes), u64(n_columns)):
+            for column in range(u64(n_columns)):
+                by_column[u64(sizes[row]), column] += scratch[0, row + column]
+        for lane in range(u64(n_lanes)):
+            by_lane[u64(depth), lane] += scratch[0, lane]
+        for size in range(sizes[n_lanes - n_columns] + 1):
+            for column in range(u64(n_columns)):
+                by_size[u64(size + sizes[column])] += by_column[size, column]
+        for member in range(depth):
+            for size in range(n_tail + 1):
+                sums[u64(depth + size), u64(members[member])] += by_size[size]
+        depths_seen |= 1 << depth
+
+    for depth in range(n_upper + 1):
+        for bit in range(n_tail if depths_seen >> depth & 1 else 0):
+            for lane in range(n_lanes):
+                if lane >> bit & 1:
+                    sums[u64(depth + sizes[lane]), u64(n_tail - 1 - bit)] += by_lane[depth, lane]
+    return sums
+
+
+@kernel
+def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) -> None:
+    """From lane 0, put in `scratch[0]` each lane's determinant, or the target's variance."""
+    scratch[0, 0], n_lanes = 1.0, u64(1)
+    for index in range(len(offsets) - 1, first - 1, -1):
+        pivots = u64(offsets[index, index])
+        for lane in range(n_lanes):
+            pivot = entries[pivots + lane] if entries[pivots + lane] > MIN_PIVOT else np.nan
+            scratch[0, n_lanes + lane] = scratch[0, lane] * pivot
+            entries[pivots + lane] = pivot
+        for lane in range(n_lanes if index else u64(0)):
+            scratch[1, lane] = 1 / entries[pivots + lane]
+        for i in range(u64(index)):
+            along = u64(offsets[index, i])
+            for lane in range(n_lanes):
+                scratch[2, lane] = entries[along + lane] * scratch[1, lane]
+            for j in range(i + u64(1)):
+                entry, across = u64(offsets[i, j]), u64(offsets[index, j])
+                for lane in range(n_lanes):
+                    explained = scratch[2, lane] * entries[across + lane]
+                    entries[entry + n_lanes + lane] = entries[entry + lane] - explained
+        n_lanes += n_lanes
+    for lane in range(n_lanes if first else u64(0)):
+        scratch[0, lane] = entries[lane] if entries[lane] > MIN_PIVOT else np.nan
+
+
+@kernel
+def _half_logs(values: Floats, base: float) -> None:
+    """In place, `base` plus half the log. The C library's log would not vectorise."""
+    for at in range(u64(len(values))):
+        bits = np.float64(values[at]).view(np.int64)
+        exponent = (bits - _HALF_ROOT_BITS) >> 52
+        near_one = np.int64(bits - (exponent << 52)).view(np.float64)
+        s = (near_one - 1) / (near_one + 1)  # Half the log is atanh(s), and |s| < 0.172.
+        z = s * s
+        z2, z4 = z * z, (z * z) * (z * z)
+        low = (1 + z * (1 / 3)) + z2 * (1 / 5 + z * (1 / 7))
+        high = (1 / 9 + z * (1 / 11)) + z2 * (1 / 13 + z * (1 / 15)) + z4 * (1 / 17 + z * (1 / 19))
+        whole = np.float64(np.int32(exponent)) * (0.5 * math.log(2))
+        values[at] = base + (whole + s * (low + z4 * high)) if values[at] > 0 else np.nan

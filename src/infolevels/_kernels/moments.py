@@ -1,0 +1,145 @@
+"""From the moments of a prefix's items to the entropies of its subsets. See `packed`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.jit import kernel
+
+u64 = np.uint64
+
+
+class Moments(NamedTuple):
+    counts: Ints  # [class, first_of_size[size] + the set's rank among sets of items]
+    first_of_size: Ints
+    first_item: Ints  # variable v has items first_item[v] to first_item[v + 1]
+    choose: Ints
+
+
+class Scratch(NamedTuple):
+    tables: Ints
+    ranks: Ints  # For each cell of the prefix: its number of items, their rank, and that above 0.
+    occupied: Ints
+
+
+@kernel
+def new_scratch(moments: Moments, max_cells: int) -> Scratch:
+    n_rows = (len(moments.counts) + 1) * max_cells
+    tables = np.empty(n_rows * (moments.first_item[-1] + 1), np.int32)
+    return Scratch(tables, np.zeros((max_cells, 3), np.int64), np.empty(n_rows, np.int64))
+
+
+@kernel
+def score_prefix(
+    prefix: Ints, moments: Moments, counted: Ints, first_slot: int, first_row: int, band: int,
+    n_lists: int, terms: Floats, directed: bool, scratch: Scratch, scores: Floats,
+) -> None:  # fmt: skip
+    """For each last variable, Σ `terms[count]` over the subset's cells.
+
+    That is its entropy, or if `directed`, the target's given it. The new moments are in `counted`,
+    and are stored if `moments` has room for them.
+    """
+    stored, first_of_size, first_item, choose = moments
+    tables, ranks, occupied = scratch
+    depth, n_classes, n_last = len(prefix), len(stored), prefix[0]
+    n_items, n_seconds = first_item[n_last], first_item[n_last + 1] - first_item[n_last]
+    width = n_items + 1
+
+    n_cells = 1
+    for variable in prefix:
+        cell = n_cells
+        for item in range(first_item[variable], first_item[variable + 1]):
+            for earlier in range(u64(n_cells)):
+                size = u64(ranks[earlier, 0] + 1)
+                ranks[u64(cell), 0] = size
+                ranks[u64(cell), 1] = ranks[earlier, 1] + choose[size, u64(item)]
+                ranks[u64(cell), 2] = ranks[earlier, 2] + choose[size + u64(1), u64(item)]
+                cell += 1
+        n_cells = cell
+
+    # One row per class and cell: its moment with each lower item, and last its own.
+    keep, row = first_of_size[depth + 1] < stored.shape[1], u64(0)
+    for label in range(u64(n_classes)):
+        slot, head, second = first_slot + np.int64(label) * (len(counted) // n_classes), 0, 0
+        for cell in range(n_cells):
+            size = u64(ranks[u64(cell), 0])
+            first = u64(first_of_size[size + u64(1)] + ranks[u64(cell), 2])
+            if size < u64(depth):
+                for at in range(u64(n_items)):
+                    tables[row + at] = stored[label, first + at]
+            else:
+                source = u64(head * band + first_row + second)
+                for at in range(u64(n_items)):
+                    tables[row + at] = counted[u64(slot), source, at]
+                for at in range(u64(n_items if keep else 0)):
+                    stored[label, first + at] = tables[row + at]
+                second += 1
+                if second == n_seconds:
+                    head, second = head + 1, 0
+                    if head == n_lists:
+                        slot, head = slot + 1, 0
+            own = u64(first_of_size[size] + ranks[u64(cell), 1])
+            tables[row + u64(n_items)] = stored[label, own]
+            row += u64(width)
+
+    # Along each variable of the prefix, turn "any state" into "the commonest state".
+    stride, n_counts = width, n_cells * width
+    for variable in prefix:
+        n_states = first_item[variable + 1] - first_item[variable] + 1
+        base = 0
+        while base < n_classes * n_counts:
+            for state in range(1, n_states):
+                commonest, other = u64(base), u64(base + state * stride)
+                for at in range(u64(stride)):
+                    tables[commonest + at] -= tables[other + at]
+            base += stride * n_states
+        stride *= n_states
+
+    for last in range(u64(n_last)):
+        scores[last] = 0.0
+    start, n_rows = 0, n_classes * n_cells
+    for is_pooled in range(1 + directed):
+        if is_pooled:
+            start, n_rows = n_classes * n_counts, n_cells
+            for at in range(u64(n_counts)):
+                tables[u64(start) + at] = tables[at]
+            for label in range(1, n_classes):
+                for at in range(u64(n_counts)):
+                    tables[u64(start) + at] += tables[u64(label * n_counts) + at]
+        n_occupied = u64(0)
+        for cell in range(n_rows):
+            occupied[n_occupied] = start + cell * width
+            n_occupied += u64(tables[u64(start + cell * width + n_items)] != 0)
+        _add_scores(tables, occupied, n_occupied, first_item, n_last, terms, is_pooled, scores)
+
+
+@kernel
+def _add_scores(
+    tables: Ints, rows: Ints, n_rows: np.uint64, first_item: Ints, n_last: int, terms: Floats,
+    negated: int, scores: Floats,
+) -> None:  # fmt: skip
+    """Split each cell of the prefix by each last variable."""
+    own = u64(first_item[n_last])
+    for last in range(u64(n_last)):
+        first, end, score = u64(first_item[last]), u64(first_item[last + u64(1)]), 0.0
+        if end - first == 1:
+            for at in range(n_rows):
+                row = u64(rows[at])
+                count = tables[row + first]
+                score += terms[u64(count)] + terms[u64(tables[row + own] - count)]
+        elif end - first == 2:
+            for at in range(n_rows):
+                row = u64(rows[at])
+                one, other = tables[row + first], tables[row + first + u64(1)]
+                rest = tables[row + own] - one - other
+                score += terms[u64(one)] + terms[u64(other)] + terms[u64(rest)]
+        else:
+            for at in range(n_rows):
+                row, in_cell = u64(rows[at]), 0.0
+                rest = np.int64(tables[row + own])
+                for item in range(row + first, row + end):
+                    in_cell += terms[u64(tables[item])]
+                    rest -= tables[item]
+                score += in_cell + terms[u64(rest)]
+        scores[last] += -score if negated else score

@@ -1,0 +1,75 @@
+"""Bounds on the scores of groups, from entropies already counted."""
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.jit import kernel
+from infolevels._kernels.groups import CONNECTED, GAIN, INFORMATION, SIZE_OF_SUM, SUM
+from infolevels._kernels.subsets import run_length, subset_at
+
+u64 = np.uint64
+
+
+@kernel
+def _rank_without(members: Ints, one: int, other: int, choose: Ints) -> int:
+    rank, place = 0, 0
+    for position in range(len(members)):
+        if position != one and position != other:
+            place += 1
+            rank += choose[u64(place), u64(members[position])]
+    return rank
+
+
+@kernel
+def screen(
+    entropies: Floats, first_ranks: Ints, size: int, smaller: Floats, first_of_size: Ints,
+    choose: Ints, directed: bool, kind: int, weights: Floats, floor: float,
+) -> tuple[Ints, Floats]:  # fmt: skip
+    """The ranks and upper bounds of the subsets whose scores may reach `floor`.
+
+    Their `entropies` come in runs. `smaller` has those of all smaller subsets, by size and rank.
+    With a target they are all its own, given the subset.
+    """
+    n_variables, n_kept, at = choose.shape[1] - 1, 0, u64(0)
+    ranks, kept = np.empty(len(entropies), np.int64), np.empty(len(entropies), np.float64)
+    bounds, is_sum = np.empty(n_variables, np.float64), kind in (SUM, SIZE_OF_SUM)
+    one_less, two_less = first_of_size[size - 1], first_of_size[max(size - 2, 0)]
+    for first_rank in first_ranks:
+        members = subset_at(first_rank, size, choose)
+        length = u64(run_length(members, n_variables))
+        for last in range(length):
+            joint = entropies[at + last]
+            bounds[last] = weights[0] * joint if is_sum else np.inf
+            if kind == INFORMATION:
+                bounds[last] = smaller[0] - joint
+        for one in range(0 if kind == INFORMATION else size):
+            # Along a run, a smaller subset's rank rises too if it keeps the lowest member.
+            without, moves = u64(one_less + _rank_without(members, one, one, choose)), u64(one > 0)
+            if directed:
+                for last in range(length):
+                    gain = smaller[without + moves * last] - entropies[at + last]
+                    bounds[last] = min(bounds[last], gain)
+            elif kind == CONNECTED:
+                for other in range(one):
+                    second = u64(one_less + _rank_without(members, other, other, choose))
+                    context = u64(two_less + _rank_without(members, one, other, choose))
+                    both_move = u64(other > 0)
+                    for last in range(length):
+                        gain = smaller[without + last] + smaller[second + both_move * last]
+                        gain -= entropies[at + last] + smaller[context + both_move * last]
+                        bounds[last] = min(bounds[last], gain)
+            else:
+                for last in range(length):
+                    rest = smaller[without + moves * last]
+                    alone = smaller[u64(1) + (u64(members[one]) if one else last)]
+                    if kind == GAIN:
+                        bounds[last] = min(bounds[last], alone + rest - entropies[at + last])
+                    else:
+                        bounds[last] += weights[1] * rest + weights[2] * alone
+        for last in range(length):
+            bound = abs(bounds[last]) if kind == SIZE_OF_SUM else bounds[last]
+            if bound >= floor:
+                ranks[n_kept], kept[n_kept] = first_rank + np.int64(last), bound
+                n_kept += 1
+        at += length
+    return ranks[:n_kept], kept[:n_kept]
