@@ -25,8 +25,8 @@ check-wheel:
 reproduce: .venv/installed-dev
 	$(BIN)/python -m reproduce $(if $(DATA),--data $(DATA))
 
-benchmark: .venv/installed-dev
-	$(BIN)/python -m benchmarks.orders $(RETINA)
+benchmark: .venv/installed-peers
+	$(BIN)/python -m benchmarks $(if $(RETINA),--retina $(RETINA))
 	$(BIN)/python -m benchmarks.hierarchies
 	$(BIN)/python -m benchmarks.reading
 
@@ -51,3 +51,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@ .venv/installed
+
+.venv/installed-peers: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,peers]"
+	touch $@

@@ -1,12 +1,12 @@
 """Clocks and memory gauges."""
 
-import platform
 import resource
 import sys
 import time
 from collections.abc import Callable
 
 import joblib
+from llvmlite import binding as llvm
 
 
 def best_seconds(call: Callable[[], object], n_repeats: int = 3) -> float:
@@ -25,4 +25,7 @@ def peak_memory() -> str:
 
 
 def machine() -> str:
-    return f"{platform.machine()}, {joblib.cpu_count()} cores"
+    """As the compiler sees it, which is what decides the kernels' speed."""
+    features = llvm.get_host_cpu_features()
+    vectors = [name for name in ("avx2", "avx512vpopcntdq", "neon") if features.get(name)]
+    return ", ".join([llvm.get_host_cpu_name(), *vectors, f"{joblib.cpu_count()} cores"])

@@ -1,4 +1,4 @@
-from infolevels.cli import main
+from infolevels.cli import program
 
 if __name__ == "__main__":
-    main()
+    program()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import infolevels as il
-from infolevels._core import parallel
+from infolevels._core import workload
 from infolevels.orders import plan
 from tests.reference.orders import Reference
 from tests.tables import dependent_table, estimates, with_gaps
@@ -25,14 +25,14 @@ def table():
         ([2] * 24, 0, {"target": 3}, "packed"),
         ([40] * 8, 0, {}, "refinement"),
         ([3] * 8, 0.1, {}, "tables"),
-        ([2] * 10, 0, {"groups": np.arange(3001) % 9}, "packed"),
+        ([2] * 10, 0, {"groups": np.arange(3001) % 9}, "lattice"),
         ([9] * 9, 0.1, {"estimator": "copula"}, "cholesky"),
         ([9] * 20, 0, {"estimator": "gaussian"}, "schur"),
         ([2] * 24, 0, {"exhaustive": False}, "sampled"),
     ],
 )
 def test_results_are_identical_for_any_n_jobs(monkeypatch, alphabets, gaps, options, kernel):
-    monkeypatch.setattr(parallel, "TYPICAL_CHUNK_SECONDS", 1e-4)
+    monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
     monkeypatch.setattr(plan, "MAX_CHAINS", 500)
     rng = np.random.default_rng(0)
     data = with_gaps(rng, dependent_table(rng, 3001, alphabets), gaps)

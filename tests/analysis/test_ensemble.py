@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from scipy.cluster.hierarchy import linkage
 
 import infolevels as il
-from infolevels._core import parallel
+from infolevels._core import workload
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_an_ensemble_is_its_pairwise_comparisons(trees, align):
 
 
 def test_results_are_identical_for_any_n_jobs(trees, monkeypatch):
-    monkeypatch.setattr(parallel, "TYPICAL_CHUNK_SECONDS", 1e-5)
+    monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-5)
     one, many = (il.ensemble(trees, n_jobs=n_jobs) for n_jobs in (1, 4))
     assert_array_equal(one.distances, many.distances)
     assert_frame_equal(one.node_statistics(), many.node_statistics(), check_exact=True)

@@ -1,10 +1,13 @@
 import threading
 import time
 
-import joblib
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from infolevels._core.parallel import Runner, Workload
+from infolevels._core.blas import one_blas_thread
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
@@ -18,12 +21,42 @@ def test_chunks_cover_the_steps_in_order_on_at_most_n_jobs_threads(n_jobs):
         return range(start, stop)
 
     runner = Runner(n_jobs, lambda label, amount: progress.append(amount))
-    with joblib.parallel_config(backend="loky"):  # Processes would lose what tasks store.
-        chunks = list(runner.map("", task, Workload(1001, seconds=2.0)))
+    chunks = list(runner.map("", task, Workload(1001, seconds=2.0)))
     assert [step for chunk in chunks for step in chunk] == list(range(1001))
     assert len(chunks) > 10
     assert sum(progress) == pytest.approx(2.0)
 
 
+@pytest.mark.parametrize("kind", [ValueError, SystemExit])
+def test_what_a_task_raises_reaches_the_caller(kind):
+    def task(start, stop):
+        raise kind
+
+    with pytest.raises(kind):
+        list(Runner(2, lambda *_: None).map("", task, Workload(100, seconds=2.0)))
+
+
 def test_a_few_dear_steps_shorten_every_chunk():
     assert Workload(10**6, 1.0, dearest_step_seconds=0.1).chunk_size() <= 3
+
+
+@pytest.mark.parametrize("done", [0, 12_345])
+def test_chunks_of_unlike_steps_cost_alike(done):
+    each = np.arange(1, 101) ** 2 * 1e-8
+    work = Workload(100_000, 1000 * each.sum(), stretches=(np.full(100, 1000), 1000 * each))
+    starts, stops = np.transpose(list(work.chunks(done)))
+    assert [*starts, 100_000] == [done, *stops]
+    costs = np.add.reduceat(each.repeat(1000), starts)
+    np.testing.assert_allclose(costs[1:], 0.05, rtol=0.02)
+
+
+def test_overlapping_calls_leave_the_blas_threads_as_they_were():
+    def n_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = n_threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert 1 in n_threads()
+        second.__exit__(None, None, None)
+        assert n_threads() == before

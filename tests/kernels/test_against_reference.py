@@ -8,12 +8,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 import infolevels as il
-from infolevels._core import parallel
+from infolevels._core import parallel, workload
 from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.analysis.backends import counting_backend
 from infolevels.data.intake import as_samples
-from infolevels.entropies import lattice, packed, tables
+from infolevels.entropies import lattice, pivots, tables
+from infolevels.entropies.chains import ChainCounter
 from infolevels.orders import resolution
 from infolevels.orders.engines.counting import CountingEngine
 from tests.reference.orders import Reference, nsb
@@ -28,7 +29,7 @@ def allow_only(kernel, monkeypatch):
     if kernel != "refinement":
         monkeypatch.setattr(CountingEngine, "order_seconds", lambda self, order: 1.0)
     if kernel != "packed":
-        monkeypatch.setattr(packed, "MAX_STORED_BYTES", 0)
+        monkeypatch.setattr(pivots, "MAX_STORED_BYTES", 0)
     for name, module in {"lattice": lattice, "tables": tables}.items():
         if kernel != name:
             monkeypatch.setattr(module, "MAX_CELLS", 0)
@@ -43,7 +44,7 @@ def kernel(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def tiny_chunks(monkeypatch):
     """Chunks then start in the middle of every walk."""
-    monkeypatch.setattr(parallel.Workload, "chunk_size", lambda self: 3)
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 3)
     monkeypatch.setattr(resolution, "PROBE_CHAINS", 1)  # Not under test, and slow uncompiled.
 
 
@@ -136,8 +137,9 @@ def test_nsb_at_the_extremes(counts):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("estimator", ["plugin", "tapered"])
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_sampled_chains(seed, estimator, gaps):
+@pytest.mark.parametrize(("gaps", "by_tables"), [(0, True), (0, False), (0.1, False)])
+def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
+    monkeypatch.setattr(ChainCounter, "_tabulating", lambda *_: 0.0 if by_tables else math.inf)
     rng, table, weights = random_case(seed)
     table = with_gaps(rng, table, gaps)
     backend = counting_backend(
@@ -152,6 +154,20 @@ def test_sampled_chains(seed, estimator, gaps):
         for chain in chains
     ]
     assert_allclose(gains, expected, **TOLERANCE)
+
+
+def test_tables_and_refinement_see_the_same_rare_patterns(monkeypatch):
+    table = dependent_table(np.random.default_rng(0), 2100, [9, 30, 2, 12, 3])
+    backend = counting_backend(as_samples(table), "plugin", None, exact=False, order=2)
+    engine = backend.engine(backend.rows)
+    chains, found = engine.chains(5, 5, np.random.default_rng(0)), []
+    for seconds in (0.0, math.inf):
+        monkeypatch.setattr(ChainCounter, "_tabulating", lambda *_, seconds=seconds: seconds)
+        found.append(
+            np.vstack(ChainCounter(engine.refiner, False).gains(chains, parallel.INLINE, ""))
+        )
+    assert found[0][-4:, -1].all()
+    assert_allclose(*found, **TOLERANCE)
 
 
 @pytest.mark.parametrize("density", [0.01, 0.5])
@@ -173,7 +189,7 @@ def test_constant_columns_count_in_an_exact_distribution(kernel):
 
 def test_bitmaps_hand_over_to_refinement_at_the_cap(monkeypatch):
     allow_only("packed", monkeypatch)
-    monkeypatch.setattr(packed, "MAX_STORED_BYTES", 1300)
+    monkeypatch.setattr(pivots, "MAX_STORED_BYTES", 5000)
     table = dependent_table(np.random.default_rng(0), 100, [3] * 6)
     profile = estimates(table, estimator="plugin")
     assert set(profile.to_frame()["kernel"]) == {"packed", "refinement"}
@@ -206,5 +222,7 @@ def test_binomials_saturate_instead_of_overflowing():
 
 
 def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("False-5 or True-6 or True-4 or chao or block or cap or 0.1-tapered-1")
+    run = run_uncompiled(
+        "False-5 or True-6 or True-4 or chao or cap or False-tapered-1 or True-plugin-2"
+    )
     assert run.returncode == 0, run.stdout[-3000:]

@@ -6,7 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import infolevels as il
-from infolevels._core import parallel
+from infolevels._core import parallel, workload
+from infolevels._kernels import minors, schur
+from infolevels._kernels.subsets import binomials
 from infolevels.analysis.backends import gaussian_backend
 from infolevels.data import covariance
 from infolevels.data.intake import as_samples
@@ -28,13 +30,43 @@ def correlated(seed, n_rows, n_columns, gaps=0.0):
 @pytest.mark.parametrize("target", [None, 5])
 @pytest.mark.parametrize("top", [2, 3, 5])
 def test_every_subset(monkeypatch, chunk, gaps, target, top):
-    monkeypatch.setattr(parallel.Workload, "chunk_size", lambda self: chunk)
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: chunk)
     table, exact = correlated(chunk, 60, 6, gaps), top == 3
     expected = GaussianReference(table, not exact).shares(range(6 - bool(target)), target)
     profile = estimates(table, target=target, max_order=top, estimator="gaussian", exact=exact)
     shares = profile.by_variable()
     assert set(profile.to_frame()["kernel"]) == {"cholesky" if gaps else "schur"}
     assert_allclose(shares, np.array(expected)[:, : shares.shape[1]], **TOLERANCE)
+
+
+@pytest.mark.parametrize(("chunk", "n_tail"), [(1, 1), (3, 2), (5, 3), (1000, 6)])
+@pytest.mark.parametrize("target", [None, 7])
+def test_the_whole_lattice(monkeypatch, chunk, n_tail, target):
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: chunk)
+    monkeypatch.setattr(minors, "MAX_TAIL", n_tail)
+    monkeypatch.delattr(schur, "sum_log_minors")
+    table = correlated(chunk, 60, 8)
+    expected = GaussianReference(table).shares(range(8 - bool(target)), target)
+    assert_allclose(
+        estimates(table, target=target, estimator="gaussian").by_variable(), expected, **TOLERANCE
+    )
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_lattice_and_the_walk_agree_up_to_singular_sizes(first):
+    covariance = np.corrcoef(np.random.default_rng(0).normal(size=(14 + first, 9)))
+    subtree = np.cumsum(binomials(14, 13), axis=0)
+    walked = schur.sum_log_minors(covariance, first, subtree, 0, 2**14 - 1)
+    whole = minors.sum_all_minors(covariance, first, minors.MAX_TAIL, 0, 2**14 >> minors.MAX_TAIL)
+    assert_allclose(whole[:7], walked[:7], rtol=1e-9)
+    assert np.isnan(whole[11:]).all()
+
+
+def test_logs_are_right_to_rounding():
+    values = np.append(np.geomspace(1e-200, 1e200, 999), np.linspace(0.7, 1.5, 999))
+    found = values.copy()
+    minors._half_logs(found, 0.0)
+    assert_allclose(found, np.log(values) / 2, rtol=1e-15, atol=1e-17)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.1])
@@ -50,7 +82,7 @@ def test_chains(gaps):
 
 
 def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("chains or 5-5-0 or 3-None-0")
+    run = run_uncompiled("chains or 5-5-0 or 3-None-0 or 7-3-2 or None-5-3")
     assert run.returncode == 0, run.stdout[-3000:]
 
 

@@ -15,7 +15,8 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 import infolevels as il
-from infolevels.neural import backend, fitting, training
+from infolevels._core.device import choose_device
+from infolevels.neural import fitting, training
 from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.stopping import Plan, Record, Schedule
 from tests.tables import dependent_table
@@ -61,7 +62,7 @@ def test_the_spelling_of_states_does_not_matter(neural, uninterrupted):
 def test_auto_takes_a_gpu_if_there_is_one(monkeypatch):
     for found, chosen in ((torch.device("cuda"), "cuda"), (None, "cpu")):
         monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda d=found, **_: d)
-        assert backend.choose_device("auto").type == chosen
+        assert choose_device("auto").type == chosen
 
 
 def steps_taken(gain_at, schedule, ceiling=1.0):

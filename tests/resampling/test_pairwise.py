@@ -112,7 +112,7 @@ def test_a_sum_of_binned_measurements_is_only_pairwise(target):
 def test_a_rule_that_resamples_would_miss_is_still_found(monkeypatch):
     monkeypatch.setattr("infolevels.orders.plan.RESAMPLE_BUDGET", 0)
     monkeypatch.setattr("infolevels.orders.plan.RESAMPLE_BUDGET_PER_CELL", 0)
-    monkeypatch.setattr("infolevels.entropies.packed.MAX_STORED_BYTES", 0)
+    monkeypatch.setattr("infolevels.entropies.pivots.MAX_STORED_BYTES", 0)
     rng = np.random.default_rng(1)
     table = known.with_xor(rng, known.markov_chain(rng, (30_000, 17), 2), 0.05)
     frame = il.decompose(table, max_order=3, rng=0, n_resamples=19).to_frame()

@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import infolevels as il
 from benchmarks import known
-from infolevels._core import parallel
+from infolevels._core import workload
 from infolevels.analysis import scan as scanning
 from infolevels.search.scorers import CountScorer
 from tests.reference.orders import GaussianReference, Reference, connected_information
@@ -53,7 +53,7 @@ def check_ranking(hits, expected, score):
 
 @pytest.fixture(params=["bitmaps", "tables", "gaps"])
 def table(request, rng, monkeypatch):
-    monkeypatch.setattr(parallel.Workload, "chunk_size", lambda self: 3)
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 3)
     if request.param == "bitmaps":
         monkeypatch.setattr(CountScorer, "group_seconds", lambda self, order: 1.0)
     else:
@@ -184,7 +184,7 @@ def test_heuristic_searches_follow_a_lead_and_say_so(rng, search):
 
 
 def test_results_are_identical_for_any_n_jobs(rng, monkeypatch):
-    monkeypatch.setattr(parallel, "TYPICAL_CHUNK_SECONDS", 1e-4)
+    monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
     table = dependent_table(rng, 500, [3] * 20)
     one, two = (il.scan(table, rng=0, n_resamples=9, n_jobs=n).to_frame() for n in (1, 3))
     assert_frame_equal(one, two, check_exact=True)

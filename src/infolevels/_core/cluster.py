@@ -129,11 +129,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 class _Unpacker(pickle.Unpickler):
     def __init__(self, packed: bytes, arrays: Sequence[np.ndarray]) -> None:
         super().__init__(io.BytesIO(packed))
-        self._arrays = arrays
+        # A read-only array would have every kernel compiled again.
+        self._arrays = [np.require(array, requirements="W") for array in arrays]
 
     def persistent_load(self, key: int | tuple[str, str]) -> object:
-        if isinstance(key, int):  # A read-only array would have every kernel compiled again.
-            return np.require(self._arrays[key], requirements="W")
+        if isinstance(key, int):
+            return self._arrays[key]
         return getattr(import_module(key[0]), key[1])
 
 

@@ -9,8 +9,7 @@ def choose_device(name: str, dtype: torch.dtype = torch.float32) -> torch.device
     if name == "auto":
         return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
-        probe = torch.zeros(1, dtype=dtype, device=torch.device(name))
-        probe.item()
+        torch.zeros(1, dtype=dtype, device=torch.device(name)).item()
     except Exception as error:  # Each back end that is absent fails in its own way.
         cause = str(error).splitlines()[0][:120]
         raise InputError(f'Cannot use device {name!r} ({cause}). Try "auto" or "cpu".') from error

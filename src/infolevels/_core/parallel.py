@@ -7,6 +7,7 @@ Because they are short, progress is smooth and Ctrl-C is prompt.
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import starmap
@@ -18,6 +19,7 @@ import joblib
 import numpy as np
 
 from infolevels._core.arrays import Floats
+from infolevels._core.blas import one_blas_thread
 from infolevels._core.checkpoint import Checkpoint, Merge, Part, Stage
 from infolevels._core.errors import InputError, require_extra
 from infolevels._core.progress import progress_bar
@@ -30,6 +32,7 @@ T = TypeVar("T")
 Task = Callable[[int, int], T]
 
 QUEUED_PER_THREAD = 4
+CONNECTING_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -110,10 +113,13 @@ class Runner:
 class InlineRunner(Runner):
     """For work that is already one step of another runner's task."""
 
-    def _results(
-        self, label: str, task: Task[T], work: Workload, done: int, cluster: "Cluster | None"
-    ) -> Iterator[tuple[int, T]]:
-        yield work.n_steps, task(0, work.n_steps)
+    def map(self, label: str, task: Task[T], work: Workload) -> Iterator[T]:
+        yield task(0, work.n_steps)
+
+    def fold(
+        self, label: str, task: Task[Part], work: Workload, merge: Merge, key: object = ""
+    ) -> Part:
+        return merge([task(0, work.n_steps)])
 
 
 INLINE = InlineRunner(1, lambda label, amount: None)
@@ -125,14 +131,23 @@ def _inline() -> Runner:
 
 def _on_threads(task: Task[T], chunks: Iterator[tuple[int, int]], n_threads: int) -> Iterator[T]:
     """This pool's threads do not hold up an exit, and unlike joblib's it does not poll."""
+
+    def attempt(start: int, stop: int) -> Future[T]:
+        outcome: Future[T] = Future()
+        try:
+            outcome.set_result(task(start, stop))
+        except BaseException as error:  # The pool would wait for ever on a user's SystemExit.
+            outcome.set_exception(error)
+        return outcome
+
     with ThreadPool(n_threads) as pool:
-        pending: deque[AsyncResult[T]] = deque()
+        pending: deque[AsyncResult[Future[T]]] = deque()
         for chunk in chunks:
-            pending.append(pool.apply_async(task, chunk))
+            pending.append(pool.apply_async(attempt, chunk))
             if len(pending) >= QUEUED_PER_THREAD * n_threads:
-                yield pending.popleft().get()
+                yield pending.popleft().get().result()
         while pending:
-            yield pending.popleft().get()
+            yield pending.popleft().get().result()
 
 
 def _added(parts: Sequence[Part]) -> Part:
@@ -173,7 +188,7 @@ class Workers:
     def running(self, seconds: float) -> Iterator[Runner]:
         """A runner whose one progress bar spans workloads that add up to `seconds`."""
         try:
-            with progress_bar(seconds, show=self.show_progress) as advance:
+            with one_blas_thread(), progress_bar(seconds, show=self.show_progress) as advance:
                 yield Runner(self.n_jobs, advance, self.cluster, self.checkpoint)
         finally:
             if self.checkpoint is not None:
@@ -210,7 +225,7 @@ def connected_to(scheduler: str | None) -> Iterator[None]:
     from distributed import Client
 
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=CONNECTING_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot reach a Dask scheduler at {scheduler} ({error}). Give the address that "

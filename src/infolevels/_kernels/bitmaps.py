@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infolevels._core.arrays import Ints, Words
-from infolevels._core.jit import kernel
+from infolevels._core.jit import bare_kernel, kernel
 from infolevels._kernels.popcount import LANES
 
 u64 = np.uint64
@@ -31,7 +31,7 @@ class Bitmaps(NamedTuple):
     slots: Ints
 
 
-@kernel
+@bare_kernel
 def pack_rows(
     codes: Ints, columns: Ints, n_states: Ints, out: Words, start: int, stop: int
 ) -> None:
@@ -107,12 +107,13 @@ def sort_rows(
     return order[:n_kept], first_word[: n_segments + 1], first_slot[: n_segments + 1], slots
 
 
-@kernel
-def transpose(packed_rows: Words, order: Ints, bits: Words) -> None:
-    """Fill `bits` from these rows of `pack_rows`, by squares of 64 rows and 64 items."""
+@bare_kernel
+def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words, cached: Words) -> None:
+    """Fill `bits` from these rows of `pack_rows`, by squares of 64 rows and 64 items.
+
+    `squares` holds a few side by side, so that this vectorises, and `cached` a word for each row.
+    """
     n_blocks, n_words, _ = bits.shape
-    squares = np.zeros((64, SQUARES_AT_ONCE), np.uint64)  # Side by side, so that this vectorises.
-    cached = np.empty(packed_rows.shape[1], np.uint64)
     for item_word in range(u64((n_blocks * LANES + 63) // 64)):
         for row in range(u64(len(cached))):  # In order, which brings them in far sooner.
             cached[row] = packed_rows[item_word, row]

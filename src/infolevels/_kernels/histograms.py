@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 CHAO_SHEN, NSB = 0, 1
 
@@ -46,7 +46,7 @@ def _distinct(masses: Ints) -> tuple[Floats, Floats]:
     return counts[:n_distinct], repeats[:n_distinct]
 
 
-@kernel
+@helper
 def _chao_shen(counts: Floats, repeats: Floats) -> float:
     total, singles = 0.0, 0.0
     for at in range(len(counts)):
@@ -98,13 +98,13 @@ def _nsb(counts: Floats, repeats: Floats, alphabet: float) -> float:
     return entropy / mass
 
 
-@kernel
+@helper
 def _prior_density(whole: float, alphabet: float) -> float:
     """How fast the prior's mean entropy grows with the log of its total concentration."""
     return _trigamma_deficit(whole / alphabet) - _trigamma_deficit(whole)
 
 
-@kernel
+@helper
 def _trigamma_deficit(x: float) -> float:
     """1 - x ψ'(x + 1), without the cancellation at large x."""
     if x > 10:
@@ -115,12 +115,12 @@ def _trigamma_deficit(x: float) -> float:
     return 1 - x * trigamma
 
 
-@kernel
+@helper
 def _deficit_series(x: float) -> float:
     return (1 / 2 - (1 / 6 - (1 / 30 - 1 / (42 * x * x)) / (x * x)) / x) / x
 
 
-@kernel
+@helper
 def _digamma(x: float) -> float:
     shifted = 0.0
     while x < 10:
@@ -129,7 +129,7 @@ def _digamma(x: float) -> float:
     return shifted + math.log(x) - 0.5 / x - square * (1 / 12 - square * (1 / 120 - square / 252))
 
 
-@kernel
+@helper
 def _log_rising(x: float, n: float) -> float:
     """ln Γ(x + n) - ln Γ(x). Stirling's form keeps the digits that a large x would cancel."""
     if x < 1e4:

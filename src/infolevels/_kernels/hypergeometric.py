@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 # Overlaps this much less likely than the likeliest change no digit of the result.
 NEGLIGIBLE = 1e-18
 
 
-@kernel
+@helper
 def expected_overlap_term(a: int, b: int, n: int, logs: Floats) -> float:
     """E[c ln(c / E[c])] for the overlap c of random subsets of `a` and `b` among `n` elements.
 

@@ -7,7 +7,7 @@ the first column as their fastest axis.
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 u64 = np.uint64
 
@@ -67,7 +67,7 @@ def sum_lattice(
     return sums
 
 
-@kernel
+@helper
 def sum_out(tables: Ints, start: int, stop: int, length: int, stride: int) -> int:
     """Append the table in [start, stop) less one axis, and return where that ends."""
     end = stop
@@ -88,7 +88,7 @@ def sum_out(tables: Ints, start: int, stop: int, length: int, stride: int) -> in
     return end
 
 
-@kernel
+@helper
 def _score(tables: Ints, start: int, stop: int, terms: Floats) -> float:
     score, fours = 0.0, start + (stop - start) % 4
     for cell in range(u64(start), u64(fours)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 u64 = np.uint64
 
@@ -16,11 +16,14 @@ DEVIANCE_STEP = 0.05
 THIN_MARGIN = 2.0
 
 
-@kernel
+@helper
 def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, noisy: bool) -> float:
     """Iterative proportional fitting. Returns the divergence, which stops early under `floor`."""
-    total, n_cells = float(table.sum()), len(table)
-    fitted[:n_cells] = total / n_cells
+    total, n_cells = 0.0, len(table)
+    for cell in range(n_cells):
+        total += table[cell]
+    for cell in range(n_cells):
+        fitted[cell] = total / n_cells
     divergence, tolerance = np.inf, TOLERANCE_NATS
     n_iterations = 2 + MAX_UPDATES // (n_cells * len(shape))
     if noisy:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 from infolevels._kernels.schur import MIN_PIVOT, condition, half_log
 
 u64 = np.uint64
@@ -85,7 +85,7 @@ def sum_all_minors(covariance: Floats, first: int, n_tail: int, start: int, stop
     return sums
 
 
-@kernel
+@helper
 def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) -> None:
     """From lane 0, put in `scratch[0]` each lane's determinant, or the target's variance."""
     scratch[0, 0], n_lanes = 1.0, u64(1)
@@ -111,7 +111,7 @@ def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) ->
         scratch[0, lane] = entries[lane] if entries[lane] > MIN_PIVOT else np.nan
 
 
-@kernel
+@helper
 def _half_logs(values: Floats, base: float) -> None:
     """In place, `base` plus half the log. The C library's log would not vectorise."""
     for at in range(u64(len(values))):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper
 
 u64 = np.uint64
 
@@ -17,23 +17,11 @@ class Moments(NamedTuple):
     choose: Ints
 
 
-class Scratch(NamedTuple):
-    tables: Ints
-    ranks: Ints  # For each cell of the prefix: its number of items, their rank, and that above 0.
-    occupied: Ints
-
-
-@kernel
-def new_scratch(moments: Moments, max_cells: int) -> Scratch:
-    n_rows = (len(moments.counts) + 1) * max_cells
-    tables = np.empty(n_rows * (moments.first_item[-1] + 1), np.int32)
-    return Scratch(tables, np.zeros((max_cells, 3), np.int64), np.empty(n_rows, np.int64))
-
-
-@kernel
+@helper
 def score_prefix(
     prefix: Ints, moments: Moments, counted: Ints, first_slot: int, first_row: int, band: int,
-    n_lists: int, terms: Floats, directed: bool, scratch: Scratch, scores: Floats,
+    n_lists: int, terms: Floats, directed: bool, tables: Ints, ranks: Ints, occupied: Ints,
+    scores: Floats,
 ) -> None:  # fmt: skip
     """For each last variable, Σ `terms[count]` over the subset's cells.
 
@@ -41,12 +29,11 @@ def score_prefix(
     and are stored if `moments` has room for them.
     """
     stored, first_of_size, first_item, choose = moments
-    tables, ranks, occupied = scratch
     depth, n_classes, n_last = len(prefix), len(stored), prefix[0]
     n_items, n_seconds = first_item[n_last], first_item[n_last + 1] - first_item[n_last]
     width = n_items + 1
 
-    n_cells = 1
+    n_cells = 1  # Each gets its number of items, their rank, and their rank above item 0.
     for variable in prefix:
         cell = n_cells
         for item in range(first_item[variable], first_item[variable + 1]):
@@ -114,7 +101,7 @@ def score_prefix(
         _add_scores(tables, occupied, n_occupied, first_item, n_last, terms, is_pooled, scores)
 
 
-@kernel
+@helper
 def _add_scores(
     tables: Ints, rows: Ints, n_rows: np.uint64, first_item: Ints, n_last: int, terms: Floats,
     negated: int, scores: Floats,

@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints, Words
-from infolevels._core.jit import kernel
+from infolevels._core.arrays import Floats, Ints, Words, aligned
+from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.bitmaps import STRIP_WORDS, Bitmaps
-from infolevels._kernels.moments import Moments, new_scratch, score_prefix
+from infolevels._kernels.moments import Moments, score_prefix
 from infolevels._kernels.popcount import LANES, count_tile
-from infolevels._kernels.subsets import advance, subset_at
+from infolevels._kernels.subsets import advance, set_subset
 
 u64 = np.uint64
 
@@ -38,41 +38,79 @@ class Sizes(NamedTuple):
     band: int  # items, in whole tiles
 
 
-@kernel
-def sum_scores(
-    bitmaps: Bitmaps, moments: Moments, terms: Floats, directed: bool, order: int,
-    first_pivot: int, n_pivots: int, start: int, stop: int, sizes: Sizes,
-    each: Floats, first_ranks: Ints,
-) -> tuple[Floats, int, int]:  # fmt: skip
-    """For each variable, the summed score of its subsets within steps [start, stop).
-
-    A step is a head with a second variable, in rank order. If `each` has room, it gets every
-    subset's score, and `first_ranks` the rank of each prefix's first subset. Returns how many too.
-    """
-    first_item, n_classes = moments.first_item, len(moments.counts)
-    n_variables, n_segments = len(first_item) - 1, len(bitmaps.first_word) - 1
-    end_pivot = first_pivot + n_pivots
-    n_walked = end_pivot - 1 if n_pivots else n_variables
-    depth = order - 2 - (n_pivots > 0)
+class Scratch(NamedTuple):
+    """Made in Python, since each kind of array that a kernel makes slows its compiling."""
 
     # At each depth of the head: by list and then segment, the words that are not empty.
-    words = np.empty((depth + 1, sizes.masks + 1), np.int32)
-    masks = np.empty((depth + 1, sizes.masks + 1), np.uint64)
-    bounds = np.zeros((depth + 1, sizes.lists * n_segments + 1), np.int32)
-    n_lists = np.ones(depth + 1, np.int64)
-    for word in range(bitmaps.bits.shape[1]):
-        words[0, word], masks[0, word] = word, ~u64(0)
-    for segment in range(n_segments + 1):
-        bounds[0, segment] = bitmaps.first_word[segment]
+    words: Ints
+    masks: Words
+    bounds: Ints
+    n_lists: Ints
+    tiles: Words
+    counted: Ints
+    tables: Ints
+    ranks: Ints
+    occupied: Ints
+    scores: Floats
+    members: Ints
+    prefix: Ints
 
-    slots_per_class = first_item[end_pivot] - first_item[first_pivot] if n_pivots else 1
+
+def new_scratch(
+    bitmaps: Bitmaps, n_classes: int, n_slots: int, n_items: int, order: int, depth: int,
+    n_variables: int, sizes: Sizes,
+) -> Scratch:  # fmt: skip
+    """For heads of `depth` variables."""
+    n_words, n_segments = bitmaps.bits.shape[1], len(bitmaps.first_word) - 1
+    words = np.empty((depth + 1, sizes.masks + 1), np.int32)
+    masks = np.empty(words.shape, np.uint64)
+    bounds = np.zeros((depth + 1, sizes.lists * n_segments + 1), np.int32)
+    words[0, :n_words], masks[0, :n_words] = np.arange(n_words), ~u64(0)
+    bounds[0, : n_segments + 1] = bitmaps.first_word
     # An odd number of tiles a row keeps a tile's rows in different sets of the cache.
-    width = LANES * ((first_item[n_walked] // LANES + 1) | 1)
-    counted = np.empty((n_classes * slots_per_class, sizes.lists * sizes.band, width), np.int32)
-    tiles = np.empty((BAND_TILES * STRIP_WORDS, LANES), np.uint64)
-    scratch = new_scratch(moments, sizes.cells)
-    scores, sums = np.empty(n_variables, np.float64), np.zeros(n_variables, np.float64)
-    members, prefix = subset_at(start, depth + 1, moments.choose), np.empty(order - 1, np.int64)
+    width, n_rows = LANES * ((n_items // LANES + 1) | 1), (n_classes + 1) * sizes.cells
+    return Scratch(
+        words, masks, bounds, np.ones(depth + 1, np.int64),
+        tiles=aligned((BAND_TILES * STRIP_WORDS, LANES), np.uint64),
+        counted=aligned((n_classes * n_slots, sizes.lists * sizes.band, width), np.int32),
+        tables=np.empty(n_rows * (n_items + 1), np.int32),
+        ranks=np.zeros((sizes.cells, 3), np.int64),
+        occupied=np.empty(n_rows, np.int64),
+        scores=np.empty(n_variables),
+        members=np.empty(depth + 1, np.int64),
+        prefix=np.empty(order - 1, np.int64),
+    )  # fmt: skip
+
+
+@bare_kernel
+def sum_scores(
+    bitmaps: Bitmaps, moments: Moments, terms: Floats, directed: bool, first_pivot: int,
+    n_pivots: int, start: int, stop: int, band: int, scratch: Scratch,
+    sums: Floats, each: Floats, first_ranks: Ints,
+) -> tuple[int, int]:  # fmt: skip
+    """Add to each variable's sum the scores of its subsets within steps [start, stop).
+
+    A step is a head with a second variable, in rank order. If `each` has room, it gets every
+    subset's score, and `first_ranks` the rank of each prefix's first subset. Returns how many.
+    """
+    (
+        words,
+        masks,
+        bounds,
+        n_lists,
+        tiles,
+        counted,
+        tables,
+        ranks,
+        occupied,
+        scores,
+        members,
+        prefix,
+    ) = scratch
+    first_item, n_segments = moments.first_item, len(bitmaps.first_word) - 1
+    end_pivot, depth = first_pivot + n_pivots, len(members) - 1
+    n_walked = end_pivot - 1 if n_pivots else len(sums)
+    set_subset(members, start, moments.choose)
     unchanged, n_listed, n_runs = 0, 0, 0
     while start < stop:
         for position in range(depth + 1):
@@ -87,11 +125,11 @@ def sum_scores(
         first = prefix[0]
         end, limit = first + 1, min(prefix[1] if depth else n_walked, first + stop - start)
         base = first_item[first] // LANES * LANES
-        while end < limit and first_item[end + 1] <= base + sizes.band:
+        while end < limit and first_item[end + 1] <= base + band:
             end += 1
         _count_band(
             bitmaps, words[depth], masks[depth], bounds[depth], n_lists[depth],
-            first_item[first], first_item[end], first_item[end - 1], sizes.band, tiles, counted,
+            first_item[first], first_item[end], first_item[end - 1], band, tiles, counted,
         )  # fmt: skip
 
         for second in range(first, end):
@@ -103,14 +141,14 @@ def sum_scores(
                     prefix[depth + 1] = pivot
                     first_slot = first_item[pivot] - first_item[first_pivot]
                 score_prefix(
-                    prefix, moments, counted, first_slot, first_item[second] - base, sizes.band,
-                    n_lists[depth], terms, directed, scratch, scores,
+                    prefix, moments, counted, first_slot, first_item[second] - base, band,
+                    n_lists[depth], terms, directed, tables, ranks, occupied, scores,
                 )  # fmt: skip
                 prefix_sum, rank = 0.0, 0
                 for last in range(u64(second)):
                     sums[last] += scores[last]
                     prefix_sum += scores[last]
-                for position in range(order - 1):
+                for position in range(len(prefix)):
                     sums[u64(prefix[position])] += prefix_sum
                     rank += moments.choose[position + 2, u64(prefix[position])]
                 if len(each):
@@ -121,10 +159,10 @@ def sum_scores(
         start += end - first
         members[0] = end - 2
         unchanged = advance(members)
-    return sums, n_listed, n_runs
+    return n_listed, n_runs
 
 
-@kernel
+@helper
 def _narrow(
     bits: Words, low: int, high: int, level: int, n_lists: int, n_segments: int,
     words: Ints, masks: Words, bounds: Ints,
@@ -145,7 +183,7 @@ def _narrow(
                 bounds[below, u64(n_done)] = end
 
 
-@kernel
+@helper
 def _count_band(
     bitmaps: Bitmaps, words: Ints, masks: Words, bounds: Ints, n_lists: int,
     low: int, high: int, n_lower: int, band: int, tiles: Words, counted: Ints,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 from infolevels._kernels.histograms import histogram_entropy
 
 u64 = np.uint64
@@ -59,7 +59,11 @@ def list_rows(codes: Ints, n_states: Ints) -> tuple[Ints, Ints, Ints]:
     for variable in range(len(codes)):
         first_list[variable + 1] = first_list[variable] + n_states[variable]
     bounds = np.zeros(first_list[-1] + 1, np.int64)
-    rows = np.empty(np.count_nonzero(codes), np.int32)
+    n_listed = 0
+    for variable in range(len(codes)):
+        for row in range(codes.shape[1]):
+            n_listed += codes[variable, row] != 0
+    rows = np.empty(n_listed, np.int32)
     visited = np.empty(codes.shape[1] + 1, np.int32)
     for variable in range(len(codes)):
         first, n_visited = first_list[variable], u64(0)
@@ -95,7 +99,7 @@ def new_partitions(counts: Ints, n_slots: int) -> Partitions:
     return Partitions(labels, masses, n_cells, log_alphabets, moved, touched, successor, total)
 
 
-@kernel
+@helper
 def copy_slot(parts: Partitions, source: int, slot: int, with_rows: bool) -> None:
     labels, masses = parts.labels, parts.masses
     parts.n_cells[slot] = parts.n_cells[source]
@@ -107,7 +111,7 @@ def copy_slot(parts: Partitions, source: int, slot: int, with_rows: bool) -> Non
             labels[slot, row] = labels[source, row]
 
 
-@kernel
+@helper
 def cell_term(count: int, table: Floats, even: bool, offset: float) -> float:
     if count < len(table):
         return table[u64(count)]
@@ -115,7 +119,7 @@ def cell_term(count: int, table: Floats, even: bool, offset: float) -> float:
     return count * math.log(count - count % 2) if even else count * math.log(count) - offset
 
 
-@kernel
+@helper
 def whole_term(count: int, table: Floats, offset: float) -> float:
     return table[count] if count < len(table) else count * math.log(count) - offset
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infolevels._core.arrays import Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 Singles = NDArray[np.float32]
 
@@ -74,13 +74,13 @@ def codes_of_maxima(own: Singles, table: Singles, codes: Ints, weights: Singles)
     return chosen
 
 
-@kernel
+@helper
 def _fill_units(mine: Singles, other: Singles, units: Singles) -> None:
     for k in range(len(units)):
         units[k] = max(mine[k] + other[k], np.float32(0))
 
 
-@kernel
+@helper
 def _keep_larger(outputs: Singles, code: np.int32, best: Singles, winners: Ints) -> None:
     for k in range(len(best)):
         output, held, winner = outputs[k], best[k], winners[k]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 u64 = np.uint64
 
@@ -17,7 +17,7 @@ u64 = np.uint64
 MIN_PIVOT = 1e-11
 
 
-@kernel
+@helper
 def half_log(variance: float) -> float:
     return 0.5 * math.log(variance) if variance > MIN_PIVOT else np.nan
 
@@ -76,7 +76,7 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
             return sums
 
 
-@kernel
+@helper
 def condition(levels: Floats, depth: int, index: int, first: int, for_leaves: bool) -> None:
     """Condition the variables below `index` on it. Leaves need the diagonal and the target only."""
     here, below = u64(depth), u64(depth + 1)
@@ -88,7 +88,7 @@ def condition(levels: Floats, depth: int, index: int, first: int, for_leaves: bo
         levels[below, i, i] = levels[here, i, i] - slope * levels[here, index, i]
 
 
-@kernel
+@helper
 def _eliminate(matrix: Floats, n_steps: int, gains: Floats) -> None:
     """Condition index 0 on indices 1 to `n_steps` in turn, in place, and record each gain."""
     for step in range(1, n_steps + 1):

@@ -3,14 +3,14 @@
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 from infolevels._kernels.groups import CONNECTED, GAIN, INFORMATION, SIZE_OF_SUM, SUM
-from infolevels._kernels.subsets import run_length, subset_at
+from infolevels._kernels.subsets import run_length, set_subset
 
 u64 = np.uint64
 
 
-@kernel
+@helper
 def _rank_without(members: Ints, one: int, other: int, choose: Ints) -> int:
     rank, place = 0, 0
     for position in range(len(members)):
@@ -34,8 +34,9 @@ def screen(
     ranks, kept = np.empty(len(entropies), np.int64), np.empty(len(entropies), np.float64)
     bounds, is_sum = np.empty(n_variables, np.float64), kind in (SUM, SIZE_OF_SUM)
     one_less, two_less = first_of_size[size - 1], first_of_size[max(size - 2, 0)]
+    members = np.empty(size, np.int64)
     for first_rank in first_ranks:
-        members = subset_at(first_rank, size, choose)
+        set_subset(members, first_rank, choose)
         length = u64(run_length(members, n_variables))
         for last in range(length):
             joint = entropies[at + last]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 # Larger than any rank in use, and safe to add to itself.
 _SATURATED = 2**61
@@ -21,25 +21,34 @@ def binomials(n: int, k: int) -> Ints:
 
 @kernel
 def subset_at(rank: int, size: int, choose: Ints) -> Ints:
-    """The subset with this rank, which is Σ C(member, position + 1)."""
     members = np.empty(size, np.int64)
-    for position in range(size - 1, -1, -1):
-        member = np.searchsorted(choose[position + 1], rank, side="right") - 1
+    set_subset(members, rank, choose)
+    return members
+
+
+@helper
+def set_subset(members: Ints, rank: int, choose: Ints) -> None:
+    """To the one with this rank, which is Σ C(member, position + 1)."""
+    for position in range(len(members) - 1, -1, -1):
+        member, above = 0, choose.shape[1]
+        while above - member > 1:  # Numba's own bisection takes far longer to compile.
+            middle = (member + above) // 2
+            member, above = (
+                (middle, above) if choose[position + 1, middle] <= rank else (member, middle)
+            )
         members[position] = member
         rank -= choose[position + 1, member]
-    return members
 
 
 @kernel
 def subsets_at(ranks: Ints, size: int, choose: Ints) -> Ints:
     subsets = np.empty((len(ranks), size), np.int64)
     for at in range(len(ranks)):
-        for position, member in enumerate(subset_at(ranks[at], size, choose)):
-            subsets[at, position] = member
+        set_subset(subsets[at], ranks[at], choose)
     return subsets
 
 
-@kernel
+@helper
 def advance(members: Ints) -> int:
     """Step to the next subset in place. Returns how many of the largest members stayed."""
     size = len(members)
@@ -51,7 +60,7 @@ def advance(members: Ints) -> int:
     return 0
 
 
-@kernel
+@helper
 def run_length(members: Ints, n_variables: int) -> int:
     """How many subsets differ from this one at most in their lowest member."""
     return int(members[1]) if len(members) > 1 else n_variables
@@ -59,8 +68,9 @@ def run_length(members: Ints, n_variables: int) -> int:
 
 @kernel
 def place_runs(values: Floats, first_ranks: Ints, size: int, choose: Ints, by_rank: Floats) -> None:
-    at = 0
+    at, members = 0, np.empty(size, np.int64)
     for rank in first_ranks:
-        for offset in range(run_length(subset_at(rank, size, choose), choose.shape[1] - 1)):
+        set_subset(members, rank, choose)
+        for offset in range(run_length(members, choose.shape[1] - 1)):
             by_rank[rank + offset] = values[at]
             at += 1

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infolevels._core.arrays import Flags, Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 u64 = np.uint64
 
@@ -96,7 +96,7 @@ def gibbs_sweep(
                 n_active += 1
 
 
-@kernel
+@helper
 def _flips(reluctance: float, uniform: float) -> int:
     """1 with probability 1 / (1 + exp(reluctance)). A few terms of its series settle most draws."""
     series = 2 + reluctance * (1 + reluctance * (0.5 + reluctance / 6))
@@ -105,7 +105,7 @@ def _flips(reluctance: float, uniform: float) -> int:
     return int(1 / (1 + math.exp(reluctance)) > uniform)
 
 
-@kernel
+@helper
 def _draw(weights: Floats, n_states: int, uniform: float) -> int:
     """A state, by log-weights relative to state 0's. They are overwritten."""
     peak = 0.0
@@ -121,7 +121,7 @@ def _draw(weights: Floats, n_states: int, uniform: float) -> int:
     return drawn
 
 
-@kernel
+@helper
 def _drift(
     couplings: NDArray[np.float32], fields: NDArray[np.float32], active: Ints, n_active: int,
     item: int, offset: int, change: float,

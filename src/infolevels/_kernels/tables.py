@@ -3,7 +3,7 @@
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 from infolevels._kernels.lattice import sum_out
 from infolevels._kernels.partition import CountTerms, cell_term, whole_term
 from infolevels._kernels.subsets import advance, subset_at
@@ -63,7 +63,7 @@ def sum_table_gains(
     return sums[:n_variables]
 
 
-@kernel
+@helper
 def summed_entropy(tables: Ints, start: int, stop: int, total: int, terms: CountTerms) -> float:
     """The table's entropy times its total."""
     cell_terms, whole_terms, even, offset, _ = terms

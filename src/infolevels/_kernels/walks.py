@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 from infolevels._kernels.partition import (
     CountTerms,
     Partitions,
@@ -51,14 +51,14 @@ def sum_entropies(
     return sums
 
 
-@kernel
+@helper
 def _set_focus(parts: Partitions, lists: RowLists, focus: int, terms: CountTerms) -> None:
     """From slot 0, put the empty context in slot 1, and in slot 2 the same split by the focus."""
     refine(parts, SLOT_0, SLOT_1, lists, focus, terms, YES, YES)
     refine(parts, SLOT_0, SLOT_2, lists, focus, terms, YES, NO)
 
 
-@kernel
+@helper
 def _gain(
     parts: Partitions, source: int, slot: int, lists: RowLists, variable: int,
     terms: CountTerms, with_rows: bool,

@@ -1,6 +1,7 @@
 """Choose a back end for a table, and give each column the form that it needs."""
 
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from infolevels._core import limits
 from infolevels._core.arrays import Ints
+from infolevels._core.blas import one_blas_thread
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels.data import binning
@@ -26,6 +28,8 @@ from infolevels.search.scorers import CountScorer, GaussianScorer, Scorer
 from infolevels.search.scores import Score
 
 GAUSSIAN_ESTIMATORS = ("gaussian", "copula")
+# Fewer multiplications than this are not worth waking the linear algebra library's threads for.
+MIN_SHARED_PRODUCT = 10**9
 
 
 @dataclass(frozen=True)
@@ -167,7 +171,9 @@ def gaussian_backend(
     values /= scales
     directed = samples.target is not None
     infinity = _copies(samples) if copula else None
-    if infinity is None and (tied := collinear_columns(values)):
+    with one_blas_thread() if len(values) * values.size < MIN_SHARED_PRODUCT else nullcontext():
+        tied = collinear_columns(values) if infinity is None else []
+    if tied:
         holds_target = directed and len(samples.columns) in tied
         infinity = Infinity([columns[i].name for i in tied], len(tied) - holds_target)
     engine = partial(

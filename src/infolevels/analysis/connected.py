@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from infolevels._core.arrays import Floats
+from infolevels._core.blas import one_blas_thread
 from infolevels._core.errors import InputError, warn
 from infolevels._core.options import Seed, Unit, per_nat
 from infolevels.analysis.profiling import requested_order
@@ -87,7 +87,7 @@ def connected_information(
 
     def by_order(rows: Rows) -> Floats:
         # These products are too small to share, and idle BLAS threads slow a busy machine manyfold.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             return np.diff(explained_dependence(_joint(rows, shape), highest, tolerance))
 
     values = by_order(backend.rows)

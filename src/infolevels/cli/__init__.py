@@ -1,5 +1,6 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -15,6 +16,8 @@ from infolevels.cli.orders import orders
 from infolevels.cli.scan import scan
 from infolevels.cli.terminal import note
 from infolevels.cli.tree import tree
+
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (orders, scan, tree, compare, ensemble):
@@ -51,3 +54,12 @@ def main() -> None:
     except MemoryError:
         note("Error: This needs more memory than is free. Take fewer columns (--keep) or rows.")
         raise SystemExit(2) from None
+
+
+def program() -> None:
+    """`main` as a whole process, which spares it a fifth of a short run in collecting garbage."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main()
+    finally:
+        gc.freeze()

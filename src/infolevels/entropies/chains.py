@@ -18,8 +18,6 @@ from infolevels.entropies.refinement import Refiner
 SECONDS_PER_ROW, SECONDS_PER_VALUE = 0.7e-9, 0.08e-9
 SECONDS_PER_CELL, SECONDS_PER_STEP = 8e-9, 100e-9
 MAX_CELLS = 2**18
-# Fewer rows are refined in no time, and a first run need not wait for another kernel to compile.
-MIN_ROWS = 2000
 
 
 class ChainCounter:
@@ -61,7 +59,7 @@ class ChainCounter:
             n_states, seconds = self._refiner.n_states, np.inf
             variables, held = np.split(n_states, [self._refiner.n_variables])
             fits = self._can_tabulate and largest_product(n_states, length) <= MAX_CELLS
-            if fits and self._n_rows >= MIN_ROWS:
+            if fits:
                 n_cells = held.prod() * mean_product(variables, max(length - len(held), 0))
                 seconds = self._n_rows * (SECONDS_PER_ROW + SECONDS_PER_VALUE * length)
                 seconds += SECONDS_PER_CELL * n_cells + SECONDS_PER_STEP * length

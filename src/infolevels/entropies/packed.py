@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints, Words
+from infolevels._core.arrays import Floats, Ints, Words, aligned
 from infolevels._core.parallel import INLINE, Runner
 from infolevels._core.workload import Workload
-from infolevels._kernels.bitmaps import Bitmaps, pack_rows, sort_rows, transpose
+from infolevels._kernels.bitmaps import SQUARES_AT_ONCE, Bitmaps, pack_rows, sort_rows, transpose
 from infolevels._kernels.moments import Moments
-from infolevels._kernels.packed import sum_scores
+from infolevels._kernels.packed import new_scratch, sum_scores
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials, subset_at
 from infolevels.data.rows import Rows
@@ -36,8 +36,8 @@ class PackedCounter(SubsetCounter):
 
     def with_rows(self, rows: Rows) -> Self:
         """A surrogate in which only the target has moved shares the packed variables."""
-        other, n = super().with_rows(rows), len(self._order)
-        if not (self._directed and np.array_equal(rows.values[:n], self._rows.values[:n])):
+        other = super().with_rows(rows)
+        if rows.variables_from is not self._rows.values:
             other._packed_rows = None
         other._singles = None
         return other
@@ -72,29 +72,29 @@ class PackedCounter(SubsetCounter):
             return Counted(entropies, entropies, np.zeros(1, np.int64))
         schedule, n = self._planner.schedule(order), len(self._order)
         assert schedule is not None
-        parts = []
-        while start < stop:
-            group = int(np.searchsorted(schedule.first_step, start, side="right")) - 1
-            offset, end = schedule.first_step[group : group + 2].tolist()
-            steps, start = (start - offset, min(stop, end) - offset), end
-            low, high, bitmaps = n, n, by_class
-            if schedule.first_pivot is not None:
-                low, high = schedule.first_pivot[group : group + 2].tolist()
-                bitmaps = self._bitmaps(low, high)
-            n_prefixes = listed * max(high - low, 1) * (steps[1] - steps[0])
-            first, last = (_first_rank(s, order - (high > low), moments.choose) for s in steps)
-            each = np.empty(listed * max(high - low, 1) * (last - first))
-            first_ranks = np.empty(n_prefixes, np.int64)
-            sizes = self._planner.sizes(order, high > low, bitmaps.bits.shape[1])
-            sums, n_listed, n_runs = sum_scores(
-                bitmaps, moments, terms, self._directed, order, low, high - low, *steps, sizes,
-                each, first_ranks,
+        sums, each, first_ranks = np.zeros(n), [], []
+        for low, high, first, end in schedule.groups(start, stop):
+            n_pivots = high - low
+            bitmaps = self._bitmaps(low, high) if n_pivots else by_class
+            sizes = self._planner.sizes(order, n_pivots > 0, bitmaps.bits.shape[1])
+            n_slots = self._first_item[high] - self._first_item[low] if n_pivots else 1
+            scratch = new_scratch(
+                bitmaps, self._n_classes, n_slots, self._first_item[high], order,
+                order - 2 - (n_pivots > 0), n, sizes,
             )  # fmt: skip
-            parts.append(Counted(sums, each[:n_listed], first_ranks[:n_runs]))
-        if len(parts) == 1:
-            return parts[0]
-        all_sums, *lists = zip(*parts, strict=True)
-        return Counted(np.sum(all_sums, axis=0), *map(np.concatenate, lists))
+            size, room = order - (n_pivots > 0), listed * max(n_pivots, 1)
+            ranks = [room and _first_rank(step, size, moments.choose) for step in (first, end)]
+            scores = np.empty(room * (ranks[1] - ranks[0]))
+            runs = np.empty(room * (end - first), np.int64)
+            n_listed, n_runs = sum_scores(
+                bitmaps, moments, terms, self._directed, low, n_pivots, first, end, sizes.band,
+                scratch, sums, scores, runs,
+            )  # fmt: skip
+            each.append(scores[:n_listed])
+            first_ranks.append(runs[:n_runs])
+        if len(each) == 1:
+            return Counted(sums, each[0], first_ranks[0])
+        return Counted(sums, np.concatenate(each), np.concatenate(first_ranks))
 
     def _first_order(self, by_class: Bitmaps, moments: Moments, terms: Floats) -> Floats:
         """It needs no walk."""
@@ -131,9 +131,13 @@ class PackedCounter(SubsetCounter):
             rows.values, self._column_states, rows.counts, columns, high - low
         )
         n_items = int(self._first_item[high - (high > low)])
-        bits = _aligned((-(-n_items // LANES), len(order) // 64, LANES))
+        bits = aligned((-(-n_items // LANES), len(order) // 64, LANES), np.uint64)
         assert self._packed_rows is not None
-        transpose(self._packed_rows, order, bits)
+        squares, cached = (
+            aligned((64, SQUARES_AT_ONCE), np.uint64),
+            np.empty_like(self._packed_rows[0]),
+        )
+        transpose(self._packed_rows, order, bits, squares, cached)
         return Bitmaps(bits, *segments)
 
 
@@ -141,11 +145,3 @@ def _first_rank(step: int, size: int, choose: Ints) -> int:
     """Among the subsets of this size, that of the first whose prefix has this rank."""
     members = subset_at(step, size - 1, choose).tolist()
     return sum(math.comb(member + 1, place) for place, member in enumerate(members, 2))
-
-
-def _aligned(shape: tuple[int, ...]) -> Words:
-    """An array that starts on a cache line, so that no block of lanes straddles two."""
-    size = math.prod(shape)
-    buffer = np.empty(size + LANES, np.uint64)
-    start = -buffer.ctypes.data // 8 % LANES
-    return buffer[start : start + size].reshape(shape)

@@ -4,6 +4,7 @@ More pivots share each count among more subsets, but cut the rows into more and 
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,7 @@ SECONDS_PER_PREFIX = 80e-9
 SECONDS_PER_TERM = 10e-9
 SECONDS_PER_PACKED_BIT = 0.12e-9
 SECONDS_PER_SORTED_ROW, SECONDS_PER_MOVED_WORD, SECONDS_PER_SORT = 2.5e-9, 1.5e-9, 40e-6
+SECONDS_TO_START = 0.3e-3
 # What ending a segment costs, in words.
 WORDS_PER_SEGMENT = 4
 MAX_PIVOT_BITS = 9
@@ -40,9 +42,18 @@ MAX_PIVOT_BITS = 9
 class Schedule:
     """Group g has the pivots and the steps from its entries here up to the next group's."""
 
-    first_pivot: Ints | None  # With none, there is one group.
+    first_pivot: Ints  # With no pivots, there is one empty group past the variables.
     first_step: Ints
     work: Workload
+
+    def groups(self, start: int, stop: int) -> Iterator[tuple[int, int, int, int]]:
+        """Those that these steps reach: each one's range of pivots, and of its own steps."""
+        while start < stop:
+            group = int(np.searchsorted(self.first_step, start, side="right")) - 1
+            low, high = self.first_pivot[group : group + 2].tolist()
+            first, end = self.first_step[group : group + 2].tolist()
+            yield low, high, start - first, min(stop, end) - first
+            start = end
 
 
 class Planner:
@@ -83,7 +94,7 @@ class Planner:
         if order == 1:
             per_row = SECONDS_PER_TERM + SECONDS_PER_PACKED_BIT * self._n_items
             seconds = per_row * self._total + self._sort_seconds(self._total, self._n_items)
-            return Schedule(None, np.array([0, 1]), Workload(1, seconds + 5 * SECONDS_PER_SORT))
+            return self._one_group(Workload(1, seconds + SECONDS_TO_START))
         if (
             self._thread_bytes(order, False, self._n_classes, self._n_classes)
             > MAX_BYTES_PER_THREAD
@@ -104,7 +115,10 @@ class Planner:
         counting = self._counting_seconds(ends, order - 2, n_words, self._n_classes, order - 2, 1)
         seconds = np.diff(counting + self._scoring_seconds(ends, order))
         work = Workload(int(n_steps.sum()), seconds.sum(), stretches=(n_steps, seconds))
-        return Schedule(None, np.array([0, work.n_steps]), work)
+        return self._one_group(work)
+
+    def _one_group(self, work: Workload) -> Schedule:
+        return Schedule(np.full(2, len(self._n_states)), np.array([0, work.n_steps]), work)
 
     def _with_pivots(self, order: int, n_bits: int) -> Schedule | None:
         """In groups that each have about 2 ** `n_bits` patterns."""

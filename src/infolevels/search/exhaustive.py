@@ -20,6 +20,8 @@ from infolevels.search.leaders import Batch, Leaders, as_batch
 from infolevels.search.scorers import CountScorer, Scorer
 
 SECONDS_PER_BOUND = 4e-9
+# Fewer seconds than these are not worth a first run's wait for more kernels to compile.
+MIN_SAVING = 4e-3
 FIRST_BATCH, LARGEST_BATCH = 8, 16_384
 MAX_LISTED = 2**22
 
@@ -37,7 +39,7 @@ class Exhaustive:
         screening = SECONDS_PER_BOUND * min(self.n_groups, 10**100)
         self.is_on_device = False
         if isinstance(scorer, CountScorer) and (packed := scorer.packed()) is not None:
-            if (seconds := packed.seconds(order) + screening) < self.seconds:
+            if (seconds := packed.seconds(order) + screening) < self.seconds - MIN_SAVING:
                 self._packed, self.seconds = packed, seconds
             # The predicted time stays, so that the device does not change the number of surrogates.
             if (counter := scorer.on_device(order)) is not None:
@@ -96,8 +98,10 @@ class Exhaustive:
         scorer, score = self.scorer, self.scorer.score
         # An inline runner asks for every step at once, and cheap steps make for long chunks.
         n_at_once = 1 + MAX_LISTED * walk.workload.n_steps // self.n_groups
-        for first in range(start, stop, n_at_once):
-            _, entropies, first_ranks = walk.count(first, min(first + n_at_once, stop))
+        while start < stop:  # A small first piece sets a floor, which spares sorting the rest.
+            n_steps = n_at_once if leaders.floor > -math.inf else 1 + (stop - start) // 16
+            first, start = start, min(start + min(n_steps, n_at_once), stop)
+            _, entropies, first_ranks = walk.count(first, start)
             ranks, bounds = screen(
                 entropies, first_ranks, self.order, walk.smaller, walk.first_of_size, choose,
                 scorer.directed, score.kind, score.weights(self.order), leaders.floor,

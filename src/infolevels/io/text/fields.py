@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-import clevercsv
-
 from infolevels._core.errors import InputError
 from infolevels.io.text.numbers import is_number
 
@@ -79,6 +77,8 @@ def find_delimiter(sample: str) -> str:
     if len(best) == 1 or best[0] == "\t":  # No cell holds a tab.
         return best[0]
     n_lines = max(2, SAMPLE_CHARACTERS // len(lines[-1]))
+    import clevercsv  # It takes a fifth of a second to load, and most files do without.
+
     dialect = clevercsv.Detector().detect("\n".join(lines[-n_lines:]), delimiters=best)
     if dialect is None or not dialect.delimiter:
         raise InputError("Cannot tell what separates the columns. Name it with --delimiter.")

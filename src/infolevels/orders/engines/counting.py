@@ -22,6 +22,7 @@ from infolevels.entropies.tables import TableCounter
 from infolevels.orders.engines.base import Engine
 
 MAX_DENSE_TOTAL = 2**31 - 1
+MANY_CELLS = 10**6
 
 
 class CountingEngine(Engine):
@@ -83,14 +84,16 @@ class CountingEngine(Engine):
         return TableCounter(self.rows, self._n_states, self.directed, self.estimator)
 
     def base_entropy(self) -> float:
-        n = self.n_variables
-        if not self.directed and self._is_dense:
-            if self._packed.seconds(1) < self.refiner.set_up_seconds:
-                return math.fsum(self._packed.single_entropies()) / n
-        elif self._is_dense and self.rows.total <= MAX_TABULATED_COUNT:
-            return self._target_entropy(dense=True)
+        n, rows = self.n_variables, self.rows
         variables = [n] if self.directed else range(n)
-        return float(np.mean([self.refiner.joint([variable])[0] for variable in variables]))
+        if not self._is_dense or rows.total > max(MAX_TABULATED_COUNT, len(rows.counts)):
+            return float(np.mean([self.refiner.joint([variable])[0] for variable in variables]))
+        is_large = not self.directed and rows.values.size > MANY_CELLS
+        if is_large and self._packed.seconds(1) < self.refiner.set_up_seconds:
+            return math.fsum(self._packed.single_entropies()) / n
+        terms = self.estimator.entropy_terms(rows.total)
+        masses = (np.bincount(rows.values[variable], rows.counts) for variable in variables)
+        return float(np.mean([terms[counts.astype(np.intp)].sum() for counts in masses]))
 
     @property
     def _is_dense(self) -> bool:
@@ -142,7 +145,7 @@ class CountingEngine(Engine):
             table = self.rows, self._n_states, self.directed
             sums += list(lattice_sums(*table, self.estimator, top, runner))
         sums += [self.refiner.entropy_sums(k, runner) for k in range(top + 1, len(kernels) + 1)]
-        return self._gains_from_sums(sums, self._target_entropy(dense=top > 0))
+        return self._gains_from_sums(sums, self.base_entropy() if self.directed else 0.0)
 
     def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
         return self._chains.gains(chains, runner, "Sampling subsets")[0]
@@ -153,10 +156,3 @@ class CountingEngine(Engine):
             return float(refiner.entropy_sums(size, runner).sum() / (size * math.comb(n, size)))
         alone = refiner.joint(range(size))[0]
         return refiner.joint([n, *range(size)])[0] - alone if self.directed else alone
-
-    def _target_entropy(self, dense: bool) -> float:
-        """0 without a target. The dense kernels' resamples would build a refiner for this alone."""
-        if not self.directed or not dense:
-            return self.base_entropy() if self.directed else 0.0
-        masses = np.bincount(self.rows.values[-1], self.rows.counts).astype(np.intp)
-        return float(self.estimator.entropy_terms(self.rows.total)[masses].sum())

@@ -1,0 +1,141 @@
+"""On a real cluster of worker processes."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import cloudpickle
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+
+import infolevels as il
+from infolevels._core import cluster, parallel
+from infolevels._core.checkpoint import Stage
+from tests.long_runs import ANALYSES
+
+WIDE = np.random.default_rng(0).integers(2, size=(20_000, 110), dtype=np.int8)
+
+
+@pytest.fixture(scope="module")
+def client():
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=True, **local,
+            worker_dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+        ) as running,
+        Client(running) as client,
+    ):  # fmt: skip
+        yield client
+
+
+def on_cluster(analysis, *arguments, **options):
+    with joblib.parallel_config(backend="dask"):
+        return analysis(*arguments, **options)
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_one_thread_two_threads_and_a_cluster_agree_to_the_bit(client, name):
+    one, two = (ANALYSES[name](n_jobs=n_jobs).to_dict() for n_jobs in (1, 2))
+    with get_task_stream(client) as stream:
+        remote = on_cluster(ANALYSES[name]).to_dict()
+    assert one == two == remote
+    assert len({task["worker"] for task in stream.data if "chunks" in task["key"]}) == 2
+
+
+def test_the_data_is_sent_once(client, monkeypatch):
+    submit, sizes = client.submit, []
+
+    def measured(function, *arguments, **options):
+        plain = [argument for argument in arguments if not hasattr(argument, "key")]
+        sizes.append(len(cloudpickle.dumps(plain)))
+        return submit(function, *arguments, **options)
+
+    monkeypatch.setattr(client, "submit", measured)
+    on_cluster(il.scan, WIDE, order=2, n_resamples=12)
+    assert len(sizes) > 12
+    assert WIDE.nbytes < sum(sizes) < 2 * WIDE.nbytes
+
+
+def test_a_checkpoint_passes_between_a_cluster_and_threads(client, tmp_path, monkeypatch):
+    remote = on_cluster(ANALYSES["scan"], checkpoint=tmp_path / "run.npz")
+    monkeypatch.delattr(Stage, "add")
+    assert ANALYSES["scan"](checkpoint=tmp_path / "run.npz").to_dict() == remote.to_dict()
+
+
+def test_the_command_line_takes_a_scheduler(client, tmp_path):
+    np.save(tmp_path / "wide.npy", WIDE)
+    command = [sys.executable, "-m", "infolevels", "scan", tmp_path / "wide.npy", "--json"]
+    command += ["--resamples", "0", "--scheduler", client.scheduler.address]
+    with get_task_stream(client) as stream:
+        run = subprocess.run(command, capture_output=True, check=True)
+    assert stream.data
+    hits = il.scan(WIDE, n_resamples=0).to_frame()
+    assert [hit["score"] for hit in json.loads(run.stdout)["groups"]] == hits["score"].tolist()
+
+
+def test_an_absent_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(parallel, "CONNECTING_SECONDS", 0.2)
+    with socket.socket() as unused:  # Ours, and not listening.
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(il.InputError, match=address), parallel.connected_to(address):
+            pass
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "0.0")
+    with pytest.raises(il.InputError, match=r"Every worker needs infolevels 0\.0"):
+        on_cluster(ANALYSES["ensemble"])
+
+
+def test_a_device_is_refused(client):
+    with pytest.raises(il.InputError, match="cluster counts on its CPUs"):
+        on_cluster(ANALYSES["packed"], device="cpu:0")
+
+
+def test_a_users_null_runs_here(client):
+    processes = set()
+
+    def null(table, rng):
+        processes.add(os.getpid())
+        return rng.permuted(table, axis=0)
+
+    on_cluster(ANALYSES["scan"], null=null)
+    assert processes == {os.getpid()}
+
+
+def test_calls_that_are_themselves_tasks_do_not_wait_for_their_own_worker(client):
+    tasks = [joblib.delayed(il.total_correlation)(WIDE[:, :3]) for _ in range(2)]
+    assert (
+        on_cluster(joblib.Parallel(2, timeout=120), tasks)
+        == [il.total_correlation(WIDE[:, :3])] * 2
+    )
+
+
+@pytest.mark.parametrize(("analysis", "n_killed"), [("orders", 1), ("scan", 2)])
+def test_killing_workers_changes_nothing(client, monkeypatch, analysis, n_killed):
+    """With both gone, so is every copy of the data that they held."""
+
+    def run():
+        if analysis == "scan":
+            return il.scan(WIDE, order=4, score="synergy", n_resamples=0).to_dict()
+        return il.decompose(WIDE, max_order=4, n_resamples=0).to_dict()
+
+    expected, add = run(), Stage.add
+    client.wait_for_workers(2)
+    doomed = list(client.run(os.getpid).values())[:n_killed]
+
+    def add_and_kill(stage, done, part):
+        while doomed and stage.name.startswith(("Order 4", "Scanning")):
+            os.kill(doomed.pop(), signal.SIGKILL)
+        add(stage, done, part)
+
+    monkeypatch.setattr(Stage, "add", add_and_kill)
+    assert on_cluster(run) == expected
+    assert not doomed

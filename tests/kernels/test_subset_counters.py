@@ -1,0 +1,161 @@
+"""Every subset's entropy from bitmaps, with each choice of pivots, and from tensors."""
+
+import os
+import subprocess
+import sys
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+from llvmlite import binding as llvm
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import infolevels as il
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
+from infolevels._kernels.subsets import binomials, place_runs
+from infolevels.data.rows import Rows
+from infolevels.entropies import tensors
+from infolevels.entropies.census import take_census
+from infolevels.entropies.estimators import PLUGIN
+from infolevels.entropies.packed import PackedCounter
+from infolevels.entropies.pivots import Planner
+from tests.tables import dependent_table, with_gaps
+
+RUNNER = Runner(1, lambda *_: None)
+DEVICES = ["cpu:0", *["cuda"] * torch.cuda.is_available()]
+# The alphabets, the rows, the share of cells that are active, the classes and the order.
+CASES = {
+    "bits": ([2] * 7, 130, 0.5, 1, 5),
+    "several bands": ([2] * 75, 200, 0.5, 1, 3),
+    "sparse": ([2] * 14, 3000, 0.03, 2, 4),
+    "several strips": ([2, 3, 2, 2, 3], 70_001, 0.99, 2, 3),
+    "mixed": ([3, 2, 5, 1, 2, 4, 3, 1], 257, 0.6, 3, 4),
+    "wider than a band": ([2, 45, 3, 37, 2], 900, 0.9, 1, 3),
+    "pairs": ([3] * 40, 64, 0.6, 4, 2),
+    "singles": ([3, 1, 2], 63, 0.6, 2, 1),
+}
+
+
+def entropy(codes, counts):
+    masses = np.bincount(np.ravel_multi_index(codes, codes.max(axis=1) + 1), counts)
+    shares = masses[masses > 0] / masses.sum()
+    return -shares @ np.log(shares)
+
+
+def check_counter(case, build, monkeypatch):
+    alphabets, n_rows, activity, n_classes, order = CASES[case]
+    rng, n, directed = np.random.default_rng(0), len(alphabets), n_classes > 1
+    monkeypatch.setattr(Workload, "chunk_size", lambda self: max(2, self.n_steps // 7))
+    codes = [
+        rng.integers(min(1, q - 1), q, n_rows) * (rng.random(n_rows) < activity) for q in alphabets
+    ]
+    codes = np.array(codes + [rng.integers(n_classes, size=n_rows)] * directed, np.int8)
+    counts = rng.integers(1, 4 if case in ("mixed", "sparse") else 2, n_rows)
+    rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * directed)
+    counter = build(rows, n_states, directed, PLUGIN, take_census(rows, n))
+
+    walk, choose = counter.walk(order, RUNNER), binomials(n, order)
+    found = np.full(choose[order, n], np.nan)
+    for chunk in walk.workload.chunks():
+        place_runs(*walk.count(*chunk)[1:], order, choose, found)
+    subsets = walk.variables[sorted(combinations(range(n), order), key=lambda s: s[::-1])]
+    checked = rng.permutation(len(subsets))[:1000]
+    expected = [
+        entropy(codes[[*s, n]], counts) - entropy(codes[s], counts)
+        if directed
+        else entropy(codes[s], counts)
+        for s in subsets[checked]
+    ]
+    assert_allclose(found[checked], expected, rtol=0, atol=1e-12)
+    *_, sums = counter.entropy_sums(order, RUNNER)
+    assert_allclose(sums, np.bincount(subsets.ravel(), found.repeat(order)), rtol=1e-12, atol=1e-12)
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("pivot_bits", [0, 1, 3, 6])
+def test_bitmaps(case, pivot_bits, monkeypatch):
+    best = Planner._best_schedule
+
+    def forced(planner, order):
+        if order < 3:
+            return best(planner, order)
+        return (
+            planner._with_pivots(order, pivot_bits)
+            if pivot_bits
+            else planner._without_pivots(order)
+        )
+
+    monkeypatch.setattr(Planner, "_best_schedule", forced)
+    check_counter(case, PackedCounter, monkeypatch)
+
+
+def test_bitmaps_agree_without_compilation(run_uncompiled):
+    run = run_uncompiled("test_bitmaps and (3-mixed or 0-bits or 1-wider or 0-singles)")
+    assert run.returncode == 0, run.stdout[-3000:]
+
+
+@pytest.mark.parametrize("features", ["+avx2", "-avx2"])
+def test_the_other_processors_popcount(features):
+    """Only one of the two versions is compiled for this machine, and this runs both."""
+    if not llvm.get_host_cpu_features().get("avx2"):
+        pytest.skip("this processor runs only one of them")
+    script = """if True:
+        import numba, numpy as np
+        from infolevels._kernels.popcount import count_tile
+        compiled = numba.njit(lambda a, b, c, d, e, f, g, h: count_tile(a, b, c, d, e, f, g, h))
+        rng = np.random.default_rng(0)
+        bits, masks = rng.integers(2**64, size=(2, 2, 200, 8), dtype=np.uint64)
+        bits[:, 100:] = masks[:, 100:] = 2**64 - 1  # The most that a byte of sums must hold.
+        lists = range(200), [0, 0, 31, 63, 200], [0, 1, 2, 4, 5], [0, 1, 0, 1, 1]
+        for low, high in (0, 8), (2, 4):
+            ours, plain = np.zeros((2, 2, 8, 16), np.int32)
+            for count, out in (compiled, ours), (count_tile, plain):
+                count(bits, masks[0], *map(np.int32, lists), out, (1, 0, 4, low, high, 0, 0, 0))
+            assert plain.any() and (ours == plain).all()
+    """
+    env = os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
+    subprocess.run([sys.executable, "-c", script], env=env, check=True)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case != "wider than a band"])
+@pytest.mark.parametrize("most_elements", [2**13, 2**24])
+@pytest.mark.parametrize("device", DEVICES)
+def test_tensors(case, most_elements, device, monkeypatch):
+    monkeypatch.setattr(tensors, "MAX_ELEMENTS", most_elements)
+    with torch.autocast(device.partition(":")[0]):  # It would round the counts.
+        check_counter(case, lambda *table: tensors.TensorCounter(*table, device), monkeypatch)
+
+
+@pytest.mark.parametrize("options", [{}, {"target": 0}, {"given": 1}])
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_device_changes_no_profile(options, device):
+    table = dependent_table(np.random.default_rng(0), 3000, [2, 3] * 6)
+    options = options | {"max_order": 4, "n_resamples": 5, "rng": 0}
+    there, here = (il.decompose(table, device=name, **options) for name in (device, "cpu"))
+    assert set(there.to_frame()["kernel"]) == {"tensors"}
+    assert there.notes == here.notes
+    frames = [profile.to_frame().drop(columns="kernel") for profile in (there, here)]
+    assert_frame_equal(*frames, rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize("options", [{"target": 0, "score": "information"}, {}])
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_device_changes_no_scan(options, device, monkeypatch):
+    table = dependent_table(np.random.default_rng(0), 1000, [2, 3] * 6)
+    here = il.scan(table, n_resamples=5, rng=0, **options)
+    monkeypatch.delattr(PackedCounter, "_count")
+    there = il.scan(table, n_resamples=5, rng=0, device=device, **options)
+    assert there.to_dict() == here.to_dict()
+
+
+@pytest.mark.parametrize("analysis", [il.decompose, il.scan])
+def test_what_a_device_cannot_count_is_said(analysis):
+    rng = np.random.default_rng(0)
+    table = with_gaps(rng, dependent_table(rng, 300, [2] * 5), 0.1)
+    notes = analysis(table, n_resamples=0, device="cpu:0").notes
+    assert "ran on the CPU, not on cpu:0" in " ".join(notes)
+    with pytest.raises(il.InputError, match="Cannot use device 'cuda:99'"):
+        analysis(table, device="cuda:99")
