@@ -50,6 +50,14 @@ def test_chunks_of_unlike_steps_cost_alike(done):
     np.testing.assert_allclose(costs[1:], 0.05, rtol=0.02)
 
 
+def test_short_stretches_with_a_set_up_are_not_cut():
+    n_steps, seconds = np.array([7] * 99 + [10_000]), np.array([0.03] * 99 + [5.0])
+    work = Workload(n_steps.sum(), seconds.sum(), 0.0, 1e-3, (n_steps, seconds))
+    stops = np.array([stop for _, stop in work.chunks()])
+    assert not (stops[stops < 700] % 7).any()
+    assert len(stops[stops > 700]) > 90
+
+
 def test_overlapping_calls_leave_the_blas_threads_as_they_were():
     def n_threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

@@ -45,7 +45,7 @@ def entropy(codes, counts):
     return -shares @ np.log(shares)
 
 
-def check_counter(case, build, monkeypatch):
+def check_counter(case, build, monkeypatch, *, moved_target=False):
     alphabets, n_rows, activity, n_classes, order = CASES[case]
     rng, n, directed = np.random.default_rng(0), len(alphabets), n_classes > 1
     monkeypatch.setattr(Workload, "chunk_size", lambda self: max(2, self.n_steps // 7))
@@ -56,6 +56,10 @@ def check_counter(case, build, monkeypatch):
     counts = rng.integers(1, 4 if case in ("mixed", "sparse") else 2, n_rows)
     rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * directed)
     counter = build(rows, n_states, directed, PLUGIN, take_census(rows, n))
+    if moved_target:
+        counter = counter.for_moved_target(order, RUNNER)
+        codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])
+        counter = counter.with_rows(Rows(codes, counts))
 
     walk, choose = counter.walk(order, RUNNER), binomials(n, order)
     found = np.full(choose[order, n], np.nan)
@@ -90,6 +94,8 @@ def test_bitmaps(case, pivot_bits, monkeypatch):
 
     monkeypatch.setattr(Planner, "_best_schedule", forced)
     check_counter(case, PackedCounter, monkeypatch)
+    if CASES[case][3] > 1:
+        check_counter(case, PackedCounter, monkeypatch, moved_target=True)
 
 
 def test_bitmaps_agree_without_compilation(run_uncompiled):

@@ -10,6 +10,7 @@ import infolevels as il
 from benchmarks import known
 from infolevels._core import workload
 from infolevels.analysis import scan as scanning
+from infolevels.entropies import packed
 from infolevels.search.scorers import CountScorer
 from tests.reference.orders import GaussianReference, Reference, connected_information
 from tests.tables import dependent_table, with_gaps
@@ -62,6 +63,16 @@ def table(request, rng, monkeypatch):
     table[:, :-1] = table[:, [3, 1, 0, 5, 4, 2]]
     gappy = with_gaps(rng, table[:, :-1], 0.05 * (request.param == "gaps"))
     return np.column_stack([gappy, table[:, -1]])
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": 1 + np.arange(600) % 3}, {"null": "shift"}])
+def test_surrogates_that_share_counts_are_those_that_do_not(monkeypatch, rng, options):
+    monkeypatch.setattr(CountScorer, "group_seconds", lambda self, order: 1.0)
+    table, found = dependent_table(rng, 600, [3, 2, 3, 2, 3, 3]), []
+    for most_bytes in (0, 2**20):
+        monkeypatch.setattr(packed, "MAX_POOLED_BYTES", most_bytes)
+        found.append(il.scan(table, target=0, n_resamples=9, rng=0, **options).to_dict())
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize("score", SCORES)

@@ -11,8 +11,9 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import starmap
-from multiprocessing.pool import AsyncResult, ThreadPool
 from numbers import Integral
+from queue import SimpleQueue
+from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
@@ -130,24 +131,33 @@ def _inline() -> Runner:
 
 
 def _on_threads(task: Task[T], chunks: Iterator[tuple[int, int]], n_threads: int) -> Iterator[T]:
-    """This pool's threads do not hold up an exit, and unlike joblib's it does not poll."""
+    """Unlike the standard executor's, these do not hold up an exit. Unlike joblib, none polls."""
+    queue: SimpleQueue[tuple[Future[T], tuple[int, int]] | None] = SimpleQueue()
+    pending: deque[Future[T]] = deque()
 
-    def attempt(start: int, stop: int) -> Future[T]:
-        outcome: Future[T] = Future()
-        try:
-            outcome.set_result(task(start, stop))
-        except BaseException as error:  # The pool would wait for ever on a user's SystemExit.
-            outcome.set_exception(error)
-        return outcome
+    def serve() -> None:
+        for result, chunk in iter(queue.get, None):
+            if result.set_running_or_notify_cancel():
+                try:
+                    result.set_result(task(*chunk))
+                except BaseException as error:  # Or the caller would wait for ever.
+                    result.set_exception(error)
 
-    with ThreadPool(n_threads) as pool:
-        pending: deque[AsyncResult[Future[T]]] = deque()
-        for chunk in chunks:
-            pending.append(pool.apply_async(attempt, chunk))
+    try:
+        for n_queued, chunk in enumerate(chunks):
+            pending.append(Future())
+            queue.put((pending[-1], chunk))
+            if n_queued < n_threads:
+                Thread(target=serve, daemon=True).start()
             if len(pending) >= QUEUED_PER_THREAD * n_threads:
-                yield pending.popleft().get().result()
+                yield pending.popleft().result()
         while pending:
-            yield pending.popleft().get().result()
+            yield pending.popleft().result()
+    finally:
+        for result in pending:
+            result.cancel()
+        for _ in range(n_threads):
+            queue.put(None)
 
 
 def _added(parts: Sequence[Part]) -> Part:

@@ -13,6 +13,8 @@ from infolevels._core.arrays import Floats, Ints
 SHORTEST_CHUNK_SECONDS, TYPICAL_CHUNK_SECONDS, LONGEST_CHUNK_SECONDS = 0.004, 0.05, 0.3
 WANTED_CHUNKS = 64
 MAX_SET_UP_SHARE = 0.1
+# Cutting a stretch of steps repeats its set-up, so one that costs fewer chunks than this is whole.
+MAX_UNCUT_CHUNKS = 2
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,12 @@ class Workload:
         elif (n_chunks := self.n_chunks) > 1:
             steps, shares = self._curve
             for chunk in range(1, n_chunks):
-                yield round(np.interp(chunk / n_chunks, shares, steps))
+                stretch = np.searchsorted(shares, wanted := chunk / n_chunks)
+                low, high = shares[stretch - 1 : stretch + 1]
+                if self.chunk_set_up_seconds and (high - low) * n_chunks < MAX_UNCUT_CHUNKS:
+                    yield round(steps[stretch - (wanted - low < high - wanted)])
+                else:
+                    yield round(np.interp(wanted, shares, steps))
         yield self.n_steps
 
     @cached_property

@@ -48,11 +48,12 @@ def pack_rows(
 
 @kernel
 def sort_rows(
-    codes: Ints, n_states: Ints, counts: Ints, columns: Ints, n_pivots: int
+    codes: Ints, n_states: Ints, counts: Ints, columns: Ints, n_pivots: int, first_class: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """The rows in order, padded to whole words with one past the last, and the segments.
 
-    `columns` are the pivots, and then the target if there is one.
+    `columns` are the pivots, and then the target if there is one. Classes before `first_class` are
+    left out.
     """
     n_rows, n_cells, n_patterns, n_items = len(counts), 1, 1, 0
     cells = np.zeros(n_rows, np.int32)
@@ -75,7 +76,8 @@ def sort_rows(
     n_segments, n_slots, spare = 0, 0, len(order)
     for cell in range(n_cells):
         mass, (label, pattern) = places[cell], divmod(cell, n_patterns)
-        if n_pivots and not pattern:  # Sorted past the end, which is quicker than a test.
+        if label < first_class or (n_pivots and not pattern):
+            # Sorted past the end, which is quicker than a test for each row.
             spare -= mass
             places[cell] = spare
             continue

@@ -15,6 +15,8 @@ class Moments(NamedTuple):
     first_of_size: Ints
     first_item: Ints  # variable v has items first_item[v] to first_item[v + 1]
     choose: Ints
+    # If known, those of all classes together. The first class's then need no counting.
+    pooled: Ints
 
 
 @helper
@@ -28,7 +30,7 @@ def score_prefix(
     That is its entropy, or if `directed`, the target's given it. The new moments are in `counted`,
     and are stored if `moments` has room for them.
     """
-    stored, first_of_size, first_item, choose = moments
+    stored, first_of_size, first_item, choose, pooled = moments
     depth, n_classes, n_last = len(prefix), len(stored), prefix[0]
     n_items, n_seconds = first_item[n_last], first_item[n_last + 1] - first_item[n_last]
     width = n_items + 1
@@ -57,8 +59,14 @@ def score_prefix(
                     tables[row + at] = stored[label, first + at]
             else:
                 source = u64(head * band + first_row + second)
-                for at in range(u64(n_items)):
-                    tables[row + at] = counted[u64(slot), source, at]
+                if len(pooled) and not label:
+                    for at in range(u64(n_items)):
+                        tables[row + at] = pooled[first + at]
+                else:
+                    for at in range(u64(n_items)):
+                        tables[row + at] = counted[u64(slot), source, at]
+                    for at in range(u64(n_items if len(pooled) else 0)):
+                        tables[u64(cell * width) + at] -= tables[row + at]
                 for at in range(u64(n_items if keep else 0)):
                     stored[label, first + at] = tables[row + at]
                 second += 1

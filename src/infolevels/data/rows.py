@@ -18,8 +18,6 @@ class Rows:
     values: np.ndarray
     counts: Ints
     strata: Ints | None = None  # The code of the covariate that results are conditional on.
-    # For a surrogate in which only the target has moved, the values that it was made from.
-    variables_from: np.ndarray | None = None
 
     @cached_property
     def total(self) -> int:
@@ -31,9 +29,6 @@ class Rows:
 
     def with_values(self, values: np.ndarray) -> "Rows":
         return Rows(values, self.counts, self.strata)
-
-    def rearranged(self, values: np.ndarray, *, only_target: bool) -> "Rows":
-        return Rows(values, self.counts, self.strata, self.values if only_target else None)
 
     def take(self, rows: Ints, counts: Ints) -> "Rows":
         strata = None if self.strata is None else self.strata[rows]

@@ -1,6 +1,7 @@
 """Counting by bitmaps: the quick way for few states and low orders, without gaps."""
 
 import math
+from copy import copy
 from functools import partial
 from typing import Self
 
@@ -18,7 +19,9 @@ from infolevels.data.rows import Rows
 from infolevels.entropies.census import Census
 from infolevels.entropies.estimators import Estimator
 from infolevels.entropies.pivots import SECONDS_PER_PACKED_BIT, Planner
-from infolevels.entropies.subsets import Count, Counted, SubsetCounter
+from infolevels.entropies.subsets import Count, Counted, SubsetCounter, summed
+
+MAX_POOLED_BYTES = 2**29
 
 
 class PackedCounter(SubsetCounter):
@@ -31,15 +34,30 @@ class PackedCounter(SubsetCounter):
             self._n_states, activity, census.rows_by_activity, self._n_classes, directed
         )
         self._first_item = np.cumsum([0, *(self._n_states - 1)])
-        self._packed_rows: Words | None = None
+        self._census = census
+        self._pooled: Ints | None = None
         self._singles: Floats | None = None
 
     def with_rows(self, rows: Rows) -> Self:
-        """A surrogate in which only the target has moved shares the packed variables."""
         other = super().with_rows(rows)
-        if rows.variables_from is not self._rows.values:
-            other._packed_rows = None
         other._singles = None
+        return other
+
+    def for_moved_target(self, order: int, runner: Runner) -> Self:
+        """The variables' own moments are counted once, and stand in for the largest class's."""
+        n = len(self._order)
+        rows = self._rows.with_values(self._rows.values[:n])
+        alone = PackedCounter(rows, self._column_states[:n], False, self._estimator, self._census)
+        n_bytes = 4 * math.comb(int(self._first_item[-1]), order)
+        if order == 1 or n_bytes > MAX_POOLED_BYTES or alone.seconds(order) == math.inf:
+            return self
+        moments = alone._new_moments(order + 1)
+        count = alone._counter_into(moments, order, runner)
+        for size in range(1, order + 1):
+            task = partial(summed, count, size)
+            sum(runner.map(f"Order {size}", task, alone._known_workload(size)))
+        other = copy(self)
+        other._pooled = moments.counts[0]
         return other
 
     def single_entropies(self) -> Floats:
@@ -51,21 +69,29 @@ class PackedCounter(SubsetCounter):
         return None if schedule is None else schedule.work
 
     def _counter(self, top_order: int, runner: Runner) -> Count:
-        if self._packed_rows is None:
-            self._packed_rows = self._pack(runner)
+        return self._counter_into(self._new_moments(top_order), top_order, runner)
+
+    def _new_moments(self, n_sizes: int) -> Moments:
         n, n_items = len(self._order), int(self._first_item[-1])
-        sizes = [math.comb(n_items, size) for size in range(top_order)]
-        moments = Moments(
-            np.zeros((self._n_classes, sum(sizes)), np.int32), np.cumsum([0, *sizes]),
-            self._first_item, binomials(max(n_items, n), top_order),
-        )  # fmt: skip
-        moments.counts[:, 0] = self._class_masses()
+        sizes = [math.comb(n_items, size) for size in range(n_sizes)]
+        counts = np.zeros((self._n_classes, sum(sizes)), np.int32)
+        counts[:, 0] = self._class_masses()
+        choose = binomials(max(n_items, n), n_sizes)
+        return Moments(counts, np.cumsum([0, *sizes]), self._first_item, choose, counts[0, :0])
+
+    def _counter_into(self, moments: Moments, top_order: int, runner: Runner) -> Count:
+        packed, n = self._pack(runner), len(self._order)
         terms = self._estimator.entropy_terms(self._rows.total)
-        return partial(self._count, self._bitmaps(n, n), moments, terms)
+        lower = partial(self._count, packed, self._bitmaps(packed, n, n, 0), moments, terms)
+        if self._pooled is None:
+            return lower
+        by_class, moments = self._bitmaps(packed, n, n, 1), moments._replace(pooled=self._pooled)
+        top = partial(self._count, packed, by_class, moments, terms)
+        return lambda order, *steps: (top if order == top_order else lower)(order, *steps)
 
     def _count(
-        self, by_class: Bitmaps, moments: Moments, terms: Floats, order: int, listed: bool,
-        start: int, stop: int,
+        self, packed: Words, by_class: Bitmaps, moments: Moments, terms: Floats, order: int,
+        listed: bool, start: int, stop: int,
     ) -> Counted:  # fmt: skip
         if order == 1:
             entropies = self._singles = self._first_order(by_class, moments, terms)
@@ -75,7 +101,8 @@ class PackedCounter(SubsetCounter):
         sums, each, first_ranks = np.zeros(n), [], []
         for low, high, first, end in schedule.groups(start, stop):
             n_pivots = high - low
-            bitmaps = self._bitmaps(low, high) if n_pivots else by_class
+            first_class = int(len(moments.pooled) > 0)
+            bitmaps = self._bitmaps(packed, low, high, first_class) if n_pivots else by_class
             sizes = self._planner.sizes(order, n_pivots > 0, bitmaps.bits.shape[1])
             n_slots = self._first_item[high] - self._first_item[low] if n_pivots else 1
             scratch = new_scratch(
@@ -118,26 +145,21 @@ class PackedCounter(SubsetCounter):
         n_rows, n_items = len(self._rows.counts), int(self._first_item[-1])
         packed = np.zeros((n_items // 64 + 1, n_rows + 1), np.uint64)
         task = partial(pack_rows, self._rows.values, self._order, self._column_states, packed)
-        list(
-            runner.map("Reading", task, Workload(n_rows, SECONDS_PER_PACKED_BIT * n_rows * n_items))
-        )
+        work = Workload(n_rows, SECONDS_PER_PACKED_BIT * n_rows * n_items)
+        list(runner.map("Reading", task, work))
         return packed
 
-    def _bitmaps(self, low: int, high: int) -> Bitmaps:
+    def _bitmaps(self, packed: Words, low: int, high: int, first_class: int) -> Bitmaps:
         """Sorted by class and by the pivots [low, high)."""
         columns = np.append(self._order[low:high], np.full(int(self._directed), len(self._order)))
         rows = self._rows
         order, *segments = sort_rows(
-            rows.values, self._column_states, rows.counts, columns, high - low
+            rows.values, self._column_states, rows.counts, columns, high - low, first_class
         )
         n_items = int(self._first_item[high - (high > low)])
         bits = aligned((-(-n_items // LANES), len(order) // 64, LANES), np.uint64)
-        assert self._packed_rows is not None
-        squares, cached = (
-            aligned((64, SQUARES_AT_ONCE), np.uint64),
-            np.empty_like(self._packed_rows[0]),
-        )
-        transpose(self._packed_rows, order, bits, squares, cached)
+        squares = aligned((64, SQUARES_AT_ONCE), np.uint64)
+        transpose(packed, order, bits, squares, np.empty_like(packed[0]))
         return Bitmaps(bits, *segments)
 
 

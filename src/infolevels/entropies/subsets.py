@@ -59,6 +59,10 @@ class SubsetCounter(ABC):
         other._rows = rows
         return other
 
+    def for_moved_target(self, order: int, runner: Runner) -> Self:
+        """Ready for many surrogates in which only the target has moved, if they can share work."""
+        return self
+
     @abstractmethod
     def workload(self, order: int) -> Workload | None:
         """The cost of one order once the lower ones are done, or None if it needs too much room."""
@@ -75,7 +79,7 @@ class SubsetCounter(ABC):
         count = self._counter(top_order, runner)
         for order in range(1, top_order + 1):
             label, work = f"Order {order}", self._known_workload(order)
-            task, sums = partial(_sums, count, order), np.empty(len(self._order))
+            task, sums = partial(summed, count, order), np.empty(len(self._order))
             if order < top_order:  # These store their moments, so they must all run, and here.
                 sums[self._order] = sum(runner.map(label, task, work))
             else:
@@ -107,5 +111,5 @@ class SubsetCounter(ABC):
         return work
 
 
-def _sums(count: Count, order: int, start: int, stop: int) -> Floats:
+def summed(count: Count, order: int, start: int, stop: int) -> Floats:
     return count(order, False, start, stop).sums

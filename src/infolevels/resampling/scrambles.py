@@ -33,7 +33,7 @@ def permutations(rows: Rows, directed: bool) -> Surrogate:
         for column, parts in places.items():
             for members in parts:
                 values[column][members] = values[column].take(rng.permutation(members))
-        return rows.rearranged(values, only_target=directed)
+        return rows.with_values(values)
 
     return draw
 
@@ -65,7 +65,7 @@ def shifts(rows: Rows, directed: bool, groups: Ints | None, *, any_length: bool)
             # One phase a group keeps its strata in step.
             phases = rng.random(n_groups)[owners[donors]]
             copy_segments(rows.values[column], values[column], members, bounds, donors, phases)
-        return rows.rearranged(values, only_target=directed)
+        return rows.with_values(values)
 
     return draw
 
@@ -86,7 +86,7 @@ def trial_swaps(rows: Rows, directed: bool, groups: Ints) -> Surrogate:
         for column in moving:
             donors = _donors(classes, still, rng)
             copy_segments(rows.values[column], values[column], order, bounds, donors, still)
-        return rows.rearranged(values, only_target=directed)
+        return rows.with_values(values)
 
     return draw
 

@@ -53,6 +53,11 @@ class Exhaustive:
         other._packed = self._packed and self._packed.with_rows(rows)
         return other
 
+    def for_moved_target(self, runner: Runner) -> "Exhaustive":
+        other = copy(self)
+        other._packed = self._packed and self._packed.for_moved_target(self.order, runner)
+        return other
+
     def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Leaders:
         leaders = Leaders(n_best, self.order)
         choose = binomials(self.scorer.n_variables, self.order)

@@ -28,6 +28,8 @@ def null_maxima(
 ) -> Floats:
     """The best weighted score that the same search finds in each surrogate table."""
     surrogate = resampler.surrogate
+    if isinstance(search, Exhaustive) and resampler.directed and resampler.custom is None:
+        search = search.for_moved_target(runner)
 
     def best_score(rng: np.random.Generator) -> float:
         return float(search.with_rows(surrogate(rng)).best(1, INLINE, rng).scores.max(initial=0.0))
