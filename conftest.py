@@ -1,5 +1,6 @@
 """Set-up for the tests and the doctests."""
 
+import gc
 import hashlib
 import os
 import shutil
@@ -17,6 +18,9 @@ os.environ["NUMBA_CACHE_DIR"] = str(
     ROOT / ".numba_cache" / hashlib.sha256(kernels).hexdigest()[:16]
 )
 os.environ["MPLBACKEND"] = "agg"
+# The tests share the cores, which idle threads would spin on.
+os.environ |= {"OPENBLAS_THREAD_TIMEOUT": "4", "OMP_WAIT_POLICY": "passive"}
+gc.set_threshold(100_000)  # With PyTorch and Numba loaded, a full collection is slow.
 
 
 @pytest.fixture

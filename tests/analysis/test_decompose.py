@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 import infolevels as il
 from infolevels._core import workload
+from infolevels.entropies.estimators import Estimator
 from infolevels.orders import plan
 from tests.reference.orders import Reference
 from tests.tables import dependent_table, estimates, with_gaps
@@ -42,6 +43,16 @@ def test_results_are_identical_for_any_n_jobs(monkeypatch, alphabets, gaps, opti
     for other in others:
         assert_frame_equal(one.to_frame(), other.to_frame(), check_exact=True)
         assert_frame_equal(one.by_variable(), other.by_variable(), check_exact=True)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"])
+def test_heavy_weights_take_no_memory_in_proportion(monkeypatch, device):
+    monkeypatch.delattr(Estimator, "entropy_terms")
+    rng = np.random.default_rng(0)
+    table, weights = rng.integers(2, size=(20_000, 16)), rng.integers(1, 50_000, 20_000)
+    options = {"weights": weights, "n_resamples": 0, "device": device}
+    assert set(il.decompose(table, max_order=3, **options).to_frame()["kernel"]) == {"refinement"}
+    assert len(il.scan(table, **options).to_frame()) == 20
 
 
 def test_directed_shares_sum_to_shapley_values(table):

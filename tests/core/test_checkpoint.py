@@ -158,7 +158,9 @@ def test_a_file_that_cannot_be_resumed_is_left_alone(path, kind, monkeypatch):
     assert path.read_bytes() == saved
 
 
-@pytest.mark.parametrize("name", ["packed", "scan", "ensemble"])
+@pytest.mark.parametrize(
+    "name", ["packed", "lattice", "refinement", "gaps", "gaussian", "scan", "ensemble"]
+)
 def test_format_1_still_resumes(name, path, chunks):
     """These files were broken off halfway. Never make them again: users hold such files."""
     shutil.copy(Path(__file__).with_name("format_1") / f"{name}.npz", path)

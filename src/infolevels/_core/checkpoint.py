@@ -20,6 +20,7 @@ from infolevels._core.errors import InputError
 from infolevels._core.files import check_outputs, replacing
 from infolevels._core.fingerprint import fingerprint
 from infolevels._core.options import Seed, generator, new_seed
+from infolevels._core.versions import __version__
 
 FileName: TypeAlias = str | PathLike[str]
 Part: TypeAlias = tuple[np.ndarray, ...]
@@ -45,7 +46,7 @@ class Stage:
         self._progress = done, parts if len(parts) <= MAX_UNMERGED_PARTS else [self.merge(parts)]
 
     def merged(self) -> Part:
-        """New arrays each time, which the caller may change. Empty before the first step."""
+        """Empty before the first step. Sums and joins are new arrays, which a caller may change."""
         return self.merge(parts) if (parts := self._progress[1]) else ()
 
 
@@ -62,6 +63,7 @@ class Checkpoint:
             self.rng = new_seed(generator(None))
         self._header = {
             "format": FORMAT_VERSION,
+            "written_by": __version__,
             "problem": fingerprint(arrays, json.dumps(settings, default=_plain)),
             "seed": int(self.rng) if isinstance(self.rng, int | np.integer) else None,
             "stream": fingerprint([deepcopy(generator(self.rng)).permutation(64)]),

@@ -12,9 +12,11 @@ from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._kernels import histograms
 from infolevels._kernels.partition import CountTerms
+from infolevels.data.rows import Rows
 
 # Larger counts are rare, and the kernels' asymptotic forms are exact to rounding there.
 MAX_TABULATED_COUNT = 2**19
+MAX_WEIGHT_OF_FEW_ROWS = 2**23
 TAPER_MIDDLE, TAPER_WIDTH = 7, 1.5
 
 
@@ -46,6 +48,11 @@ class Estimator:
         terms = np.zeros(total + 1)
         terms[1:-1] = np.arange(1, total) / total * (self.whole(np.array(total)) - logs)
         return terms
+
+
+def can_tabulate(rows: Rows) -> bool:
+    """Whether `entropy_terms`, which has a term for every count, is in proportion to the table."""
+    return rows.total <= min(max(MAX_WEIGHT_OF_FEW_ROWS, 2 * len(rows.counts)), 2**31 - 1)
 
 
 @lru_cache(maxsize=2)  # Resamples ask again and again, for totals that differ a little.

@@ -20,7 +20,7 @@ from infolevels.entropies.alphabets import largest_product, mean_product
 
 # Bitmaps and stored lower-order counts. An order that needs more goes to partition refinement.
 MAX_STORED_BYTES = 2**30
-MAX_BYTES_PER_THREAD = 2**27
+MAX_BYTES_PER_THREAD = 2**28
 MAX_STEPS = 2**50
 
 # Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
@@ -88,7 +88,8 @@ class Planner:
     def _best_schedule(self, order: int) -> Schedule | None:
         n_moments = self._n_classes * sum(math.comb(self._n_items, size) for size in range(order))
         n_rows = self._total + 64 * self._n_classes
-        stored = 4 * n_moments + n_rows * (self._n_items // 4 + 24)
+        # What is no larger than the table, at a byte a cell, is not held against them.
+        stored = 4 * n_moments + n_rows * max(self._n_items // 4 + 24 - len(self._n_states), 0)
         if stored > MAX_STORED_BYTES or math.comb(len(self._n_states), order - 1) > MAX_STEPS:
             return None
         if order == 1:
@@ -178,5 +179,5 @@ class Planner:
             return math.inf
         n_rows = (self._n_classes + 1) * sizes.cells + int(n_slots) * sizes.lists * sizes.band
         lists = order * (12 * sizes.masks + 4 * sizes.lists * n_segments)
-        # A thread's own bitmaps are not counted here: they are smaller than the table itself.
-        return 4 * n_rows * (self._n_items + 2 * LANES) + lists + 50 * n_cells
+        bitmaps = has_pivots * n_words * (8 * self._n_items + 16 * 64)
+        return 4 * n_rows * (self._n_items + 2 * LANES) + lists + bitmaps + 50 * n_cells

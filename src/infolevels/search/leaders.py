@@ -23,15 +23,24 @@ class Leaders:
     """Groups may be added in any order: the floor only rises, so the result is the same."""
 
     def __init__(self, size: int, order: int) -> None:
-        self.groups: Ints = np.empty((0, order), np.int64)
-        self.scores: Floats = np.empty(0)
-        self.floor, self._size, self._lock = -math.inf, size, threading.Lock()
-        self._unresolved_bound = math.nan
+        self.floor, self._size, self._order = -math.inf, size, order
+        self._lock, self._unresolved_bound = threading.Lock(), math.nan
+        self._ranked: tuple[Ints, Floats] = np.empty((0, order), np.int64), np.empty(0)
+        self._waiting: list[tuple[Ints, Floats]] = []
+        self._n_waiting = 0
+
+    @property
+    def groups(self) -> Ints:
+        return self._as_part()[0]
+
+    @property
+    def scores(self) -> Floats:
+        return self._as_part()[1]
 
     @property
     def met_unresolved(self) -> bool:
         """Whether a group that might have led has no score."""
-        return self._unresolved_bound >= self.floor
+        return bool(self._as_part()[2] >= self.floor)
 
     def add(self, groups: Ints, scores: Floats, unresolved_bound: float = math.nan) -> None:
         """Each group's members must be in ascending order."""
@@ -42,14 +51,20 @@ class Leaders:
             groups, scores = groups[kept], scores[kept]
         with self._lock:
             self._unresolved_bound = float(np.fmax(self._unresolved_bound, unresolved_bound))
-            if not len(scores):
-                return
-            groups, firsts = np.unique(np.vstack([self.groups, groups]), axis=0, return_index=True)
-            scores = np.append(self.scores, scores)[firsts]
-            best = np.argsort(-scores, kind="stable")[: self._size]
-            self.groups, self.scores = groups[best], scores[best]
-            if len(best) == self._size:
-                self.floor = self.scores[-1] - 10.0 ** (2 - DECIMALS)
+            if len(scores):
+                self._waiting.append((groups, scores))
+                self._n_waiting += len(scores)
+            if self._n_waiting > self._size // 2:  # A long list is not sorted for every few.
+                self._rank()
+
+    def _rank(self) -> None:
+        groups, scores = map(np.concatenate, zip(self._ranked, *self._waiting, strict=True))
+        by_group = np.lexsort(groups.T[::-1])
+        firsts = by_group[np.append(True, np.diff(groups[by_group], axis=0).any(axis=1))]
+        best = firsts[np.argsort(-scores[firsts], kind="stable")[: self._size]]
+        self._ranked, self._waiting, self._n_waiting = (groups[best], scores[best]), [], 0
+        if len(best) == self._size:
+            self.floor = max(self.floor, scores[best[-1]] - 10.0 ** (2 - DECIMALS))
 
     def fill(
         self, label: str, batches: Callable[["Leaders", int, int], Iterator[Batch]], work: Workload,
@@ -61,7 +76,7 @@ class Leaders:
         """
 
         def task(start: int, stop: int) -> Part:
-            own = Leaders(self._size, self.groups.shape[1])
+            own = Leaders(self._size, self._order)
             for groups, scores, unresolved_bound in batches(self, start, stop):
                 kept = scores >= self.floor
                 for leaders in (own, self):
@@ -78,10 +93,12 @@ class Leaders:
 
     def _as_part(self) -> Part:
         with self._lock:
-            return self.groups.copy(), self.scores.copy(), np.array(self._unresolved_bound)
+            if self._waiting:
+                self._rank()
+            return *self._ranked, np.array(self._unresolved_bound)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Leaders, (self._size, self.groups.shape[1]), {"floor": self.floor}
+        return Leaders, (self._size, self._order), {"floor": self.floor}
 
 
 def as_batch(groups: Ints, scores: Floats, bounds: Floats | float = math.inf) -> Batch:

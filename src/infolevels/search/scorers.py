@@ -19,7 +19,7 @@ from infolevels.data.rows import Rows
 from infolevels.entropies.alphabets import largest_product, mean_product
 from infolevels.entropies.bias import residual_bias
 from infolevels.entropies.census import Census, take_census
-from infolevels.entropies.estimators import PLUGIN, Estimator
+from infolevels.entropies.estimators import PLUGIN, Estimator, can_tabulate
 from infolevels.entropies.packed import PackedCounter
 from infolevels.entropies.subsets import SubsetCounter
 from infolevels.search.scores import Score
@@ -129,7 +129,7 @@ class CountScorer(Scorer):
     @property
     def _can_screen(self) -> bool:
         is_sum = self.score.kind in (kernels.SUM, kernels.SIZE_OF_SUM)
-        return not (self.has_gaps or self.rows.total >= 2**31 or (self.directed and is_sum))
+        return can_tabulate(self.rows) and not (self.has_gaps or (self.directed and is_sum))
 
     def _countable(self) -> tuple[Rows, Ints, bool, Estimator, Census]:
         census = take_census(self.rows, self.n_variables)

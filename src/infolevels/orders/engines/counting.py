@@ -13,7 +13,7 @@ from infolevels._core.workload import summed_seconds
 from infolevels.data.rows import Rows
 from infolevels.entropies.census import Census, take_census
 from infolevels.entropies.chains import ChainCounter
-from infolevels.entropies.estimators import MAX_TABULATED_COUNT, Estimator
+from infolevels.entropies.estimators import MAX_TABULATED_COUNT, Estimator, can_tabulate
 from infolevels.entropies.lattice import lattice_seconds, lattice_sums
 from infolevels.entropies.packed import PackedCounter
 from infolevels.entropies.refinement import Refiner
@@ -21,7 +21,6 @@ from infolevels.entropies.subsets import SubsetCounter
 from infolevels.entropies.tables import TableCounter
 from infolevels.orders.engines.base import Engine
 
-MAX_DENSE_TOTAL = 2**31 - 1
 MANY_CELLS = 10**6
 
 
@@ -99,7 +98,7 @@ class CountingEngine(Engine):
     def _is_dense(self) -> bool:
         """Whether the kernels apply that look each cell's count up in one table of terms."""
         is_sum = self.estimator.method is None
-        return is_sum and not self._has_gaps and self.rows.total <= MAX_DENSE_TOTAL
+        return is_sum and not self._has_gaps and can_tabulate(self.rows)
 
     def order_seconds(self, order: int) -> float:
         if not self._has_gaps:
