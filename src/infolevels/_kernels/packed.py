@@ -94,19 +94,9 @@ def sum_scores(
     subset's score, and `first_ranks` the rank of each prefix's first subset. Returns how many.
     """
     (
-        words,
-        masks,
-        bounds,
-        n_lists,
-        tiles,
-        counted,
-        tables,
-        ranks,
-        occupied,
-        scores,
-        members,
+        words, masks, bounds, n_lists, tiles, counted, tables, ranks, occupied, scores, members,
         prefix,
-    ) = scratch
+    ) = scratch  # fmt: skip
     first_item, n_segments = moments.first_item, len(bitmaps.first_word) - 1
     end_pivot, depth = first_pivot + n_pivots, len(members) - 1
     n_walked = end_pivot - 1 if n_pivots else len(sums)
