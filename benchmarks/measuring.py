@@ -95,7 +95,7 @@ def table_row(
         f"`{timing.kernel}`",
         f"{n_subsets:,}",
         f"{timing.seconds:.3g} s",
-        f"{timing.baseline_seconds * 1e6:.3g} µs",
+        f"{float(f'{timing.baseline_seconds * 1e6:.3g}'):,g} µs",
         _rounded(timing.baseline_seconds / each),
         f"{workload.wanted_ratio:,}" if workload.wanted_ratio else "",
         f"{timing.one_thread_seconds / timing.seconds:.2f}",
