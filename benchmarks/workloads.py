@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Workload(ABC):
     order: int | None  # None for subsets of every size
     wanted_ratio: int | None = None
     is_long: bool = False  # Then it is timed once, and at no other size.
+    estimator: ClassVar[str] = "plugin"
 
     def top(self, n_columns: int) -> int:
         return self.order or n_columns
@@ -52,8 +53,11 @@ class Workload(ABC):
         sizes = [self.order] * n_subsets if self.order else rng.binomial(n, 0.5, n_subsets).clip(1)
         return [rng.permutation(n)[:size] for size in sizes]
 
-    @abstractmethod
-    def ours(self, table: np.ndarray, n_jobs: int) -> Any: ...
+    def ours(self, table: np.ndarray, n_jobs: int) -> Any:
+        return il.decompose(
+            table, max_order=self.top(table.shape[1]), estimator=self.estimator, exhaustive=True,
+            n_resamples=0, n_jobs=n_jobs, progress=False,
+        )  # fmt: skip
 
     def kernel(self, result: Any) -> str:
         return str(result.to_frame()["kernel"].iloc[-1])
@@ -75,12 +79,6 @@ class Workload(ABC):
 
 
 class Counts(Workload):
-    def ours(self, table: np.ndarray, n_jobs: int) -> il.Profile:
-        return il.decompose(
-            table, max_order=self.top(table.shape[1]), estimator="plugin", exhaustive=True,
-            n_resamples=0, n_jobs=n_jobs, progress=False,
-        )  # fmt: skip
-
     def check(self, table: np.ndarray) -> None:
         few, order, subsets = self.few(table, 24 if self.order == 3 else 14)
         theirs = baselines.entropies(
@@ -170,11 +168,7 @@ class Scan(Workload):
 
 
 class Gaussian(Workload):
-    def ours(self, table: np.ndarray, n_jobs: int) -> il.Profile:
-        return il.decompose(
-            table, max_order=self.top(table.shape[1]), estimator="gaussian", exhaustive=True,
-            n_resamples=0, n_jobs=n_jobs, progress=False,
-        )  # fmt: skip
+    estimator = "gaussian"
 
     def check(self, table: np.ndarray) -> None:
         few, order, subsets = self.few(table, 18)

@@ -1,6 +1,6 @@
 """A large table's columns of a few small whole numbers, coded together and on threads.
 
-They come out just as `encode` gives them, which takes twenty times as long.
+They come out just as `encode` gives them, which is far slower.
 """
 
 from collections.abc import Sequence

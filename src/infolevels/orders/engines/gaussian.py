@@ -126,13 +126,13 @@ class GaussianEngine(Engine):
         n, first = self.n_variables, int(self.directed)
         target_first = np.roll(self._covariance, first, axis=(0, 1))
         if (seconds := self._lattice_seconds()) < self._walk_seconds(top):
-            n_tail = minors.MAX_TAIL
-            task = partial(minors.sum_all_minors, target_first, first, n_tail)
-            return runner.sum("Every subset", task, Workload(2 ** (n - n_tail), seconds))[: top + 1]
+            task = partial(minors.sum_all_minors, target_first, first, minors.MAX_TAIL)
+            work = Workload(2 ** (n - minors.MAX_TAIL), seconds)
+            return runner.sum("Every subset", task, work)[: top + 1]
         subtree = np.cumsum(binomials(n, top - 1), axis=0)
         n_subsets = int(subtree[-1, :n].sum())
         task = partial(schur.sum_log_minors, target_first, first, subtree)
-        work = Workload(n_subsets, SECONDS_PER_SUBSET * n_subsets)
+        work = Workload(n_subsets, self._walk_seconds(top))
         return runner.sum("Every subset", task, work)
 
     def _walk_seconds(self, top: int) -> float:
