@@ -32,5 +32,7 @@ ANALYSES = {
     "sampled": _orders(_table([9] * 6), estimator="gaussian", exhaustive=False),
     "scan": _scan(_table([3] * 60), target=0),
     "scan among gaps": _scan(_table([3] * 12, 0.05), score="gain"),
+    "beam": _scan(_table([2] * 12), order=5, search="beam", n_resamples=0),
+    "trials": _orders(_table([3] * 26), groups=np.arange(2500) // 100, null="trials"),
     "ensemble": partial(il.ensemble, [il.random_hierarchy(200, rng=seed) for seed in range(40)]),
 }

@@ -14,6 +14,7 @@ from infolevels._core.checkpoint import Stage
 from tests.long_runs import ANALYSES
 
 TABLE = np.random.default_rng(0).integers(2, size=(400, 6))
+FORMAT_1 = Path(__file__).with_name("format_1")
 
 
 @pytest.fixture
@@ -158,12 +159,11 @@ def test_a_file_that_cannot_be_resumed_is_left_alone(path, kind, monkeypatch):
     assert path.read_bytes() == saved
 
 
-@pytest.mark.parametrize(
-    "name", ["packed", "lattice", "refinement", "gaps", "gaussian", "scan", "ensemble"]
-)
-def test_format_1_still_resumes(name, path, chunks):
+@pytest.mark.parametrize("file", sorted(FORMAT_1.iterdir()), ids=lambda file: file.stem)
+def test_format_1_still_resumes(file, path, chunks):
     """These files were broken off halfway. Never make them again: users hold such files."""
-    shutil.copy(Path(__file__).with_name("format_1") / f"{name}.npz", path)
+    name = file.stem.partition("_")[0]
+    shutil.copy(file, path)
     resumed = ANALYSES[name](checkpoint=path).to_frame().select_dtypes("number")
     n_resumed, chunks.n = chunks.n, 0
     fresh = ANALYSES[name]().to_frame().select_dtypes("number")

@@ -1,4 +1,7 @@
 import itertools
+import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -52,6 +55,17 @@ def test_a_stopped_run_goes_on_from_its_cells(tmp_path):
         lab.run(cells)
     assert [result["y"] for result in lab.run(cells).values()] == [1, 4, 9]
     assert calls == [1, 2, 2, 3]
+
+
+def test_a_cell_of_format_1_opens(tmp_path, monkeypatch):
+    """Its name holds a digest of the code, which may change. Nothing else about it may."""
+    stored, cell = Path(__file__).with_name("format_1.json"), Cell(slacks, n=3)
+    record = json.loads(stored.read_bytes())
+    assert cell.identity() | {key: record[key] for key in ("code", "result")} == record
+    (tmp_path / "cells").mkdir()
+    shutil.copy(stored, cell.path(tmp_path / "cells"))
+    monkeypatch.delattr(Cell, "compute")
+    assert Lab(tmp_path, n_jobs=1).run({0: cell}) == {0: record["result"]}
 
 
 def test_slacks_are_those_of_every_triple():
