@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format check-wheel reproduce benchmark calibration benchmark-neural clean
+.PHONY: demo test docs lint format check-wheel reproduce benchmark calibration benchmark-neural clean
 
 demo: .venv/installed
 	$(BIN)/python examples/full_adder.py build/full_adder.png
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+docs: .venv/installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --builder html docs build/docs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -54,4 +57,8 @@ $(BIN)/python:
 
 .venv/installed-peers: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,peers]"
+	touch $@
+
+.venv/installed-docs: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,docs]"
 	touch $@

@@ -15,11 +15,11 @@ import infolevels as il
 from benchmarks import baselines, peers
 from benchmarks.floors import Operations
 from benchmarks.timing import best_seconds
-from infolevels.analysis.backends import counting_backend
-from infolevels.data.intake import as_samples
-from infolevels.entropies.census import take_census
-from infolevels.entropies.estimators import PLUGIN
-from infolevels.entropies.packed import PackedCounter
+from infolevels.analyses.backends import counting_backend
+from infolevels.data.prepare import prepare
+from infolevels.estimators.counting.activity import measure_activity
+from infolevels.estimators.counting.formulas import PLUGIN
+from infolevels.estimators.counting.packed import PackedCounter
 
 N_BASELINE_SUBSETS, N_CHOLESKY_SUBSETS = 600, 100_000
 TOLERANCE = {"rtol": 0, "atol": 1e-9}
@@ -202,10 +202,10 @@ class Gaussian(Workload):
 
 def _least_words(table: np.ndarray, order: int, target: np.ndarray | None = None) -> float:
     """For the top order: each group of pivots' rows, once for each set of the other items."""
-    samples = as_samples(table, target=target)
+    samples = prepare(table, target=target)
     rows = counting_backend(samples, "plugin", None, exact=False, order=order).rows
     n, n_states = table.shape[1], rows.values.max(axis=1).astype(np.int64) + 1
-    census = take_census(rows, n)
+    census = measure_activity(rows, n)
     counter = PackedCounter(rows, n_states, target is not None, PLUGIN, census)
     schedule = counter._planner.schedule(order)
     assert schedule is not None

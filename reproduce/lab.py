@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 import infolevels as il
 from infolevels._core.files import replacing
 from infolevels._core.progress import announce
-from infolevels.plot.saving import save_figure
+from infolevels.report.saving import save_figure
 
 Key = TypeVar("Key", bound=Hashable)
 T = TypeVar("T")

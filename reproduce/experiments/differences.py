@@ -6,7 +6,7 @@ import numpy as np
 
 import infolevels as il
 from infolevels._core.arrays import Floats
-from infolevels.orders.identities import local_differences
+from infolevels.estimators.identities import local_differences
 from reproduce import published
 from reproduce.lab import Cell, Lab
 from reproduce.models.subsets import subset_scores
@@ -46,7 +46,7 @@ def differences(lab: Lab) -> None:
 
 def layer_differences(summed_nll: list[float], n_variables: int) -> Floats:
     """The paper's Eq. 4, with layer l for order l + 1. The NLLs start with the marginals'."""
-    return local_differences(-np.diff(summed_nll) / n_variables, n_variables, directed=False)
+    return local_differences(-np.diff(summed_nll) / n_variables, n_variables, has_target=False)
 
 
 def subsets_of_hidden_parity(n_rows: int, seed: int) -> dict[str, Any]:

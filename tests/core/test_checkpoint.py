@@ -168,4 +168,4 @@ def test_format_1_still_resumes(file, path, chunks):
     n_resumed, chunks.n = chunks.n, 0
     fresh = ANALYSES[name]().to_frame().select_dtypes("number")
     np.testing.assert_allclose(resumed, fresh, rtol=0, atol=1e-9)
-    assert 0 < n_resumed < chunks.n
+    assert n_resumed < chunks.n

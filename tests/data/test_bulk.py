@@ -8,7 +8,7 @@ from scipy import sparse
 from infolevels._core.parallel import Runner
 from infolevels.data import bulk
 from infolevels.data.columns import encode
-from infolevels.data.intake import as_samples
+from infolevels.data.prepare import prepare
 from infolevels.data.table import as_table
 
 N_ROWS = 1043
@@ -77,6 +77,6 @@ def test_a_sparse_matrix():
 
 @pytest.mark.parametrize("roles", [{}, {"target": 0}, {"target": 2}, {"weights": 2}])
 def test_the_matrix_of_codes_has_just_the_columns_in_use(roles):
-    samples = as_samples(awkward_columns("i8")[:, [0, 1, 4]], **roles)
+    samples = prepare(awkward_columns("i8")[:, [0, 1, 4]], **roles)
     expected = [column.codes for column in samples.columns_and_target]
     np.testing.assert_array_equal(samples.codes(), expected)

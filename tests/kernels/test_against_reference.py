@@ -11,12 +11,11 @@ import infolevels as il
 from infolevels._core import parallel, workload
 from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
-from infolevels.analysis.backends import counting_backend
-from infolevels.data.intake import as_samples
-from infolevels.entropies import lattice, pivots, tables
-from infolevels.entropies.chains import ChainCounter
-from infolevels.orders import resolution
-from infolevels.orders.engines.counting import CountingEngine
+from infolevels.analyses.backends import counting_backend
+from infolevels.data.prepare import prepare
+from infolevels.estimators.counting import lattice, pivots, resolution, tables
+from infolevels.estimators.counting.chains import ChainCounter
+from infolevels.estimators.counting.estimator import CountingEngine
 from tests.reference.orders import Reference, nsb
 from tests.tables import dependent_table, estimates, with_gaps
 
@@ -56,28 +55,28 @@ def random_case(seed):
     return rng, table, weights
 
 
-def check(profile, reference, n_columns, directed):
-    variables = range(n_columns - directed)
-    target = n_columns - 1 if directed else None
+def check(profile, reference, n_columns, has_target):
+    variables = range(n_columns - has_target)
+    target = n_columns - 1 if has_target else None
     shares = reference.shares(variables, target)
     assert_allclose(profile.by_variable(), shares, **TOLERANCE)
     assert_allclose(profile.to_frame()["local_difference"], np.sum(shares, axis=0), **TOLERANCE)
 
 
 @pytest.mark.parametrize("seed", range(14))
-@pytest.mark.parametrize("directed", [False, True])
-def test_exhaustive_paths(kernel, seed, directed):
+@pytest.mark.parametrize("has_target", [False, True])
+def test_exhaustive_paths(kernel, seed, has_target):
     estimator = SUMS_OVER_CELLS[seed // 4]
     _, table, weights = random_case(seed)
     n = table.shape[1]
     reference = Reference(table.tolist(), weights, estimator)
     profile = estimates(
-        table, target=n - 1 if directed else None, weights=weights, estimator=estimator
+        table, target=n - 1 if has_target else None, weights=weights, estimator=estimator
     )
     frame = profile.to_frame()
     assert set(frame["kernel"]) == {kernel}
-    check(profile, reference, n, directed)
-    if directed:
+    check(profile, reference, n, has_target)
+    if has_target:
         expected = reference.directed_differences(range(n - 1), n - 1)
         assert_allclose(profile.mean_entropies()[0], reference.entropy([n - 1]), **TOLERANCE)
     else:
@@ -90,28 +89,28 @@ def test_exhaustive_paths(kernel, seed, directed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("directed", [False, True])
-def test_probabilities(seed, directed):
+@pytest.mark.parametrize("has_target", [False, True])
+def test_probabilities(seed, has_target):
     rng, table, _ = random_case(seed)
     weights = rng.random(len(table)) ** 8 * 10.0 ** rng.integers(-30, 30)
     n = table.shape[1]
-    profile = estimates(table, target=n - 1 if directed else None, weights=weights, exact=True)
-    check(profile, Reference(table.tolist(), weights), n, directed)
+    profile = estimates(table, target=n - 1 if has_target else None, weights=weights, exact=True)
+    check(profile, Reference(table.tolist(), weights), n, has_target)
 
 
 @pytest.mark.parametrize("seed", range(1, 13))
 @pytest.mark.parametrize("kernel", ["tables", "refinement"])
-@pytest.mark.parametrize("directed", [False, True])
-def test_gaps(seed, kernel, directed, monkeypatch):
+@pytest.mark.parametrize("has_target", [False, True])
+def test_gaps(seed, kernel, has_target, monkeypatch):
     allow_only(kernel, monkeypatch)
     estimator = SUMS_OVER_CELLS[(seed - 1) // 3]
     rng, table, weights = random_case(seed)
     table, n = with_gaps(rng, table, 0.15), table.shape[1]
     profile = estimates(
-        table, target=n - 1 if directed else None, weights=weights, estimator=estimator
+        table, target=n - 1 if has_target else None, weights=weights, estimator=estimator
     )
     assert set(profile.to_frame()["kernel"]) == {kernel if None in table else "refinement"}
-    check(profile, Reference(table.tolist(), weights, estimator), n, directed)
+    check(profile, Reference(table.tolist(), weights, estimator), n, has_target)
 
 
 @pytest.mark.parametrize("estimator", ["chao-shen", "nsb"])
@@ -143,7 +142,7 @@ def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
     rng, table, weights = random_case(seed)
     table = with_gaps(rng, table, gaps)
     backend = counting_backend(
-        as_samples(table, weights=weights), estimator, None, exact=False, order=2
+        prepare(table, weights=weights), estimator, None, exact=False, order=2
     )
     engine = backend.engine(backend.rows)
     chains = engine.chains(7, table.shape[1], rng)
@@ -158,7 +157,7 @@ def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
 
 def test_tables_and_refinement_see_the_same_rare_patterns(monkeypatch):
     table = dependent_table(np.random.default_rng(0), 2100, [9, 30, 2, 12, 3])
-    backend = counting_backend(as_samples(table), "plugin", None, exact=False, order=2)
+    backend = counting_backend(prepare(table), "plugin", None, exact=False, order=2)
     engine = backend.engine(backend.rows)
     chains, found = engine.chains(5, 5, np.random.default_rng(0)), []
     for seconds in (0.0, math.inf):
@@ -184,7 +183,7 @@ def test_more_items_than_one_block(kernel, density, monkeypatch):
 
 def test_constant_columns_count_in_an_exact_distribution(kernel):
     table = np.column_stack([np.zeros(8), il.datasets.parity(4), np.ones(8)])
-    check(estimates(table, exact=True), Reference(table.tolist()), 6, directed=False)
+    check(estimates(table, exact=True), Reference(table.tolist()), 6, has_target=False)
 
 
 def test_bitmaps_hand_over_to_refinement_at_the_cap(monkeypatch):
@@ -193,7 +192,7 @@ def test_bitmaps_hand_over_to_refinement_at_the_cap(monkeypatch):
     table = dependent_table(np.random.default_rng(0), 100, [3] * 6)
     profile = estimates(table, estimator="plugin")
     assert set(profile.to_frame()["kernel"]) == {"packed", "refinement"}
-    check(profile, Reference(table.tolist()), 6, directed=False)
+    check(profile, Reference(table.tolist()), 6, has_target=False)
 
 
 @pytest.mark.parametrize("estimator", SUMS_OVER_CELLS)
@@ -202,7 +201,7 @@ def test_counts_past_the_table_of_terms(estimator, monkeypatch):
     rows, weights = [[0, 0], [0, 1], [1, 0], [1, 1]], [600_001, 3, 550_000, 700_003]
     profile = estimates(rows, weights=weights, estimator=estimator)
     assert set(profile.to_frame()["kernel"]) == {"refinement"}
-    check(profile, Reference(rows, weights, estimator), 2, directed=False)
+    check(profile, Reference(rows, weights, estimator), 2, has_target=False)
 
 
 def test_subsets_come_in_rank_order():

@@ -9,9 +9,9 @@ import infolevels as il
 from infolevels._core import parallel, workload
 from infolevels._kernels import minors, schur
 from infolevels._kernels.subsets import binomials
-from infolevels.analysis.backends import gaussian_backend
+from infolevels.analyses.backends import gaussian_backend
 from infolevels.data import covariance
-from infolevels.data.intake import as_samples
+from infolevels.data.prepare import prepare
 from tests.reference.orders import GaussianReference
 from tests.tables import estimates
 
@@ -72,7 +72,7 @@ def test_logs_are_right_to_rounding():
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_chains(gaps):
     table, rng = correlated(0, 80, 5, gaps), np.random.default_rng(0)
-    backend = gaussian_backend(as_samples(table), "gaussian", rng, exact=False)
+    backend = gaussian_backend(prepare(table), "gaussian", rng, exact=False)
     engine, reference = backend.engine(backend.rows), GaussianReference(table)
     chains = engine.chains(7, 5, rng)
     expected = [

@@ -17,11 +17,11 @@ from infolevels._core.parallel import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
-from infolevels.entropies import tensors
-from infolevels.entropies.census import take_census
-from infolevels.entropies.estimators import PLUGIN
-from infolevels.entropies.packed import PackedCounter
-from infolevels.entropies.pivots import Planner
+from infolevels.estimators.counting import tensors
+from infolevels.estimators.counting.activity import measure_activity
+from infolevels.estimators.counting.formulas import PLUGIN
+from infolevels.estimators.counting.packed import PackedCounter
+from infolevels.estimators.counting.pivots import Planner
 from tests.tables import dependent_table, with_gaps
 
 RUNNER = Runner(1, lambda *_: None)
@@ -47,15 +47,15 @@ def entropy(codes, counts):
 
 def check_counter(case, build, monkeypatch, *, moved_target=False):
     alphabets, n_rows, activity, n_classes, order = CASES[case]
-    rng, n, directed = np.random.default_rng(0), len(alphabets), n_classes > 1
+    rng, n, has_target = np.random.default_rng(0), len(alphabets), n_classes > 1
     monkeypatch.setattr(Workload, "chunk_size", lambda self: max(2, self.n_steps // 7))
     codes = [
         rng.integers(min(1, q - 1), q, n_rows) * (rng.random(n_rows) < activity) for q in alphabets
     ]
-    codes = np.array(codes + [rng.integers(n_classes, size=n_rows)] * directed, np.int8)
+    codes = np.array(codes + [rng.integers(n_classes, size=n_rows)] * has_target, np.int8)
     counts = rng.integers(1, 4 if case in ("mixed", "sparse") else 2, n_rows)
-    rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * directed)
-    counter = build(rows, n_states, directed, PLUGIN, take_census(rows, n))
+    rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * has_target)
+    counter = build(rows, n_states, has_target, PLUGIN, measure_activity(rows, n))
     if moved_target:
         counter = counter.for_moved_target(order, RUNNER)
         codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])
@@ -69,7 +69,7 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
     checked = rng.permutation(len(subsets))[:1000]
     expected = [
         entropy(codes[[*s, n]], counts) - entropy(codes[s], counts)
-        if directed
+        if has_target
         else entropy(codes[s], counts)
         for s in subsets[checked]
     ]

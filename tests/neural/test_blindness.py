@@ -115,7 +115,7 @@ def test_only_the_papers_probe_can_reconstruct_what_cannot_be_predicted():
 def test_a_slot_sees_exactly_k_minus_one_others_and_its_masks_nest(n):
     seen_before = {slot: set() for slot in range(min(n, MAX_SLOTS))}
     for order in range(2, n + 1):
-        runs = passes(n, order, directed=False)
+        runs = passes(n, order, has_target=False)
         seen = [(s, set(shown)) for run, shown in runs for s in range(run.start, run.stop)]
         assert [slot for slot, _ in seen] == list(seen_before)
         for slot, shown in seen:
@@ -125,13 +125,13 @@ def test_a_slot_sees_exactly_k_minus_one_others_and_its_masks_nest(n):
         seen_before = dict(seen)
 
 
-@pytest.mark.parametrize(("directed", "n_contexts"), [(False, 5 * 6), (True, 10)])
-def test_scoring_draws_every_context_equally_often(directed, n_contexts):
+@pytest.mark.parametrize(("has_target", "n_contexts"), [(False, 5 * 6), (True, 10)])
+def test_scoring_draws_every_context_equally_often(has_target, n_contexts):
     generator = torch.Generator().manual_seed(0)
-    chains = Chains.draw(torch.arange(7), 30_000, 5, directed, generator)
+    chains = Chains.draw(torch.arange(7), 30_000, 5, has_target, generator)
     cells = []
     for run, visible in chains.masks(3):
-        assert (visible.sum(1) == 2 + directed).all()
+        assert (visible.sum(1) == 2 + has_target).all()
         assert not visible[:, 5:].any()
         context = (visible * 2 ** torch.arange(visible.shape[1])).sum(1, keepdim=True)
         cells.append((5 * context + chains.slots[:, run]).flatten())

@@ -68,10 +68,10 @@ def test_a_parity_among_distractors_belongs_to_its_variables(neural):
     assert np.abs(differences(profile)[:2]).max() < 0.003
 
 
-@pytest.mark.parametrize("directed", [False, True])
-def test_a_skewed_table_matches_counting(neural, directed):
+@pytest.mark.parametrize("has_target", [False, True])
+def test_a_skewed_table_matches_counting(neural, has_target):
     table = dependent_table(np.random.default_rng(0), 20_000, [2, 3, 4, 2, 3])
-    options = {"target": 3} if directed else {}
+    options = {"target": 3} if has_target else {}
     found, counted = neural(table, effort=0.04, **options), il.decompose(table, **options)
     np.testing.assert_allclose(differences(found), differences(counted), atol=0.012)
     np.testing.assert_allclose(found.by_variable(), counted.by_variable(), atol=0.008)

@@ -5,15 +5,11 @@ Because they are short, progress is smooth and Ctrl-C is prompt.
 """
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import starmap
 from numbers import Integral
-from queue import SimpleQueue
-from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
@@ -24,6 +20,7 @@ from infolevels._core.blas import one_blas_thread
 from infolevels._core.checkpoint import Checkpoint, Merge, Part, Stage
 from infolevels._core.errors import InputError, require_extra
 from infolevels._core.progress import progress_bar
+from infolevels._core.threads import on_threads
 from infolevels._core.workload import TYPICAL_CHUNK_SECONDS, Workload
 
 if TYPE_CHECKING:
@@ -32,7 +29,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Task = Callable[[int, int], T]
 
-QUEUED_PER_THREAD = 4
 CONNECTING_SECONDS = 10
 
 
@@ -103,7 +99,7 @@ class Runner:
             results = cluster.run(task, chunks, work.n_chunks)
         elif n_threads > 1 or work.seconds > TYPICAL_CHUNK_SECONDS:
             # Even one thread is not the calling one, which must stay free to hear Ctrl-C.
-            results = _on_threads(task, chunks, n_threads)
+            results = on_threads(task, chunks, n_threads)
         else:
             results = starmap(task, chunks)
         for (start, stop), result in zip(work.chunks(done), results, strict=True):
@@ -128,36 +124,6 @@ INLINE = InlineRunner(1, lambda label, amount: None)
 
 def _inline() -> Runner:
     return INLINE
-
-
-def _on_threads(task: Task[T], chunks: Iterator[tuple[int, int]], n_threads: int) -> Iterator[T]:
-    """Unlike the standard executor's, these do not hold up an exit. Unlike joblib, none polls."""
-    queue: SimpleQueue[tuple[Future[T], tuple[int, int]] | None] = SimpleQueue()
-    pending: deque[Future[T]] = deque()
-
-    def serve() -> None:
-        for result, chunk in iter(queue.get, None):
-            if result.set_running_or_notify_cancel():
-                try:
-                    result.set_result(task(*chunk))
-                except BaseException as error:  # Or the caller would wait for ever.
-                    result.set_exception(error)
-
-    try:
-        for n_queued, chunk in enumerate(chunks):
-            pending.append(Future())
-            queue.put((pending[-1], chunk))
-            if n_queued < n_threads:
-                Thread(target=serve, daemon=True).start()
-            if len(pending) >= QUEUED_PER_THREAD * n_threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for result in pending:
-            result.cancel()
-        for _ in range(n_threads):
-            queue.put(None)
 
 
 def _added(parts: Sequence[Part]) -> Part:

@@ -22,12 +22,12 @@ class Moments(NamedTuple):
 @helper
 def score_prefix(
     prefix: Ints, moments: Moments, counted: Ints, first_slot: int, first_row: int, band: int,
-    n_lists: int, terms: Floats, directed: bool, tables: Ints, ranks: Ints, occupied: Ints,
+    n_lists: int, terms: Floats, has_target: bool, tables: Ints, ranks: Ints, occupied: Ints,
     scores: Floats,
 ) -> None:  # fmt: skip
     """For each last variable, Σ `terms[count]` over the subset's cells.
 
-    That is its entropy, or if `directed`, the target's given it. The new moments are in `counted`,
+    That is its entropy, or if `has_target`, the target's given it. The new moments are in `counted`,
     and are stored if `moments` has room for them.
     """
     stored, first_of_size, first_item, choose, pooled = moments
@@ -94,7 +94,7 @@ def score_prefix(
     for last in range(u64(n_last)):
         scores[last] = 0.0
     start, n_rows = 0, n_classes * n_cells
-    for is_pooled in range(1 + directed):
+    for is_pooled in range(1 + has_target):
         if is_pooled:
             start, n_rows = n_classes * n_counts, n_cells
             for at in range(u64(n_counts)):

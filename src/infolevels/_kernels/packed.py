@@ -84,7 +84,7 @@ def new_scratch(
 
 @bare_kernel
 def sum_scores(
-    bitmaps: Bitmaps, moments: Moments, terms: Floats, directed: bool, first_pivot: int,
+    bitmaps: Bitmaps, moments: Moments, terms: Floats, has_target: bool, first_pivot: int,
     n_pivots: int, start: int, stop: int, band: int, scratch: Scratch,
     sums: Floats, each: Floats, first_ranks: Ints,
 ) -> tuple[int, int]:  # fmt: skip
@@ -132,7 +132,7 @@ def sum_scores(
                     first_slot = first_item[pivot] - first_item[first_pivot]
                 score_prefix(
                     prefix, moments, counted, first_slot, first_item[second] - base, band,
-                    n_lists[depth], terms, directed, tables, ranks, occupied, scores,
+                    n_lists[depth], terms, has_target, tables, ranks, occupied, scores,
                 )  # fmt: skip
                 prefix_sum, rank = 0.0, 0
                 for last in range(u64(second)):

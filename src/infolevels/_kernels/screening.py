@@ -4,7 +4,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
-from infolevels._kernels.groups import CONNECTED, GAIN, INFORMATION, SIZE_OF_SUM, SUM
+from infolevels._kernels.scores import CONNECTED, GAIN, INFORMATION, SIZE_OF_SUM, SUM
 from infolevels._kernels.subsets import run_length, set_subset
 
 u64 = np.uint64
@@ -23,7 +23,7 @@ def _rank_without(members: Ints, one: int, other: int, choose: Ints) -> int:
 @kernel
 def screen(
     entropies: Floats, first_ranks: Ints, size: int, smaller: Floats, first_of_size: Ints,
-    choose: Ints, directed: bool, kind: int, weights: Floats, floor: float,
+    choose: Ints, has_target: bool, kind: int, weights: Floats, floor: float,
 ) -> tuple[Ints, Floats]:  # fmt: skip
     """The ranks and upper bounds of the subsets whose scores may reach `floor`.
 
@@ -46,7 +46,7 @@ def screen(
         for one in range(0 if kind == INFORMATION else size):
             # Along a run, a smaller subset's rank rises too if it keeps the lowest member.
             without, moves = u64(one_less + _rank_without(members, one, one, choose)), u64(one > 0)
-            if directed:
+            if has_target:
                 for last in range(length):
                     gain = smaller[without + moves * last] - entropies[at + last]
                     bounds[last] = min(bounds[last], gain)

@@ -20,8 +20,8 @@ def sum_table_gains(
 
     A column of `codes` past the variables is the target, which every gain is then about.
     """
-    directed = int(len(codes) > n_variables)
-    n_axes = order + directed
+    has_target = int(len(codes) > n_variables)
+    n_axes = order + has_target
     cells = np.zeros((n_axes + 1, len(counts)), np.int32)  # By level; -1 once a row has a gap.
     tables = np.empty(3 * max_cells + 1, np.int64)  # Index 0 collects the gaps.
     axes, strides = np.full(n_axes, n_variables, np.int64), np.ones(n_axes, np.int64)
@@ -29,7 +29,7 @@ def sum_table_gains(
     members, n_kept = subset_at(start, order, choose), 0
     for _ in range(start, stop):
         for level in range(n_kept, n_axes):
-            if level >= directed:
+            if level >= has_target:
                 axes[level] = members[n_axes - 1 - level]
             column, above, below = codes[axes[level]], cells[level], cells[level + 1]
             radix = np.int32(n_states[axes[level]])
@@ -52,14 +52,14 @@ def sum_table_gains(
         for one in range(n_axes - 1, -1, -1):
             middle = sum_out(tables, 1, end, n_states[axes[one]], strides[one])
             without[one] = summed_entropy(tables, end, middle, n_complete, terms)
-            for other in range(one + 1, n_axes if one == 0 or not directed else 0):
+            for other in range(one + 1, n_axes if one == 0 or not has_target else 0):
                 far = sum_out(tables, end, middle, n_states[axes[other]], strides[other])
                 context = summed_entropy(tables, middle, far, n_complete, terms)
                 gain = (without[one] - joint) + (without[other] - context)
                 gain = gain / n_complete if n_complete else np.nan
                 sums[axes[one]] += gain
                 sums[axes[other]] += gain
-        n_kept = directed + advance(members)
+        n_kept = has_target + advance(members)
     return sums[:n_variables]
 
 

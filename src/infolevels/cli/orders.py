@@ -70,7 +70,7 @@ def orders(
     else:
         table = table_file.read(file, invocation, target, given, sampling.weights, sampling.groups)
 
-    from infolevels.analysis.decompose import decompose
+    from infolevels.analyses.decompose.call import decompose
     from infolevels.data.covariance import Covariance
 
     with long_run.connected():

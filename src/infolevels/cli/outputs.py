@@ -13,16 +13,16 @@ from infolevels._core.errors import InputError, ResultWarning
 from infolevels._core.files import check_outputs, replacing
 from infolevels.cli.options import DEFAULT_SEED, results
 from infolevels.cli.terminal import note, print_json, print_summary
-from infolevels.display.report import Input, Provenance
-from infolevels.display.summary import Grid, Summary
 from infolevels.io.output import write_table
+from infolevels.report.html import Input, Provenance
+from infolevels.report.summary import Grid, Summary
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from infolevels.display.result import Result
     from infolevels.io.reading import Reading
+    from infolevels.report.result import Result
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
@@ -85,7 +85,7 @@ class Invocation:
 
     def save_figure(self, figure: Callable[[], "Figure"], path: Path | None) -> None:
         if path is not None:
-            from infolevels.plot.saving import save_figure
+            from infolevels.report.saving import save_figure
 
             with replacing(path) as draft:
                 save_figure(figure(), draft, path.suffix[1:].lower())

@@ -11,7 +11,7 @@ from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
 if TYPE_CHECKING:
     import pandas as pd
 
-    from infolevels.search.hits import Hits
+    from infolevels.analyses.scan.hits import Hits
 
 SCORES = (
     "auto, connected, gain, information, total-correlation, dual-total-correlation, "
@@ -39,7 +39,7 @@ def scan(
     invocation = Invocation(outputs, [file], checkpoint=long_run.checkpoint)
     table = table_file.read(file, invocation, target, sampling.weights, sampling.groups)
 
-    from infolevels.analysis.scan import scan as find_groups
+    from infolevels.analyses.scan.call import scan as find_groups
 
     with long_run.connected():
         hits = find_groups(

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from infolevels._core.phrases import printable
-from infolevels.display.summary import Grid, Summary
+from infolevels.report.summary import Grid, Summary
 
 
 def note(message: str) -> None:

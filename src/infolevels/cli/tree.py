@@ -7,7 +7,7 @@ import typer
 from infolevels.cli.options import Running
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
-from infolevels.display.summary import joined
+from infolevels.report.summary import joined
 
 NEWICK_SUFFIXES = (".nwk", ".newick")
 
@@ -31,7 +31,7 @@ def tree(
     invocation = Invocation(outputs, [file], table_suffixes=NEWICK_SUFFIXES)
     table = table_file.read(file, invocation, sampling.weights, sampling.groups)
 
-    from infolevels.analysis.variable_tree import variable_tree
+    from infolevels.analyses.variable_tree.call import variable_tree
 
     found = variable_tree(
         table.frame,

@@ -10,7 +10,7 @@ import pandas as pd
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.options import whole_number
 from infolevels.data.columns import GAP, Column, encode
-from infolevels.data.samples import Samples
+from infolevels.data.dataset import Dataset
 from infolevels.data.scores import ranks
 
 Bins: TypeAlias = int | Mapping[Hashable, int] | None
@@ -20,14 +20,14 @@ MIN_BINS, MAX_BINS = 3, 12
 ROWS_PER_CELL = 8
 
 
-def bin_counts(samples: Samples, bins: Bins, *, order: int, auto: bool) -> list[int]:
+def bin_counts(dataset: Dataset, bins: Bins, *, order: int, auto: bool) -> list[int]:
     """For each column and the target, how many bins it gets, or 0 to stay as it is.
 
     Unasked, there are as many as leave subsets of `order` columns well filled. Whole numbers are
     labels, unless `auto` finds that they are measurements with too many values for the rows.
     """
-    columns = samples.columns_and_target
-    n_rows = samples.total / (1 if samples.given is None else samples.given.n_states)
+    columns = dataset.columns_and_target
+    n_rows = dataset.total / (1 if dataset.given is None else dataset.given.n_states)
     default = int(np.clip((n_rows / ROWS_PER_CELL) ** (1 / order) + 1e-9, MIN_BINS, MAX_BINS))
     if bins is not None and not isinstance(bins, Mapping):
         default, auto = whole_number("bins", bins, minimum=2), True
@@ -56,24 +56,24 @@ def _is_rounded_measurement(column: Column, n_rows: float) -> bool:
     return bool(eighths.max() > 1.5 * eighths.mean() + 3 * np.sqrt(eighths.mean()))
 
 
-def binned(samples: Samples, counts: list[int]) -> Samples:
+def binned(dataset: Dataset, counts: list[int]) -> Dataset:
     columns = [
-        _cut(column, samples, n_bins) if n_bins else column
-        for column, n_bins in zip(samples.columns_and_target, counts, strict=True)
+        _cut(column, dataset, n_bins) if n_bins else column
+        for column, n_bins in zip(dataset.columns_and_target, counts, strict=True)
     ]
-    target = None if samples.target is None else columns.pop()
-    return replace(samples, columns=tuple(columns), target=target)
+    target = None if dataset.target is None else columns.pop()
+    return replace(dataset, columns=tuple(columns), target=target)
 
 
-def _cut(column: Column, samples: Samples, n_bins: int) -> Column:
+def _cut(column: Column, dataset: Dataset, n_bins: int) -> Column:
     """Equal values share a bin, that of their middle quantile. So bins nest when they divide.
 
     Each value of the covariate has its own quantiles, or a shift between them would fill one bin.
     """
     present = column.codes != GAP
-    strata = samples.strata[present].astype(np.int64)
+    strata = dataset.strata[present].astype(np.int64)
     keys, cells = np.unique(strata * column.n_states + ranks(column)[present], return_inverse=True)
-    masses, owners = np.bincount(cells, samples.counts[present]), keys // column.n_states
+    masses, owners = np.bincount(cells, dataset.counts[present]), keys // column.n_states
     totals = np.bincount(owners, masses)
     doubled_middles = 2 * (np.cumsum(masses) - (np.cumsum(totals) - totals)[owners]) - masses
     bins = np.zeros(len(present), np.int64)

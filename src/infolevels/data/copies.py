@@ -6,7 +6,7 @@ from scipy import linalg
 
 from infolevels._core.arrays import Floats
 from infolevels.data.columns import GAP, Column
-from infolevels.data.samples import MIN_ROWS, Samples
+from infolevels.data.dataset import MIN_ROWS, Dataset
 from infolevels.data.scores import ranks
 
 SCREENED_ROW_PAIRS = 512
@@ -14,18 +14,18 @@ SCREENED_ROW_PAIRS = 512
 ROUNDING = 1e-8
 
 
-def monotone_copies(samples: Samples) -> list[Column]:
+def monotone_copies(dataset: Dataset) -> list[Column]:
     """Two that rank the rows alike or in reverse, if any do. With a target, one must be it."""
-    columns = [column for column in samples.columns_and_target if column.looks_continuous]
+    columns = [column for column in dataset.columns_and_target if column.looks_continuous]
     if len(columns) < 2:
         return []
     first, second = np.random.default_rng(0).integers(
-        len(samples.counts), size=(2, SCREENED_ROW_PAIRS)
+        len(dataset.counts), size=(2, SCREENED_ROW_PAIRS)
     )
     signs = np.nan_to_num([np.sign(r[first] - r[second]) for r in map(_real_ranks, columns)])
     compared = np.abs(signs) @ np.abs(signs).T
     for i, j in np.argwhere(np.triu((np.abs(signs @ signs.T) == compared) & (compared > 0), 1)):
-        if samples.target is None or columns[j] is samples.target:
+        if dataset.target is None or columns[j] is dataset.target:
             pair = pd.DataFrame({k: _real_ranks(columns[k]) for k in (i, j)})
             if abs(pair.corr("spearman", min_periods=MIN_ROWS).iloc[0, 1]) > 1 - ROUNDING:
                 return [columns[i], columns[j]]

@@ -7,7 +7,7 @@ from scipy import fft, special
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels.data.columns import GAP, Column, joint_codes
-from infolevels.data.samples import Samples
+from infolevels.data.dataset import Dataset
 from infolevels.data.scores import ranks
 
 FALSE_ALARM_RATE = 1e-3
@@ -29,15 +29,15 @@ class SerialOrder:
     memory: float  # The longest integrated autocorrelation time within them, in rows.
 
 
-def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrder | None:
+def serial_order(dataset: Dataset, *, beyond_design: bool = False) -> SerialOrder | None:
     """None if neighbouring rows are no more alike than sorting the table would make them.
 
     `beyond_design` is for tests. It disregards whatever the columns inherit from the order of the
     target and the covariate, such as blocks of one condition. But it counts distant repeats, and
     trends with no sort key in sight, since two columns that drift agree by chance.
     """
-    columns, n_rows = samples.columns_and_target, len(samples.counts)
-    given = [] if samples.given is None else [samples.given]
+    columns, n_rows = dataset.columns_and_target, len(dataset.counts)
+    given = [] if dataset.given is None else [dataset.given]
     strata = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
     keys = [c for c in columns if c.is_measurement and _is_monotone(c, strata)]
     classes, degree = strata, 0 if beyond_design else TREND_DEGREE
@@ -45,7 +45,7 @@ def serial_order(samples: Samples, *, beyond_design: bool = False) -> SerialOrde
         most = min(MAX_KEYED_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
         degree = max(TREND_DEGREE, min(int(n_rows**0.5), most))
     if beyond_design:
-        columns, design = list(samples.columns), [*given, *columns[len(samples.columns) :]]
+        columns, design = list(dataset.columns), [*given, *columns[len(dataset.columns) :]]
         labels = [column.codes for column in design if not column.is_measurement]
         classes = joint_codes([strata, *labels])
     if strata[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.

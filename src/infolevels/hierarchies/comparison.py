@@ -1,20 +1,19 @@
 """The result of comparing two hierarchies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from infolevels._core.options import Unit, choose, per_nat
-from infolevels._core.versions import versions
+from infolevels._core.options import choose, per_nat
 from infolevels.data.trees.elements import locate
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.display.result import Result
-from infolevels.display.summary import Section, Summary
 from infolevels.hierarchies import summaries
 from infolevels.hierarchies.pair import Pair
+from infolevels.report.result import Result
+from infolevels.report.summary import Section, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 _SIDES = {"a": 0, "b": 1}
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Comparison(Result):
     """How far two hierarchies agree, and where.
 
@@ -42,9 +41,6 @@ class Comparison(Result):
     entropy_a: float
     entropy_b: float
     p_value: float | None
-    unit: Unit
-    settings: Mapping[str, Any]
-    notes: tuple[str, ...]
     _pair: Pair
 
     @property
@@ -102,9 +98,12 @@ class Comparison(Result):
             table[name] = per_nat(self.unit) * surprisal / n
         return table.assign(hvi=table["entropy_a"] + table["entropy_b"] - 2 * table["hmi"])
 
+    def describe(self) -> str:
+        return f"Two hierarchies of {len(self.a):,} elements, aligned by {self.align}"
+
     def plot(self) -> "Figure":
         """Agreement by level against chance, and both trees coloured by where they disagree."""
-        from infolevels.plot.comparison import plot_comparison
+        from infolevels.hierarchies.comparison_figure import plot_comparison
 
         return plot_comparison(
             (self.a, self.b),
@@ -121,18 +120,12 @@ class Comparison(Result):
         names = ("ahmi", "nhmi", "hmi", "ehmi", "hvi", "entropy_a", "entropy_b", "p_value")
         return {name: getattr(self, name) for name in names}
 
-    def to_dict(self) -> dict[str, Any]:
-        """The scores, the levels and the settings, as plain values."""
+    def _entries(self) -> dict[str, Any]:
         return {
-            "headline": self.headline,
             **self.scores(),
             "align": self.align,
-            "unit": self.unit,
             "n_elements": len(self.a),
             "levels": self._levels().reset_index().to_dict("records"),
-            "notes": list(self.notes),
-            "settings": dict(self.settings),
-            "versions": versions(),
         }
 
     def summary(self, *, beside: Sequence["Comparison"] = ()) -> Summary:
@@ -144,11 +137,6 @@ class Comparison(Result):
     def _details(self) -> list[Section]:
         return summaries.comparison_details(self)
 
-    def __repr__(self) -> str:
-        heading = (
-            f"Two hierarchies of {len(self.a):,} elements, aligned by {self.align}, in {self.unit}"
-        )
-        rows = [
-            f"{name:<10}{value:z.4f}" for name, value in self.scores().items() if value is not None
-        ]
-        return "\n".join([heading, *rows, *self.notes])
+    def _text(self) -> str:
+        scores = self.scores().items()
+        return "\n".join(f"{name:<10}{value:z.4f}" for name, value in scores if value is not None)

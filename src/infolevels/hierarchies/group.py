@@ -1,6 +1,6 @@
 """The result of comparing many hierarchies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Floats
-from infolevels._core.versions import versions
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.display.result import Result
-from infolevels.display.summary import Summary
 from infolevels.hierarchies import summaries
+from infolevels.report.result import Result
+from infolevels.report.summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Ensemble(Result):
     """Hierarchies of the same elements, and the most central of them.
 
@@ -33,9 +32,6 @@ class Ensemble(Result):
     distances: Floats
     eccentricity: Floats
     tied_indices: tuple[int, ...]
-    unit: str
-    settings: Mapping[str, Any]
-    notes: tuple[str, ...]
     _statistics: pd.DataFrame
 
     @property
@@ -73,7 +69,7 @@ class Ensemble(Result):
 
         Those are of each node's own split, or with `subtrees`, of all below it, as in the paper.
         """
-        from infolevels.plot.ensemble import plot_ensemble
+        from infolevels.hierarchies.ensemble_figure import plot_ensemble
 
         statistics = self._statistics
         if subtrees:
@@ -87,21 +83,15 @@ class Ensemble(Result):
             f"{self.align}. The centre is number {self.center_index}"
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """The distances, the centre and the settings, as plain values."""
+    def _entries(self) -> dict[str, Any]:
         return {
-            "headline": self.headline,
             "center_index": self.center_index,
             "tied_indices": list(self.tied_indices),
             "center": self.center.to_newick(),
             "eccentricity": self.eccentricity.tolist(),
             "distances": self.distances.tolist(),
             "align": self.align,
-            "unit": self.unit,
             "n_elements": len(self.center),
-            "notes": list(self.notes),
-            "settings": dict(self.settings),
-            "versions": versions(),
         }
 
     def summary(self, *, names: Sequence[str] | None = None) -> Summary:
@@ -110,6 +100,8 @@ class Ensemble(Result):
     def _guide(self) -> list[str]:
         return summaries.ENSEMBLE_GUIDE
 
-    def __repr__(self) -> str:
-        least = f"{self.eccentricity[self.center_index]:.4f} {self.unit}"
-        return "\n".join([f"{self.describe()}, with eccentricity {least}.", *self.notes])
+    def _caption(self) -> str:
+        return f"{self.describe()}. Distances are HVIs, in {self.unit}"
+
+    def _text(self) -> str:
+        return self.to_frame().to_string(float_format="{:z.4f}".format, max_rows=20)

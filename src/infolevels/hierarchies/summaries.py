@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.phrases import counted
-from infolevels.display.summary import Grid, Section, Summary, number
+from infolevels.report.summary import Grid, Section, Summary, number
 
 if TYPE_CHECKING:
     from infolevels.hierarchies.comparison import Comparison

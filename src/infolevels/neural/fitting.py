@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from infolevels._core.fingerprint import fingerprint
+from infolevels.inference.holdout import FITTING, STOPPING
 from infolevels.neural.backend import n_weights
-from infolevels.neural.dataset import Dataset
 from infolevels.neural.masks import training_masks
 from infolevels.neural.networks import Networks, SharedNetwork, Specialists, gated
-from infolevels.neural.splits import FITTING, STOPPING
 from infolevels.neural.stopping import Plan
 from infolevels.neural.training import Task, Trainer
+from infolevels.neural.training_data import TrainingData
 from infolevels.neural.variables import Features
 
 SEARCH = Plan(learning_rate=0.01, search_steps=6000, operations=4e12)
@@ -32,7 +32,7 @@ MIN_Z = 3.0
 Objective = Callable[..., tuple[Tensor, Tensor]]
 
 
-def fit_networks(data: Dataset, trainer: Trainer) -> Networks:
+def fit_networks(data: TrainingData, trainer: Trainer) -> Networks:
     fitter = _Fitter(data, trainer)
     candidates = fitter.search()
     shared = fitter.shared()
@@ -41,7 +41,7 @@ def fit_networks(data: Dataset, trainer: Trainer) -> Networks:
 
 
 class _Fitter:
-    def __init__(self, data: Dataset, trainer: Trainer) -> None:
+    def __init__(self, data: TrainingData, trainer: Trainer) -> None:
         self.data, self.trainer = data, trainer
         self.fitting = data.rows(FITTING)
         self.n_features = Features(data.variables).size
@@ -55,7 +55,7 @@ class _Fitter:
         n_targets = len(self.data.targets)
         # Rules over many states need more units, and a single target can afford them.
         many_states = self.n_features > 2 * len(self.data.variables)
-        n_units = 256 if many_states or self.data.directed else 64
+        n_units = 256 if many_states or self.data.has_target else 64
         n_units = min(n_units, MAX_SPECIALIST_WEIGHTS // (n_targets * self.n_features))
         if n_units < 16:
             return None
@@ -134,7 +134,7 @@ class _Fitter:
         separate = isinstance(network, Specialists)
 
         def masked(values: Tensor, generator: torch.Generator) -> Tensor:
-            return training_masks(values.shape, self.data.directed, generator)
+            return training_masks(values.shape, self.data.has_target, generator)
 
         def learn(network: SharedNetwork | Specialists, generator: torch.Generator) -> Tensor:
             size, device = (self.batch_size,), generator.device

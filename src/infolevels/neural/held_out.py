@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from infolevels.inference.holdout import STOPPING
 from infolevels.neural.calibration import Cells
-from infolevels.neural.dataset import Dataset
 from infolevels.neural.likelihoods import Likelihoods
 from infolevels.neural.masks import Chains
 from infolevels.neural.networks import Networks
-from infolevels.neural.splits import STOPPING
 from infolevels.neural.training import Trainer
+from infolevels.neural.training_data import TrainingData
 
 MIN_STOPPING_BATCHES = 8
 CHAINS_AT_ONCE = 2048
@@ -26,7 +26,7 @@ CHAINS_AT_ONCE = 2048
 class Baseline:
     """The targets' marginals over all rows, and the sampling error of their entropies."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: TrainingData) -> None:
         self.likelihoods = Likelihoods(data.overall[data.targets], flow=False)
         self.likelihoods.to(data.values.device)
         units = torch.as_tensor(np.unique(data.split.units, return_inverse=True)[1])
@@ -44,12 +44,12 @@ class HeldOut:
     """Chains over one part of the rows."""
 
     def __init__(
-        self, data: Dataset, baseline: Baseline, part: int, n_chains: int, trainer: Trainer
+        self, data: TrainingData, baseline: Baseline, part: int, n_chains: int, trainer: Trainer
     ) -> None:
         self.data, self.baseline = data, baseline
         generator = trainer.generator(f"chains {part}")
         self.chains = Chains.draw(
-            data.rows(part), n_chains, data.n_sources, data.directed, generator
+            data.rows(part), n_chains, data.n_sources, data.has_target, generator
         )
         log_p, present = [], []
         for chains, values in self._pieces():
@@ -97,7 +97,7 @@ class HeldOut:
         return means, unbiased * ((sums - counts * means) / totals).mean(1)
 
 
-def _batches(data: Dataset, part: int, rows: Tensor) -> Tensor:
+def _batches(data: TrainingData, part: int, rows: Tensor) -> Tensor:
     """Number the independent units that `rows` lie in, from 0."""
     units = torch.as_tensor(data.split.units)[rows]
     # So few units could never show a gain, and a wrong choice of network only loosens the bound.

@@ -6,32 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from infolevels._core.progress import progress_bar
-from infolevels.data.samples import Samples
+from infolevels.data.dataset import Dataset
 from infolevels.neural.backend import child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint
-from infolevels.neural.dataset import Dataset, as_dataset, samples_fingerprint
 from infolevels.neural.fitting import fit_networks
 from infolevels.neural.options import Options
 from infolevels.neural.scoring import Scores, score_orders
 from infolevels.neural.stopping import Record
 from infolevels.neural.training import Trainer
+from infolevels.neural.training_data import TrainingData, dataset_fingerprint, training_data
 
 
 @dataclass(frozen=True)
 class Estimate:
-    data: Dataset
+    data: TrainingData
     scores: Scores
     records: dict[str, Record]
 
 
-def estimate_gains(samples: Samples, max_order: int | None, options: Options) -> Estimate:
+def estimate_gains(dataset: Dataset, max_order: int | None, options: Options) -> Estimate:
     started = time.monotonic()
-    problem = samples_fingerprint(samples, ("masked", options.flow, options.effort))
+    problem = dataset_fingerprint(dataset, ("masked", options.flow, options.effort))
     checkpoint = Checkpoint.open(options, problem)
     rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
     workers = options.workers
     with computing(workers.n_jobs), progress_bar(1, show=workers.show_progress) as advance:
-        data = as_dataset(samples, rng, options.device)
+        data = training_data(dataset, rng, options.device)
         checkpoint.confirm_split(data.split.parts)
         trainer = Trainer(options, checkpoint, advance, started)
         networks = fit_networks(data, trainer)

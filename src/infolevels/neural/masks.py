@@ -11,15 +11,15 @@ from torch import Tensor
 MAX_SLOTS = 32
 
 
-def training_masks(shape: torch.Size, directed: bool, generator: torch.Generator) -> Tensor:
+def training_masks(shape: torch.Size, has_target: bool, generator: torch.Generator) -> Tensor:
     """[row, variable]: what is visible. A target, which is the last column, never is.
 
     The share that is visible follows the arcsine law, since the lowest orders weigh most in a
     profile and the highest teach most.
     """
-    n_rows, n_sources = shape[0], shape[1] - directed
+    n_rows, n_sources = shape[0], shape[1] - has_target
     noise = torch.rand(n_rows, shape[1] + 1, generator=generator, device=generator.device)
-    fewest, most = 1 / n_sources, 1 if directed else 1 - 1 / n_sources
+    fewest, most = 1 / n_sources, 1 if has_target else 1 - 1 / n_sources
     share = fewest + (most - fewest) * torch.sin(math.pi / 2 * noise[:, :1]) ** 2
     visible = noise[:, 1:] < share
     visible[:, n_sources:].fill_(False)
@@ -36,46 +36,51 @@ class Chains:
 
     rows: Tensor  # [chain]
     shuffled: Tensor  # [chain, position]: variables, leaving out any target.
-    directed: bool
+    has_target: bool
 
     @classmethod
     def draw(
-        cls, rows: Tensor, n_chains: int, n_sources: int, directed: bool, generator: torch.Generator
+        cls,
+        rows: Tensor,
+        n_chains: int,
+        n_sources: int,
+        has_target: bool,
+        generator: torch.Generator,
     ) -> "Chains":
         """Every row serves about equally often."""
         device = generator.device
         rows = rows[torch.randperm(len(rows), generator=generator, device=device)]
         noise = torch.rand(n_chains, n_sources, generator=generator, device=device)
         return cls(
-            rows[torch.arange(n_chains, device=device) % len(rows)], noise.argsort(1), directed
+            rows[torch.arange(n_chains, device=device) % len(rows)], noise.argsort(1), has_target
         )
 
     def __getitem__(self, part: slice) -> "Chains":
-        return Chains(self.rows[part], self.shuffled[part], self.directed)
+        return Chains(self.rows[part], self.shuffled[part], self.has_target)
 
     @property
     def slots(self) -> Tensor:
         """[chain, slot]: which target is predicted."""
-        if self.directed:
+        if self.has_target:
             return torch.zeros_like(self.shuffled[:, :1])
         return self.shuffled[:, :MAX_SLOTS]
 
     def owners(self, order: int) -> Tensor:
         """[chain, slot]: whose share the rise from the order below is."""
-        return self.shuffled[:, order - 1 : order] if self.directed else self.slots
+        return self.shuffled[:, order - 1 : order] if self.has_target else self.slots
 
     def masks(self, order: int) -> Iterator[tuple[slice, Tensor]]:
         """Yield runs of slots, with what is visible to them as [chain, variable]."""
         n_chains, n_sources = self.shuffled.shape
-        for slots, positions in passes(n_sources, order, self.directed):
-            shape = (n_chains, n_sources + self.directed)
+        for slots, positions in passes(n_sources, order, self.has_target):
+            shape = (n_chains, n_sources + self.has_target)
             visible = torch.zeros(shape, dtype=torch.bool, device=self.rows.device)
             yield slots, visible.scatter_(1, self.shuffled[:, positions], True)
 
 
-def passes(n_sources: int, order: int, directed: bool) -> Iterator[tuple[slice, list[int]]]:
+def passes(n_sources: int, order: int, has_target: bool) -> Iterator[tuple[slice, list[int]]]:
     """Yield runs of slots that can share a mask, with the positions that it shows."""
-    if directed:
+    if has_target:
         yield slice(0, 1), list(range(order))
     else:
         n_slots = min(n_sources, MAX_SLOTS)

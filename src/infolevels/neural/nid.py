@@ -16,19 +16,19 @@ from infolevels._core.errors import InputError, warn
 from infolevels._core.fingerprint import fingerprint
 from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
 from infolevels._core.progress import progress_bar
-from infolevels.data.intake import as_samples
+from infolevels.data.prepare import prepare
+from infolevels.estimators.identities import local_differences
+from infolevels.inference.holdout import FITTING, STOPPING, split_rows
 from infolevels.neural.backend import Network, child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.nid_fitted import Fitted
 from infolevels.neural.nid_network import NIDNetwork, ProbeNetwork
 from infolevels.neural.options import Options, as_options
 from infolevels.neural.reports import learning_curve, training_notes
-from infolevels.neural.splits import FITTING, STOPPING, split_rows
 from infolevels.neural.stopping import Plan
 from infolevels.neural.training import Task, Trainer
 from infolevels.neural.variables import Variables
 from infolevels.neural.vocabulary import Vocabulary
-from infolevels.orders.identities import local_differences
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -103,16 +103,16 @@ class NID:
     def fit(self, data: object, *, groups: object = None) -> Self:
         """Train afresh. Some rows, or whole `groups`, are kept back to decide when to stop."""
         options = self._options
-        samples = as_samples(data, groups=groups, min_columns=2)
-        for note in samples.notes:
+        dataset = prepare(data, groups=groups, min_columns=2)
+        for note in dataset.notes:
             warn(note)
-        vocabulary = Vocabulary.of(list(samples.columns))
-        values = vocabulary.values(list(samples.columns))
+        vocabulary = Vocabulary.of(list(dataset.columns))
+        values = vocabulary.values(list(dataset.columns))
         settings = ("NID", self.n_layers, self.pooling, self.width, options.flow, options.effort)
-        arrays = [values, *([] if samples.groups is None else [samples.groups])]
+        arrays = [values, *([] if dataset.groups is None else [dataset.groups])]
         checkpoint = Checkpoint.open(options, fingerprint(arrays, settings))
         rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
-        split = split_rows(samples, rng, scoring=False)
+        split = split_rows(dataset, rng, scoring=False)
         checkpoint.confirm_split(split.parts)
         fitting, stopping = (
             values[split.rows(FITTING)],
@@ -167,7 +167,7 @@ class NID:
         """
         nll = self.nll(data, unit=unit)
         falls = -np.diff([self.marginal_nll(data, unit=unit).mean(), *nll.mean(axis=1)])
-        differences = local_differences(falls, nll.shape[1], directed=False)
+        differences = local_differences(falls, nll.shape[1], has_target=False)
         return pd.Series(differences, nll.index, name="layer_difference")
 
     def probe(self, *, across_variables: bool = False) -> "Probe":
@@ -207,7 +207,7 @@ class NID:
         return learning_curve(self._fitted.records)
 
     def plot_learning_curve(self) -> "Figure":
-        from infolevels.plot.learning import plot_learning_curve
+        from infolevels.neural.figure import plot_learning_curve
 
         return plot_learning_curve(self.learning_curve())
 

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor
 
 from infolevels._core.arrays import Floats
+from infolevels.estimators.identities import first_order
+from infolevels.inference.holdout import SCORING, STOPPING
 from infolevels.neural.backend import n_weights
 from infolevels.neural.calibration import calibrate
-from infolevels.neural.dataset import Dataset
 from infolevels.neural.held_out import Baseline, HeldOut
 from infolevels.neural.masks import MAX_SLOTS, passes
 from infolevels.neural.networks import Networks
 from infolevels.neural.options import Options
-from infolevels.neural.splits import SCORING, STOPPING
 from infolevels.neural.training import Trainer
-from infolevels.orders.identities import first_order
+from infolevels.neural.training_data import TrainingData
 
 # Scoring is planned for a modest machine, and for the share of the time that training leaves.
 OPERATIONS_PER_SECOND = 6e10
@@ -39,7 +39,7 @@ class Scores:
 
 @torch.no_grad()
 def score_orders(
-    data: Dataset, networks: Networks, max_order: int | None, trainer: Trainer
+    data: TrainingData, networks: Networks, max_order: int | None, trainer: Trainer
 ) -> Scores:
     orders, n_chains = _plan(data, networks, max_order, trainer.options)
     baseline = Baseline(data)
@@ -74,15 +74,15 @@ def score_orders(
 
 
 def _plan(
-    data: Dataset, networks: Networks, max_order: int | None, options: Options
+    data: TrainingData, networks: Networks, max_order: int | None, options: Options
 ) -> tuple[range, int]:
     """The orders and the number of chains, from the table's shape and never from the clock."""
-    orders = range(first_order(data.directed), (max_order or data.n_sources) + 1)
-    n_passes = np.cumsum([len(list(passes(data.n_sources, k, data.directed))) for k in orders])
+    orders = range(first_order(data.has_target), (max_order or data.n_sources) + 1)
+    n_passes = np.cumsum([len(list(passes(data.n_sources, k, data.has_target))) for k in orders])
     weights = sum(n_weights(network) for network in vars(networks).values() if network is not None)
     costs = 2 * weights * n_passes * (1 + STOPPING_CHAINS_SHARE)
     budget = SHARE_OF_TIME * options.seconds * OPERATIONS_PER_SECOND
-    chains_per_turn = max(1, data.n_sources / (1 if data.directed else MAX_SLOTS))
+    chains_per_turn = max(1, data.n_sources / (1 if data.has_target else MAX_SLOTS))
     fewest = max(MIN_CHAINS, round(MIN_TURNS * chains_per_turn))
     if max_order is None:
         n_affordable = int(np.count_nonzero(fewest * costs <= max(budget, SMALL_JOB)))

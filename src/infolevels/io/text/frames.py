@@ -24,9 +24,9 @@ def typed_frame(
     """Numbers and labels. `choose` picks columns by name, before anything is asked of them."""
     if decimal not in (None, *MARKS):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-    samples = layout.sample_values
-    mark = decimal or cells.decimal_mark(samples, layout.delimiter)
-    words = {i for i, values in enumerate(samples) if cells.needs_care(values, mark)}
+    dataset = layout.sample_values
+    mark = decimal or cells.decimal_mark(dataset, layout.delimiter)
+    words = {i for i, values in enumerate(dataset) if cells.needs_care(values, mark)}
     frame = parse_rows(layout, words=words, mark=mark, missing=missing)
     names, index = _labels(frame, layout)
     kept = [i for i, keep in zip(names, choose(list(names.values())), strict=True) if keep]
@@ -39,7 +39,7 @@ def typed_frame(
                 frame[position] = converted
     converter.warn()
     numeric = frame.dtypes.map(lambda dtype: dtype.kind != "O")
-    warn_of_merged_spellings({names[i]: samples[i] for i in kept if numeric[i]})
+    warn_of_merged_spellings({names[i]: dataset[i] for i in kept if numeric[i]})
     return _finished(frame, {i: names[i] for i in kept}, index)
 
 

@@ -1,0 +1,1 @@
+"""The analyses of a table. Each keeps its call, result, wording and figure together."""

@@ -1,0 +1,1 @@
+"""`connected_information`: maximum-entropy models of a whole small system."""

@@ -1,0 +1,1 @@
+"""`decompose`: a table's dependence by interaction order."""

@@ -1,0 +1,97 @@
+"""The figure of a profile."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from infolevels.report.style import BLUE, GREY, ORANGE, PALE_BLUE, add_titles, short_label
+
+MAX_VARIABLES = 20
+
+
+def plot_profile(
+    orders: pd.DataFrame, shares: pd.DataFrame, unit: str, headline: str, description: str
+) -> Figure:
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
+    add_titles(figure, headline, description)
+    _draw_orders(left, orders, unit)
+    _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
+    return figure
+
+
+def _draw_evidence(axes: Axes, orders: pd.DataFrame) -> None:
+    if len(band := orders.dropna(subset="null_high")):
+        height = band["null_high"] - band["null_low"]
+        # The edge keeps a band visible when the bars dwarf it.
+        bars = axes.bar(
+            band.index, height, 1, band["null_low"], label="null, 5% to 95%",
+            color="#66666655", edgecolor="#666666", linewidth=0.6,
+        )  # fmt: skip
+        for bar in bars:
+            bar.sticky_edges.y.clear()
+    if len(known := orders.dropna(subset="low")):
+        axes.vlines(known.index, known["low"], known["high"], "black", label="95% interval")
+    elif len(sampled := orders[orders["sampled"]]):
+        value, error = sampled["local_difference"], sampled["sampling_error"]
+        axes.vlines(
+            sampled.index, value - error, value + error, "black", label="± 1 standard error"
+        )
+    if len(expected := orders["pairwise_expected"].dropna()):
+        label = f"expected from {'pairs' if orders.index[0] == 2 else 'main effects'}"
+        axes.hlines(expected, expected.index - 0.4, expected.index + 0.4, ORANGE, lw=2, label=label)
+
+
+def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
+    resolved, sampled = orders["resolved"], orders["sampled"]
+    values = orders["local_difference"]
+    source = "held-out rows" if (orders["kernel"] == "neural").any() else "sampled subsets"
+    for label, rows, colour in (
+        ("every subset", resolved & ~sampled, BLUE),
+        (source, resolved & sampled, PALE_BLUE),
+        ("unresolved, so unreliable", ~resolved & values.notna(), GREY),
+    ):
+        if rows.any():
+            axes.bar(orders.index[rows], values[rows], color=colour, label=label)
+    _draw_evidence(axes, orders)
+
+    blank = orders.index[values.isna()]
+    last = orders.index[-1]
+    if len(blank):  # A long run of orders with no number would squeeze those that have one.
+        last = min(last, blank[0] + max(1, len(orders.index[values.notna()]) // 4))
+        label = f"unresolved from order {blank[0]}"
+        axes.axvspan(blank[0] - 0.5, last + 0.5, color="#eeeeee", label=label)
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.set(xlabel="Order", ylabel=f"Local difference ({unit})", title="By order")
+    axes.set_xlim(orders.index[0] - 0.6, last + 0.5)
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(bottom, top + 0.3 * (top - bottom))  # Room for the legend.
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, fontsize="small", loc="upper left", ncols=2)
+
+
+def _draw_shares(axes: Axes, shares: pd.DataFrame, unit: str) -> None:
+    if shares.empty:
+        axes.text(0.5, 0.5, "No order is resolved", ha="center", transform=axes.transAxes)
+        axes.set_axis_off()
+        return
+    leading = np.sort(np.argsort(-shares.sum(axis=1).to_numpy(), kind="stable")[:MAX_VARIABLES])
+    shown = shares.iloc[leading]
+    image = axes.imshow(
+        shown,
+        cmap="Blues",
+        vmin=0,
+        vmax=max(shown.max(axis=None), 1e-9),
+        aspect="auto",
+        extent=(shown.columns[0] - 0.5, shown.columns[-1] + 0.5, len(shown) - 0.5, -0.5),
+    )
+    axes.figure.colorbar(image, ax=axes, label=f"Share of the local difference ({unit})")
+    axes.set_yticks(
+        range(len(shown)), [short_label(name) for name in shown.index], parse_math=False
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    scope = "" if len(shown) == len(shares) else f" (the leading {len(shown)} of {len(shares):,})"
+    axes.set(xlabel="Order", title=f"By variable{scope}")

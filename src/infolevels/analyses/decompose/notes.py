@@ -1,0 +1,115 @@
+"""What a reader of a profile should be told, in sentences."""
+
+from statistics import median_low
+
+import pandas as pd
+
+from infolevels._core.arrays import Floats
+from infolevels._core.phrases import counted, listing
+from infolevels.data.dataset import Dataset
+
+NOTABLY_NEGATIVE = 0.005
+MANY_STATES_RATIO, MANY_STATES = 5, 50
+
+TOO_FEW_UNITS = (
+    "The rows hold too few independent stretches or groups. A longer recording or more groups "
+    'would help. If the rows are merely sorted, pass null="permute" (--null permute).'
+)
+HALVES_FAIL = "Half of the rows can leave a column constant, or too few of them complete."
+DILUTED = (
+    "A profile averages over subsets, so it can miss an interaction among a few of many columns. "
+    "`scan` looks for those."
+)
+SHARP_RELATIONS = (
+    "Among binned columns, a pairwise relation much sharper than the bins can read as more."
+)
+ONLY_PAIRS = (
+    "Gaussian and copula results depend only on pairwise covariances. They are no evidence of "
+    "higher-order structure, and miss relations that are not monotone."
+)
+TOO_MANY_TO_SCRAMBLE = "There are no p-values: the weights stand for too many rows to rearrange."
+TOO_LARGE_FOR_PAIRS = (
+    "There is no p_beyond_pairs: the pairwise model is too large to draw from. Use fewer columns "
+    "or states, or if it is only slow, set n_resamples (--resamples)."
+)
+
+
+def profile_notes(
+    dataset: Dataset, orders: pd.DataFrame, rows: Floats | None, *, advice: str, cut_short: bool
+) -> list[str]:
+    """`rows` is the mean number of complete rows at the first few orders, where known."""
+    notes = []
+    if dataset.has_gaps:
+        notes.append(_gap_note(dataset, orders, rows))
+    resolved = orders[orders["resolved"]]
+    if (sampled := orders["sampled"] & orders["local_difference"].notna()).any():
+        notes.append(
+            f"{_span(orders.index[sampled])} from sampled subsets, which can miss an interaction "
+            "that few subsets hold. exhaustive=True (--exhaustive) counts them all."
+        )
+    if (resolved["cumulative"] < -NOTABLY_NEGATIVE).any():
+        notes.append(
+            "Negative estimates come from the bias correction. They are noise around 0, unless "
+            "the rows are a balanced design and not random samples, which needs exact=True "
+            "(--exact)."
+        )
+    unresolved = orders[~orders["resolved"]]
+    if len(unresolved):
+        shown = unresolved["local_difference"].notna().any()
+        outcome = "The numbers there are unreliable." if shown else "No number is given."
+        notes.append(f"{_span(unresolved.index)} unresolved. {outcome} {advice}")
+    elif cut_short:
+        notes.append(
+            f"Stopped at order {orders.index[-1]} to save time. Set max_order (--max-order) to "
+            "go on."
+        )
+    return notes
+
+
+def advice_on_rows(dataset: Dataset, *, exact: bool, gaussian: bool) -> str:
+    """Why orders are unresolved, as far as the columns tell, and what would help."""
+    n_rows, columns = len(dataset.counts), dataset.columns
+    advice = []
+    if gaussian and not exact:
+        advice.append("A covariance needs several rows for each column: more rows would help.")
+    elif not exact:
+        advice.append(
+            "The rows are too few for the patterns that can occur. More rows would help, and "
+            'estimator="neural" (--estimator neural) gives lower bounds. If the rows are a whole '
+            "distribution, pass exact=True (--exact)."
+        )
+        usual = max(2, median_low(column.n_states for column in columns))
+        most = min(MANY_STATES_RATIO * usual, MANY_STATES)
+        if many := [c.name for c in dataset.columns_and_target if c.n_states >= most]:
+            advice.append(
+                f"Binning (--continuous) or leaving out (--drop) {listing(many)} would help most."
+            )
+    if dataset.given is not None and not exact:
+        advice.append(f"Merging the rarer values of {dataset.given.name!r} may help too.")
+    if len(columns) > n_rows and not exact:
+        advice.append(
+            f"The {len(columns):,} columns, {listing(dataset.names, 3)}, outnumber the rows. If "
+            "the table has one row per variable, pass --transpose."
+        )
+    if gappy := [c.name for c in columns if c.n_gaps >= n_rows / 2 or (exact and c.n_gaps)]:
+        advice.append(f"Gaps leave some subsets few rows or none: try without {listing(gappy)}.")
+    return " ".join(advice)
+
+
+def _span(orders: pd.Index) -> str:
+    return (
+        f"Order {orders[0]} is" if len(orders) == 1 else f"Orders {orders[0]} to {orders[-1]} are"
+    )
+
+
+def _gap_note(dataset: Dataset, orders: pd.DataFrame, rows: Floats | None) -> str:
+    gappy = sorted((c for c in dataset.columns if c.n_gaps), key=lambda column: -column.n_gaps)
+    note = (
+        f"{counted(sum(column.n_gaps for column in gappy), 'cell')} missing, most in "
+        f"{listing([column.name for column in gappy], 3)}. Each subset uses its complete rows"
+    )
+    if rows is not None:
+        last = max(1, int(orders["resolved"].sum())) - 1
+        means = [f"{rows[i]:,.0f} at order {orders.index[i]}" for i in sorted({0, last})]
+        note += f": on average about {' and '.join(means)}"
+    return f"{note}."

@@ -1,0 +1,1 @@
+"""The plain measures: single numbers for a whole table."""

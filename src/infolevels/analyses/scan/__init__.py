@@ -1,0 +1,1 @@
+"""`scan`: the subsets of variables that interact most."""

@@ -1,0 +1,1 @@
+"""`variable_tree`: a hierarchy of a table's variables."""

@@ -1,1 +1,0 @@
-"""The public calls that join the parts."""

@@ -1,0 +1,80 @@
+"""A validated table of samples: the only form of data that the estimators see."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from infolevels._core.arrays import Flags, Ints
+from infolevels.data.columns import Column
+
+# Fewer rows than this support no estimate.
+MIN_ROWS = 20
+# Enough to fit on two, stop on one and score on two.
+MIN_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Coded columns, and how often each row occurs. `target` and `given` have no gaps."""
+
+    columns: tuple[Column, ...]
+    target: Column | None
+    counts: Ints
+    n_columns_given: int
+    notes: tuple[str, ...]
+    groups: Ints | None = None
+    given: Column | None = None
+    # The table's other columns: each one's name, its role, and why or how it has that role.
+    set_aside: tuple[tuple[Hashable, str, str], ...] = ()
+
+    @property
+    def columns_and_target(self) -> list[Column]:
+        return [*self.columns, *([] if self.target is None else [self.target])]
+
+    @property
+    def strata(self) -> Ints:
+        """The covariate's codes, or with none, zeros."""
+        return np.zeros(len(self.counts), np.int8) if self.given is None else self.given.codes
+
+    def as_labels(self) -> "Dataset":
+        return replace(self, columns=tuple(column.as_labels() for column in self.columns))
+
+    def codes(self) -> Ints:
+        """By [column, row], with the target last."""
+        codes = [column.codes for column in self.columns_and_target]
+        whole = codes[0].base  # Columns coded in bulk may already be the rows of just this array.
+        if isinstance(whole, np.ndarray) and whole.shape == (len(codes), len(self.counts)):
+            layouts = [row.__array_interface__ for row in (*whole, *codes)]
+            if layouts[: len(codes)] == layouts[len(codes) :]:
+                return whole
+        return np.array(codes)
+
+    @property
+    def names(self) -> list[Hashable]:
+        return [column.name for column in self.columns]
+
+    @property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(column.n_gaps for column in self.columns)
+
+
+def take_rows(dataset: Dataset, rows: Flags | Ints) -> Dataset:
+    return replace(
+        dataset,
+        columns=tuple(column.take(rows) for column in dataset.columns),
+        target=None if dataset.target is None else dataset.target.take(rows),
+        counts=dataset.counts[rows],
+        groups=None if dataset.groups is None else dataset.groups[rows],
+        given=None if dataset.given is None else dataset.given.take(rows),
+    )
+
+
+def written_out(dataset: Dataset, counts: Ints, rng: np.random.Generator) -> Dataset:
+    """Each row as often as `counts` says, in random order."""
+    rows = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    return replace(take_rows(dataset, rows), counts=np.ones(len(rows), np.int64))

@@ -1,0 +1,198 @@
+"""From what a user passes to samples: which column has which role, and of what kind it is."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core import limits
+from infolevels._core.arrays import Ints
+from infolevels._core.errors import InputError, unknown_name
+from infolevels._core.parallel import INLINE, Runner
+from infolevels._core.phrases import counted, listing
+from infolevels.data.bulk import coded_in_bulk
+from infolevels.data.cleaning import cleaned
+from infolevels.data.columns import GAP, Column, encode, joint_codes, measurements_as_text
+from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.identifiers import is_nearly_identifier, plink_columns
+from infolevels.data.table import GROUP_LEVEL, Table, as_table
+from infolevels.data.weights import as_counts
+
+
+def prepare(
+    data: object,
+    *,
+    target: object = None,
+    weights: object = None,
+    groups: object = None,
+    given: object = None,
+    discrete: object = (),
+    continuous: object = (),
+    exact: bool = False,
+    min_columns: int = 1,
+    complete_rows: bool = False,
+    runner: Runner = INLINE,
+) -> Dataset:
+    """Validate and code a table. `target`, `weights`, `groups` and `given` are names or vectors.
+
+    `discrete` and `continuous` name columns to treat so, whatever they look like.
+    """
+    table = as_table(data)
+    limits.check_shape("The table", table.n_rows, len(table.names))
+    variables = list(range(len(table.names)))
+    counts: Ints = np.ones(table.n_rows, np.int64)
+    if weights is not None:
+        weight_table = _take("weights", weights, table, variables)
+        if len(weight_table.names) > 1:
+            raise InputError("The weights must be a vector, with one number per row.")
+        counts = as_counts(weight_table.column(0), exact=exact)
+    target_table = None if target is None else _take("target", target, table, variables)
+    given_table = None if given is None else _take("covariate", given, table, variables)
+    group_codes = _groups(groups, table, variables)
+    if len(variables) < min_columns:
+        raise InputError(
+            f"The table has {counted(len(variables), 'column')} to analyse; this needs at least "
+            f"{min_columns}. Give one column per variable and one row per sample."
+        )
+
+    coded = coded_in_bulk(table, variables, runner)
+    dataset = Dataset(
+        columns=tuple(
+            _variable(coded.get(i) or encode(table.names[i], table.column(i))) for i in variables
+        ),
+        target=None if target_table is None else _encode_jointly("target", target_table, exact),
+        counts=counts,
+        n_columns_given=len(variables),
+        notes=(),
+        groups=group_codes,
+        given=None if given_table is None else _encode_jointly("covariate", given_table, exact),
+        set_aside=tuple(
+            (name, role, how)
+            for name, role, how in (
+                (weights, "weights", "weighs the rows"),
+                (groups, "groups", "keeps its rows together"),
+            )
+            if name is not None and table.names_a_column(name)
+        ),
+    )
+    labels, measurements = _names(discrete, table), _names(continuous, table)
+    dataset = _overridden(dataset, labels, measurements)
+    if not exact:
+        _refuse_unusable_kinds(dataset)
+        _refuse_measurements_as_text(dataset, labels)
+    pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
+    return cleaned(dataset, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
+
+
+def _variable(column: Column) -> Column:
+    return replace(column, looks_like_identifier=True) if is_nearly_identifier(column) else column
+
+
+def _take(role: str, given: Any, table: Table, variables: list[int]) -> Table:
+    """The vector or column that `given` stands for. A column stops being a variable."""
+    if not table.names_a_column(given):
+        return table.alongside(role, given)
+    position = table.position(role, given)
+    if position not in variables:
+        raise InputError(
+            f"Column {given!r} already has a role, so cannot be the {role}. Choose another."
+        )
+    variables.remove(position)
+    return Table([given], table.n_rows, lambda _: table.column(position), named=True)
+
+
+def _groups(given: object, table: Table, variables: list[int]) -> Ints | None:
+    """Unasked, groups come from the index level that `read_table` gives a 3-D array."""
+    if given is None:
+        if table.index is None or GROUP_LEVEL not in table.index.names:
+            return None
+        found = encode("groups", table.index.get_level_values(GROUP_LEVEL))
+        return found.codes if found.n_states >= MIN_GROUPS and not found.n_gaps else None
+    labels = _take("groups", given, table, variables)
+    column = encode("groups", labels.column(0))
+    if len(labels.names) > 1 or column.n_gaps:
+        raise InputError("The groups must be a vector with no gaps. Give every row one label.")
+    return column.codes
+
+
+def _encode_jointly(role: str, table: Table, exact: bool) -> Column:
+    """Several columns make one, whose states are their patterns."""
+    parts = [encode(name, table.column(i)) for i, name in enumerate(table.names)]
+    if len(parts) == 1:
+        return replace(parts[0], name=table.names[0] if table.named else role)
+    if not exact and any(part.looks_continuous for part in parts):
+        raise InputError(
+            f"A {role} of several columns must be discrete. Bin them first, for example with "
+            "pandas.qcut."
+        )
+    codes = [part.codes for part in parts]
+    joint = encode(role, pd.arrays.IntegerArray(joint_codes(codes), np.min(codes, axis=0) == GAP))
+    return replace(joint, is_numeric=False)
+
+
+def _names(given: object, table: Table) -> list[Hashable]:
+    if given is None or (isinstance(given, Iterable) and not table.names_a_column(given)):
+        return list(given if given is not None else ())
+    return [given]
+
+
+def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Hashable]) -> Dataset:
+    given = [] if dataset.given is None else [dataset.given]
+    known = [column.name for column in (*dataset.columns_and_target, *given)]
+    for name in (*discrete, *continuous):
+        if name not in known:
+            raise unknown_name("column", name, known)
+
+    def overridden(column: Column) -> Column:
+        if column.name not in continuous:
+            return column.as_labels() if column.name in discrete else column
+        if column.name in discrete or not column.is_numeric:
+            raise InputError(
+                f"Column {column.name!r} cannot be continuous: it must hold numbers, and not also "
+                "be named as discrete."
+            )
+        return replace(column, looks_continuous=True, looks_like_identifier=False)
+
+    return replace(
+        dataset,
+        columns=tuple(map(overridden, dataset.columns)),
+        target=dataset.target and overridden(dataset.target),
+        given=dataset.given and overridden(dataset.given),
+    )
+
+
+def _refuse_unusable_kinds(dataset: Dataset) -> None:
+    columns = dataset.columns_and_target
+    if names := [c.name for c in columns if c.looks_continuous and not c.is_numeric]:
+        raise InputError(f"Complex numbers have no order: split {listing(names)} into real parts.")
+    if len(dataset.counts) == len(dataset.columns) and _is_symmetric(dataset.columns):
+        raise InputError(
+            "The table is square and symmetric, like a covariance matrix. If it is one, pass "
+            "infolevels.Covariance(matrix, n_rows) (--covariance --n-rows N)."
+        )
+    given = dataset.given
+    if given is not None and (given.looks_continuous or given.looks_like_identifier):
+        raise InputError(
+            f"The covariate {given.name!r} must be discrete, with values that repeat. Bin it "
+            "first, for example with pandas.qcut, or name it as discrete= (--discrete)."
+        )
+
+
+def _refuse_measurements_as_text(dataset: Dataset, labels: list[Hashable]) -> None:
+    """As labels they would pass for identifiers, and be left out."""
+    for column in dataset.columns_and_target:
+        if column.name not in labels and (examples := measurements_as_text(column)):
+            raise InputError(
+                f"Column {column.name!r} looks like measurements, but holds text such as "
+                f"{listing(examples, 3)}. Make it numbers, name texts for no value with --missing, "
+                "leave it out (--drop), or take it as labels with discrete= (--discrete)."
+            )
+
+
+def _is_symmetric(columns: tuple[Column, ...]) -> bool:
+    if not all(column.is_numeric and not column.n_gaps for column in columns):
+        return False
+    matrix = np.array([column.states[column.codes] for column in columns], np.float64)
+    return bool((matrix != matrix.round()).any() and np.allclose(matrix, matrix.T, atol=0))

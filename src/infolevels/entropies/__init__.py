@@ -1,1 +1,0 @@
-"""Entropies of subsets of columns: the estimators, and the two ways of counting."""

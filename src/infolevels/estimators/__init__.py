@@ -1,0 +1,1 @@
+"""Estimators of the entropies of subsets of columns."""

@@ -1,0 +1,1 @@
+"""Entropies of discrete columns, from the counts of their patterns."""

@@ -1,0 +1,61 @@
+"""Counting by a dense table for each subset: the quick way for gaps at low orders."""
+
+import math
+from functools import partial
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.parallel import Runner
+from infolevels._core.workload import Workload
+from infolevels._kernels.subsets import binomials
+from infolevels._kernels.tables import sum_table_gains
+from infolevels.data.rows import Rows
+from infolevels.estimators.counting.alphabets import largest_product, mean_product
+from infolevels.estimators.counting.formulas import Estimator
+
+# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+SECONDS_PER_ROW = 1.2e-9
+SECONDS_PER_CELL = 2e-9
+SECONDS_PER_TABLE = 30e-9
+MAX_CELLS = 2**20
+
+
+class TableCounter:
+    def __init__(self, rows: Rows, n_states: Ints, has_target: bool, estimator: Estimator) -> None:
+        self._n_states, self._has_target, self._n_rows = n_states, has_target, len(rows.counts)
+        self._n_variables = len(n_states) - has_target
+        self._n_classes = int(n_states[-1]) if has_target else 1
+        self._terms = estimator.count_terms(rows.total)
+        self._workloads: dict[int, Workload | None] = {}
+
+    def workload(self, order: int) -> Workload | None:
+        """None if a table would be too large."""
+        if order not in self._workloads:
+            fits = self._max_cells(order) <= MAX_CELLS
+            self._workloads[order] = self._predict(order) if fits else None
+        return self._workloads[order]
+
+    def mean_gains(self, rows: Rows, order: int, runner: Runner) -> Floats:
+        """Per variable, its mean gain at this order. `rows` may be a resample."""
+        n, work = self._n_variables, self.workload(order)
+        assert work is not None
+        task = partial(
+            sum_table_gains, rows.values, self._n_states, rows.counts, self._terms,
+            binomials(n, order), n, order, self._max_cells(order),
+        )  # fmt: skip
+        n_gains = math.comb(n - 1, order - 1) * (1 if self._has_target else order - 1)
+        return runner.sum(f"Order {order}", task, work) / n_gains
+
+    def _max_cells(self, order: int) -> int:
+        return self._n_classes * largest_product(self._n_states[: self._n_variables], order)
+
+    def _predict(self, order: int) -> Workload:
+        n_subsets = math.comb(self._n_variables, order)
+        n_tables = 2 + (2 * order if self._has_target else order + math.comb(order, 2) / 2)
+
+        def seconds(n_cells: float) -> float:
+            per_table = SECONDS_PER_TABLE + SECONDS_PER_CELL * n_cells
+            return SECONDS_PER_ROW * self._n_rows + n_tables * per_table
+
+        n_cells = self._n_classes * mean_product(self._n_states[: self._n_variables], order)
+        typical = min(n_subsets, 10**100) * seconds(n_cells)
+        return Workload(n_subsets, typical, seconds(self._max_cells(order)))

@@ -1,0 +1,126 @@
+"""The figure of a comparison."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.data.trees.hierarchy import Alignment, Hierarchy
+from infolevels.report.style import BLUE, short_label
+from infolevels.report.tree_drawing import MAX_NAMED_ELEMENTS, Drawing, name_points, tree_inches
+
+DISAGREEMENT = LinearSegmentedColormap.from_list("disagreement", [BLUE, "#f2b134", "#b2182b"])
+SHARE = Normalize(0, 1, clip=True)
+MAX_LINKS = 300
+N_WORST_LINKS = 30
+MAX_MARKED_LEVELS = 30
+
+
+def plot_comparison(
+    hierarchies: tuple[Hierarchy, Hierarchy],
+    in_b: Ints,
+    *,
+    levels: pd.DataFrame,
+    nodes: tuple[pd.DataFrame, pd.DataFrame],
+    elements: pd.DataFrame,
+    align: Alignment,
+    unit: str,
+    title: str,
+) -> Figure:
+    """`in_b` is the position in the second hierarchy of each element of the first."""
+    height = tree_inches(len(in_b))
+    figure, axes = plt.subplot_mosaic(
+        [["levels"] * 3, ["a", "links", "b"]],
+        figsize=(11, 4.2 + height),
+        layout="constrained",
+        height_ratios=[1.9, height],
+        width_ratios=[1, 1.7, 1],
+    )
+    figure.suptitle(title)
+    _draw_levels(axes["levels"], levels, align, unit)
+
+    # Each tree is turned to follow the other, so that links cross only where they must.
+    (a, b), in_a = hierarchies, np.argsort(in_b)
+    left = Drawing.of(a.tree, align)
+    right = Drawing.of(b.tree, align, left.element_rows()[in_a])
+    left = Drawing.of(a.tree, align, right.element_rows()[in_b])
+    left_rows = left.element_rows(right.element_rows()[in_b])
+    right_rows = right.element_rows(left_rows[in_a])[in_b]
+    for name, drawing, table in zip("ab", (left, right), nodes, strict=True):
+        shared, entropy = table["hmi"].to_numpy(), table["entropy"].to_numpy()
+        clades = _unshared(drawing.tree.subtree_sums(shared), drawing.tree.subtree_sums(entropy))
+        drawing.draw(axes[name], _unshared(shared, entropy), clades, DISAGREEMENT, SHARE)
+        axes[name].set_title(f"Hierarchy {name}")
+    axes["b"].invert_xaxis()
+
+    possible = (elements["entropy_a"] + elements["entropy_b"]).to_numpy() / 2
+    unshared = np.nan_to_num(_unshared(elements["hmi"].to_numpy(), possible))
+    _draw_links(axes["links"], left_rows, right_rows, unshared, a.elements)
+    figure.colorbar(
+        ScalarMappable(SHARE, DISAGREEMENT),
+        ax=[axes[name] for name in ("a", "links", "b")],
+        location="bottom",
+        shrink=0.5,
+        aspect=40,
+        pad=0.1 / height,
+        label="Share of a split's or an element's information that the other hierarchy lacks\n"
+        "(wedges are small clades; grey ones are not split)",
+    )
+    return figure
+
+
+def _unshared(shared: Floats, entropy: Floats) -> Floats:
+    return 1 - shared / np.where(entropy > 0, entropy, np.nan)
+
+
+def _draw_levels(axes: Axes, levels: pd.DataFrame, align: Alignment, unit: str) -> None:
+    marked = len(levels) <= MAX_MARKED_LEVELS
+    if marked:
+        axes.bar(levels.index, levels["hmi"], color=BLUE, width=0.6, label="shared (HMI)")
+        axes.set_xlim(0.4, len(levels) + 0.6)
+    else:
+        axes.fill_between(levels.index, levels["hmi"], color=BLUE, label="shared (HMI)")
+    for column, label, colour, marker in (
+        ("ehmi", "expected by chance", "#e08214", "o"),
+        ("entropy_a", "all of a's splits", "#555555", "<"),
+        ("entropy_b", "all of b's splits", "#aaaaaa", ">"),
+    ):
+        axes.plot(levels[column], color=colour, marker=marker if marked else "", label=label)
+    meaning = "depth" if align == "depth" else "blocks shrink fourfold a level"
+    axes.set(xlabel=f"Level ({meaning})", ylabel=f"Information ({unit})")
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def _draw_links(axes: Axes, left: Floats, right: Floats, unshared: Floats, names: pd.Index) -> None:
+    n = len(names)
+    shown = np.argsort(left)[:: -(-n // MAX_LINKS)]
+    shown = np.union1d(shown, np.argsort(unshared)[-N_WORST_LINKS:])
+    shown = shown[np.argsort(unshared[shown])]
+    margin = 0.0
+    if n <= MAX_NAMED_ELEMENTS:
+        size, labels = name_points(n), [short_label(name, 16) for name in names]
+        margin = 0.03 + min(0.33, 0.0021 * size * max(map(len, labels)))
+        style = {"va": "center", "fontsize": size, "parse_math": False, "in_layout": False}
+        for label, left_row, right_row in zip(labels, left, right, strict=True):
+            axes.text(0, left_row, label, None, ha="left", **style)
+            axes.text(1, right_row, label, None, ha="right", **style)
+    axes.add_collection(
+        LineCollection(
+            [[(margin, left[i]), (1 - margin, right[i])] for i in shown],
+            colors=DISAGREEMENT(SHARE(unshared[shown])),
+            linewidths=1.2 if margin else 0.6,
+        )
+    )
+    axes.set(xlim=(0, 1), ylim=(n, 0))
+    if len(shown) < n:
+        axes.set_title(f"{len(shown)} elements, the {N_WORST_LINKS} worst included", fontsize=9)
+    axes.set_axis_off()

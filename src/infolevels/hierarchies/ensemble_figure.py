@@ -1,0 +1,45 @@
+"""The figure of an ensemble."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from infolevels.data.trees.hierarchy import Alignment, Hierarchy
+from infolevels.report.style import DARK_VIRIDIS
+from infolevels.report.tree_drawing import Drawing, tree_inches
+
+
+def plot_ensemble(
+    center: Hierarchy, statistics: pd.DataFrame, align: Alignment, unit: str, title: str
+) -> Figure:
+    height = 1.3 + tree_inches(len(center))
+    figure, panels = plt.subplots(1, 3, figsize=(11, height), layout="constrained")
+    figure.suptitle(title)
+    drawing, colours = Drawing.of(center.tree, align), DARK_VIRIDIS
+    labels = {
+        "mean": f"Mean shared information ({unit})",
+        "std": f"Its standard deviation ({unit})",
+        "relative_std": "Deviation relative to the mean",
+    }
+    for axes, (column, label) in zip(panels, labels.items(), strict=True):
+        splits, clades = (
+            np.where(center.tree.is_leaf, np.nan, statistics[name])
+            for name in (column, f"subtree_{column}")
+        )
+        # The top splits hold most of the information, and a linear scale would show only them.
+        norm = PowerNorm(0.5, vmin=0, vmax=np.nan_to_num(splits).max() or 1)
+        drawing.draw(axes, splits, clades, colours, norm)
+        figure.colorbar(
+            ScalarMappable(norm, colours),
+            ax=axes,
+            location="bottom",
+            label=label,
+            pad=0.1 / height,
+            shrink=0.9,
+        ).locator = MaxNLocator(4)
+    drawing.name_elements(panels[-1], center.elements)
+    return figure

@@ -1,0 +1,1 @@
+"""How sure a statistic is: the rows' design, null models, intervals and tests."""

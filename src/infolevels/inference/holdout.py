@@ -1,0 +1,114 @@
+"""Separate rows for fitting, for stopping and for the reported numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.errors import InputError
+from infolevels._core.phrases import counted
+from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.serial import SerialOrder, places, serial_order
+
+FITTING, STOPPING, SCORING = range(3)
+MIN_ROWS, MIN_PART_ROWS = 50, 8
+SCORING_SHARE = 0.2
+# A tenth of a small table would be too few rows to tell a gain from noise.
+STOPPING_SHARES, ENOUGH_STOPPING_ROWS = (0.1, 0.2), 2000
+# In multiples of the columns' memory: the stopping rows between the other parts, and a unit.
+MEMORIES_APART, MEMORIES_PER_UNIT = 2, 4
+MAX_SCORED_STRETCHES = 20
+MAX_UNITS = 100
+N_DEALS, MAX_GROUPS_DEALT_AGAIN = 20, 1000
+# A value that more of the rows share is a point mass, such as 0, and not a copied sample.
+MAX_COPIED_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Split:
+    parts: Ints  # Each row's part.
+    units: Ints  # Rows of different units are independent, and no unit spans two parts.
+    kept_whole: str  # "rows", "groups", "stretches" or "copies"
+
+    def rows(self, part: int) -> Ints:
+        return np.flatnonzero(self.parts == part)
+
+
+def split_rows(dataset: Dataset, rng: np.random.Generator, *, scoring: bool = True) -> Split:
+    """Each sample must be a row of its own."""
+    n_rows = len(dataset.counts)
+    if n_rows < MIN_ROWS:
+        raise InputError(
+            f"A network needs at least {MIN_ROWS} rows, and the table has {n_rows}. If the rows "
+            "are a whole distribution, count it with exact=True (--exact)."
+        )
+    stopping = np.clip(ENOUGH_STOPPING_ROWS / n_rows, *STOPPING_SHARES)
+    shares = np.array([1 - stopping - SCORING_SHARE * scoring, stopping, SCORING_SHARE * scoring])
+    if dataset.groups is not None:
+        return _deal(dataset.groups, shares, rng, "groups")
+    if (order := serial_order(dataset)) is not None:
+        split = _stretches(order, shares)
+        if _has_every_part(split, shares):
+            return split
+        return _deal(order.strata, shares, rng, "stretches")  # They are too short to cut.
+    if (copies := _copies(dataset)) is not None:
+        return _deal(copies, shares, rng, "copies")
+    return _deal(np.arange(n_rows), shares, rng, "rows")
+
+
+def _stretches(order: SerialOrder, shares: Floats) -> Split:
+    """Cycles of fitting, stopping, scoring, stopping and fitting rows, as many as memory allows.
+
+    So scored rows never neighbour fitted ones, and under drift they still stand for the whole.
+    """
+    cycle_rows = 2 * MEMORIES_APART * order.memory / shares[STOPPING]
+    n_cycles = np.clip(np.bincount(order.strata) // cycle_rows, 1, MAX_SCORED_STRETCHES)
+    centrality = 1 - np.abs(2 * (places(order.strata) * n_cycles[order.strata] % 1) - 1)
+    parts = np.digitize(centrality, np.cumsum(shares)[:2] + 1e-9)
+    units = np.zeros(len(parts), np.intp)
+    for part in np.unique(parts):
+        size = np.count_nonzero(parts == part)
+        n_units = max(size // (MEMORIES_PER_UNIT * order.memory), n_cycles.max(), 2)
+        units[parts == part] = part * MAX_UNITS + np.arange(size) * min(n_units, MAX_UNITS) // size
+    return Split(parts, units, "stretches")
+
+
+def _copies(dataset: Dataset) -> Ints | None:
+    """Equal rows are copies of one sample if some value in them is fine enough to name it."""
+    columns, n_rows = dataset.columns_and_target, len(dataset.counts)
+    finest = max(columns, key=lambda column: column.n_states * column.looks_continuous)
+    if not finest.looks_continuous or finest.n_states == n_rows - finest.n_gaps:
+        return None
+    codes = np.column_stack([column.codes for column in columns])
+    _, patterns, counts = np.unique(codes, axis=0, return_inverse=True, return_counts=True)
+    if not len(counts) < n_rows or finest.n_states + finest.n_gaps < 0.9 * len(counts):
+        return None
+    is_copy = counts[patterns.ravel()] <= max(2, MAX_COPIED_SHARE * n_rows)
+    return np.where(is_copy, patterns.ravel(), n_rows + np.arange(n_rows))
+
+
+def _deal(labels: Ints, shares: Floats, rng: np.random.Generator, kept_whole: str) -> Split:
+    """Deal whole groups at random. An error bar takes two."""
+    _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    n_groups = len(sizes)
+    n_scoring = max(2, round(shares[SCORING] * n_groups)) if shares[SCORING] else 0
+    n_stopping = max(1, round(shares[STOPPING] * n_groups))
+    parts = np.digitize(range(n_groups), [n_groups - n_scoring - n_stopping, n_groups - n_scoring])
+
+    def unevenness(ranks: Ints) -> float:
+        return np.abs(np.bincount(parts[ranks], sizes, 3) / len(groups) - shares).sum()
+
+    n_deals = N_DEALS if n_groups <= MAX_GROUPS_DEALT_AGAIN else 1
+    ranks = min((rng.permutation(n_groups) for _ in range(n_deals)), key=unevenness)[groups]
+    split = Split(parts[ranks], parts[ranks] * MAX_UNITS + ranks % MAX_UNITS, kept_whole)
+    if n_groups < MIN_GROUPS or not _has_every_part(split, shares):
+        raise InputError(
+            f"Holding out whole groups takes at least {MIN_GROUPS} of similar size, but the rows "
+            f"form {counted(n_groups, 'group')} of {sizes.min():,} to {sizes.max():,}. Give finer "
+            "groups, such as trials, or none."
+        )
+    return split
+
+
+def _has_every_part(split: Split, shares: Floats) -> bool:
+    return bool(np.bincount(split.parts, minlength=3)[shares > 0].min() >= MIN_PART_ROWS)

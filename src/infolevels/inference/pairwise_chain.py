@@ -1,0 +1,160 @@
+"""Draws from the pairwise maximum-entropy model, held to the table's own pair counts.
+
+Plain draws from a fitted model would scatter around those counts, while the table sits on them,
+and any misfit would read as higher-order structure. Given its pair counts, though, a table from any
+pairwise model is equally likely to be each table that has them. So the Gibbs sampler starts from
+the table, and a spring keeps each count within a few rows of its own. The fit only has to centre
+the spring, and slow mixing costs power but cannot give a false alarm.
+
+With a target only the target is redrawn, which makes the model a logistic one with main effects.
+"""
+
+from copy import copy
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._kernels.surrogates import gibbs_sweep
+from infolevels.data.columns import GAP
+
+# The log-weight of a pair of states that never occurs.
+FORBIDDEN = -30.0
+ABSENT_STATE = -1000.0
+# Among gaps, an absent pair may just be hidden, unless independence would give it this many rows.
+TELLING_ABSENCE = 3
+UPDATES_PER_SWEEP = 8
+FIRST_STEP = 0.25
+N_WINDOWS = 40
+MAX_FILLING_SWEEPS = 30
+ROWS_AT_ONCE = 16_384
+EVERY_CELL = np.zeros((0, 0), np.bool_)
+
+
+class PairwiseChain:
+    """One Markov chain over tables. `codes[column, row]` may have gaps, which draws keep."""
+
+    def __init__(self, codes: Ints, n_states: Ints, has_target: bool) -> None:
+        self._gaps: Flags = np.ascontiguousarray(codes.T == GAP)
+        self._has_gaps = bool(self._gaps.any())
+        # State 0 has no item, and its counts are held only through all the others'. That is loose
+        # if they are many, so such columns get an empty state 0.
+        lifts = (n_states > 2) & (np.count_nonzero(codes, axis=1) > codes.shape[1] / 2)
+        self._lifts = lifts.astype(
+            np.promote_types(codes.dtype, np.min_scalar_type(-1 - n_states.max()))
+        )
+        self._table = np.ascontiguousarray(codes.T.clip(0) + self._lifts)
+        n_states = n_states + lifts
+        self._n_states, self._first_item = n_states, np.cumsum([0, *(n_states - 1)])
+        self._first_free = len(codes) - 1 if has_target else 0
+        # A change moves one count for each item in its row. A stiffer spring would stop most.
+        self._stiffness = 2 / (1 + np.count_nonzero(self._table) / len(self._table))
+
+    def fit(self, most_sweeps: int, rng: np.random.Generator) -> None:
+        """Full steps while the model keeps moving the same way, and then shrinking ones."""
+        if self._has_gaps:
+            self._fill_gaps(min(most_sweeps, MAX_FILLING_SWEEPS), rng)
+        observed = self._table.copy()
+        if not self._has_gaps or self._first_free:
+            self._model = _initial_model(observed, self._n_states, self._first_free, None)
+        self._pull = self._model.copy()
+        n_sweeps, window, last_move = 0, max(1, most_sweeps // N_WINDOWS), None
+        while n_sweeps < most_sweeps / 2:
+            before, n_sweeps = self._model.copy(), n_sweeps + window
+            self._centre(np.full(UPDATES_PER_SWEEP * window, FIRST_STEP), self._first_free, rng)
+            move = self._model - before
+            if last_move is not None and np.sum(move * last_move) <= 0:
+                break
+            last_move = move
+        settling = 1 / (1 / FIRST_STEP + np.arange(UPDATES_PER_SWEEP * n_sweeps) / (2 * window))
+        self._centre(settling, self._first_free, rng)
+        self._table, self._pull = observed, self._model
+
+    def fork(self) -> "PairwiseChain":
+        other = copy(self)
+        other._table, other._pull = self._table.copy(), self._pull.copy()
+        return other
+
+    def draw(self, n_sweeps: int, rng: np.random.Generator) -> Ints:
+        for _ in range(n_sweeps):
+            self._sweep(self._table, self._first_free, rng)
+        table = self._table - self._lifts
+        return _by_column(np.where(self._gaps, GAP, table) if self._has_gaps else table)
+
+    def _centre(self, steps: Floats, first_free: int, rng: np.random.Generator) -> None:
+        """The method of multipliers: the model takes over part of the spring's pull, repeatedly."""
+        parts = np.array_split(self._table, UPDATES_PER_SWEEP)
+        for update, step in enumerate(steps.tolist()):
+            self._sweep(parts[update % UPDATES_PER_SWEEP], first_free, rng)
+            change = step * (self._pull - self._model)
+            self._model += change
+            self._pull += change
+
+    def _fill_gaps(self, n_sweeps: int, rng: np.random.Generator) -> None:
+        """Stochastic EM. A row that lacks a column is pairwise only once that is filled in."""
+        self._model = _initial_model(self._table, self._n_states, 0, self._gaps)
+        for sweep in range(n_sweeps + 1):
+            self._pull = self._model.copy()
+            self._sweep(self._table, 0, rng, self._gaps)
+            if sweep < n_sweeps:
+                filled, self._table = self._table, self._table.copy()
+                step = FIRST_STEP / max(1, sweep - n_sweeps / 2) ** 0.5
+                self._centre(np.full(UPDATES_PER_SWEEP, step), 0, rng)
+                self._table = filled
+
+    def _sweep(
+        self, table: Ints, first_free: int, rng: np.random.Generator, only: Flags = EVERY_CELL
+    ) -> None:
+        """Redraw `only` some cells by the model alone, or else all of them against the spring."""
+        stiffness = 0.0 if len(only) else self._stiffness
+        for start in range(0, len(table), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            uniforms = rng.random(table[rows, first_free:].shape, np.float32)
+            gibbs_sweep(
+                table[rows], self._first_item, first_free, only[rows],
+                self._pull[:-1], self._pull[-1], stiffness, uniforms,
+            )  # fmt: skip
+
+
+def _initial_model(
+    table: Ints, n_states: Ints, first_free: int, gaps: Flags | None
+) -> NDArray[np.float32]:
+    """Independent columns, less the pairs never seen: couplings by [item, free item], then fields.
+
+    Those pairs would need infinite couplings, which a fit never reaches.
+    """
+    starts = np.cumsum([0, *n_states])
+    owners = np.repeat(np.arange(len(n_states)), n_states)
+    states = (np.arange(starts[-1]) - starts[owners]).astype(table.dtype)
+    free = slice(starts[first_free], None)
+    counts, together = np.zeros(len(owners)), np.zeros((len(owners), len(owners[free])))
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        codes = table[rows] if gaps is None else np.where(gaps[rows], GAP, table[rows])
+        held = (codes[:, owners] == states).astype(np.float32)
+        counts += held.sum(axis=0)
+        together += held.T @ held[:, free]
+
+    absent = (together == 0) & (owners[:, None] != owners[free])
+    absent &= np.outer(counts, counts[free]) > 0
+    if gaps is not None:
+        overlap = np.add.reduceat(np.add.reduceat(together, starts[:-1]), starts[:-1], axis=1)
+        shares = counts / np.bincount(owners, counts).clip(1)[owners]
+        absent &= overlap[np.ix_(owners, owners)] * np.outer(shares, shares) >= TELLING_ABSENCE
+    couplings = FORBIDDEN * absent
+    # An absent state must stay less likely than one that a few absent pairs forbid.
+    fields = np.where(counts > 0, np.log(counts.clip(1)), ABSENT_STATE)[free]
+
+    # Restate both relative to each column's state 0, which has no item.
+    fields += couplings[starts[:-1]].sum(axis=0)
+    model = np.vstack([(couplings - couplings[starts[owners]])[states > 0], fields])
+    model -= model[:, starts[owners[free]] - starts[first_free]]
+    return np.ascontiguousarray(model[:, states[free] > 0], np.float32)
+
+
+def _by_column(table: Ints) -> Ints:
+    """Transposed in blocks that fit the cache."""
+    columns = np.empty(table.shape[::-1], table.dtype)
+    for start in range(0, len(table), 1024):
+        columns[:, start : start + 1024] = table[start : start + 1024].T
+    return columns

@@ -1,0 +1,81 @@
+"""From splits to a bias correction and a 95% interval."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Flags, Floats
+from infolevels.inference.halves import Splits
+
+# Past this ratio of bias to excess, bias no longer falls as 1 / rows, and cannot be extrapolated.
+MAX_RATIO = 2.0
+# The standard error of the ratio, as a share of it, from carrying it over to dependent columns.
+RATIO_ERROR = 0.15
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """If rows depend on one another, the bias from that is `ratio` times the splits' excess."""
+
+    splits: Splits
+    freedom: float
+    rows_are_independent: bool = True
+    ratio: Floats | float = 0.0
+    chance: Floats | float = 0.0  # The mean of scrambled tables, whose true value is 0.
+    saturated: Flags | bool = False
+
+    def calibrated(self, scrambled: Floats, excesses: Floats) -> "Uncertainty":
+        """Take the ratio from scrambled tables and a split of each, both by [table, quantity].
+
+        It exceeds 1 because neighbouring blocks are alike, and because bias saturates. Where the
+        excess is lost in noise, it falls back to 1.
+        """
+        chance, excess, noise = scrambled.mean(axis=0), excesses.mean(axis=0), excesses.var(axis=0)
+        prior = noise / 2 + 1e-30
+        ratio = np.nan_to_num((chance * excess + prior) / (excess**2 + prior), nan=1.0)
+        saturated = np.abs(chance) > MAX_RATIO * np.abs(excess) + scrambled.std(axis=0)
+        return replace(self, ratio=ratio.clip(0, MAX_RATIO), chance=chance, saturated=saturated)
+
+    def uncorrectable(self) -> Floats:
+        """The size of the bias from dependent rows where it saturates, and elsewhere 0."""
+        saturated = np.broadcast_to(self.saturated, self.splits.excesses.shape[-1])
+        return np.where(saturated, np.abs(self.chance), 0)
+
+    def correction(self) -> Floats:
+        """By [part, quantity]."""
+        return np.nan_to_num(self.ratio * self.splits.mean_excess())
+
+    def largest_ratio(self) -> Floats:
+        """Dependent columns can have rarer patterns than scrambled ones, so saturate sooner.
+
+        Halves and quarters show that, though about twice as strongly as the whole table has it.
+        """
+        own = self.splits.extrapolated_ratio().clip(max=MAX_RATIO**2)
+        return np.maximum(self.ratio, np.minimum(own, np.sqrt(own)))
+
+    def standard_error(self) -> Floats:
+        correction = self.correction().mean(axis=0)
+        noise = self.ratio**2 * self.splits.quadratic_variance() / len(self.splits.excesses)
+        variance = np.maximum(self.ratio, 1) * self.splits.variance()
+        return np.sqrt(variance + 2 * noise + (RATIO_ERROR * correction) ** 2)
+
+    def interval(
+        self, value: Floats, biases: Floats, error: Floats, *, leaves_bias: bool
+    ) -> Floats:
+        """About a corrected `value`, with a further `error` and two limits on the hidden `biases`.
+
+        `leaves_bias` says that the estimator has other bias, even for independent rows.
+        """
+        margin = special.stdtrit(self.freedom, 0.975) * np.hypot(self.standard_error(), error)
+        if self.rows_are_independent:
+            other = leaves_bias * self.splits.mean_excess().mean(axis=0)
+        else:  # The correction may already hold the hidden bias.
+            biases = np.vstack([biases, np.zeros_like(value)])
+            most = np.nan_to_num(self.largest_ratio() * self.splits.mean_excess().mean(axis=0))
+            most = np.where(
+                self.saturated & (np.abs(self.chance) > np.abs(most)), self.chance, most
+            )
+            other = most - self.correction().mean(axis=0)
+        low = value - biases.max(axis=0) - other.clip(min=0) - margin
+        return np.array([low, value - biases.min(axis=0) - other.clip(max=0) + margin])

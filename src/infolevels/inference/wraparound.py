@@ -1,0 +1,97 @@
+"""How much chance dependence is lost where surrogates cut a series.
+
+Independent series seem to interact in proportion to the sum, over all pairs of rows, of the product
+of their autocorrelations. A rotation joins a trial's end to its start, and dealing trials out parts
+each from its neighbours. Both shorten the memory, so uncorrected, the table would always stand out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import joint_codes
+from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.serial import about_means, lagged_sums
+
+MAX_COLUMNS, MAX_ROWS = 32, 50_000
+MAX_SIZE = 32
+# Lags count up to this many times the first with no correlation, which takes in a rhythm's echoes.
+LAGS_PER_DECAY = 3
+# With less than this beyond independent rows, a ratio to it would be noise.
+LEAST_MEMORY = 0.5
+
+
+@dataclass(frozen=True)
+class Seams:
+    """By the number of columns that interact, as multiples of what a shifted table keeps."""
+
+    lost: Floats
+    lost_between_groups: Floats
+
+    def at(self, sizes: Ints) -> Floats:
+        return np.array([self.lost, self.lost_between_groups]).take(sizes, axis=1, mode="clip")
+
+
+NO_SEAMS = Seams(np.zeros(1), np.zeros(1))
+
+
+def find_seams(dataset: Dataset, groups: Ints | None) -> Seams:
+    labels = np.zeros(len(dataset.counts), np.intp) if groups is None else groups
+    order = np.argsort(labels, kind="stable")[:MAX_ROWS]
+    series = [values[order] for values in residual_series(dataset, labels)]
+    series = [values / np.linalg.norm(values) for values in series if values @ values > 1e-9]
+    if not series:
+        return NO_SEAMS
+    overall = np.mean([lagged_sums(values) for values in series], axis=0)
+    decay = int(np.argmax(overall <= 0)) or len(order)
+    n_lags = min(LAGS_PER_DECAY * decay, len(order))
+    sizes = np.bincount(labels[order])
+    length = round(int(sizes @ sizes) / len(order))
+
+    # Zeros between the groups leave only the pairs of rows within them.
+    n_within = min(n_lags, length, 4 * len(order) // len(sizes))
+    places = np.arange(len(order)) + n_within * labels[order]
+
+    def within_groups(values: Floats) -> Floats:
+        sums = lagged_sums(np.bincount(places, values).astype(np.float64))[:n_within]
+        return np.pad(sums, (0, n_lags - n_within))
+
+    inner, n_inner = (
+        np.mean([*map(within_groups, series)], axis=0),
+        within_groups(np.ones(len(order))),
+    )
+    n_outer = len(order) - np.arange(n_lags) - n_inner
+    kept = np.pad(inner, (0, length))[:length]
+    rotated = kept[1:] + kept[:0:-1]
+
+    powers = np.arange(MAX_SIZE + 1).clip(2)[:, None]
+
+    def both_ways(sums: Floats, n_pairs: Floats) -> Floats:
+        shares = (n_pairs / len(order)).clip(1 / len(order))
+        return 2 * np.sum(shares * np.abs(sums / shares).clip(max=1) ** powers, axis=1)
+
+    between = both_ways(overall[1:n_lags] - inner[1:], n_outer[1:])
+    shifted = np.sum(np.abs(rotated).clip(max=1) ** powers, axis=1)
+    lost = (both_ways(inner[1:], n_inner[1:]) + between - shifted).clip(0)
+    lost, between = np.maximum.accumulate([lost, between] / shifted.clip(LEAST_MEMORY), axis=1)
+    return Seams(lost, np.minimum(between, lost))
+
+
+def residual_series(dataset: Dataset, groups: Ints) -> list[Floats]:
+    """Some of the variables, less what the target, covariate or time in the trial explains."""
+    classes, target = _expected_alike(dataset, groups), dataset.target
+    if target is not None and not target.is_measurement:
+        classes = joint_codes([classes, target.codes])
+    step = -(-len(dataset.columns) // MAX_COLUMNS)
+    return [about_means(column, classes) for column in dataset.columns[::step]]
+
+
+def _expected_alike(dataset: Dataset, groups: Ints) -> Ints:
+    """Rows with one covariate or one time in the trial. What they share is no chance agreement."""
+    if dataset.given is not None:
+        return dataset.given.codes
+    sizes = np.bincount(groups)
+    if len(sizes) < MIN_GROUPS or sizes.min() < sizes.max():
+        return np.zeros_like(groups)
+    return np.argsort(np.argsort(groups, kind="stable")) % sizes[0]

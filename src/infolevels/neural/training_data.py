@@ -1,0 +1,127 @@
+"""Samples as the masked estimator reads them."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.errors import InputError
+from infolevels._core.fingerprint import fingerprint
+from infolevels._core.phrases import listing
+from infolevels.data.columns import GAP, Column
+from infolevels.data.copies import monotone_copies
+from infolevels.data.dataset import Dataset, written_out
+from infolevels.data.scores import normal_scores, ranks
+from infolevels.estimators.counting.formulas import GRASSBERGER
+from infolevels.inference.holdout import FITTING, Split, split_rows
+from infolevels.neural.variables import CONTINUOUS, Variables
+
+MAX_UNMERGED_STATES = 64
+MAX_EXPANDED_ROWS = 2_000_000
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    values: Tensor  # [row, variable], with any target last.
+    has_target: bool
+    split: Split
+    variables: Variables  # With the marginals of the fitting rows, which networks may know.
+    overall: Variables  # With the marginals of all rows, which they are scored against.
+    base_entropy: float  # The mean entropy of a variable, or the entropy of the target.
+    has_gaps: bool
+    notes: tuple[str, ...]
+
+    @property
+    def n_sources(self) -> int:
+        return len(self.variables) - self.has_target
+
+    @property
+    def targets(self) -> Ints:
+        """The variables that are predicted."""
+        return np.arange(self.n_sources if self.has_target else 0, len(self.variables))
+
+    def rows(self, part: int) -> Tensor:
+        return torch.as_tensor(self.split.rows(part), device=self.values.device)
+
+
+def dataset_fingerprint(dataset: Dataset, settings: object) -> str:
+    columns = dataset.columns_and_target
+    arrays = [ranks(column) if column.is_measurement else column.codes for column in columns]
+    arrays += [dataset.counts, *([] if dataset.groups is None else [dataset.groups])]
+    kinds = [column.is_measurement for column in columns]
+    return fingerprint(arrays, (kinds, dataset.target is None, settings))
+
+
+def training_data(dataset: Dataset, rng: np.random.Generator, device: torch.device) -> TrainingData:
+    _refuse_duplicate_columns(dataset)
+    dataset = _one_row_per_sample(dataset, rng)
+    split, columns = split_rows(dataset, rng), dataset.columns_and_target
+    values = np.empty((len(dataset.counts), len(columns)), np.float32, order="F")
+    for i, column in enumerate(columns):
+        values[:, i] = normal_scores(column, rng) if column.is_measurement else _labels(column)
+    n_states = np.array(
+        [CONTINUOUS if c.is_measurement else min(c.n_states, MAX_UNMERGED_STATES) for c in columns]
+    )
+    has_target = dataset.target is not None
+    entropies = [_entropy(column) for column in columns]
+    return TrainingData(
+        values=torch.as_tensor(values).contiguous().to(device),
+        has_target=has_target,
+        split=split,
+        variables=Variables.fitted(values[split.rows(FITTING)], n_states, prior=0.5),
+        overall=Variables.fitted(values, n_states, prior=0),
+        base_entropy=entropies[-1] if has_target else float(np.mean(entropies)),
+        has_gaps=dataset.has_gaps,
+        notes=(*dataset.notes, *_treatment_notes(columns)),
+    )
+
+
+def _labels(column: Column) -> Floats:
+    """Codes run from the commonest state, so the rarest ones are those that merge."""
+    return np.where(column.codes == GAP, np.nan, np.minimum(column.codes, MAX_UNMERGED_STATES - 1))
+
+
+def _entropy(column: Column) -> float:
+    """With no states merged, so that less what is predicted it still bounds the truth."""
+    if column.is_measurement:
+        return 0.5 * math.log(2 * math.pi * math.e)
+    counts = np.bincount(column.codes[column.codes != GAP])
+    return float(GRASSBERGER.entropy_terms(int(counts.sum()))[counts].sum())
+
+
+def _one_row_per_sample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+    counts = dataset.counts
+    if counts.max() == 1:
+        return dataset
+    if dataset.total > (most := max(MAX_EXPANDED_ROWS, len(counts))):
+        counts = rng.binomial(counts, most / dataset.total)
+        note = f"Used {counts.sum():,} of the {dataset.total:,} samples, drawn at random."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    return written_out(dataset, counts, rng)
+
+
+def _refuse_duplicate_columns(dataset: Dataset) -> None:
+    if copies := monotone_copies(dataset):
+        raise InputError(
+            f"The continuous columns {copies[0].name!r} and {copies[1].name!r} rank the rows "
+            "alike, so they share infinite information. Leave one out (--drop)."
+        )
+
+
+def _treatment_notes(columns: list[Column]) -> list[str]:
+    notes = []
+    if names := [column.name for column in columns if column.is_measurement]:
+        notes.append(
+            f"Treated as continuous: {listing(names)}. Only their ranks are used, and entropies "
+            "are those of their normal scores."
+        )
+    if names := [
+        c.name for c in columns if not c.is_measurement and c.n_states > MAX_UNMERGED_STATES
+    ]:
+        notes.append(
+            f"Merged all but the {MAX_UNMERGED_STATES - 1} commonest states of {listing(names)}."
+        )
+    return notes

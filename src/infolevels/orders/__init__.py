@@ -1,1 +1,0 @@
-"""From subset entropies to information by interaction order."""

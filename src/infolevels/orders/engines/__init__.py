@@ -1,1 +1,0 @@
-"""The back ends that turn rows into entropies and gains."""

@@ -1,1 +1,0 @@
-"""Figures, drawn from plain tables so that results can plot themselves."""

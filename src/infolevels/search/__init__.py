@@ -1,1 +1,0 @@
-"""Which groups of variables interact: scores, searches, tests and the tree of variables."""

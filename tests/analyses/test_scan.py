@@ -1,0 +1,253 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import infolevels as il
+from benchmarks import known
+from infolevels._core import workload
+from infolevels.analyses.scan import call as scanning
+from infolevels.estimators.counting import packed
+from infolevels.estimators.scorers import CountScorer
+from tests.reference.orders import GaussianReference, Reference, connected_information
+from tests.tables import dependent_table, with_gaps
+
+SUMS = ["total-correlation", "dual-total-correlation", "s-information", "o-information"]
+SCORES = ["gain", "information", *SUMS, "redundancy", "synergy"]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def naive_score(reference, score, group, target):
+    columns = (*group, *target)
+
+    def h(subset):
+        return reference.entropy(tuple(subset), complete_on=columns)
+
+    joint, alone = h(columns), [h([i]) for i in columns]
+    without = [h(j for j in columns if j != i) for i in columns]
+    if score == "gain" and target:
+        return min(reference.conditional_mi(i, *target, set(group) - {i}) for i in group)
+    total, dual = sum(alone) - joint, sum(without) - (len(columns) - 1) * joint
+    return {
+        "gain": min(np.add(alone, without)) - joint,
+        "information": alone[-1] + without[-1] - joint,
+        "total-correlation": total,
+        "dual-total-correlation": dual,
+        "s-information": total + dual,
+    }.get(score, total - dual)
+
+
+def check_ranking(hits, expected, score):
+    rank = {"synergy": np.negative, "o-information": abs}.get(score, float)
+    frame = hits.to_frame()
+    assert_allclose(frame["score"], [expected[group] for group in frame["variables"]], atol=1e-8)
+    best = sorted(map(rank, expected.values()), reverse=True)[: len(frame)]
+    assert_allclose(frame["score"].map(rank), best, atol=1e-8)
+
+
+@pytest.fixture(params=["bitmaps", "tables", "gaps"])
+def table(request, rng, monkeypatch):
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 3)
+    if request.param == "bitmaps":
+        monkeypatch.setattr(CountScorer, "group_seconds", lambda self, order: 1.0)
+    else:
+        monkeypatch.setattr(CountScorer, "packed", lambda self: None)
+    table = dependent_table(rng, 300, [2, 3, 2, 2, 3, 2, 2])
+    table[:, :-1] = table[:, [3, 1, 0, 5, 4, 2]]
+    gappy = with_gaps(rng, table[:, :-1], 0.05 * (request.param == "gaps"))
+    return np.column_stack([gappy, table[:, -1]])
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": 1 + np.arange(600) % 3}, {"null": "shift"}])
+def test_surrogates_that_share_counts_are_those_that_do_not(monkeypatch, rng, options):
+    monkeypatch.setattr(CountScorer, "group_seconds", lambda self, order: 1.0)
+    table, found = dependent_table(rng, 600, [3, 2, 3, 2, 3, 3]), []
+    for most_bytes in (0, 2**20):
+        monkeypatch.setattr(packed, "MAX_POOLED_BYTES", most_bytes)
+        found.append(il.scan(table, target=0, n_resamples=9, rng=0, **options).to_dict())
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("target", [(), (6,)])
+def test_scores_match_their_definitions(table, score, target):
+    if score == "information" and not target:
+        with pytest.raises(il.InputError, match="about a target"):
+            il.scan(table, score=score)
+        return
+    reference = Reference(table.tolist(), estimator="tapered")
+    groups = combinations(range(7 - len(target)), 3)
+    expected = {group: naive_score(reference, score, group, target) for group in groups}
+    hits = il.scan(
+        table,
+        target=6 if target else None,
+        score=score,
+        top=99 if None in table else 6,
+        n_resamples=0,
+    )
+    check_ranking(hits, expected, score)
+
+
+@pytest.mark.parametrize(("order", "target"), [(2, ()), (3, ()), (4, ()), (1, (6,)), (2, (6,))])
+def test_pruning_loses_no_group(table, order, target):
+    options = {"order": order, "target": 6 if target else None, "n_resamples": 0}
+    few, every = (il.scan(table, top=top, **options).to_frame() for top in (3, 100))
+    chosen = every.eval("score * n_rows").nlargest(3).index.sort_values()
+    assert_frame_equal(few, every.loc[chosen].set_axis(few.index))
+    best = il.scan(table, top=2, estimator="plugin", **options).to_frame()
+    expected = [connected_information(table[:, [*group, *target]]) for group in best["variables"]]
+    assert_allclose(best["score"], expected, atol=1e-4)
+
+
+def test_kernels_agree_without_compilation(run_uncompiled):
+    run = run_uncompiled("target1-gain or bitmaps-target0-syn or bitmaps-2-target4")
+    assert run.returncode == 0, run.stdout[-3000:]
+
+
+@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_gaussian_scores(rng, score, gaps):
+    table = rng.normal(size=(80, 6)) @ rng.normal(size=(6, 6))
+    table[:, :5] = known.with_gaps(rng, table[:, :5], gaps)
+    for target in [(5,)] if score == "information" else [(), (5,)]:
+        groups, reference = combinations(range(6 - len(target)), 3), GaussianReference(table)
+        expected = {group: naive_score(reference, score, group, target) for group in groups}
+        options = {
+            "estimator": "gaussian",
+            "score": score,
+            "top": 99 if gaps else 5,
+            "n_resamples": 0,
+        }
+        check_ranking(il.scan(table, target=5 if target else None, **options), expected, score)
+
+
+def test_a_gaussian_scan_says_what_it_tests(rng):
+    table = rng.normal(size=(500, 8))
+    table[:, 6] += 2 * (table[:, 1] + table[:, 3])
+    hits = il.scan(table, estimator="copula", rng=0)
+    variables, score, p_value, _ = hits.to_frame().loc[1]
+    assert (variables, score < -0.3, p_value) == ((1, 3, 6), True, 0.005)
+    assert "only be tested against independence" in hits.notes[0]
+
+
+def test_strong_pairs_do_not_fill_the_list(rng):
+    table = known.with_xor(rng, known.markov_chain(rng, (2000, 8), 2).repeat(2, axis=1), 0.35)
+    hits = il.scan(table, rng=0)
+    assert hits.headline.startswith("One group stands out: 16, 17, 18")
+    assert hits.to_frame().loc[1, "score"] > hits.threshold
+
+
+def test_many_states_do_not_win_by_their_size(rng):
+    table = known.with_xor(rng, rng.integers(9, size=(3000, 5)), 0.35)
+    corrected, plain = (il.scan(table, estimator=e, n_resamples=0) for e in ("auto", "plugin"))
+    assert corrected.to_frame().loc[1, "variables"] == (5, 6, 7) != plain.to_frame().iloc[0, 0]
+    assert abs(corrected.to_frame()["score"].iloc[1:].mean()) < 0.01
+
+
+def test_a_nearly_empty_column_hides_nothing(rng):
+    table = known.with_xor(rng, rng.integers(2, size=(3000, 4)), 0.35).astype(float)
+    table[np.arange(3000) % 100 > 0, 0] = np.nan
+    assert il.scan(table, rng=0).headline.startswith("One group stands out: 4, 5, 6")
+
+
+def test_groups_too_sparse_to_score_are_left_out(rng):
+    hits = il.scan(known.with_xor(rng, rng.integers(30, size=(500, 3)), 0), n_resamples=0)
+    assert hits.to_frame().loc[1, "variables"] == (3, 4, 5)
+    assert "left out, such as 0, 1, 2" in hits.notes[0]
+    assert "cannot tell" in il.scan(rng.integers(30, size=(500, 3))).headline
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: known.markov_chain(rng, (1000, 6), 3),
+        lambda rng: known.switching(rng, (1500, 6), 0.05),
+        lambda rng: known.held(rng, known.markov_chain(rng, (1500, 6), 2), 0.1),
+        lambda rng: (
+            (rng.integers(8, size=(500, 6)) * (rng.random((500, 6)) < [1, *[0.1] * 5])).cumsum(1)
+            % 8
+        ),
+    ],
+    ids=["chain", "series", "chain in time", "sticky chain of many states"],
+)
+def test_lower_orders_are_rarely_called(rng, draw):
+    least = [
+        il.scan(draw(rng), n_resamples=39, rng=rng).to_frame()["p_value"].min() for _ in range(20)
+    ]
+    assert np.sum(np.array(least) < 0.05) <= 2
+
+
+@pytest.mark.parametrize("search", ["beam", "anneal"])
+def test_heuristic_searches_follow_a_lead_and_say_so(rng, search):
+    table = rng.integers(2, size=(3000, 40))
+    target = table[:, [3, 11, 17, 25, 38]].sum(axis=1) + rng.logistic(size=3000) / 2 > 2.5
+    options = {"order": 5, "score": "information", "rng": 0, "n_resamples": 0}
+    hits = il.scan(table, target=target, search=search, **options)
+    assert hits.to_frame().loc[1, "variables"] == (3, 11, 17, 25, 38)
+    assert hits.describe().startswith("Not exhaustive")
+
+
+def test_results_are_identical_for_any_n_jobs(rng, monkeypatch):
+    monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
+    table = dependent_table(rng, 500, [3] * 20)
+    one, two = (il.scan(table, rng=0, n_resamples=9, n_jobs=n).to_frame() for n in (1, 3))
+    assert_frame_equal(one, two, check_exact=True)
+
+
+def test_a_long_scan_says_so_first_and_tests_without_surrogates(rng, monkeypatch, capsys):
+    monkeypatch.setattr(scanning, "ANNOUNCED_SECONDS", 0)
+    monkeypatch.setattr(scanning, "MAX_UNASKED_TEST_SECONDS", 0)
+    hits = il.scan(known.with_xor(rng, rng.integers(2, size=(500, 7)), 0))
+    assert "Searching 120 groups of 3, in about" in capsys.readouterr().err
+    assert "G-tests alone" in hits.notes[0]
+    assert 0 < hits.to_frame().loc[1, "p_value"] < 1e-100
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"order": 1}, "at least 2"),
+        ({"order": 61}, "60 can be used"),
+        ({"order": 13}, 'search="beam"'),
+        ({"order": 30, "search": "beam"}, "too many patterns"),
+        ({"top": 0}, "top must be"),
+        ({"score": "synergi"}, "Did you mean 'synergy'"),
+        ({"score": "synergy", "order": 2}, "always 0"),
+        ({"score": "connected", "estimator": "gaussian"}, "no connected information"),
+        ({"estimator": "nsb"}, "not scored by the nsb"),
+    ],
+)
+def test_bad_requests(rng, options, message):
+    with pytest.raises(il.InputError, match=message):
+        il.scan(rng.integers(2, size=(100, 60)), **options)
+
+
+@pytest.mark.parametrize(
+    ("file", "answer"),
+    [
+        ("genotypes/triple_among_20", ("P1", "P2", "P3")),
+        ("genotypes/pair_among_1000", ("P1", "P2")),
+        ("genotypes/pair_missing_values", ("M0P0", "M0P1")),
+        ("genotypes/pair_continuous_outcome", ("M0P0", "M0P1")),
+        ("genotypes/pair_mixed_columns", ("M0P0", "M0P1")),
+        ("tables/parity5+5", tuple(f"Bit {i}" for i in (2, 3, 4, 6, 8))),
+    ],
+)
+def test_known_answers(shared, file, answer):
+    table = il.read_table(shared / f"{file}.tsv.gz")
+    hits = il.scan(table, order=len(answer), target=table.columns[-1], n_resamples=24, rng=0)
+    assert hits.to_frame().query("p_value < 0.05")["variables"].tolist() == [answer]
+
+
+def test_the_winning_lines_come_first(shared):
+    hits = il.scan(il.read_table(shared / "tables/tic_tac_toe.tsv.gz"), target="target", rng=0)
+    lines = pd.Series(["123", "456", "789", "147", "258", "369", "159", "357"])
+    found = hits.to_frame()["variables"].iloc[:8].map("".join).str.replace("t", "")
+    assert set(found) == set(lines)
