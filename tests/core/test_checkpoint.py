@@ -10,7 +10,7 @@ import pytest
 
 import infolevels as il
 from infolevels._core import checkpoint
-from infolevels._core.checkpoint import Stage
+from infolevels._core.stages import Stage
 from tests.long_runs import ANALYSES
 
 TABLE = np.random.default_rng(0).integers(2, size=(400, 6))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels.data import bulk
 from infolevels.data.columns import encode
 from infolevels.data.prepare import prepare

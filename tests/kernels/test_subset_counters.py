@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import infolevels as il
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows

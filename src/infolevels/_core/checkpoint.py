@@ -1,53 +1,38 @@
 """How far a run has got, as one NumPy archive that a later run can resume from.
 
-A run is a fixed sequence of *stages*, each of which merges the results of its steps in order. So a
-stage's whole state is how many steps are done and what they merge to, and a resumed run gives the
-same bits as an unbroken one.
+It holds the run's stages by name, and a name says all that its steps mean. A later run takes up the
+stages that it shares, and does the others afresh. The archive also holds which kernels were chosen,
+so that a release with other cost models still numbers the steps in the same way.
 """
 
 import json
 import time
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from infolevels._core.errors import InputError
-from infolevels._core.files import check_outputs, replacing
+from infolevels._core.files import UnsharedFile, check_outputs
 from infolevels._core.fingerprint import fingerprint
 from infolevels._core.options import Seed, generator, new_seed
+from infolevels._core.stages import Stage
 from infolevels._core.versions import __version__
 
+T = TypeVar("T")
 FileName: TypeAlias = str | PathLike[str]
-Part: TypeAlias = tuple[np.ndarray, ...]
-Merge: TypeAlias = Callable[[Sequence[Part]], Part]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SAVE_SECONDS, MAX_SAVING_SHARE = 1.0, 0.02
-MAX_UNMERGED_PARTS = 256
-
-
-class Stage:
-    def __init__(self, name: str, done: int = 0, parts: Sequence[Part] = ()) -> None:
-        self.name = name
-        self._progress = done, list(parts)  # One attribute, so that Ctrl-C cannot part the two.
-        self.merge: Merge = lambda parts: parts[0]
-
-    @property
-    def done(self) -> int:
-        return self._progress[0]
-
-    def add(self, done: int, part: Part) -> None:
-        parts = [*self._progress[1], part]
-        self._progress = done, parts if len(parts) <= MAX_UNMERGED_PARTS else [self.merge(parts)]
-
-    def merged(self) -> Part:
-        """Empty before the first step. Sums and joins are new arrays, which a caller may change."""
-        return self.merge(parts) if (parts := self._progress[1]) else ()
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile, OSError, EOFError, LookupError, TypeError, ValueError, StopIteration,
+    RuntimeError,
+)  # fmt: skip
 
 
 class Checkpoint:
@@ -55,9 +40,9 @@ class Checkpoint:
         self, path: FileName, arrays: Iterable[np.ndarray], settings: object, rng: Seed
     ) -> None:
         """A run that is given no `rng` takes over the seed of the one that it resumes."""
-        self._path = checkpoint_path(path)
-        is_new = not self._path.exists() or not self._path.stat().st_size
-        header, self._stages = ({}, []) if is_new else _read(self._path)
+        self._file = UnsharedFile(checkpoint_path(path))
+        header, self._stages = ({}, {}) if self._file.is_empty else _read(self._file.path)
+        self._choices: dict[str, Any] = header.get("choices", {})
         self.rng = header.get("seed") if rng is None else rng
         if self.rng is None:
             self.rng = new_seed(generator(None))
@@ -69,40 +54,39 @@ class Checkpoint:
             "stream": fingerprint([deepcopy(generator(self.rng)).permutation(64)]),
         }
         if header and header.get("problem") != self._header["problem"]:
-            raise refusal(self._path, "it is from other data or settings")
+            raise refusal(self._file.path, "it is from other data or settings")
         if header and header.get("stream") != self._header["stream"]:
-            raise refusal(self._path, "it is from another seed")
-        self._n_begun, self._due = 0, time.monotonic() + SAVE_SECONDS
-        self._saved = self._steps_done()
+            raise refusal(self._file.path, "it is from another seed")
+        self._begun: set[str] = set()
+        self._n_saved, self._due = self._steps_done(), time.monotonic() + SAVE_SECONDS
 
-    def next_stage(self, name: str) -> Stage:
-        """`name` must tell it from any stage whose steps mean something else."""
-        if self._n_begun == len(self._stages):
-            self._stages.append(Stage(name))
-        stage = self._stages[self._n_begun]
-        if stage.name != name:
-            raise refusal(self._path, "another version of infolevels planned other work in it")
-        self._n_begun += 1
-        return stage
+    def stage(self, name: str) -> Stage:
+        assert name not in self._begun, f"Two stages of one run are named {name!r}."
+        self._begun.add(name)
+        return self._stages.setdefault(name, Stage())
+
+    def remember(self, name: str, choice: T) -> T:
+        """What was chosen under this name before, or else `choice`, which JSON must hold."""
+        return self._choices.setdefault(name, choice)
 
     def save_if_due(self) -> None:
         if time.monotonic() > self._due:
             self.save()
 
     def save(self) -> None:
-        if (steps_done := self._steps_done()) == self._saved and self._path.exists():
+        if (steps_done := self._steps_done()) == self._n_saved and not self._file.is_empty:
             return
-        started, parts = time.monotonic(), [stage.merged() for stage in self._stages]
-        stages = [[s.name, s.done, len(part)] for s, part in zip(self._stages, parts, strict=True)]
-        header = np.array(json.dumps(self._header | {"stages": stages}))
-        with replacing(self._path) as draft, draft.open("wb") as file:
-            np.savez(file, *(array for part in parts for array in part), infolevels=header)
+        started, parts = time.monotonic(), {name: s.merged() for name, s in self._stages.items()}
+        stages = [[name, self._stages[name].done, len(part)] for name, part in parts.items()]
+        header = np.array(json.dumps(self._header | {"stages": stages, "choices": self._choices}))
+        with self._file.replacing() as draft, draft.open("wb") as file:
+            np.savez(file, *(array for part in parts.values() for array in part), infolevels=header)
         now = time.monotonic()
-        self._saved = steps_done
+        self._n_saved = steps_done
         self._due = now + max(SAVE_SECONDS, (now - started) / MAX_SAVING_SHARE)
 
     def _steps_done(self) -> int:
-        return sum(stage.done for stage in self._stages)
+        return sum(stage.done for stage in self._stages.values())
 
 
 def _plain(value: object) -> object:
@@ -121,19 +105,43 @@ def refusal(path: Path, cause: str) -> InputError:
     return InputError(f"Cannot resume from {path}: {cause}. Name another file to start afresh.")
 
 
-def _read(path: Path) -> tuple[dict[str, Any], list[Stage]]:
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Stage]]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             header = json.loads(archive["infolevels"].item())
             if header["format"] <= FORMAT_VERSION:
                 arrays = iter([archive[f"arr_{i}"] for i in range(len(archive.files) - 1)])
-                return header, [
-                    Stage(name, done, [tuple([next(arrays) for _ in range(size)])] if size else [])
+                stages = [
+                    (name, Stage(done, tuple([next(arrays) for _ in range(size)])))
                     for name, done, size in header["stages"]
                 ]
-    except (
-        zipfile.BadZipFile, OSError, EOFError, KeyError, TypeError, ValueError, StopIteration,
-        RuntimeError,
-    ) as error:  # fmt: skip
+                return header, _from_format_1(stages) if header["format"] == 1 else dict(stages)
+    except _SIGNS_OF_DAMAGE as error:
         raise refusal(path, "it is damaged, or not a checkpoint of this analysis") from error
     raise refusal(path, "a newer version of infolevels wrote it")
+
+
+def _from_format_1(stages: list[tuple[str, Stage]]) -> dict[str, Stage]:
+    """It told stages apart by position. Names now give the stratum and the width of the results."""
+    renamed: dict[str, Stage] = {}
+    repeats: Counter[tuple[str, str]] = Counter()
+    has_resampled = False
+    for name, stage in stages:
+        is_resampling = name.endswith("]")  # Those names end in their seeds.
+        has_resampled |= is_resampling
+        if not stage.done or (has_resampled and not is_resampling):  # Counts of one surrogate.
+            continue
+        (label, steps), results = name.split(": "), stage.merged()[0]
+        if label == "Testing":
+            label, results = "Testing dependence", results[:, None]
+            stage = Stage(stage.done, (results,))
+        width = ""
+        if label == "Every subset":
+            width = f" {len(results)}"
+        elif is_resampling or label in ("Probing", "Sampling subsets", "Scanning", "Growing"):
+            width = f" {results.shape[-1]}"
+        stratum = 0 if is_resampling else repeats[label, width]
+        repeats[label, width] += 1
+        scope = f"Stratum {stratum}, " if stratum else ""
+        renamed[f"{scope}{label}: {steps}{width}"] = stage
+    return renamed

@@ -37,6 +37,38 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(os.path.realpath(path))
 
 
+class UnsharedFile:
+    """A file that one run reads and then keeps replacing, and that no other run may write."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._versions: tuple[object, ...] = (_version_of(path),)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.path.exists() or not self.path.stat().st_size
+
+    @contextmanager
+    def replacing(self) -> Iterator[Path]:
+        with replacing(self.path) as draft:
+            yield draft
+            if not self.is_empty and _version_of(self.path) not in self._versions:
+                raise InputError(
+                    f"Another run has written {self.path} since this one began, and its work is "
+                    "left as it is. Give each run a checkpoint of its own."
+                )
+            # Both, since Ctrl-C can come before or after the draft takes the file's place.
+            self._versions = _version_of(self.path), _version_of(draft)
+
+
+def _version_of(path: Path) -> tuple[int, int, int] | None:
+    """What a rename keeps, and any other write changes."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 @contextmanager
 def _drafting(path: Path) -> Iterator[Path]:
     folder = Path(os.path.realpath(path)).parent

@@ -26,8 +26,7 @@ class UnknownOptionError(InputError, TypeError):
     """Bad input to us, and to Python a bad call."""
 
 
-class RunOptions(TypedDict, total=False):
-    unit: Annotated[Unit, Option("nats", '"nats" or "bits".')]
+class WorkerOptions(TypedDict, total=False):
     n_jobs: Annotated[
         int | None,
         Option(
@@ -39,6 +38,14 @@ class RunOptions(TypedDict, total=False):
     progress: Annotated[
         bool, Option(True, "Whether long runs show a progress bar in a terminal or notebook.")
     ]
+
+
+class UnitOption(TypedDict, total=False):
+    unit: Annotated[Unit, Option("nats", '"nats" or "bits".')]
+
+
+class RunOptions(UnitOption, WorkerOptions, total=False):
+    pass
 
 
 class SeedOption(TypedDict, total=False):

@@ -19,3 +19,9 @@ class lazy(Generic[T]):
         if instance is None:
             return self  # type: ignore[return-value]
         return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+
+
+def forget_lazy_values(instance: object) -> None:
+    for name in list(vars(instance)):
+        if isinstance(getattr(type(instance), name, None), lazy):
+            del vars(instance)[name]

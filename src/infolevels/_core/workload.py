@@ -13,7 +13,9 @@ from infolevels._core.arrays import Floats, Ints
 SHORTEST_CHUNK_SECONDS, TYPICAL_CHUNK_SECONDS, LONGEST_CHUNK_SECONDS = 0.004, 0.05, 0.3
 WANTED_CHUNKS = 64
 MAX_SET_UP_SHARE = 0.1
-# Cutting a stretch of steps repeats its set-up, so one that costs fewer chunks than this is whole.
+# For work with no cost model of its own, from the rows that the statistical budgets charge for it.
+SECONDS_PER_CHARGED_ROW = 2e-9
+# Each chunk repeats the set-up of its stretch, so a stretch shorter than this many is not cut.
 MAX_UNCUT_CHUNKS = 2
 
 
@@ -23,10 +25,14 @@ class Workload:
 
     n_steps: int
     seconds: float
-    dearest_step_seconds: float = 0.0
+    slowest_step_seconds: float = 0.0
     chunk_set_up_seconds: float = 0.0
-    # Where steps differ in cost: for each run of like ones, their number and their seconds.
+    # Where steps differ in cost: for each *stretch* of like ones, their number and their seconds.
     stretches: tuple[Ints, Floats] | None = None
+
+    @classmethod
+    def charged(cls, n_steps: int, rows_per_step: float) -> "Workload":
+        return cls(n_steps, n_steps * rows_per_step * SECONDS_PER_CHARGED_ROW)
 
     def chunk_size(self) -> int:
         """The mean number of steps."""
@@ -34,7 +40,7 @@ class Workload:
         seconds = min(wanted, TYPICAL_CHUNK_SECONDS)
         seconds = max(seconds, self.chunk_set_up_seconds / MAX_SET_UP_SHARE)
         typical = self.seconds / self.n_steps / seconds
-        longest = self.dearest_step_seconds / LONGEST_CHUNK_SECONDS
+        longest = self.slowest_step_seconds / LONGEST_CHUNK_SECONDS
         return max(1, int(1 / max(typical, longest, 1e-12)))
 
     @property

@@ -1,217 +1,271 @@
-"""The options that `decompose` and the plain measures share, checked and put to work."""
+"""What every analysis of a table does first: options → dataset → estimator → resampler."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 
-from infolevels._core.checkpoint import Checkpoint, FileName
+from infolevels._core.checkpoint import Checkpoint
 from infolevels._core.errors import InputError, require_extra
-from infolevels._core.options import Seed, Unit, generator, per_nat, whole_number
-from infolevels._core.parallel import INLINE, Runner, Workers
-from infolevels.analyses.backends import (
-    GAUSSIAN_ESTIMATORS,
-    Backend,
-    counting_backend,
-    gaussian_backend,
-)
-from infolevels.data.binning import Bins
+from infolevels._core.keywords import defaults
+from infolevels._core.options import Seed, generator, per_nat, whole_number
+from infolevels._core.parallel import Workers
+from infolevels._core.runner import INLINE, Runner
+from infolevels.analyses.options import MeanOptions, NullFunction, TableOptions
 from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
 from infolevels.data.prepare import prepare
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting.formulas import choose_estimator
-from infolevels.inference.design import check_null, row_design
+from infolevels.data.usage import column_usage
+from infolevels.estimators.base import Estimator
+from infolevels.estimators.encoding import Encoding, Settings
+from infolevels.estimators.identities import first_order
+from infolevels.estimators.registry import estimator_named
+from infolevels.estimators.stratified import Stratified
+from infolevels.inference.design import null_choice
 from infolevels.inference.resampler import Resampler
 
-Null: TypeAlias = str | Callable[[Any, np.random.Generator], object]
+ONLY_PAIRS = (
+    "Gaussian and copula results depend only on pairwise covariances. They are no evidence of "
+    "higher-order structure, and miss relations that are not monotone."
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
-    data: object
-    target: object = None
-    estimator: str = "auto"
-    exact: bool = False
-    weights: object = None
-    groups: object = None
-    given: object = None
-    null: Null = "auto"
-    bins: Bins = None
-    discrete: object = ()
-    continuous: object = ()
-    exhaustive: bool | None = None
-    n_resamples: int | None = None
-    unit: Unit = "nats"
-    n_jobs: int | None = None
-    rng: Seed = None
-    progress: bool = True
-    checkpoint: FileName | None = None
-    device: str = "auto"
-    _saved: Checkpoint | None = None
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What one analysis asks of its table."""
 
-    def checked(self, *, other_estimators: tuple[str, ...] = ()) -> "Request":
-        """With a covariance matrix turned into rows."""
-        others = (*GAUSSIAN_ESTIMATORS, *other_estimators)
-        choose_estimator(self.estimator, exact=self.exact, others=others)
-        per_nat(self.unit)
-        request = self._from_covariance(self.data) if isinstance(self.data, Covariance) else self
+    # The analysis and its own arguments, which tell its checkpoints from any other's.
+    identity: Sequence[object] = ()
+    min_columns: int | None = None  # By default, those of the lowest order.
+    complete_rows: bool = False
+    columns_at_once: int | None = None  # Bins are chosen for so many columns. By default, all.
+    # Refuses a dataset that does not suit, or returns it in the form that does.
+    adjust: Callable[[Dataset], Dataset] = lambda dataset: dataset
+
+
+class Analysis:
+    """One call. Each part is made when first wanted, so that a call pays only for what it uses."""
+
+    def __init__(self, data: object, target: object, options: TableOptions, needs: Needs) -> None:
+        self.options = cast(MeanOptions, defaults(MeanOptions) | dict(options))
+        self._data, self._target, self._needs = data, target, needs
+        self.scale = per_nat(self.options["unit"])
+        self.n_resamples = self.options["n_resamples"]
         if self.n_resamples is not None:
             whole_number("n_resamples", self.n_resamples, minimum=0)
-        if request.exact and (self.n_resamples or check_null(self.null) != "auto"):
+        asks_for_test = null_choice(self.options["null"]) != "auto" or self.n_resamples
+        if isinstance(data, Covariance):
+            self._data = self._rows_of_covariance(data)
+        self.exact = bool(self.options["exact"])
+        if self.exact and asks_for_test:
             raise InputError(
                 "An exact distribution has no sampling noise to test. Leave out n_resamples and "
                 "null, or exact."
             )
-        check_null(self.null)
-        if self.bins is not None and request.estimator in others:
-            raise InputError(
-                f"bins is for counting, which the {request.estimator} estimator is not."
-            )
-        return request
+        # The default estimator corrects what it can, and gives no number where the rows cannot.
+        self.withholds_unresolved = self.options["estimator"] == "auto" and not self.exact
+        self._threads = Workers.from_options(self.options["n_jobs"], self.options["progress"])
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        options, needs = self.options, self._needs
+        dataset = prepare(
+            self._data,
+            target=self._target,
+            weights=options["weights"],
+            groups=options["groups"],
+            given=options["given"],
+            discrete=options["discrete"],
+            continuous=options["continuous"],
+            exact=self.exact,
+            min_columns=needs.min_columns or first_order(self._target is not None),
+            complete_rows=needs.complete_rows,
+            runner=Runner(self._threads.n_jobs, INLINE.advance),
+        )
+        return needs.adjust(dataset)
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return self._kind.encode(self.dataset, self._settings, self.rng)
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        pooled = self._kind(self.encoding, self._settings)
+        if self.dataset.given is None:
+            return pooled
+        return Stratified(self.encoding, self._settings, pooled)
+
+    @cached_property
+    def resampler(self) -> Resampler:
+        null = self.options["null"]
+        return Resampler(
+            self.encoding.dataset,
+            self.encoding.rows,
+            null=null_choice(null),
+            custom=partial(self._users_surrogate, null) if callable(null) else None,
+            workers=self.workers,
+            rng=self.rng,
+        )
 
     @cached_property
     def workers(self) -> Workers:
-        return Workers.from_options(self.n_jobs, self.progress, self._saved)
+        return self._threads.saving_to(self._checkpoint)
 
     @cached_property
-    def counting_device(self) -> str | None:
+    def rng(self) -> np.random.Generator:
+        return generator(self._seed)
+
+    def highest_order(self, max_order: int) -> int:
+        """The user's `max_order`, checked, and lowered if columns were left out."""
+        dataset = self.dataset
+        order = whole_number("max_order", max_order, minimum=first_order(self._target is not None))
+        if order > dataset.n_columns_given:
+            raise InputError(
+                f"Order {order} needs {order} variables, but there are {dataset.n_columns_given}. "
+                f"Set max_order (--max-order) to {dataset.n_columns_given} or less."
+            )
+        return min(order, len(dataset.columns))
+
+    def notes(self, *, used_device: bool = False) -> list[str]:
+        """On what was left out or binned, and on a device that was named but of no use."""
+        notes = [*self.dataset.notes, *self.encoding.notes]
+        if self._device is not None and not used_device:
+            notes.append(
+                f"This ran on the CPU, not on {self.options['device']}. A device only counts every "
+                "subset of low orders, for discrete columns with few states and no gaps."
+            )
+        return notes
+
+    def envelope(self, settings: Mapping[str, Any], notes: Sequence[str]) -> dict[str, Any]:
+        """The fields of a `TableResult`, given the analysis's own settings and all its notes."""
+        dataset = self.encoding.dataset
+        return {
+            # The weights of an exact distribution do not count rows.
+            "n_rows": len(dataset.counts) if self.exact else dataset.total,
+            "target": dataset.target_name,
+            "_usage": column_usage(dataset, self.encoding.treatments),
+            "unit": self.options["unit"],
+            "settings": self.settings(self.estimator.name, self._seed) | dict(settings),
+            "notes": tuple(notes),
+        }
+
+    def settings(self, estimator_used: str, seed: Seed) -> dict[str, Any]:
+        """Those that every result records."""
+        return {
+            "estimator": self.options["estimator"],
+            "estimator_used": estimator_used,
+            "exact": self.exact,
+            "weighted": self.options["weights"] is not None,
+            "seed": seed if isinstance(seed, int) else None,
+        }
+
+    @cached_property
+    def _kind(self) -> type[Estimator]:
+        return estimator_named(self.options["estimator"])
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return Settings(
+            name=self.options["estimator"],
+            exact=self.exact,
+            bins=self.options["bins"],
+            columns_at_once=self._needs.columns_at_once or len(self.dataset.columns_and_target),
+            device=self._device,
+        )
+
+    @property
+    def _seed(self) -> Seed:
+        return self.options["rng"] if self._checkpoint is None else self._checkpoint.rng
+
+    @cached_property
+    def _device(self) -> str | None:
         """None for the compiled kernels, which need no PyTorch."""
-        if str(self.device) in ("auto", "cpu"):
+        if str(name := self.options["device"]) in ("auto", "cpu"):
             return None
-        if self.workers.cluster is not None:
+        if self._threads.cluster is not None:
             raise InputError("A cluster counts on its CPUs. Leave out either it or the device.")
-        require_extra("gpu", f"Counting on device {self.device!r} needs", ["torch"])
+        require_extra("gpu", f"Counting on device {name!r} needs", ["torch"])
         from infolevels._core.device import counting_device
 
-        return counting_device(self.device)
+        return counting_device(name)
 
-    def device_notes(self, *, used: bool) -> list[str]:
-        if used or self.counting_device is None:
-            return []
-        return [
-            f"This ran on the CPU, not on {self.device}. A device only counts every subset of low "
-            "orders, for discrete columns with few states and no gaps."
-        ]
-
-    def resumed(self, dataset: Dataset, *settings: object) -> "Request":
-        """With its checkpoint open. Call this before anything is drawn at random."""
-        if self.checkpoint is None:
-            return self
+    @cached_property
+    def _checkpoint(self) -> Checkpoint | None:
+        """Stored files hold a fingerprint of just these arrays and settings, in this order."""
+        options, dataset = self.options, self.dataset
+        if options["checkpoint"] is None:
+            return None
         columns = [*dataset.columns_and_target, *filter(None, [dataset.given])]
         arrays = [column.codes for column in columns] + [dataset.counts]
         arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
         arrays += [] if dataset.groups is None else [dataset.groups.astype(np.int64)]
-        bins = self.bins
-        if isinstance(bins, Mapping):
-            bins = [bins.get(column.name) for column in columns]  # type: ignore[assignment]
-        shared = (
+        bins = options["bins"]
+        settings = (
             [(column.is_numeric, column.looks_continuous) for column in columns],
-            dataset.target is None, dataset.given is None, self.estimator, bool(self.exact),
-            check_null(self.null), bins, self.exhaustive, self.n_resamples,
-            self.counting_device is None,
-        )  # fmt: skip
-        saved = Checkpoint(self.checkpoint, arrays, (shared, settings), self.rng)
-        return replace(self, rng=saved.rng, _saved=saved)
-
-    @cached_property
-    def random(self) -> np.random.Generator:
-        return generator(self.rng)
-
-    @property
-    def seed(self) -> int | None:
-        return self.rng if isinstance(self.rng, int) else None
-
-    def n_rows(self, dataset: Dataset) -> int:
-        """To report. The weights of an exact distribution do not count rows."""
-        return len(dataset.counts) if self.exact else dataset.total
-
-    def dataset(self, *, min_columns: int, complete_rows: bool = False) -> Dataset:
-        return prepare(
-            self.data,
-            target=self.target,
-            weights=self.weights,
-            groups=self.groups,
-            given=self.given,
-            discrete=self.discrete,
-            continuous=self.continuous,
-            exact=self.exact,
-            min_columns=min_columns,
-            complete_rows=complete_rows,
-            runner=Runner(self.workers.n_jobs, INLINE.advance),
+            dataset.target is None,
+            dataset.given is None,
+            options["estimator"],
+            self.exact,
+            null_choice(options["null"]),
+            [bins.get(column.name) for column in columns] if isinstance(bins, Mapping) else bins,
+            options["exhaustive"],
+            self.n_resamples,
+            self._device is None,
         )
+        identity = settings, self._needs.identity
+        return Checkpoint(options["checkpoint"], arrays, identity, options["rng"])
 
-    def backend(self, dataset: Dataset, *, most_columns_at_once: int) -> Backend:
-        device = self.counting_device  # A bad one is refused before any work, for any estimator.
-        if self.estimator in GAUSSIAN_ESTIMATORS:
-            return gaussian_backend(dataset, self.estimator, self.random, exact=self.exact)
-        order = min(len(dataset.columns_and_target), most_columns_at_once)
-        return counting_backend(
-            dataset, self.estimator, self.bins, exact=self.exact, order=order,
-            device=device,
-        )  # fmt: skip
+    def _users_surrogate(self, null: NullFunction, rng: np.random.Generator) -> Rows:
+        """What their function returns goes the same way as their table did."""
+        drawn, options = null(deepcopy(self._data), rng), self.options.copy()
+        options["rng"], options["checkpoint"] = rng, None
+        try:
+            surrogate = Analysis(drawn, self._target, options, self._needs).encoding
+            _refuse_if_unlike(surrogate, self.encoding)
+        except InputError as error:
+            raise InputError(f"The null function's table cannot be used. {error}") from error
+        return surrogate.rows
 
-    def resampler(self, backend: Backend, prepare: Callable[["Request"], Backend]) -> Resampler:
-        """`prepare` is what made the back end. A user's surrogates go through it too."""
-        null, function = check_null(self.null), self.null
-        design = row_design(backend.original, null)
-
-        def custom(rng: np.random.Generator) -> Rows:
-            assert callable(function)
-            drawn = function(deepcopy(self.data), rng)
-            try:
-                return _like(backend, prepare(replace(self, data=drawn, rng=rng)))
-            except InputError as error:
-                raise InputError(f"The null function's table cannot be used. {error}") from error
-
-        return Resampler(
-            backend.rows,
-            has_target=backend.dataset.target is not None,
-            design=design,
-            null=null if null in ("trials", "custom") else design.scramble,
-            custom=custom if callable(function) else None,
-            n_resamples=self.n_resamples,
-            workers=self.workers.unsaved() if callable(function) else self.workers,
-            rng=self.random,
-        )
-
-    def _from_covariance(self, covariance: Covariance) -> "Request":
-        by_row = {"weights": self.weights, "groups": self.groups, "given": self.given}
-        unusable = [name for name, value in by_row.items() if value is not None]
-        unusable += ["null"] * (check_null(self.null) != "auto")
-        unusable += ["estimator"] * (self.estimator not in ("auto", "gaussian"))
-        table, counts = covariance.as_rows()
-        unusable += ["a target vector"] * (np.ndim(np.array(self.target, object)) > 0)
-        unusable += ["exact"] * (self.exact and covariance.n_rows is not None)
-        if unusable:
+    def _rows_of_covariance(self, covariance: Covariance) -> object:
+        """Rows that have this covariance. The options are changed to suit them."""
+        options, (table, counts) = self.options, covariance.as_rows()
+        is_exact = covariance.n_rows is None
+        misused = {
+            "weights": options["weights"] is not None,
+            "groups": options["groups"] is not None,
+            "given": options["given"] is not None,
+            "null": options["null"] != "auto",
+            "estimator": options["estimator"] not in ("auto", "gaussian"),
+            "a target vector": np.ndim(np.array(self._target, object)) > 0,
+            "exact": options["exact"] and not is_exact,
+        }
+        if name := next(filter(misused.get, misused), None):
             raise InputError(
-                f"A covariance matrix has no rows and is analysed as Gaussian, so {unusable[0]} "
-                "does not apply. Leave that out, or pass the rows."
+                f"A covariance matrix has no rows and is analysed as Gaussian, so {name} does not "
+                "apply. Leave that out, or pass the rows."
             )
-        exact = covariance.n_rows is None
-        return replace(
-            self,
-            data=table,
-            weights=counts if counts.max() > 1 else None,
-            estimator="gaussian",
-            exact=exact,
-            null="auto" if exact else "permute",
-        )
+        options["weights"] = counts if counts.max() > 1 else None
+        options["estimator"], options["exact"] = "gaussian", is_exact
+        options["null"] = "auto" if is_exact else "permute"
+        return table
 
 
-def _like(table: Backend, surrogate: Backend) -> Rows:
-    same_shape = surrogate.dataset.names == table.dataset.names
-    same_shape &= surrogate.rows.values.shape == table.rows.values.shape
-    if same_shape and surrogate.rows.total == table.rows.total:
-        columns = surrogate.dataset.columns_and_target, table.dataset.columns_and_target
-        if (table.dataset.has_gaps or not surrogate.dataset.has_gaps) and (
-            table.is_gaussian
-            or all(new.n_states <= old.n_states for new, old in zip(*columns, strict=True))
-        ):
-            return surrogate.rows
-    raise InputError(
-        "It must have the data's columns and number of rows, and no new states or gaps."
+def _refuse_if_unlike(surrogate: Encoding, table: Encoding) -> None:
+    new, old = surrogate.binned, table.binned
+    is_alike = (
+        new.names == old.names
+        and surrogate.rows.values.shape == table.rows.values.shape
+        and new.total == old.total
+        and (old.has_gaps or not new.has_gaps)
     )
+    if is_alike and table.rows.is_discrete:
+        columns = zip(new.columns_and_target, old.columns_and_target, strict=True)
+        is_alike = all(drawn.n_states <= own.n_states for drawn, own in columns)
+    if not is_alike:
+        raise InputError(
+            "It must have the data's columns and number of rows, and no new states or gaps."
+        )

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from infolevels._core.arrays import Flags, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.coding import MAX_SPAN, MISSING, recode, transpose_bytes
 from infolevels.data.columns import Column

@@ -1,4 +1,4 @@
-"""A validated table of samples: the only form of data that the estimators see."""
+"""A validated table of samples. Every analysis of a table starts from one."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from infolevels.data.columns import Column
 
 # Fewer rows than this support no estimate.
 MIN_ROWS = 20
-# Enough to fit on two, stop on one and score on two.
+# Fewer groups cannot show how groups vary. A network fits on two, stops on one and scores on two.
 MIN_GROUPS = 5
 
 
@@ -21,7 +21,7 @@ class Dataset:
     columns: tuple[Column, ...]
     target: Column | None
     counts: Ints
-    n_columns_given: int
+    n_columns_given: int  # Before any were left out.
     notes: tuple[str, ...]
     groups: Ints | None = None
     given: Column | None = None
@@ -53,6 +53,10 @@ class Dataset:
     @property
     def names(self) -> list[Hashable]:
         return [column.name for column in self.columns]
+
+    @property
+    def target_name(self) -> Hashable | None:
+        return None if self.target is None else self.target.name
 
     @property
     def total(self) -> int:

@@ -1,4 +1,4 @@
-"""From what a user passes to samples: which column has which role, and of what kind it is."""
+"""From what a user passes to a `Dataset`: which column has which role, and of what kind it is."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -10,8 +10,8 @@ import pandas as pd
 from infolevels._core import limits
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
-from infolevels._core.parallel import INLINE, Runner
 from infolevels._core.phrases import counted, listing
+from infolevels._core.runner import INLINE, Runner
 from infolevels.data.bulk import coded_in_bulk
 from infolevels.data.cleaning import cleaned
 from infolevels.data.columns import GAP, Column, encode, joint_codes, measurements_as_text

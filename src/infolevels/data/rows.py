@@ -1,11 +1,12 @@
-"""A table as the bare arrays that kernels and resamples work on."""
+"""A dataset, or a resample of it, as the bare arrays that estimators and kernels work on."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Flags, Ints
+from infolevels.data.columns import GAP
 
 # Weighted rows are written out in full, where a method needs that, up to this many cells.
 MAX_EXPANDED_CELLS = 10**8
@@ -16,7 +17,7 @@ class Rows:
     """`values[column, row]` are codes with `GAP`, or reals with NaN. Any target comes last."""
 
     values: np.ndarray
-    counts: Ints
+    counts: Ints  # How often each row occurs.
     strata: Ints | None = None  # The code of the covariate that results are conditional on.
 
     @cached_property
@@ -24,7 +25,17 @@ class Rows:
         return int(self.counts.sum())
 
     @property
+    def is_discrete(self) -> bool:
+        return self.values.dtype.kind != "f"
+
+    def is_present(self, columns: Ints | int | slice) -> Flags:
+        """By [column, row]: where these columns have no gap."""
+        values = self.values[columns]
+        return values != GAP if self.is_discrete else ~np.isnan(values)
+
+    @property
     def can_expand(self) -> bool:
+        """Whether each row can be written out as often as it occurs, as rearranging it needs."""
         return self.total <= max(len(self.counts), MAX_EXPANDED_CELLS // len(self.values))
 
     def with_values(self, values: np.ndarray) -> "Rows":

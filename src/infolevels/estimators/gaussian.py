@@ -1,52 +1,139 @@
-"""The back end for jointly Gaussian columns, whose entropies are half their log-determinants."""
+"""Estimators for jointly Gaussian columns, whose entropies are half their log-determinants."""
 
 import math
-from collections.abc import Sequence
-from copy import copy
 from functools import partial
-from itertools import combinations
 
 import numpy as np
+from scipy import special
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.errors import InputError
 from infolevels._core.lazy import lazy
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels import minors, schur
 from infolevels._kernels.subsets import binomials
-from infolevels.data.rows import Rows
-from infolevels.estimators.base import Engine
-from infolevels.estimators.counting.bias import residual_bias
+from infolevels.data.copies import ROUNDING
+from infolevels.data.dataset import Dataset
+from infolevels.estimators.base import Estimator, EverySubset
+from infolevels.estimators.budgets import Charges, CovarianceCharges
+from infolevels.estimators.encoding import Encoding, Settings
+from infolevels.estimators.identities import gains_from_sums
+from infolevels.estimators.real_encoding import as_normal_scores, as_reals
+from infolevels.estimators.registry import register
+from infolevels.estimators.scores import O_INFORMATION, TOTAL, Score, SubsetEntropies
 
 UNIT_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
-
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
-SECONDS_PER_SUBSET = 20e-9
-SECONDS_PER_LANE = 2.5e-9
-SECONDS_PER_UPDATE = 0.5e-9
-SECONDS_PER_GAPPY_VALUE = 4e-9
-SECONDS_PER_LISTED_GAIN = 3e-6
-MAX_LISTED_GAINS = 2_000_000
+# A covariance needs this many rows a column for its halves to give a steady determinant.
+ROWS_PER_COLUMN = 4
+VALUES_AT_ONCE = 2_000_000
 MAX_BYTES_PER_THREAD = 2**29
 
+# Predicted on one core, to choose between the two kernels and to size chunks.
+SECONDS_PER_WALKED_SUBSET = 20e-9
+SECONDS_PER_LATTICE_SUBSET = 2.5e-9
 
-class GaussianEngine(Engine):
-    """The values have unit variance, and `log_scale` restores the mean entropy of the originals."""
 
-    general_kernel = "cholesky"
+@register("gaussian")
+class Gaussian(Estimator):
+    """The rows have been standardised, and each column's scale is added back to its entropy."""
 
-    def __init__(
-        self, rows: Rows, *, has_target: bool, corrected: bool, has_gaps: bool, log_scale: float
-    ) -> None:
-        super().__init__(rows, has_target, corrected)
-        self._has_gaps, self._log_scale = has_gaps, log_scale
+    leaves_bias = False
+    sees_only_pairs = True
+    keeps_scale = True
+    listing_kernel = "cholesky"
 
-    def with_rows(self, rows: Rows) -> "GaussianEngine":
-        other = copy(self)
-        other.rows = rows
-        for derived in ("_covariance", "_by_row"):
-            vars(other).pop(derived, None)
-        return other
+    def __init__(self, encoding: Encoding, settings: Settings) -> None:
+        super().__init__(encoding, settings)
+        assert encoding.log_scales is not None
+        self.is_corrected = not settings.exact
+        self._unit_entropies = UNIT_ENTROPY + encoding.log_scales
+
+    @classmethod
+    def encode(cls, dataset: Dataset, settings: Settings, rng: np.random.Generator) -> Encoding:
+        return as_reals(dataset, settings)
+
+    @lazy
+    def charges(self) -> Charges:
+        return CovarianceCharges(**self._shape())
+
+    def rows_needed(self, order: int) -> float:
+        return ROWS_PER_COLUMN * (order + self.has_target)
+
+    def entropies(self, subsets: Ints) -> Floats:
+        """NaN where the covariance is singular. With gaps, on each subset's complete rows."""
+        matrices, n_rows = self._covariances(subsets)
+        eigenvalues = np.linalg.eigvalsh(matrices)
+        halved_logs = np.log(np.where(eigenvalues > schur.MIN_PIVOT, eigenvalues, np.nan)) / 2
+        biases = self._bias(n_rows[:, None], np.arange(subsets.shape[1]))
+        return np.sum(halved_logs - biases + self._unit_entropies[subsets], axis=1)
+
+    def base_entropy(self) -> float:
+        return float(self.entropies(np.array(self._base_columns)[:, None]).mean())
+
+    def mean_entropy(self, size: int, runner: Runner) -> float:
+        if not 1 < size == self.n_variables - 1:
+            return super().mean_entropy(size, runner)
+        whole = self.subset_entropies(np.arange(len(self.rows.values))[None])
+        if not self.has_target:
+            return float(whole.without.mean())
+        return float(np.mean(whole.without[:, :-1] - whole.without_it_or_last))
+
+    def subset_entropies(self, subsets: Ints) -> SubsetEntropies:
+        """Leaving columns out multiplies a determinant by the matching minor of the inverse."""
+        (matrices, n_rows), size = self._covariances(subsets), subsets.shape[1]
+        signs, log_determinants = np.linalg.slogdet(matrices)
+        matrices[signs <= 0] = np.eye(size)
+        inverses = np.linalg.inv(matrices)
+        variances, precisions = (np.diagonal(m, axis1=1, axis2=2) for m in (matrices, inverses))
+        is_regular = (signs > 0) & ((precisions > 0) & (variances * precisions < 1 / ROUNDING)).all(
+            1
+        )
+        pair_minors = precisions[:, :-1] * precisions[:, -1:] - inverses[:, -1, :-1] ** 2
+
+        def halved_log(values: Floats) -> Floats:
+            return np.log(np.where(is_regular[:, None] & (values > 0), values, np.nan)) / 2
+
+        biases, units = self._bias(n_rows[:, None], np.arange(size)), self._unit_entropies[subsets]
+        joint = np.where(is_regular, log_determinants / 2 + np.sum(units - biases, axis=1), np.nan)
+        less_one = joint[:, None] - units + biases[:, -1:]
+        less_two = less_one[:, :-1] - units[:, -1:] + biases[:, -2:-1]
+        return SubsetEntropies(
+            joint=joint[:, None],
+            alone=halved_log(variances) + units - biases[:, :1],
+            without=less_one + halved_log(precisions),
+            without_it_or_last=less_two + halved_log(pair_minors),
+            n_rows=n_rows,
+        )
+
+    def every_subset(self, top: int, runner: Runner) -> EverySubset:
+        if self.has_gaps:
+            return super().every_subset(top, runner)
+        of_target = 0.5 * math.log(max(self._covariance[-1, -1], schur.MIN_PIVOT))
+        sums = list(self._log_minor_sums(top, runner)[1:])
+        gains = gains_from_sums(sums, of_target if self.has_target else 0.0, self.has_target)
+        gains -= self._gain_bias(self.rows.total, np.arange(gains.shape[1]))
+        return EverySubset(gains, ["schur"] * top)
+
+    def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
+        _ = self._by_row if self.has_gaps else self._covariance  # Once, and not by each worker.
+        return super().chain_gains(chains, runner)
+
+    def default_score(self, n_columns: int) -> Score:
+        return O_INFORMATION if n_columns > 2 else TOTAL
+
+    def score_refusal(self, score: Score, order: int) -> str | None:
+        if score.is_fitted:
+            return (
+                "A Gaussian has no connected information above pairs. Use the default estimator, "
+                "or another score."
+            )
+        return None
+
+    def every_subset_seconds(self, top: int) -> float:
+        if self.has_gaps:
+            return super().every_subset_seconds(top)
+        return min(self._walk_seconds(top), self._lattice_seconds())
 
     @lazy
     def _covariance(self) -> Floats:
@@ -58,129 +145,78 @@ class GaussianEngine(Engine):
     def _by_row(self) -> Floats:
         return np.ascontiguousarray(self.rows.values.T)
 
-    def base_entropy(self) -> float:
-        values = self.rows.values[-1:] if self.has_target else self.rows.values
-        counts = np.where(np.isnan(values), 0.0, self.rows.counts)
-        totals, filled = counts.sum(axis=1), np.nan_to_num(values)
-        means = np.sum(counts * filled, axis=1) / totals
-        variances = np.sum(counts * (filled - means[:, None]) ** 2, axis=1) / totals
-        halved_logs = 0.5 * np.log(np.where(variances > schur.MIN_PIVOT, variances, np.nan))
-        return float(np.mean(halved_logs - self._bias(totals, 0)) + UNIT_ENTROPY + self._log_scale)
+    def _covariances(self, subsets: Ints) -> tuple[Floats, Floats]:
+        """Each subset's over its own complete rows, and how many those are."""
+        if not self.has_gaps:
+            matrices = self._covariance[subsets[:, :, None], subsets[:, None, :]]
+            return matrices, np.full(len(subsets), float(self.rows.total))
+        parts, totals = [], []
+        n_parts = 1 + subsets.size * len(self.rows.counts) // VALUES_AT_ONCE
+        for some in np.array_split(subsets, n_parts):
+            counts = self.rows.counts * self.rows.is_present(some).all(axis=1).astype(float)
+            shares = (counts / counts.sum(axis=1, keepdims=True).clip(1))[:, None]
+            values = np.nan_to_num(self.rows.values[some])
+            values -= np.sum(shares * values, axis=2, keepdims=True)
+            parts.append(shares * values @ values.mT)
+            totals.append(counts.sum(axis=1))
+        return np.concatenate(parts), np.concatenate(totals)
 
-    def order_seconds(self, order: int) -> float:
-        if not self._has_gaps:
-            return math.inf
-        n_gains = math.comb(self.n_variables, order) * math.comb(order, 1 if self.has_target else 2)
-        if n_gains > MAX_LISTED_GAINS:
-            return math.inf
-        return n_gains * (SECONDS_PER_LISTED_GAIN + self._chain_seconds(order + self.has_target))
+    def _is_scorable(self, n_rows: Floats, order: int) -> Flags:
+        return n_rows > 2 * (order + self.has_target)
 
-    def shared_seconds(self, order: int) -> dict[str, float]:
-        n = self.n_variables
-        if self._has_gaps or 8 * order * n**2 > max(MAX_BYTES_PER_THREAD, 16 * n**2):
-            return {}
-        return {"schur": min(self._walk_seconds(order), self._lattice_seconds())}
-
-    def round_seconds(self, top: int) -> float:
-        return self.n_variables * self._chain_seconds(top + self.has_target)
-
-    def counted_gains(self, kernels: Sequence[str], runner: Runner) -> Floats:
-        orders = np.arange(self.first_order, len(kernels) + 1)
-        if self._has_gaps:
-            return np.transpose([self._listed_gains(order, runner) for order in orders.tolist()])
-        base = 0.5 * math.log(max(self._covariance[-1, -1], schur.MIN_PIVOT)) * self.has_target
-        gains = self._gains_from_sums(list(self._minor_sums(len(kernels), runner)[1:]), base)
-        return gains - self._gain_bias(self.rows.total, orders - self.first_order)
-
-    def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
+    def _gains_along(self, chains: Ints) -> Floats:
         steps = np.arange(chains.shape[1] - 1)
-        source = self._by_row if self._has_gaps else self._covariance
+        if self.has_gaps:
+            gains, n_rows = schur.chain_gains_with_gaps(self._by_row, self.rows.counts, chains)
+            return gains - self._gain_bias(n_rows, steps)
+        return schur.chain_gains(self._covariance, chains) - self._gain_bias(self.rows.total, steps)
 
-        def task(start: int, stop: int) -> Floats:
-            if not self._has_gaps:
-                gains = schur.chain_gains(source, chains[start:stop])
-                return gains - self._gain_bias(self.rows.total, steps)
-            gains, rows = schur.chain_gains_with_gaps(source, self.rows.counts, chains[start:stop])
-            return gains - self._gain_bias(rows, steps)
-
-        work = Workload(len(chains), len(chains) * self._chain_seconds(chains.shape[1]))
-        return runner.concatenate("Sampling subsets", task, work)
-
-    def mean_entropy(self, size: int, runner: Runner) -> float:
-        """For sizes 0, 1, n - 1 and n: the others are never quicker alone."""
-        n, total = self.n_variables, self.rows.total
-        if size == 0:
-            return self.base_entropy() if self.has_target else 0.0
-        if size == 1:
-            halved_log = np.mean(self._minor_sums(1, runner)[1])
-        else:
-            halved_log = _mean_halved_minor(self._covariance, n, size)
-            if self.has_target:
-                halved_log -= _mean_halved_minor(self._covariance[:n, :n], n, size)
-        n_given = np.array([size]) if self.has_target else np.arange(size)
-        return float(
-            halved_log + np.sum(UNIT_ENTROPY + self._log_scale - self._bias(total, n_given))
-        )
-
-    def _minor_sums(self, top: int, runner: Runner) -> Floats:
-        n, first = self.n_variables, int(self.has_target)
-        target_first = np.roll(self._covariance, first, axis=(0, 1))
-        if (seconds := self._lattice_seconds()) < self._walk_seconds(top):
-            task = partial(minors.sum_all_minors, target_first, first, minors.MAX_TAIL)
-            work = Workload(2 ** (n - minors.MAX_TAIL), seconds)
-            return runner.sum("Every subset", task, work)[: top + 1]
-        subtree = np.cumsum(binomials(n, top - 1), axis=0)
-        n_subsets = int(subtree[-1, :n].sum())
-        task = partial(schur.sum_log_minors, target_first, first, subtree)
-        work = Workload(n_subsets, self._walk_seconds(top))
-        return runner.sum("Every subset", task, work)
+    def _log_minor_sums(self, top: int, runner: Runner) -> Floats:
+        """By [size, variable], half the log-determinants, summed over the variable's subsets."""
+        n, n_first = self.n_variables, int(self.has_target)
+        target_first = np.roll(self._covariance, n_first, axis=(0, 1))
+        is_quicker = self._lattice_seconds() < self._walk_seconds(top)
+        if runner.remember(f"lattice to order {top}", is_quicker):
+            task = partial(minors.sum_all_minors, target_first, n_first, minors.MAX_TAIL)
+            work = Workload(2 ** (n - minors.MAX_TAIL), self._lattice_seconds())
+            return runner.sum("Every subset", task, work, key=n + 1)[: top + 1]
+        if top > 2 and 8 * top * n**2 > MAX_BYTES_PER_THREAD:
+            raise InputError(
+                f"Every subset of {top} of {n:,} Gaussian columns needs too much memory. Lower the "
+                "order, or leave out exhaustive to sample the subsets."
+            )
+        subtree_sizes = np.cumsum(binomials(n, top - 1), axis=0)
+        task = partial(schur.sum_log_minors, target_first, n_first, subtree_sizes)
+        work = Workload(int(subtree_sizes[-1, :n].sum()), self._walk_seconds(top))
+        return runner.sum("Every subset", task, work, key=top + 1)
 
     def _walk_seconds(self, top: int) -> float:
-        n_subsets = sum(math.comb(self.n_variables, size) for size in range(1, top + 1))
-        return SECONDS_PER_SUBSET * min(n_subsets, 10**100)
+        return SECONDS_PER_WALKED_SUBSET * sum(map(self.charges.n_subsets, range(1, top + 1)))
 
     def _lattice_seconds(self) -> float:
-        """For the subsets of all sizes at once. A short walk is not worth compiling that for."""
+        """For the subsets of all sizes at once. A few variables are not worth compiling it for."""
         if not minors.MAX_TAIL < self.n_variables < 62:
             return math.inf
-        return SECONDS_PER_LANE * 2**self.n_variables
+        return SECONDS_PER_LATTICE_SUBSET * 2**self.n_variables
 
-    def _listed_gains(self, order: int, runner: Runner) -> Floats:
-        """With gaps each subset has its own covariance, so each gain ends a chain of its own."""
-        n = self.n_variables
-        ends = [(n, v) for v in range(n)] if self.has_target else list(combinations(range(n), 2))
-        chains = np.array(
-            [
-                (focus, *context, last)
-                for focus, last in ends
-                for context in combinations(
-                    (v for v in range(n) if v not in (focus, last)), order - self.first_order
-                )
-            ]
-        )
-        gains = self.chain_gains(chains, runner)[:, -1]
-        owners = chains[:, [0, -1]].T.ravel()
-        return np.bincount(owners, np.tile(gains, 2))[:n] / np.bincount(owners)[:n]
+    def _bias(self, n_rows: Floats | int, n_given: Ints) -> Floats:
+        """Of half the log of a variance given other columns (Wishart). NaN with too few rows."""
+        freedom = np.asarray(n_rows - 1.0 - n_given)
+        if not self.is_corrected:
+            return np.zeros(freedom.shape)
+        halves = np.where(freedom > 0, freedom / 2, np.nan)
+        return 0.5 * (special.digamma(halves) - np.log(np.maximum(n_rows, 1) / 2))
 
-    def _chain_seconds(self, length: int) -> float:
-        if not self._has_gaps:
-            return 4 * SECONDS_PER_SUBSET * length + SECONDS_PER_UPDATE * length**3 / 6
-        per_row = SECONDS_PER_GAPPY_VALUE * length + SECONDS_PER_UPDATE * length**2 / 2
-        return len(self.rows.counts) * per_row + SECONDS_PER_UPDATE * length**4 / 12
-
-    def _bias(self, n_rows: Floats | int, n_given: Ints | int) -> Floats:
-        bias = residual_bias(n_rows, n_given)
-        return bias if self.corrected else np.zeros(bias.shape)
-
-    def _gain_bias(self, n_rows: Floats | int, n_context: Ints) -> Floats:
-        return self._bias(n_rows, n_context) - self._bias(n_rows, n_context + 1)
+    def _gain_bias(self, n_rows: Floats | int, n_given: Ints) -> Floats:
+        return self._bias(n_rows, n_given) - self._bias(n_rows, n_given + 1)
 
 
-def _mean_halved_minor(covariance: Floats, n_variables: int, size: int) -> float:
-    """Half the log-determinant, or its mean over the ways to leave one variable out."""
-    eigenvalues, vectors = np.linalg.eigh(covariance)
-    if eigenvalues[0] < schur.MIN_PIVOT:
-        return math.nan
-    precisions = vectors[:n_variables] ** 2 @ (1 / eigenvalues)
-    left_out = np.log(precisions).mean() if size < n_variables else 0.0
-    return float(0.5 * (np.log(eigenvalues).sum() + left_out))
+@register("copula")
+class GaussianCopula(Gaussian):
+    """The Gaussian estimator on each column's normal scores, which depend only on its ranks."""
+
+    keeps_scale = False
+
+    @classmethod
+    def encode(cls, dataset: Dataset, settings: Settings, rng: np.random.Generator) -> Encoding:
+        return as_normal_scores(dataset, settings, rng)

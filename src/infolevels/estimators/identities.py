@@ -1,7 +1,12 @@
-"""Every summary of a profile is a weighted sum of its mean conditional mutual informations.
+"""The identities between mean entropies, gains and local differences.
 
-Those *gains* run along the last axis, from order 2, or from order 1 with a target.
+A *gain* of order k is the mutual information between two variables given k - 2 others or, with a
+target, between one variable and the target given k - 1 others. Every summary of a profile is a
+weighted sum of the mean gains. Orders run along the last axis, from 2, or from 1 with a target.
 """
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -38,10 +43,16 @@ def mean_entropies(gains: Floats, base: float, has_target: bool) -> Floats:
     return conditional if has_target else np.cumsum(np.concatenate([zero, conditional], -1), -1)
 
 
-def gains_by_variable(with_it: Floats, without_it: Floats, has_target: bool) -> Floats:
-    """Each variable's gains, from the mean entropies of the subsets that do and do not hold it.
+def gains_from_sums(sums: Sequence[Floats], of_empty_subset: float, has_target: bool) -> Floats:
+    """Mean gains by [variable, order], from the summed entropy of each variable's subsets.
 
-    `with_it` has sizes 1 to K along the last axis, and `without_it` sizes 0 to K - 1.
+    `sums` are for sizes 1, 2 and so on. With a target, they are of its entropy given the subsets.
     """
-    added = with_it - without_it
+    n = len(sums[0])
+    with_it = [total / math.comb(n - 1, k - 1) for k, total in enumerate(sums, 1)]
+    without_it = [np.full(n, of_empty_subset)]
+    without_it += [
+        (total.sum() / k - total) / math.comb(n - 1, k) for k, total in enumerate(sums[:-1], 1)
+    ]
+    added = np.transpose(with_it) - np.transpose(without_it)
     return -added if has_target else -np.diff(added, axis=-1)

@@ -1,66 +1,93 @@
-"""Conditioning on a discrete covariate: the mean over its values, weighted by their rows."""
+"""Conditioning any estimator on a discrete covariate, whose values divide the rows into strata.
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+Every quantity is the mean over the strata, weighted by their rows.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.lazy import lazy
+from infolevels._core.parallel import Workers
+from infolevels._core.runner import Runner
+from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
-from infolevels.estimators.base import Engine
+from infolevels.estimators.base import Estimator, EverySubset
+from infolevels.estimators.budgets import Charges
+from infolevels.estimators.encoding import Encoding, Settings
+from infolevels.estimators.resolution import JointResolution, Resolution
 
-SECONDS_PER_CALL = 50e-6
 
+class Stratified(Estimator):
+    def __init__(self, encoding: Encoding, settings: Settings, pooled: Estimator) -> None:
+        """`pooled` is the estimator on all the rows, which ignores their strata."""
+        super().__init__(encoding, settings)
+        self.name, self.sees_only_pairs = pooled.name, pooled.sees_only_pairs
+        self.is_corrected, self.leaves_bias = pooled.is_corrected, pooled.leaves_bias
+        self._pooled = pooled
+        self._parts = {s: pooled.with_rows(part) for s, part in _by_stratum(self.rows).items()}
 
-class StratifiedEngine(Engine):
-    def __init__(self, rows: Rows, parts: Mapping[int, Engine]) -> None:
-        first = next(iter(parts.values()))
-        super().__init__(rows, first.has_target, first.corrected)
-        self.general_kernel, self._parts = first.general_kernel, parts
+    def with_rows(self, rows: Rows) -> Self:
+        other = super().with_rows(rows)
+        other._pooled = self._pooled.with_rows(rows)
+        other._parts = {s: self._pooled.with_rows(part) for s, part in _by_stratum(rows).items()}
+        return other
 
-    @classmethod
-    def build(cls, rows: Rows, engine_for: Callable[[int, Rows], Engine]) -> "StratifiedEngine":
-        parts = {
-            stratum: engine_for(stratum, rows.take(members, rows.counts[members]))
-            for stratum, members in rows.by_stratum().items()
-        }
-        return cls(rows, parts)
+    def for_resample(self, rows: Rows) -> Self:
+        other = super().with_rows(rows)
+        other._parts = {s: self._parts[s].for_resample(p) for s, p in _by_stratum(rows).items()}
+        return other
 
-    def with_rows(self, rows: Rows) -> "StratifiedEngine":
-        return self.build(rows, lambda stratum, part: self._parts[stratum].with_rows(part))
+    @lazy
+    def charges(self) -> Charges:
+        return replace(self._pooled.charges, n_strata=len(self._parts))
+
+    def resolution(self, dataset: Dataset, top: int, workers: Workers) -> Resolution:
+        return self._pooled.resolution(dataset, top, workers)
+
+    def joint_resolution(self, dataset: Dataset) -> JointResolution:
+        return self._pooled.joint_resolution(dataset)
+
+    def entropies(self, subsets: Ints) -> Floats:
+        return self._mean([part.entropies(subsets) for part in self._parts.values()])
 
     def base_entropy(self) -> float:
-        return float(self._mean(lambda part: part.base_entropy()))
-
-    def order_seconds(self, order: int) -> float:
-        return sum(part.order_seconds(order) + SECONDS_PER_CALL for part in self._parts.values())
-
-    def shared_seconds(self, order: int) -> dict[str, float]:
-        costs = [part.shared_seconds(order) for part in self._parts.values()]
-        kernels = [kernel for kernel in costs[0] if all(kernel in cost for cost in costs)]
-        return {kernel: sum(cost[kernel] for cost in costs) for kernel in kernels}
-
-    def fits_device(self, order: int) -> bool:
-        return all(part.fits_device(order) for part in self._parts.values())
-
-    def round_seconds(self, top: int) -> float:
-        return sum(part.round_seconds(top) for part in self._parts.values())
-
-    def counted_gains(self, kernels: Sequence[str], runner: Runner) -> Floats:
-        return self._mean(lambda part: part.counted_gains(kernels, runner))
-
-    def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
-        return self._mean(lambda part: part.chain_gains(chains, runner))
+        return float(self._mean([part.base_entropy() for part in self._parts.values()]))
 
     def mean_entropy(self, size: int, runner: Runner) -> float:
-        return float(self._mean(lambda part: part.mean_entropy(size, runner)))
+        return float(self._mean(self._each(lambda part, own: part.mean_entropy(size, own), runner)))
 
-    def _mean(self, quantity: Callable[[Engine], Any]) -> Floats:
+    def every_subset(self, top: int, runner: Runner) -> EverySubset:
+        """Each stratum chooses its own kernels. Those of the first are reported."""
+        counted = self._each(lambda part, own: part.every_subset(top, own), runner)
+        return EverySubset(self._mean([part.gains for part in counted]), counted[0].kernels)
+
+    def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
+        return self._mean(self._each(lambda part, own: part.chain_gains(chains, own), runner))
+
+    def every_subset_seconds(self, top: int) -> float:
+        return sum(part.every_subset_seconds(top) for part in self._parts.values())
+
+    def chain_seconds(self, length: int) -> float:
+        return sum(part.chain_seconds(length) for part in self._parts.values())
+
+    def _each(self, work: Callable[[Estimator, Runner], Any], runner: Runner) -> list[Any]:
+        return [
+            work(part, runner.within(f"Stratum {place}") if place else runner)
+            for place, part in enumerate(self._parts.values())
+        ]
+
+    def _mean(self, by_stratum: Sequence[Floats | float]) -> Floats:
         """A stratum whose gaps leave a quantity too few rows has no say in it."""
         summed, weight = np.zeros(()), np.zeros(())
-        for part in self._parts.values():
-            values = np.asarray(quantity(part))
+        for part, values in zip(self._parts.values(), by_stratum, strict=True):
             summed = summed + part.rows.total * np.nan_to_num(values)
             weight = weight + part.rows.total * ~np.isnan(values)
         return summed / np.where(weight > 0, weight, np.nan)
+
+
+def _by_stratum(rows: Rows) -> dict[int, Rows]:
+    return {s: rows.take(members, rows.counts[members]) for s, members in rows.by_stratum().items()}

@@ -8,15 +8,18 @@ the bias. A bootstrap would not do: its repeated rows look like dependence.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.rows import Rows
-from infolevels.inference.statistic import Sketch
 
-# For a purely quadratic error both would be 1. The default estimator also has noise from small
-# counts being odd or even, which halves have more of than the whole, in contrast and excess alike.
+Evaluate: TypeAlias = Callable[[Rows], Floats]
+
+# The variance is the contrast's less the first of these times the excess's, and at least the second
+# times the excess's. For a purely quadratic error both would be 1. But the default estimator also
+# has noise from small counts being odd or even, which halves have more of than the whole.
 EXCESS_IN_CONTRAST, LEAST_OF_EXCESS = 0.85, 0.6
 
 
@@ -31,31 +34,36 @@ def random_half(rows: Rows, units: Ints | None, rng: np.random.Generator) -> Int
 
 
 def split(
-    sketch: Sketch, rows: Rows, whole: Floats, units: Ints | None, rng: np.random.Generator,
-    *, twice: bool = False,
-) -> Floats:  # fmt: skip
+    evaluate: Evaluate,
+    rows: Rows,
+    whole: Floats,
+    units: Ints | None,
+    rng: np.random.Generator,
+    *,
+    twice: bool = False,
+) -> Floats:
     """The contrast and the excess of one split, and if `twice`, the excess of a half's split."""
     counts = random_half(rows, units, rng)
     share = counts.sum() / rows.total
     half = rows.with_counts(counts)
-    one, other = sketch(half), sketch(rows.with_counts(rows.counts - counts))
+    one, other = evaluate(half), evaluate(rows.with_counts(rows.counts - counts))
     found = [
         np.sqrt(share * (1 - share)) * (one - other),
         share * one + (1 - share) * other - whole,
     ]
     if twice and units is not None:
         kept = np.unique(units[counts > 0], return_inverse=True)[1]
-        found.append(2 * share * split(sketch, half, one, kept, rng)[1])
+        found.append(2 * share * split(evaluate, half, one, kept, rng)[1])
     return np.array(found)
 
 
 @dataclass(frozen=True)
 class Splits:
-    """By [split, twin, part, quantity]. A half too small for a quantity gives NaN."""
+    """By [split, replicate, part, quantity]. A half too small for a quantity gives NaN."""
 
     contrasts: Floats
     excesses: Floats
-    second_excesses: Floats | None = None
+    second_excesses: Floats | None = None  # Of a half's own split into quarters.
 
     def mapped(self, linear: Callable[[Floats], Floats]) -> "Splits":
         return Splits(linear(self.contrasts), linear(self.excesses))
@@ -65,7 +73,7 @@ class Splits:
         return _mean(self.excesses.mean(axis=1))
 
     def extrapolated_ratio(self) -> Floats:
-        """Of the bias to the excess, if the bias falls as the power of the rows that they show."""
+        """Of the bias to the excess, if the bias follows the power law that the quarters show."""
         assert self.second_excesses is not None
         growths = (self.second_excesses - self.excesses).mean(axis=(1, 2))
         growth, excess = _mean(growths), self.mean_excess().mean(axis=0)
@@ -95,7 +103,10 @@ def _mean(values: Floats) -> Floats:
 
 
 def _row_variance(deviations: Floats) -> Floats:
-    """What twins share is due to the rows. A little of the rest covers the noise in that."""
-    shared = _mean(deviations[:, 0] * deviations[:, 1]).clip(0)
+    """The replicates' covariance is due to the rows, and the rest to sampling subsets.
+
+    Two standard errors of that covariance are added, since it comes from few splits.
+    """
+    shared = _mean(deviations[:, 0] * deviations[:, -1]).clip(0)
     total = _mean(deviations.mean(axis=1) ** 2)
     return shared + 2 / np.sqrt(len(deviations)) * (total - shared).clip(0)

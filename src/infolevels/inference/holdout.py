@@ -1,4 +1,4 @@
-"""Separate rows for fitting, for stopping and for the reported numbers."""
+"""For a network: separate rows for fitting, for stopping and for the reported numbers."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,8 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted
 from infolevels.data.dataset import MIN_GROUPS, Dataset
-from infolevels.data.serial import SerialOrder, places, serial_order
+from infolevels.inference.design import NullChoice, row_design
+from infolevels.inference.time_order import TimeOrder, places
 
 FITTING, STOPPING, SCORING = range(3)
 MIN_ROWS, MIN_PART_ROWS = 50, 8
@@ -25,7 +26,7 @@ MAX_COPIED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
-class Split:
+class Holdout:
     parts: Ints  # Each row's part.
     units: Ints  # Rows of different units are independent, and no unit spans two parts.
     kept_whole: str  # "rows", "groups", "stretches" or "copies"
@@ -34,8 +35,10 @@ class Split:
         return np.flatnonzero(self.parts == part)
 
 
-def split_rows(dataset: Dataset, rng: np.random.Generator, *, scoring: bool = True) -> Split:
-    """Each sample must be a row of its own."""
+def hold_out(
+    dataset: Dataset, rng: np.random.Generator, *, null: NullChoice = "auto", scoring: bool = True
+) -> Holdout:
+    """As the rows' design allows. Each sample must be a row of its own."""
     n_rows = len(dataset.counts)
     if n_rows < MIN_ROWS:
         raise InputError(
@@ -44,33 +47,34 @@ def split_rows(dataset: Dataset, rng: np.random.Generator, *, scoring: bool = Tr
         )
     stopping = np.clip(ENOUGH_STOPPING_ROWS / n_rows, *STOPPING_SHARES)
     shares = np.array([1 - stopping - SCORING_SHARE * scoring, stopping, SCORING_SHARE * scoring])
-    if dataset.groups is not None:
-        return _deal(dataset.groups, shares, rng, "groups")
-    if (order := serial_order(dataset)) is not None:
+    design = row_design(dataset, null, for_prediction=True)
+    if design.groups is not None:
+        return _deal(design.groups, shares, rng, "groups")
+    if (order := design.time_order) is not None:
         split = _stretches(order, shares)
         if _has_every_part(split, shares):
             return split
-        return _deal(order.strata, shares, rng, "stretches")  # They are too short to cut.
+        return _deal(order.runs, shares, rng, "stretches")  # They are too short to cut.
     if (copies := _copies(dataset)) is not None:
         return _deal(copies, shares, rng, "copies")
     return _deal(np.arange(n_rows), shares, rng, "rows")
 
 
-def _stretches(order: SerialOrder, shares: Floats) -> Split:
+def _stretches(order: TimeOrder, shares: Floats) -> Holdout:
     """Cycles of fitting, stopping, scoring, stopping and fitting rows, as many as memory allows.
 
     So scored rows never neighbour fitted ones, and under drift they still stand for the whole.
     """
     cycle_rows = 2 * MEMORIES_APART * order.memory / shares[STOPPING]
-    n_cycles = np.clip(np.bincount(order.strata) // cycle_rows, 1, MAX_SCORED_STRETCHES)
-    centrality = 1 - np.abs(2 * (places(order.strata) * n_cycles[order.strata] % 1) - 1)
+    n_cycles = np.clip(np.bincount(order.runs) // cycle_rows, 1, MAX_SCORED_STRETCHES)
+    centrality = 1 - np.abs(2 * (places(order.runs) * n_cycles[order.runs] % 1) - 1)
     parts = np.digitize(centrality, np.cumsum(shares)[:2] + 1e-9)
     units = np.zeros(len(parts), np.intp)
     for part in np.unique(parts):
         size = np.count_nonzero(parts == part)
         n_units = max(size // (MEMORIES_PER_UNIT * order.memory), n_cycles.max(), 2)
         units[parts == part] = part * MAX_UNITS + np.arange(size) * min(n_units, MAX_UNITS) // size
-    return Split(parts, units, "stretches")
+    return Holdout(parts, units, "stretches")
 
 
 def _copies(dataset: Dataset) -> Ints | None:
@@ -87,7 +91,7 @@ def _copies(dataset: Dataset) -> Ints | None:
     return np.where(is_copy, patterns.ravel(), n_rows + np.arange(n_rows))
 
 
-def _deal(labels: Ints, shares: Floats, rng: np.random.Generator, kept_whole: str) -> Split:
+def _deal(labels: Ints, shares: Floats, rng: np.random.Generator, kept_whole: str) -> Holdout:
     """Deal whole groups at random. An error bar takes two."""
     _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     n_groups = len(sizes)
@@ -100,7 +104,7 @@ def _deal(labels: Ints, shares: Floats, rng: np.random.Generator, kept_whole: st
 
     n_deals = N_DEALS if n_groups <= MAX_GROUPS_DEALT_AGAIN else 1
     ranks = min((rng.permutation(n_groups) for _ in range(n_deals)), key=unevenness)[groups]
-    split = Split(parts[ranks], parts[ranks] * MAX_UNITS + ranks % MAX_UNITS, kept_whole)
+    split = Holdout(parts[ranks], parts[ranks] * MAX_UNITS + ranks % MAX_UNITS, kept_whole)
     if n_groups < MIN_GROUPS or not _has_every_part(split, shares):
         raise InputError(
             f"Holding out whole groups takes at least {MIN_GROUPS} of similar size, but the rows "
@@ -110,5 +114,5 @@ def _deal(labels: Ints, shares: Floats, rng: np.random.Generator, kept_whole: st
     return split
 
 
-def _has_every_part(split: Split, shares: Floats) -> bool:
+def _has_every_part(split: Holdout, shares: Floats) -> bool:
     return bool(np.bincount(split.parts, minlength=3)[shares > 0].min() >= MIN_PART_ROWS)

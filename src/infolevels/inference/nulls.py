@@ -1,127 +1,114 @@
-"""Surrogate tables whose columns are rearranged, each by itself.
+"""Null hypotheses. Each draws surrogate tables, and corrects for what its drawing gets wrong."""
 
-With a target, only the target moves. Nothing leaves its stratum of the covariate.
-"""
-
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
-from infolevels._core.arrays import Flags, Floats, Ints
-from infolevels._core.errors import InputError
-from infolevels._kernels.surrogates import copy_segments
-from infolevels.data.columns import GAP
+from infolevels._core.arrays import Floats, Ints
 from infolevels.data.rows import Rows
+from infolevels.inference import rearranging
+from infolevels.inference.wraparound import WraparoundLoss
 
-Surrogate: TypeAlias = Callable[[np.random.Generator], Rows]
-
-# Groups swap with others whose log-length is within about this of their own.
-LENGTH_TOLERANCE = 0.5
-
-
-def permutations(rows: Rows, has_target: bool) -> Surrogate:
-    """Gaps stay where they are, since their overlap sets how noisy each estimate is."""
-    strata = list(rows.by_stratum().values())
-    places = {
-        column: strata if present is None else [members[present[members]] for members in strata]
-        for column, present in _moving(rows, has_target).items()
-    }
-
-    def draw(rng: np.random.Generator) -> Rows:
-        values = rows.values.copy()
-        for column, parts in places.items():
-            for members in parts:
-                values[column][members] = values[column].take(rng.permutation(members))
-        return rows.with_values(values)
-
-    return draw
+# How a result describes each, by name.
+DESCRIPTIONS = {
+    "permute": "permute rows",
+    "shift": "shift in time",
+    "groups": "permute the target by group",
+    "trials": "swap trials",
+    "custom": "custom",
+}
 
 
-def shifts(rows: Rows, has_target: bool, groups: Ints | None, *, any_length: bool) -> Surrogate:
-    """Each column deals its groups out afresh, and rotates each in time."""
-    groups = np.zeros(len(rows.counts), np.intp) if groups is None else groups
-    if rows.strata is not None and _follow_one_script(rows.strata, groups):
-        return trial_swaps(rows, has_target, groups)  # A rotation would leave the strata.
-    strata = np.zeros_like(groups) if rows.strata is None else rows.strata
-    order, n_groups = np.lexsort((groups, strata)), int(groups.max()) + 1
+class Null(ABC):
+    name: str
+    # Whether the columns, or the target and the rest, are independent under it.
+    is_independence = True
+    # Whether its draws are safe on threads, and the same in a resumed run.
+    is_repeatable = True
+    # Whether with a target, every other column stays as it is.
+    moves_only_target = True
 
-    def cut(members: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-        changes = (np.diff(strata[members]) != 0) | (np.diff(groups[members]) != 0)
-        bounds = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(members)]])
-        return members, bounds, strata[members[bounds[:-1]]], groups[members[bounds[:-1]]]
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Rows: ...
 
-    whole = cut(order)
-    segments = {
-        column: whole if present is None else cut(order[present[order]])
-        for column, present in _moving(rows, has_target).items()
-    }
+    def corrected(self, values: Floats, n_columns: Ints, chance: Callable[[], Floats]) -> Floats:
+        """A statistic's `values` on surrogates, as they would be if drawing lost nothing.
 
-    def draw(rng: np.random.Generator) -> Rows:
-        values = rows.values.copy()
-        for column, (members, bounds, classes, owners) in segments.items():
-            sizes = np.zeros(len(classes)) if any_length else np.log(np.diff(bounds))
-            donors = _donors(classes, sizes, rng)
-            # One phase a group keeps its strata in step.
-            phases = rng.random(n_groups)[owners[donors]]
-            copy_segments(rows.values[column], values[column], members, bounds, donors, phases)
-        return rows.with_values(values)
-
-    return draw
+        Each quantity involves `n_columns` at once. `chance()` is its mean under independence.
+        """
+        return values
 
 
-def trial_swaps(rows: Rows, has_target: bool, groups: Ints) -> Surrogate:
-    """Each column deals out whole trials, among those of the same length and covariate."""
-    order, bounds = np.argsort(groups, kind="stable"), np.append(0, np.cumsum(np.bincount(groups)))
-    classes = _scripts(np.zeros_like(groups) if rows.strata is None else rows.strata, groups)
-    if not _mostly_shared(classes):
-        raise InputError(
-            'null="trials" swaps trials of the same length and covariate, and most of these have '
-            "no such partner. Cut the trials to one length, and fill or drop them whole."
-        )
-    still, moving = np.zeros(len(classes)), _moving(rows, has_target)
+class Permutation(Null):
+    """For independent rows: each column is shuffled."""
 
-    def draw(rng: np.random.Generator) -> Rows:
-        values = rows.values.copy()
-        for column in moving:
-            donors = _donors(classes, still, rng)
-            copy_segments(rows.values[column], values[column], order, bounds, donors, still)
-        return rows.with_values(values)
+    name = "permute"
 
-    return draw
+    def __init__(self, rows: Rows, has_target: bool) -> None:
+        self._draw = rearranging.permutations(rows, has_target)
+
+    def draw(self, rng: np.random.Generator) -> Rows:
+        return self._draw(rng)
 
 
-def _moving(rows: Rows, has_target: bool) -> dict[int, Flags | None]:
-    """The columns to rearrange, and for those with gaps, where they have values."""
-    moving = {}
-    for column in range(len(rows.values) - 1 if has_target else 0, len(rows.values)):
-        values = rows.values[column]
-        gaps = np.isnan(values) if values.dtype.kind == "f" else values == GAP
-        moving[column] = ~gaps if gaps.any() else None
-    return moving
+class GroupPermutation(Null):
+    """For a target that is constant within groups: it is shuffled among them."""
+
+    name = "groups"
+
+    def __init__(self, rows: Rows, groups: Ints | None) -> None:
+        self._draw = rearranging.shifts(rows, True, groups, any_length=True)
+
+    def draw(self, rng: np.random.Generator) -> Rows:
+        return self._draw(rng)
 
 
-def _donors(classes: Ints, sizes: Floats, rng: np.random.Generator) -> Ints:
-    """A random matching of segments within each class, and between those of like size."""
-    donors = np.empty(len(classes), np.intp)
-    jitter = LENGTH_TOLERANCE * rng.random(len(sizes))
-    donors[np.lexsort((sizes, classes))] = np.lexsort((sizes + jitter, classes))
-    return donors
+class Shift(Null):
+    """For series: each column is rotated in time, and its groups are shuffled."""
+
+    name = "shift"
+
+    def __init__(
+        self, rows: Rows, has_target: bool, groups: Ints | None, loss: WraparoundLoss
+    ) -> None:
+        self._draw = rearranging.shifts(rows, has_target, groups, any_length=False)
+        self._loss = loss
+
+    def draw(self, rng: np.random.Generator) -> Rows:
+        return self._draw(rng)
+
+    def corrected(self, values: Floats, n_columns: Ints, chance: Callable[[], Floats]) -> Floats:
+        """All of a surrogate's dependence is by chance, so all of it is scaled back up."""
+        return values * (1 + self._loss.in_all(n_columns))
 
 
-def _scripts(strata: Ints, groups: Ints) -> Ints:
-    """Numbers each group by its sequence of covariate values."""
-    ends = np.cumsum(np.bincount(groups))[:-1]
-    sequences = np.split(strata[np.argsort(groups, kind="stable")], ends)
-    numbers: dict[bytes, int] = {}
-    return np.array([numbers.setdefault(part.tobytes(), len(numbers)) for part in sequences])
+class TrialSwap(Null):
+    """Each column's whole trials are shuffled, which keeps any locking to the stimulus."""
+
+    name = "trials"
+    is_independence = False
+
+    def __init__(self, rows: Rows, has_target: bool, groups: Ints, loss: WraparoundLoss) -> None:
+        self._draw, self._loss = rearranging.trial_swaps(rows, has_target, groups), loss
+
+    def draw(self, rng: np.random.Generator) -> Rows:
+        return self._draw(rng)
+
+    def corrected(self, values: Floats, n_columns: Ints, chance: Callable[[], Floats]) -> Floats:
+        """The chance dependence between neighbouring trials is lost, but none of the locking."""
+        lost = self._loss.between_groups(n_columns)
+        return values + lost * chance().clip(0) if lost.any() else values
 
 
-def _mostly_shared(classes: Ints) -> bool:
-    return bool(np.mean(np.bincount(classes)[classes] > 1) > 0.5)
+class CustomNull(Null):
+    """The user's own function."""
 
+    name = "custom"
+    is_independence = is_repeatable = moves_only_target = False
 
-def _follow_one_script(strata: Ints, groups: Ints) -> bool:
-    """Whether the covariate changes within the groups, and alike in most of them."""
-    varies = (strata != strata[np.unique(groups, return_index=True)[1]][groups]).any()
-    return bool(varies) and _mostly_shared(_scripts(strata, groups))
+    def __init__(self, draw: rearranging.Draw) -> None:
+        self._draw = draw
+
+    def draw(self, rng: np.random.Generator) -> Rows:
+        return self._draw(rng)

@@ -1,91 +1,92 @@
-"""Pairwise surrogates of a whole table: its strata, its copies and its binned columns."""
+"""The pairwise model of a whole table: one for each stratum, with copies merged and bins halved."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from infolevels._core.arrays import Ints
+from infolevels.data import binning
 from infolevels.data.columns import GAP
 from infolevels.data.rows import Rows
-from infolevels.inference.nulls import Surrogate
-from infolevels.inference.pairwise_chain import UPDATES_PER_SWEEP, PairwiseChain
+from infolevels.estimators import budgets
+from infolevels.estimators.encoding import Encoding
+from infolevels.inference.gibbs import GibbsSampler
+from infolevels.inference.rearranging import Draw
+from infolevels.inference.resampler import Resampler
 
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
-SECONDS_PER_STATE = 6e-9
-SECONDS_PER_COUPLING = 0.15e-9
-SECONDS_PER_CALL = 30e-6
-MAX_PARAMETERS = 10_000_000
-
-# The chains all leave from the table, so it lies among them however slowly they move.
-N_CHAINS = 4
-MIN_SWEEPS, MAX_SWEEPS = 1, 5
+# The samplers all start from the table, so it lies among them however slowly they move.
+N_SAMPLERS = 4
 BURN_IN_DRAWS = 3
-FIT_BUDGET = 4.0
-MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 10, 200
+
+
+def pairwise_model(encoding: Encoding, resampler: Resampler) -> "PairwiseModel | None":
+    """None unless the columns are counted, and their rows can be written out."""
+    if not (encoding.rows.is_discrete and encoding.rows.can_expand):
+        return None
+    rows = resampler.expanded_rows
+    if not encoding.has_bins:
+        return PairwiseModel(rows, rows.values, resampler.has_target)
+    halved = binning.binned(encoding.dataset, [2 * n_bins for n_bins in encoding.bins]).codes()
+    return PairwiseModel(rows, resampler.expanded(halved), resampler.has_target)
 
 
 @dataclass(frozen=True)
-class Reference:
-    """`fine` is the table with each bin halved.
+class PairwiseModel:
+    """`codes` are what the model is fitted to: the values of `rows`, with each bin halved.
 
     Binning a pairwise model leaves higher-order terms, which shrink quickly as the bins narrow. So
     draws are made on narrow bins, and then merged.
     """
 
     rows: Rows
-    fine: Ints
+    codes: Ints
     has_target: bool
+
+    def on_the_tables_bins(self) -> "PairwiseModel | None":
+        """None if that is this very model."""
+        if np.array_equal(self.codes, self.rows.values):
+            return None
+        return replace(self, codes=self.rows.values)
 
     @property
     def n_parameters(self) -> int:
-        n_items, n_free_items = self._n_items()
-        return len(self.rows.by_stratum()) * n_items * n_free_items
+        n_items = self._n_items.sum()
+        return int(len(self._strata) * n_items * self._n_items[self._fitted_columns].sum())
 
-    def sweep_seconds(self, *, of_fit: bool = False) -> float:
-        n_items, n_free_items = self._n_items()
-        n_rows, n_active = self.rows.total, np.count_nonzero(self.fine) / self.fine.shape[1]
-        n_free = 1 if self.has_target and not of_fit else len(self.fine)
-        if self.has_target and not of_fit:
-            n_free_items = int(self.fine[-1].max())
-        per_row = SECONDS_PER_STATE * (n_free + n_free_items + n_active / 4)
-        per_row += SECONDS_PER_COUPLING * 3 * n_active * n_free_items
-        per_call = SECONDS_PER_CALL + of_fit * 10 * SECONDS_PER_COUPLING * n_items * n_free_items
-        n_calls = len(self.rows.by_stratum()) * (UPDATES_PER_SWEEP if of_fit else 1)
-        return n_rows * per_row + n_calls * per_call
+    @cached_property
+    def sweep_charge(self) -> float:
+        return self._sweep_charge(slice(-1, None) if self.has_target else slice(None))
 
-    def fit_seconds(self) -> float:
+    @property
+    def fit_charge(self) -> float:
         """At most."""
-        return self._most_fit_sweeps() * self.sweep_seconds(of_fit=True)
+        return self._most_fit_sweeps * self._fit_sweep_charge
 
-    def _most_fit_sweeps(self) -> int:
-        affordable = FIT_BUDGET / self.sweep_seconds(of_fit=True)
-        return int(np.clip(affordable, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS))
-
-    def fit(self, n_sweeps: int, rng: np.random.Generator) -> Callable[[], Surrogate]:
-        """Returns a maker of chains. Each chain's draws are `n_sweeps` apart."""
+    def fit(self, n_sweeps: int, rng: np.random.Generator) -> Callable[[], Draw]:
+        """Returns a function that starts a sampler, whose draws are `n_sweeps` apart."""
         # Copies could not move one at a time. Codes follow frequency, so copies have equal codes.
-        keys = [column.tobytes() for column in self.fine]
-        keys[-1] += b"target" * self.has_target
+        keys = [column.tobytes() for column in self.codes]
+        if self.has_target:
+            keys[-1] += b"target"
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         sources = np.array([numbers[key] for key in keys])
-        distinct = self.fine[np.unique(sources, return_index=True)[1]]
-        n_states = distinct.max(axis=1).astype(np.int64) + 1
-        strata = list(self.rows.by_stratum().values())
-        fitted = [PairwiseChain(distinct[:, part], n_states, self.has_target) for part in strata]
-        most_sweeps = self._most_fit_sweeps()
-        for chain in fitted:
-            chain.fit(most_sweeps, rng)
+        distinct = self.codes[np.unique(sources, return_index=True)[1]]
+        n_states, strata = distinct.max(axis=1).astype(np.int64) + 1, self._strata
+        fitted = [GibbsSampler(distinct[:, part], n_states, self.has_target) for part in strata]
+        for sampler in fitted:
+            sampler.fit(self._most_fit_sweeps, rng)
         merges = self._merges()
 
-        def start() -> Surrogate:
-            chains, steps = [chain.fork() for chain in fitted], [BURN_IN_DRAWS * n_sweeps]
+        def start() -> Draw:
+            samplers, burn_in = [sampler.fork() for sampler in fitted], BURN_IN_DRAWS * n_sweeps
 
             def draw(rng: np.random.Generator) -> Rows:
-                n_steps = n_sweeps + (steps.pop() if steps else 0)
-                drawn = np.empty_like(distinct)
-                for part, chain in zip(strata, chains, strict=True):
-                    drawn[:, part if len(strata) > 1 else slice(None)] = chain.draw(n_steps, rng)
+                nonlocal burn_in
+                drawn, n_steps, burn_in = np.empty_like(distinct), n_sweeps + burn_in, 0
+                for part, sampler in zip(strata, samplers, strict=True):
+                    drawn[:, part if len(strata) > 1 else slice(None)] = sampler.draw(n_steps, rng)
                 values = drawn[sources]
                 for column, merged in merges.items():
                     values[column] = merged[values[column]]
@@ -95,17 +96,41 @@ class Reference:
 
         return start
 
-    def _n_items(self) -> tuple[int, int]:
-        """In all, and those that the fit redraws. Filling gaps takes a model of every column."""
-        items = self.fine.max(axis=1).astype(np.int64)
-        only_target = self.has_target and self.fine.min() > GAP
-        return int(items.sum()), int(items[-1] if only_target else items.sum())
+    @cached_property
+    def _strata(self) -> list[Ints]:
+        return list(self.rows.by_stratum().values())
+
+    @cached_property
+    def _n_items(self) -> Ints:
+        """By column, its states other than the commonest."""
+        return self.codes.max(axis=1).astype(np.int64)
+
+    @cached_property
+    def _fitted_columns(self) -> slice:
+        """With a target only it is modelled, unless gaps must be filled, which takes them all."""
+        return slice(-1, None) if self.has_target and self.codes.min() > GAP else slice(None)
+
+    @cached_property
+    def _fit_sweep_charge(self) -> float:
+        updating = budgets.fitting_charge(self.n_parameters, len(self._strata))
+        return self._sweep_charge(self._fitted_columns) + updating
+
+    @property
+    def _most_fit_sweeps(self) -> int:
+        fewest, most = budgets.MIN_FIT_SWEEPS, budgets.MAX_FIT_SWEEPS
+        return budgets.how_many(budgets.PAIRWISE_FIT, self._fit_sweep_charge, fewest, most)
+
+    def _sweep_charge(self, redrawn: slice) -> float:
+        n_items, n_rows = self._n_items[redrawn], self.codes.shape[1]
+        n_active = np.count_nonzero(self.codes) / n_rows
+        charge = budgets.sweep_charge(n_rows, len(n_items), int(n_items.sum()), n_active)
+        return charge + budgets.SWEEP_STRATUM_CHARGE * len(self._strata)
 
     def _merges(self) -> dict[int, Ints]:
-        """For each split column, the code behind each of its fine codes and, last, a gap's."""
+        """By binned column, the table's code behind each of the model's and, last, a gap's."""
         merges = {}
-        for column, (fine, coarse) in enumerate(zip(self.fine, self.rows.values, strict=True)):
-            if not np.array_equal(fine, coarse):
-                merges[column] = np.full(int(fine.max()) + 2, GAP)
-                merges[column][fine] = coarse
+        for column, (narrow, wide) in enumerate(zip(self.codes, self.rows.values, strict=True)):
+            if not np.array_equal(narrow, wide):
+                merges[column] = np.full(int(narrow.max()) + 2, GAP)
+                merges[column][narrow] = wide
         return merges

@@ -1,76 +1,112 @@
-"""A table with its sources of surrogates."""
+"""A table's rows together with their design and the null hypotheses that suit it."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
-from infolevels._core.parallel import Runner, Workers
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.parallel import Workers
+from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
-from infolevels.inference import nulls as scrambles
-from infolevels.inference.design import Design
-from infolevels.inference.nulls import Surrogate
-from infolevels.inference.pairwise_model import Reference
+from infolevels.inference import nulls
+from infolevels.inference.design import NullChoice, row_design
+from infolevels.inference.halves import Evaluate, split
+from infolevels.inference.rearranging import Draw
+from infolevels.inference.wraparound import SeriesMemory, series_memory
+
+ByRow = TypeVar("ByRow", bound=Ints | None)
+
+TOO_FEW_UNITS = (
+    "The rows hold too few independent stretches or groups. A longer recording or more groups "
+    'would help. If the rows are merely sorted, pass null="permute" (--null permute).'
+)
+TOO_MANY_TO_REARRANGE = "There are no p-values: the weights stand for too many rows to rearrange."
 
 
-@dataclass(frozen=True)
 class Resampler:
-    """`null` names what the test of dependence is against; `custom` draws it, if the user does."""
+    """All that `infer` needs besides a statistic. Building one draws nothing at random."""
 
-    rows: Rows
-    has_target: bool
-    design: Design
-    null: str
-    custom: Surrogate | None
-    n_resamples: int | None
-    workers: Workers
-    rng: np.random.Generator
+    def __init__(
+        self,
+        dataset: Dataset,
+        rows: Rows,
+        *,
+        null: NullChoice,
+        custom: Draw | None,
+        workers: Workers,
+        rng: np.random.Generator,
+    ) -> None:
+        self.rows, self.has_target = rows, dataset.target is not None
+        self.workers, self.rng = workers, rng
+        self.design = design = row_design(dataset, null)
+        self._choice, self._custom = null, custom
+        self._is_exchangeable = null == "permute" or (
+            design.units is None and design.groups is None
+        )
+        self._target_is_by_group = _is_constant_in_groups(dataset, design.groups)
+        # With groups, the repeats of a weighted row have no place in time.
+        self._is_series = not (self._is_exchangeable or self._target_is_by_group) and (
+            rows.total == len(rows.counts) or design.groups is None
+        )
+        self.memory = SeriesMemory()
+        if not (self._is_exchangeable or self._target_is_by_group):
+            self.memory = series_memory(dataset, design, is_in_order=self._is_series)
 
     @cached_property
-    def _expansion(self) -> Ints | None:
-        """Weighted rows written out."""
-        if self.rows.total == len(self.rows.counts) or not self.rows.can_expand:
-            return None
-        rows = np.repeat(np.arange(len(self.rows.counts)), self.rows.counts)
-        return rows if self.design.in_order else self.rng.permutation(rows)
+    def independence(self) -> nulls.Null:
+        """The way to make the columns independent that keeps the rows' design."""
+        rows, groups = self.expanded_rows, self.expanded(self.design.groups)
+        if self._is_exchangeable:
+            return nulls.Permutation(rows, self.has_target)
+        if self._target_is_by_group:
+            return nulls.GroupPermutation(rows, groups)
+        return nulls.Shift(rows, self.has_target, groups, self.memory.loss)
 
-    def expanded(self, by_row: Ints | None) -> Ints | None:
-        return by_row if by_row is None or self._expansion is None else by_row[self._expansion]
+    @cached_property
+    def null(self) -> nulls.Null:
+        """What p-values are against."""
+        if self._custom is not None:
+            return nulls.CustomNull(self._custom)
+        if self._choice == "trials" and self.design.groups is not None:
+            return nulls.TrialSwap(self.rows, self.has_target, self.design.groups, self.memory.loss)
+        return self.independence
 
     @cached_property
     def expanded_rows(self) -> Rows:
+        """With each repeat of a weighted row written out, if there are not too many."""
         if self._expansion is None:
             return self.rows
         return self.rows.take(self._expansion, np.ones(len(self._expansion), np.int64))
 
-    @cached_property
-    def scramble(self) -> Surrogate:
-        rows, kind = self.expanded_rows, self.design.scramble
-        if kind == "permute":
-            return scrambles.permutations(rows, self.has_target)
-        groups = self.expanded(self.design.groups)
-        return scrambles.shifts(rows, self.has_target, groups, any_length=kind == "groups")
+    def expanded(self, by_row: ByRow) -> ByRow:
+        """The same for any array whose last axis is the rows."""
+        if by_row is None or self._expansion is None:
+            return by_row
+        return cast(ByRow, by_row.take(self._expansion, axis=-1))
+
+    def typical_surrogate(self) -> Rows:
+        """A table to plan resamples on. None has more distinct rows than an independent one."""
+        return (
+            self.independence.draw(np.random.default_rng(0)) if self.rows.can_expand else self.rows
+        )
+
+    def split_bias(self, evaluate: Evaluate, rows: Rows, values: Floats, n_splits: int) -> Floats:
+        """The bias of `values`, if it falls as 1 / rows. `rows` may lack some columns."""
+        units = self.design.units
+        excesses = [split(evaluate, rows, values, units, self.rng)[1] for _ in range(n_splits)]
+        return np.nan_to_num(excesses).mean(axis=0)
 
     @cached_property
-    def surrogate(self) -> Surrogate:
-        if self.null == "trials":
-            assert self.design.groups is not None
-            return scrambles.trial_swaps(self.rows, self.has_target, self.design.groups)
-        return self.custom or self.scramble
+    def _expansion(self) -> Ints | None:
+        if self.rows.total == len(self.rows.counts) or not self.rows.can_expand:
+            return None
+        rows = np.repeat(np.arange(len(self.rows.counts)), self.rows.counts)
+        return rows if self._is_series else self.rng.permutation(rows)
 
-    @property
-    def null_is_independence(self) -> bool:
-        return self.null not in ("trials", "custom")
 
-    def for_surrogates(self, runner: Runner) -> Runner:
-        """A user's function need not be safe on two threads, nor the same in a resumed run."""
-        return runner if self.custom is None else Runner(1, runner.advance)
-
-    def dearest_rows(self) -> Rows:
-        """A table to plan on. Scrambling leaves the most distinct rows, and so the most work."""
-        return self.scramble(np.random.default_rng(0)) if self.rows.can_expand else self.rows
-
-    def reference(self, fine: Ints) -> Reference:
-        fine = fine if self._expansion is None else fine[:, self._expansion]
-        return Reference(self.expanded_rows, fine, self.has_target)
+def _is_constant_in_groups(dataset: Dataset, groups: Ints | None) -> bool:
+    if groups is None or dataset.target is None:
+        return False
+    codes, first_rows = dataset.target.codes, np.unique(groups, return_index=True)[1]
+    return bool((codes == codes[first_rows][groups]).all())

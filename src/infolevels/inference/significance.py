@@ -16,15 +16,20 @@ class NullTest:
 
     observed: Floats
     surrogates: Floats
+    is_two_sided: bool = False  # Then it is the distance from their mean that counts.
 
     def p_values(self) -> Floats:
         """The table counts as one more surrogate, so none is 0. A NaN counts against it."""
-        n_below = np.sum(self.surrogates < self.observed - TIE_NATS, axis=0)
-        p_values = (len(self.surrogates) + 1 - n_below) / (len(self.surrogates) + 1)
-        return np.where(np.isnan(self.observed), np.nan, p_values)
+        observed, surrogates = self.observed, self.surrogates
+        if self.is_two_sided:
+            centre = np.vstack([observed, self._filled()]).mean(axis=0)
+            observed, surrogates = np.abs(observed - centre), np.abs(surrogates - centre)
+        n_below = np.sum(surrogates < observed - TIE_NATS, axis=0)
+        p_values = (len(surrogates) + 1 - n_below) / (len(surrogates) + 1)
+        return np.where(np.isnan(observed), np.nan, p_values)
 
     def family_p_values(self) -> Floats:
-        """Allowing for having looked at them all: against each surrogate's largest score."""
+        """Allowing for having looked at them all: against each surrogate's largest z-score."""
         tables = np.vstack([self.observed, self._filled()])
         deviations = tables - tables.mean(axis=0)
         scores = np.nan_to_num(deviations / np.maximum(tables.std(axis=0), 1e3 * TIE_NATS))
@@ -43,11 +48,6 @@ class NullTest:
     def band(self) -> Floats:
         """A value above the band is significant."""
         return np.quantile(self._filled(), [LEVEL, 1 - LEVEL], axis=0)
-
-    def folded(self) -> "NullTest":
-        """For a departure in either direction."""
-        centre = np.vstack([self.observed, self._filled()]).mean(axis=0)
-        return NullTest(np.abs(self.observed - centre), np.abs(self.surrogates - centre))
 
     def first(self, n_quantities: int) -> "NullTest":
         return NullTest(self.observed[:n_quantities], self.surrogates[:, :n_quantities])

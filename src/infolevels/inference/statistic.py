@@ -1,27 +1,54 @@
 """What gets resampled."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels.data.rows import Rows
-
-# Values by [twin, part, quantity]. Twins use independent samples of subsets, if they sample any,
-# and a quantity is the mean of its parts.
-Sketch: TypeAlias = Callable[[Rows], Floats]
+from infolevels.estimators.plan import Plan
+from infolevels.inference.halves import Evaluate
 
 
-@dataclass(frozen=True)
-class Statistic:
-    """Some quantities, and a *sketch* of them from few enough subsets to repeat many times."""
+class Statistic(ABC):
+    """Some quantities of a table, and the way to compute them on its resamples.
 
-    values: Floats
-    sizes: Ints  # how many columns each involves at once
-    sketch: Callable[[np.random.Generator], Sketch]  # picks the subsets
-    seconds: float  # for one sketch
-    # Computes `values` for another table. None if a sketch does just that, or if it is too slow.
-    in_full: Callable[[Rows, Runner], Floats] | None = None
+    One that averages over many subsets may use only a sample of them on a resample.
+    """
+
+    values: Floats  # on the table itself, by quantity
+    n_columns: Ints  # how many columns each quantity involves at once
+    charge: float  # for one resample: see `budgets`
+    plan: Plan | None = None  # the subsets that a resample uses, unless they are the table's own
+    is_dependence = True  # whether it is 0 for independent columns
+    is_signed = False  # whether dependence can move it either way
+
+    @abstractmethod
+    def evaluator(self, rng: np.random.Generator) -> Evaluate:
+        """Draws any sample of subsets. The function gives values by [replicate, part, quantity].
+
+        Replicates use separate halves of that sample, and a quantity is the mean of its parts.
+        """
+
+    def in_full(self) -> Callable[[Rows, Runner], Floats] | None:
+        """What computes `values` for another table from the table's own subsets, if that helps."""
+        return None
+
+    def subset_error(self, missed: Floats) -> Floats:
+        """The standard error from sampling subsets. A resample's sample `missed` this much."""
+        return np.zeros(len(self.values))
+
+
+class Maximum(Statistic):
+    """The scores that a search found, each held against the best that it finds in a surrogate."""
+
+    def __init__(
+        self, scores: Floats, best: Callable[[Rows], float], *, n_columns: int, charge: float
+    ) -> None:
+        self.values, self.n_columns, self.charge = scores, np.array([n_columns]), charge
+        self._best = best
+
+    def evaluator(self, rng: np.random.Generator) -> Evaluate:
+        return lambda rows: np.full((1, 1, 1), self._best(rows))

@@ -19,22 +19,28 @@ class Uncertainty:
     """If rows depend on one another, the bias from that is `ratio` times the splits' excess."""
 
     splits: Splits
-    freedom: float
+    freedom: float  # The degrees of freedom of the variance.
     rows_are_independent: bool = True
     ratio: Floats | float = 0.0
-    chance: Floats | float = 0.0  # The mean of scrambled tables, whose true value is 0.
-    saturated: Flags | bool = False
+    chance: Floats | float = (
+        0.0  # The mean over tables of independent columns, whose true value is 0.
+    )
+    saturated: Flags | bool = False  # Where more rows would no longer bring less bias.
 
-    def calibrated(self, scrambled: Floats, excesses: Floats) -> "Uncertainty":
-        """Take the ratio from scrambled tables and a split of each, both by [table, quantity].
+    def calibrated(self, independent: Floats, excesses: Floats) -> "Uncertainty":
+        """Take the ratio from tables of independent columns and their splits, by [table, quantity].
 
         It exceeds 1 because neighbouring blocks are alike, and because bias saturates. Where the
         excess is lost in noise, it falls back to 1.
         """
-        chance, excess, noise = scrambled.mean(axis=0), excesses.mean(axis=0), excesses.var(axis=0)
+        chance, excess, noise = (
+            independent.mean(axis=0),
+            excesses.mean(axis=0),
+            excesses.var(axis=0),
+        )
         prior = noise / 2 + 1e-30
         ratio = np.nan_to_num((chance * excess + prior) / (excess**2 + prior), nan=1.0)
-        saturated = np.abs(chance) > MAX_RATIO * np.abs(excess) + scrambled.std(axis=0)
+        saturated = np.abs(chance) > MAX_RATIO * np.abs(excess) + independent.std(axis=0)
         return replace(self, ratio=ratio.clip(0, MAX_RATIO), chance=chance, saturated=saturated)
 
     def uncorrectable(self) -> Floats:
@@ -47,7 +53,7 @@ class Uncertainty:
         return np.nan_to_num(self.ratio * self.splits.mean_excess())
 
     def largest_ratio(self) -> Floats:
-        """Dependent columns can have rarer patterns than scrambled ones, so saturate sooner.
+        """Dependent columns can have rarer patterns than independent ones, so saturate sooner.
 
         Halves and quarters show that, though about twice as strongly as the whole table has it.
         """

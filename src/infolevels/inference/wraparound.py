@@ -1,48 +1,85 @@
-"""How much chance dependence is lost where surrogates cut a series.
+"""How long the series remember, and how much chance dependence is lost where surrogates cut them.
 
 Independent series seem to interact in proportion to the sum, over all pairs of rows, of the product
-of their autocorrelations. A rotation joins a trial's end to its start, and dealing trials out parts
+of their autocorrelations. A rotation joins a trial's end to its start, and shuffling trials parts
 each from its neighbours. Both shorten the memory, so uncorrected, the table would always stand out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import joint_codes
 from infolevels.data.dataset import MIN_GROUPS, Dataset
-from infolevels.data.serial import about_means, lagged_sums
+from infolevels.inference.design import RowDesign
+from infolevels.inference.time_order import about_means, integrated_memory, lagged_sums
 
 MAX_COLUMNS, MAX_ROWS = 32, 50_000
-MAX_SIZE = 32
+MAX_INTERACTING = 32
 # Lags count up to this many times the first with no correlation, which takes in a rhythm's echoes.
 LAGS_PER_DECAY = 3
 # With less than this beyond independent rows, a ratio to it would be noise.
 LEAST_MEMORY = 0.5
+# Series shorter than this many memories, such as random walks, defeat both blocks and shifts.
+MIN_MEMORIES = 10
+# Shifts also understate the chance agreement of drifts under noise, so it is at least doubled.
+DRIFT_DEVIATIONS, LOST_TO_DRIFT = 3, 1.0
 
 
 @dataclass(frozen=True)
-class Seams:
+class WraparoundLoss:
     """By the number of columns that interact, as multiples of what a shifted table keeps."""
 
-    lost: Floats
-    lost_between_groups: Floats
+    _in_all: Floats = field(default_factory=lambda: np.zeros(1))
+    _between_groups: Floats = field(default_factory=lambda: np.zeros(1))
 
-    def at(self, sizes: Ints) -> Floats:
-        return np.array([self.lost, self.lost_between_groups]).take(sizes, axis=1, mode="clip")
+    def in_all(self, n_columns: Ints) -> Floats:
+        return self._in_all.take(n_columns, mode="clip")
+
+    def between_groups(self, n_columns: Ints) -> Floats:
+        return self._between_groups.take(n_columns, mode="clip")
 
 
-NO_SEAMS = Seams(np.zeros(1), np.zeros(1))
+@dataclass(frozen=True)
+class SeriesMemory:
+    """The defaults are those of independent rows."""
+
+    loss: WraparoundLoss = field(default_factory=WraparoundLoss)
+    is_too_long: bool = False  # for the rows, in most series. Then nothing can be inferred.
+    target_is_slow: bool = False  # Shifts then leave much of any real dependence in place.
 
 
-def find_seams(dataset: Dataset, groups: Ints | None) -> Seams:
+def series_memory(dataset: Dataset, design: RowDesign, *, is_in_order: bool) -> SeriesMemory:
+    loss = _wraparound_loss(dataset, design.groups) if is_in_order else WraparoundLoss()
+    if design.has_enough_groups:
+        return SeriesMemory(loss)
+    one_group = np.zeros(len(dataset.counts), np.intp)
+    is_too_long, drifts = _slowness(_residual_series(dataset, one_group))
+    target_is_slow = dataset.target is not None and bool(
+        _slowness([about_means(dataset.target, one_group)])[1, 0]
+    )
+    if drifts.sum() + target_is_slow >= 2:
+        loss = replace(loss, _in_all=loss._in_all.clip(LOST_TO_DRIFT))
+    return SeriesMemory(loss, bool(is_too_long.mean() > 0.5), target_is_slow)
+
+
+def _slowness(series: list[Floats]) -> Floats:
+    """Whether each series is too short for its memory, and whether a slow part of it is."""
+    memories = np.array([integrated_memory(values) for values in series])
+    lag_one = np.array([v[1:] @ v[:-1] / (v @ v + 1e-9) for v in series])
+    longest = len(series[0]) / MIN_MEMORIES
+    drifts = (lag_one > DRIFT_DEVIATIONS / len(series[0]) ** 0.5) & (memories > longest * lag_one)
+    return np.array([memories > longest, drifts], np.float64)
+
+
+def _wraparound_loss(dataset: Dataset, groups: Ints | None) -> WraparoundLoss:
     labels = np.zeros(len(dataset.counts), np.intp) if groups is None else groups
     order = np.argsort(labels, kind="stable")[:MAX_ROWS]
-    series = [values[order] for values in residual_series(dataset, labels)]
+    series = [values[order] for values in _residual_series(dataset, labels)]
     series = [values / np.linalg.norm(values) for values in series if values @ values > 1e-9]
     if not series:
-        return NO_SEAMS
+        return WraparoundLoss()
     overall = np.mean([lagged_sums(values) for values in series], axis=0)
     decay = int(np.argmax(overall <= 0)) or len(order)
     n_lags = min(LAGS_PER_DECAY * decay, len(order))
@@ -65,7 +102,7 @@ def find_seams(dataset: Dataset, groups: Ints | None) -> Seams:
     kept = np.pad(inner, (0, length))[:length]
     rotated = kept[1:] + kept[:0:-1]
 
-    powers = np.arange(MAX_SIZE + 1).clip(2)[:, None]
+    powers = np.arange(MAX_INTERACTING + 1).clip(2)[:, None]
 
     def both_ways(sums: Floats, n_pairs: Floats) -> Floats:
         shares = (n_pairs / len(order)).clip(1 / len(order))
@@ -75,10 +112,10 @@ def find_seams(dataset: Dataset, groups: Ints | None) -> Seams:
     shifted = np.sum(np.abs(rotated).clip(max=1) ** powers, axis=1)
     lost = (both_ways(inner[1:], n_inner[1:]) + between - shifted).clip(0)
     lost, between = np.maximum.accumulate([lost, between] / shifted.clip(LEAST_MEMORY), axis=1)
-    return Seams(lost, np.minimum(between, lost))
+    return WraparoundLoss(lost, np.minimum(between, lost))
 
 
-def residual_series(dataset: Dataset, groups: Ints) -> list[Floats]:
+def _residual_series(dataset: Dataset, groups: Ints) -> list[Floats]:
     """Some of the variables, less what the target, covariate or time in the trial explains."""
     classes, target = _expected_alike(dataset, groups), dataset.target
     if target is not None and not target.is_measurement:

@@ -13,7 +13,7 @@ from torch import Tensor
 from infolevels._core.arrays import Ints
 from infolevels._core.checkpoint import refusal
 from infolevels._core.errors import InputError
-from infolevels._core.files import replacing
+from infolevels._core.files import UnsharedFile
 from infolevels._core.fingerprint import fingerprint
 from infolevels.neural.options import Options
 
@@ -23,9 +23,9 @@ METADATA_KEY = "infolevels"
 
 @dataclass
 class Checkpoint:
-    """Each stage's record and tensors. With no path, nothing is kept."""
+    """Each stage's record and tensors. With no file, nothing is kept."""
 
-    path: Path | None
+    file: UnsharedFile | None
     problem: str  # The fingerprint of the data and settings.
     seed: int
     split: str | None = None  # The fingerprint of which rows were held out.
@@ -36,20 +36,22 @@ class Checkpoint:
     def open(cls, options: Options, problem: str) -> "Checkpoint":
         """A run that was given no seed takes over the one that it resumes."""
         path = options.checkpoint
-        if path is None or not path.exists() or not path.stat().st_size:
-            return cls(path, problem, options.seed)
+        if path is None:
+            return cls(None, problem, options.seed)
+        if (file := UnsharedFile(path)).is_empty:
+            return cls(file, problem, options.seed)
         header, tensors = _read(path)
         if header["problem"] != problem:
             raise refusal(path, "it is from other data or settings")
         if options.seed_was_given and header["seed"] != options.seed:
             raise refusal(path, "it is from another seed")
-        return cls(path, problem, header["seed"], header["split"], header["stages"], tensors)
+        return cls(file, problem, header["seed"], header["split"], header["stages"], tensors)
 
     def confirm_split(self, parts: Ints) -> None:
         """Another NumPy may draw other rows from the same seed, and some were fitted on."""
         split = fingerprint([parts.astype(np.uint8)])
-        if self.path is not None and self.split not in (None, split):
-            raise refusal(self.path, "it held out other rows")
+        if self.file is not None and self.split not in (None, split):
+            raise refusal(self.file.path, "it held out other rows")
         self.split = split
 
     def stage_tensors(self, stage: str) -> dict[str, Tensor]:
@@ -57,7 +59,7 @@ class Checkpoint:
         return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
 
     def save(self, stage: str, record: dict[str, Any], tensors: dict[str, Tensor]) -> None:
-        if self.path is None:
+        if self.file is None:
             return
         self.records[stage] = record
         self.tensors = {k: v for k, v in self.tensors.items() if not k.startswith(f"{stage}/")}
@@ -70,11 +72,11 @@ class Checkpoint:
             "split": self.split,
             "stages": self.records,
         }
-        with replacing(self.path) as draft:
+        with self.file.replacing() as draft:
             try:
                 save_file(self.tensors, draft, {METADATA_KEY: json.dumps(header)})
             except SafetensorError as error:
-                raise InputError(f"Cannot write {self.path}: {error}.") from error
+                raise InputError(f"Cannot write {self.file.path}: {error}.") from error
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from infolevels._core.progress import progress_bar
 from infolevels.data.dataset import Dataset
+from infolevels.inference.design import NullChoice
 from infolevels.neural.backend import child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.fitting import fit_networks
@@ -24,14 +25,16 @@ class Estimate:
     records: dict[str, Record]
 
 
-def estimate_gains(dataset: Dataset, max_order: int | None, options: Options) -> Estimate:
+def estimate_gains(
+    dataset: Dataset, max_order: int | None, options: Options, null: NullChoice
+) -> Estimate:
     started = time.monotonic()
     problem = dataset_fingerprint(dataset, ("masked", options.flow, options.effort))
     checkpoint = Checkpoint.open(options, problem)
     rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
     workers = options.workers
     with computing(workers.n_jobs), progress_bar(1, show=workers.show_progress) as advance:
-        data = training_data(dataset, rng, options.device)
+        data = training_data(dataset, null, rng, options.device)
         checkpoint.confirm_split(data.split.parts)
         trainer = Trainer(options, checkpoint, advance, started)
         networks = fit_networks(data, trainer)

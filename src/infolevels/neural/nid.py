@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,13 +13,15 @@ from torch import Tensor
 
 from infolevels._core.errors import InputError, warn
 from infolevels._core.fingerprint import fingerprint
-from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
+from infolevels._core.keywords import with_options
+from infolevels._core.options import Unit, choose, per_nat, whole_number
 from infolevels._core.progress import progress_bar
 from infolevels.data.prepare import prepare
 from infolevels.estimators.identities import local_differences
-from infolevels.inference.holdout import FITTING, STOPPING, split_rows
+from infolevels.inference.holdout import FITTING, STOPPING, hold_out
 from infolevels.neural.backend import Network, child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint
+from infolevels.neural.keywords import NetworkOptions
 from infolevels.neural.nid_fitted import Fitted
 from infolevels.neural.nid_network import NIDNetwork, ProbeNetwork
 from infolevels.neural.options import Options, as_options
@@ -70,34 +71,19 @@ class NID:
     {'x1': 0.0, 'x2': 0.0, 'x3': 0.0}
     """
 
+    @with_options
     def __init__(
         self,
         *,
         n_layers: int = 5,
         pooling: str = "mean",
         width: int = 64,
-        likelihood: str = "flow",
-        effort: float = 1.0,
-        time_limit: float | None = None,
-        checkpoint: str | PathLike[str] | None = None,
-        device: str = "auto",
-        n_jobs: int | None = None,
-        rng: Seed = None,
-        progress: bool = True,
+        **options: Unpack[NetworkOptions],
     ) -> None:
         self.n_layers = whole_number("n_layers", n_layers, minimum=1)
         self.pooling = choose("pooling", pooling, {name: name for name in ("mean", "max", "min")})
         self.width = whole_number("width", width, minimum=2)
-        self._options = as_options(
-            likelihood=likelihood,
-            effort=effort,
-            time_limit=time_limit,
-            checkpoint=checkpoint,
-            device=device,
-            n_jobs=n_jobs,
-            progress=progress,
-            rng=rng,
-        )
+        self._options = as_options(options)
         self._state: Fitted | None = None
 
     def fit(self, data: object, *, groups: object = None) -> Self:
@@ -112,7 +98,7 @@ class NID:
         arrays = [values, *([] if dataset.groups is None else [dataset.groups])]
         checkpoint = Checkpoint.open(options, fingerprint(arrays, settings))
         rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
-        split = split_rows(dataset, rng, scoring=False)
+        split = hold_out(dataset, rng, scoring=False)
         checkpoint.confirm_split(split.parts)
         fitting, stopping = (
             values[split.rows(FITTING)],

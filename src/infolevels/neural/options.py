@@ -1,9 +1,8 @@
-"""The options that every neural estimator takes."""
+"""The options of every neural estimator, once checked."""
 
 import math
 from dataclasses import dataclass
 from numbers import Real
-from os import PathLike
 from pathlib import Path
 
 import torch
@@ -11,8 +10,9 @@ import torch
 from infolevels._core.checkpoint import checkpoint_path
 from infolevels._core.device import choose_device
 from infolevels._core.errors import InputError
-from infolevels._core.options import Seed, choose, generator
+from infolevels._core.options import choose, generator, new_seed
 from infolevels._core.parallel import Workers
+from infolevels.neural.keywords import NetworkOptions
 
 DEFAULT_SECONDS = 1100
 
@@ -29,27 +29,18 @@ class Options:
     seed_was_given: bool
 
 
-def as_options(
-    *,
-    likelihood: str,
-    effort: float,
-    time_limit: float | None,
-    checkpoint: str | PathLike[str] | None,
-    device: str,
-    n_jobs: int | None,
-    progress: bool,
-    rng: Seed,
-) -> Options:
-    effort = _positive("effort", effort)
+def as_options(keywords: NetworkOptions) -> Options:
+    effort, time_limit = _positive("effort", keywords["effort"]), keywords["time_limit"]
+    checkpoint, rng = keywords["checkpoint"], keywords["rng"]
     seconds = DEFAULT_SECONDS * max(1, effort) if time_limit is None else time_limit
     return Options(
-        flow=choose("likelihood", likelihood, {"flow": True, "gaussian": False}),
+        flow=choose("likelihood", keywords["likelihood"], {"flow": True, "gaussian": False}),
         effort=effort,
         seconds=_positive("time_limit", seconds),
         checkpoint=None if checkpoint is None else checkpoint_path(checkpoint),
-        device=choose_device(device),
-        workers=Workers.from_options(n_jobs, progress),
-        seed=int(generator(rng).integers(2**63)),
+        device=choose_device(keywords["device"]),
+        workers=Workers.from_options(keywords["n_jobs"], keywords["progress"]),
+        seed=new_seed(generator(rng)),
         seed_was_given=rng is not None,
     )
 

@@ -1,4 +1,4 @@
-"""Samples as the masked estimator reads them."""
+"""A dataset as the masked estimator reads it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,7 +16,8 @@ from infolevels.data.copies import monotone_copies
 from infolevels.data.dataset import Dataset, written_out
 from infolevels.data.scores import normal_scores, ranks
 from infolevels.estimators.counting.formulas import GRASSBERGER
-from infolevels.inference.holdout import FITTING, Split, split_rows
+from infolevels.inference.design import NullChoice
+from infolevels.inference.holdout import FITTING, Holdout, hold_out
 from infolevels.neural.variables import CONTINUOUS, Variables
 
 MAX_UNMERGED_STATES = 64
@@ -27,7 +28,7 @@ MAX_EXPANDED_ROWS = 2_000_000
 class TrainingData:
     values: Tensor  # [row, variable], with any target last.
     has_target: bool
-    split: Split
+    split: Holdout
     variables: Variables  # With the marginals of the fitting rows, which networks may know.
     overall: Variables  # With the marginals of all rows, which they are scored against.
     base_entropy: float  # The mean entropy of a variable, or the entropy of the target.
@@ -55,10 +56,12 @@ def dataset_fingerprint(dataset: Dataset, settings: object) -> str:
     return fingerprint(arrays, (kinds, dataset.target is None, settings))
 
 
-def training_data(dataset: Dataset, rng: np.random.Generator, device: torch.device) -> TrainingData:
+def training_data(
+    dataset: Dataset, null: NullChoice, rng: np.random.Generator, device: torch.device
+) -> TrainingData:
     _refuse_duplicate_columns(dataset)
     dataset = _one_row_per_sample(dataset, rng)
-    split, columns = split_rows(dataset, rng), dataset.columns_and_target
+    split, columns = hold_out(dataset, rng, null=null), dataset.columns_and_target
     values = np.empty((len(dataset.counts), len(columns)), np.float32, order="F")
     for i, column in enumerate(columns):
         values[:, i] = normal_scores(column, rng) if column.is_measurement else _labels(column)
@@ -85,11 +88,11 @@ def _labels(column: Column) -> Floats:
 
 
 def _entropy(column: Column) -> float:
-    """With no states merged, so that less what is predicted it still bounds the truth."""
+    """With no states merged, so that this less a network's gain is still an upper bound."""
     if column.is_measurement:
         return 0.5 * math.log(2 * math.pi * math.e)
     counts = np.bincount(column.codes[column.codes != GAP])
-    return float(GRASSBERGER.entropy_terms(int(counts.sum()))[counts].sum())
+    return GRASSBERGER.entropy(counts)
 
 
 def _one_row_per_sample(dataset: Dataset, rng: np.random.Generator) -> Dataset:

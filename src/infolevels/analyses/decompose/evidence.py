@@ -1,95 +1,103 @@
-"""Intervals and p-values for a profile's local differences."""
+"""A profile's intervals and p-values: what it asks of `infer`, and the columns that come of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
-from infolevels.analyses.decompose.statistic import ProfileSketch
-from infolevels.estimators.base import Engine
-from infolevels.estimators.counting.resolution import tolerable
-from infolevels.estimators.gains import Gains, standard_error
-from infolevels.estimators.identities import gains_of_differences, local_differences
+from infolevels._core.arrays import Floats
+from infolevels.analyses.analysis import Analysis
+from infolevels.analyses.decompose.statistic import LocalDifferences
+from infolevels.estimators.gains import Gains
 from infolevels.estimators.plan import Plan
-from infolevels.inference.beyond_pairs import beyond_pairs
-from infolevels.inference.infer import running
-from infolevels.inference.resampler import Resampler
+from infolevels.estimators.resolution import Resolution
+from infolevels.inference.infer import Inference, KnownBias, infer
+from infolevels.inference.pairwise_model import pairwise_model
 from infolevels.inference.significance import LEVEL, NullTest
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """The defaults are those of a profile that was not resampled."""
+
     gains: Gains
     n_resolved: int  # how many orders, from the first
-    amounts: dict[str, Floats]  # columns of the profile that are in nats
+    amounts: dict[str, Floats] = field(default_factory=dict)  # columns of the profile, in nats
+    p_values: dict[str, Floats] = field(default_factory=dict)  # likewise
+    null: str | None = None  # the name of what `dependence` is against
     dependence: NullTest | None = None
     beyond_pairs: NullTest | None = None  # from the second order
-    target_by_group: bool = False
     share_errors: Floats | float = 0.0  # of each variable's shares, summed over resolved orders
 
+    @property
+    def was_resampled(self) -> bool:
+        return bool(self.amounts)
 
-@dataclass(frozen=True)
-class Bias:
-    """What is known of an estimate's bias before resampling, and what to do about the rest."""
-
-    hidden: Floats  # two limits by order, from unseen patterns
-    shows_in_splits: bool  # whether the estimator leaves more than that
-    subtract: bool  # whether to take the bias from dependent rows off the estimate
+    def settings(self) -> dict[str, Any]:
+        tests = {"n_surrogates": self.dependence, "n_pairwise_surrogates": self.beyond_pairs}
+        counts = {name: 0 if test is None else len(test.surrogates) for name, test in tests.items()}
+        return {"null": self.null, **counts}
 
 
 def weigh_evidence(
-    engine: Engine, plan: Plan, untested: Evidence, bias: Bias, resampler: Resampler,
-    fine: Ints | None,
-) -> Evidence:  # fmt: skip
-    """`engine` is on a scrambled table. Pairwise surrogates are drawn from `fine`, if at all."""
-    n, has_target = engine.n_variables, engine.has_target
-    gains, n_resolved = untested.gains, untested.n_resolved
-    sketch = ProfileSketch(engine, plan, gains)
-    statistic = sketch.statistic()
-    values, dependence, beyond = statistic.values, None, None
-    with running(resampler, statistic) as run:
-        uncertainty = run.uncertainty()
-        corrected = values - uncertainty.correction().mean(axis=0)
-        steady = tolerable(uncertainty.uncorrectable(), corrected) & (
-            not resampler.design.too_short
-        )
-        steady &= np.isfinite(uncertainty.standard_error())
-        n_resolved = min(n_resolved, int(np.logical_and.accumulate(steady).sum()))
-        if resampler.rows.can_expand:
-            dependence = run.test(n_resolved)
-            if fine is not None and (n_resolved if bias.subtract else len(values)) > 1:
-                beyond = beyond_pairs(run, fine, uncertainty, n_resolved - 1)
-
-    hidden = np.pad(bias.hidden, [(0, 0), (0, len(values))], mode="edge")[:, : len(values)]
-    sampling_error = standard_error(local_differences(gains.deviations, n, has_target))
-    missed_error = sketch.missed_error(values - run.sketched, resampler.rows.total)
-    low, high = uncertainty.interval(
-        corrected, hidden, np.hypot(sampling_error, missed_error), leaves_bias=bias.shows_in_splits
+    analysis: Analysis, plan: Plan, untested: Evidence, resolution: Resolution
+) -> Evidence:
+    """`plan` is how the gains were found."""
+    resampler, gains = analysis.resampler, untested.gains
+    estimator = analysis.estimator.with_rows(resampler.typical_surrogate())
+    statistic = LocalDifferences(estimator, plan, gains)
+    n_orders = len(statistic.values)
+    bias = KnownBias(
+        n_resolved=untested.n_resolved,
+        limits=np.pad(resolution.bias, [(0, 0), (0, n_orders)], mode="edge")[:, :n_orders],
+        leaves_more=estimator.leaves_bias,
+        is_corrected=analysis.withholds_unresolved,
     )
-    reported = corrected if bias.subtract else values
-    if bias.subtract:
-        correction = gains_of_differences(sketch.smoothed(uncertainty.correction()), n, has_target)
+    inference = infer(
+        statistic,
+        resampler,
+        n_resamples=analysis.n_resamples,
+        bias=bias,
+        pairwise_model=pairwise_model(analysis.encoding, resampler),
+    )
+    interval = inference.interval
+    assert interval is not None
+    if bias.is_corrected:
+        correction = statistic.as_gains(interval.uncertainty.correction())
         gains = replace(gains, by_variable=gains.by_variable - correction)
-
-    # No true local difference is negative, so neither is an upper limit.
-    amounts = {"low": np.minimum(low, reported), "high": np.maximum(high, reported).clip(0)}
-    if dependence is not None:
-        if resampler.null_is_independence:  # What could be chance could be 0.
-            smallest = 1 / (1 + len(dependence.surrogates))
-            could_be_chance = (dependence.p_values() >= LEVEL) & (dependence.p_values() > smallest)
-            amounts["low"] = np.where(could_be_chance, amounts["low"].clip(max=0), amounts["low"])
-        amounts["null_low"], amounts["null_high"] = dependence.band() + reported - values
-    if beyond is not None:
-        amounts["pairwise_expected"] = (
-            np.append(np.nan, corrected[0] + beyond[1]) + reported - corrected
-        )
-    share_errors = uncertainty.splits.part_errors(n_resolved) / n
-    return Evidence(
+    evidence = Evidence(
         gains,
-        n_resolved,
-        amounts,
-        dependence,
-        beyond and beyond[0],
-        resampler.null == "groups",
-        share_errors,
+        interval.n_resolved,
+        amounts={"low": interval.low, "high": interval.high},
+        share_errors=interval.uncertainty.splits.part_errors(interval.n_resolved)
+        / estimator.n_variables,
+    )
+    return _with_tests(evidence, inference, analysis)
+
+
+def _with_tests(evidence: Evidence, inference: Inference, analysis: Analysis) -> Evidence:
+    interval, test, beyond = inference.interval, inference.test, inference.beyond_pairs
+    if interval is None or test is None:
+        return evidence
+    null, amounts, p_value = analysis.resampler.null, dict(evidence.amounts), test.p_values()
+    if null.is_independence:  # What could be chance could be 0.
+        could_be_chance = (p_value >= LEVEL) & (p_value > 1 / (1 + len(test.surrogates)))
+        amounts["low"] = np.where(could_be_chance, interval.low.clip(max=0), interval.low)
+    amounts["null_low"], amounts["null_high"] = test.band() + interval.estimate - test.observed
+    p_values = {"p_value": p_value}
+    if beyond is not None:
+        expected = np.append(np.nan, interval.corrected[0] + beyond.expected)
+        amounts["pairwise_expected"] = expected + interval.estimate - interval.corrected
+        p_values["p_beyond_pairs"] = np.append(np.nan, beyond.test.p_values())
+        if (
+            null.name == "groups"
+        ):  # The model draws such a target row by row, so can claim too much.
+            p_values["p_beyond_pairs"] = np.maximum(p_values["p_beyond_pairs"], p_value)
+    return replace(
+        evidence,
+        amounts=amounts,
+        p_values=p_values,
+        null=null.name,
+        dependence=test,
+        beyond_pairs=None if beyond is None else beyond.test,
     )

@@ -12,7 +12,7 @@ from infolevels.inference.significance import LEVEL, NullTest
 N_LEADING = 3
 NEGLIGIBLE = 1e-9
 # Unless dependence is established first, the test of pairs is a second chance at a false alarm.
-LEVEL_UNAIDED = 0.01
+STRICT_LEVEL = 0.01
 NEURAL_STANDARD_ERRORS = 3
 SHARE_STANDARD_ERRORS = 2
 BALANCED = " The rows are more balanced than random samples, which can hide the lowest orders."
@@ -23,7 +23,7 @@ def leading(shares: pd.Series) -> list[str] | None:
     ranked = shares.sort_values(ascending=False, kind="stable")
     if len(ranked) > 1 and math.isclose(ranked.iloc[0], ranked.iloc[-1], rel_tol=1e-9):
         return None
-    # Beside a few that carry an order, the runner-up is noise.
+    # Shares under a quarter of the largest are likely to be noise.
     return [str(name) for name in ranked.index[(ranked > 0) & (ranked >= ranked.iloc[0] / 4)]]
 
 
@@ -32,14 +32,15 @@ def tested_headline(
     shares: pd.DataFrame,
     evidence: Evidence,
     *,
-    null: str | None,
-    gaussian: bool,
+    sees_only_pairs: bool,
 ) -> str:
     """Its p-values allow for having looked at every resolved order."""
     resolved = orders.index[orders["resolved"]]
     if resolved.empty:
         return "The data cannot tell: no order is resolved."
-    subject = _subject(orders) + " beyond trial locking" * (null == "trials")
+    subject, null = _subject(orders), evidence.null
+    if null == "trials":
+        subject += " beyond trial locking"
     reach = f"orders up to {resolved[-1]} are resolved"
     if len(resolved) == 1:
         reach = f"order {resolved[0]} is resolved"
@@ -47,20 +48,21 @@ def tested_headline(
         return f"No test was run, so small values may be noise; {reach}."
 
     found = _first_significant(evidence.dependence, resolved, LEVEL)
-    level = LEVEL_UNAIDED if found is None else LEVEL
+    level = STRICT_LEVEL if found is None else LEVEL
     beyond = _first_significant(evidence.beyond_pairs, resolved[1:], level)
-    if null != "permute" and found is None:  # Only then does the test of pairs stand by itself.
+    # The pairwise model's rows are independent, so for other rows its test cannot stand alone.
+    if null != "permute" and found is None:
         beyond = None
-    # As in a full factorial, whose lack of chance dependence offsets any real dependence.
-    balanced = _first_significant(evidence.dependence.negated(), resolved, LEVEL_UNAIDED)
-    caveat = BALANCED * (balanced is not None and null == "permute")
+    # A designed table, such as a full factorial, has less dependence than chance would give it.
+    balanced = _first_significant(evidence.dependence.negated(), resolved, STRICT_LEVEL)
+    caveat = BALANCED if balanced is not None and null == "permute" else ""
     if not (onsets := [onset for onset in (found, beyond) if onset is not None]):
         if not evidence.dependence.can_reject():
             return "The data cannot tell: too few groups or surrogates for any p under 0.05."
         return f"No evidence of {subject}; {reach}.{caveat}"
 
-    lower = "pairs" if resolved[0] == 2 else "main effects"
-    if gaussian:
+    lower = _lower_orders(orders)
+    if sees_only_pairs:
         verdict = "a Gaussian model sees only pairs"
     elif beyond is not None:
         verdict = f"{lower} do not explain order {beyond[0]} (p = {beyond[1]:.2g})"
@@ -80,7 +82,7 @@ def exact_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
         return "The data cannot tell: no order is resolved."
     present = resolved.index[resolved["local_difference"] > NEGLIGIBLE]
     if present.empty:
-        scope = " in the subsets sampled" * bool(resolved["sampled"].any())
+        scope = " in the subsets sampled" if resolved["sampled"].any() else ""
         return f"There is no {_subject(orders)} up to order {resolved.index[-1]}{scope}."
     start = f"{_subject(orders).capitalize()} starts at order {present[0]}"
     return f"{start}{_carriers(shares[resolved.index])}."
@@ -91,7 +93,7 @@ def neural_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
     present = orders.index[orders["cumulative"] > margin]
     if present.empty:
         return f"The networks find no {_subject(orders)} up to order {orders.index[-1]}."
-    lower = "pairs" if orders.index[0] == 2 else "main effects"
+    lower = _lower_orders(orders)
     return (
         f"The networks find {_subject(orders)} from order {present[0]}; whether {lower} explain it "
         f"is not tested{_carriers(shares)}."
@@ -100,6 +102,10 @@ def neural_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
 
 def _subject(orders: pd.DataFrame) -> str:
     return "dependence" if orders.index[0] == 2 else "information about the target"
+
+
+def _lower_orders(orders: pd.DataFrame) -> str:
+    return "pairs" if orders.index[0] == 2 else "main effects"
 
 
 def _first_significant(

@@ -4,17 +4,18 @@ from statistics import median_low
 
 import pandas as pd
 
-from infolevels._core.arrays import Floats
 from infolevels._core.phrases import counted, listing
+from infolevels.analyses.decompose.evidence import Evidence
 from infolevels.data.dataset import Dataset
+from infolevels.estimators.encoding import Encoding
+from infolevels.estimators.resolution import Resolution
+from infolevels.inference.resampler import TOO_MANY_TO_REARRANGE
+from infolevels.inference.significance import LEVEL
 
 NOTABLY_NEGATIVE = 0.005
 MANY_STATES_RATIO, MANY_STATES = 5, 50
+MANY_COLUMNS = 10
 
-TOO_FEW_UNITS = (
-    "The rows hold too few independent stretches or groups. A longer recording or more groups "
-    'would help. If the rows are merely sorted, pass null="permute" (--null permute).'
-)
 HALVES_FAIL = "Half of the rows can leave a column constant, or too few of them complete."
 DILUTED = (
     "A profile averages over subsets, so it can miss an interaction among a few of many columns. "
@@ -23,25 +24,28 @@ DILUTED = (
 SHARP_RELATIONS = (
     "Among binned columns, a pairwise relation much sharper than the bins can read as more."
 )
-ONLY_PAIRS = (
-    "Gaussian and copula results depend only on pairwise covariances. They are no evidence of "
-    "higher-order structure, and miss relations that are not monotone."
-)
-TOO_MANY_TO_SCRAMBLE = "There are no p-values: the weights stand for too many rows to rearrange."
 TOO_LARGE_FOR_PAIRS = (
     "There is no p_beyond_pairs: the pairwise model is too large to draw from. Use fewer columns "
     "or states, or if it is only slow, set n_resamples (--resamples)."
 )
 
 
-def profile_notes(
-    dataset: Dataset, orders: pd.DataFrame, rows: Floats | None, *, advice: str, cut_short: bool
-) -> list[str]:
-    """`rows` is the mean number of complete rows at the first few orders, where known."""
+def on_tests(encoding: Encoding, orders: pd.DataFrame, evidence: Evidence) -> list[str]:
     notes = []
-    if dataset.has_gaps:
-        notes.append(_gap_note(dataset, orders, rows))
-    resolved = orders[orders["resolved"]]
+    if encoding.has_bins and (orders["p_beyond_pairs"] < LEVEL).any():
+        notes.append(SHARP_RELATIONS)
+    if len(encoding.dataset.columns) >= MANY_COLUMNS and not (orders["low"] > 0).any():
+        notes.append(DILUTED)
+    could_test_pairs = encoding.rows.is_discrete and orders["local_difference"].count() > 1
+    if evidence.dependence is None:
+        notes.append(TOO_MANY_TO_REARRANGE)
+    elif evidence.beyond_pairs is None and could_test_pairs:
+        notes.append(TOO_LARGE_FOR_PAIRS)
+    return notes
+
+
+def on_estimates(orders: pd.DataFrame) -> list[str]:
+    notes, resolved = [], orders[orders["resolved"]]
     if (sampled := orders["sampled"] & orders["local_difference"].notna()).any():
         notes.append(
             f"{_span(orders.index[sampled])} from sampled subsets, which can miss an interaction "
@@ -53,24 +57,21 @@ def profile_notes(
             "the rows are a balanced design and not random samples, which needs exact=True "
             "(--exact)."
         )
-    unresolved = orders[~orders["resolved"]]
-    if len(unresolved):
-        shown = unresolved["local_difference"].notna().any()
-        outcome = "The numbers there are unreliable." if shown else "No number is given."
-        notes.append(f"{_span(unresolved.index)} unresolved. {outcome} {advice}")
-    elif cut_short:
-        notes.append(
-            f"Stopped at order {orders.index[-1]} to save time. Set max_order (--max-order) to "
-            "go on."
-        )
     return notes
 
 
-def advice_on_rows(dataset: Dataset, *, exact: bool, gaussian: bool) -> str:
+def on_unresolved(orders: pd.DataFrame, advice: str) -> str:
+    unresolved = orders[~orders["resolved"]]
+    is_shown = unresolved["local_difference"].notna().any()
+    outcome = "The numbers there are unreliable." if is_shown else "No number is given."
+    return f"{_span(unresolved.index)} unresolved. {outcome} {advice}"
+
+
+def advice_on_rows(dataset: Dataset, *, exact: bool, reads_covariances: bool) -> str:
     """Why orders are unresolved, as far as the columns tell, and what would help."""
     n_rows, columns = len(dataset.counts), dataset.columns
     advice = []
-    if gaussian and not exact:
+    if reads_covariances and not exact:
         advice.append("A covariance needs several rows for each column: more rows would help.")
     elif not exact:
         advice.append(
@@ -102,14 +103,14 @@ def _span(orders: pd.Index) -> str:
     )
 
 
-def _gap_note(dataset: Dataset, orders: pd.DataFrame, rows: Floats | None) -> str:
+def on_gaps(dataset: Dataset, orders: pd.DataFrame, resolution: Resolution | None) -> str:
     gappy = sorted((c for c in dataset.columns if c.n_gaps), key=lambda column: -column.n_gaps)
     note = (
         f"{counted(sum(column.n_gaps for column in gappy), 'cell')} missing, most in "
         f"{listing([column.name for column in gappy], 3)}. Each subset uses its complete rows"
     )
-    if rows is not None:
-        last = max(1, int(orders["resolved"].sum())) - 1
+    if resolution is not None:
+        rows, last = resolution.n_rows, max(1, int(orders["resolved"].sum())) - 1
         means = [f"{rows[i]:,.0f} at order {orders.index[i]}" for i in sorted({0, last})]
         note += f": on average about {' and '.join(means)}"
     return f"{note}."

@@ -7,35 +7,27 @@ import pandas as pd
 
 from infolevels._core.errors import InputError
 from infolevels._core.versions import versions
+from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.summary import guide, orders_grid, share_sections
-from infolevels.report.result import TableResult
+from infolevels.analyses.decompose.tables import Tables
+from infolevels.inference.nulls import DESCRIPTIONS
+from infolevels.report.result import TableResult, plain_values
 from infolevels.report.summary import Section, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-NULL_NAMES = {
-    "permute": "permute rows",
-    "shift": "shift in time",
-    "groups": "permute the target by group",
-    "trials": "swap trials",
-    "custom": "custom",
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Profile(TableResult):
     """How much dependence sits at each interaction order, and which variables carry it.
 
-    `headline` is the answer in a sentence, `treatments` says what form each column was given, and
-    `notes` what was left out or limited.
+    `decompose` returns it.
     """
 
     title = "Information by interaction order"
 
-    _orders: pd.DataFrame
-    _shares: pd.DataFrame
-    _entropies: pd.Series
+    _tables: Tables
     _headline: str
     _learning_curve: pd.DataFrame | None = None
 
@@ -68,21 +60,23 @@ class Profile(TableResult):
         The neural estimator has no p-values, and its interval is for what its networks achieve. It
         adds `cumulative_error`, the standard error of the lower bound.
         """
-        return self._orders.copy()
+        return self._tables.orders.copy()
 
     def by_variable(self) -> pd.DataFrame:
         """Variables × orders. Each column sums to that order's local difference."""
-        return self._shares.copy()
+        return self._tables.shares.copy()
 
     def mean_entropies(self) -> pd.Series:
         """The `mean_entropy` column, starting from subsets of size 0."""
-        return self._entropies.copy()
+        return self._tables.mean_entropies.copy()
 
     def plot(self) -> "Figure":
         """The local differences as bars, beside the leading variables' shares."""
         from infolevels.analyses.decompose.figure import plot_profile
 
-        return plot_profile(self._orders, self._shares, self.unit, self.headline, self.describe())
+        return plot_profile(
+            self._tables.orders, self._tables.shares, self.unit, self.headline, self.describe()
+        )
 
     def learning_curve(self) -> pd.DataFrame:
         """Each network's gain over the marginals as it trained, in nats per variable."""
@@ -97,7 +91,7 @@ class Profile(TableResult):
 
     def describe(self) -> str:
         """What was decomposed, in a line."""
-        size = f"{len(self._shares):,} variables"
+        size = f"{len(self._tables.shares):,} variables"
         subject = f"Dependence among {size}"
         if self.target is not None:
             subject = f"Information about {self.target!r} in {size}"
@@ -107,13 +101,13 @@ class Profile(TableResult):
             return f"{subject} (exact distribution)"
         estimator = self.settings["estimator_used"]
         method = "neural lower bound" if estimator == "neural" else f"{estimator} estimator"
-        null = NULL_NAMES.get(self.settings["null"])
+        null = DESCRIPTIONS.get(self.settings["null"])
         return f"{subject} ({self.n_rows:,} rows, {method}{f', null: {null}' if null else ''})"
 
     def _entries(self) -> dict[str, Any]:
-        shares = _with_none(self._shares)
+        shares = plain_values(self._tables.shares)
         return {
-            "orders": _with_none(self._orders.reset_index()).to_dict("records"),
+            "orders": plain_values(self._tables.orders.reset_index()).to_dict("records"),
             "by_variable": [
                 {"variable": str(name), "shares": values}
                 for name, values in zip(shares.index, shares.to_numpy().tolist(), strict=True)
@@ -122,12 +116,14 @@ class Profile(TableResult):
         }
 
     def summary(self) -> Summary:
-        grid = orders_grid(self._orders, self._shares, has_target=self.target is not None)
-        return Summary(self.headline, [Section(f"{self.describe()}, in {self.unit}", grid)])
+        grid = orders_grid(
+            self._tables.orders, self._tables.shares, has_target=self.target is not None
+        )
+        return Summary(self.headline, [Section(self._caption(), grid)])
 
     def _guide(self) -> list[str]:
         neural = self._learning_curve is not None
-        return guide(self._orders, has_target=self.target is not None, neural=neural)
+        return guide(self._tables.orders, has_target=self.target is not None, neural=neural)
 
     def _figures(self) -> list["Figure"]:
         return [
@@ -136,10 +132,12 @@ class Profile(TableResult):
         ]
 
     def _details(self) -> list[Section]:
-        return share_sections(self._shares.loc[:, self._orders["resolved"]], self.unit)
+        return share_sections(
+            self._tables.shares.loc[:, self._tables.orders["resolved"]], self.unit
+        )
 
     def _text(self) -> str:
-        shown = self._orders[
+        shown = self._tables.orders[
             ["local_difference", "low", "high", "p_value", "pairwise_expected", "p_beyond_pairs",
              "cumulative", "resolved"]
         ]  # fmt: skip
@@ -150,5 +148,12 @@ class Profile(TableResult):
         return versions(neural=self._learning_curve is not None)
 
 
-def _with_none(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(object).where(frame.notna(), None)
+def profile_settings(analysis: Analysis, max_order: int | None) -> dict[str, Any]:
+    """Those that every profile records, whatever its estimator."""
+    exhaustive, given = analysis.options["exhaustive"], analysis.dataset.given
+    return {
+        "exhaustive": None if exhaustive is None else bool(exhaustive),
+        "max_order": None if max_order is None else int(max_order),
+        "given": None if given is None else str(given.name),
+        "null": None,
+    }

@@ -1,63 +1,91 @@
-"""A profile's local differences as a statistic to resample."""
+"""A profile's local differences, as a statistic to resample."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from infolevels._core.arrays import Floats
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels.data.rows import Rows
-from infolevels.estimators.base import Engine
-from infolevels.estimators.gains import Gains, compute_gains, twin_gains
-from infolevels.estimators.identities import local_differences
-from infolevels.estimators.plan import Plan, repeat_plan, resample_plan
-from infolevels.inference.statistic import Sketch, Statistic
+from infolevels.estimators import budgets
+from infolevels.estimators.base import Estimator
+from infolevels.estimators.gains import (
+    Gains,
+    compute_gains,
+    plan_chains,
+    replicate_gains,
+    standard_error,
+)
+from infolevels.estimators.identities import gains_of_differences, local_differences
+from infolevels.estimators.plan import Plan, plan_resample
+from infolevels.inference.halves import Evaluate
+from infolevels.inference.statistic import Statistic
 
 
-class ProfileSketch:
-    """`engine` is on a scrambled table, and `plan` is how the table's own `gains` were found."""
+class LocalDifferences(Statistic):
+    """Its quantities are the orders, and their parts are the variables."""
 
-    def __init__(self, engine: Engine, plan: Plan, gains: Gains) -> None:
-        self._engine, self._gains = engine, gains
-        self._plan = resample_plan(engine, plan.top)
-        self._full_plan = repeat_plan(engine, plan) if self._plan.n_rounds else None
+    plan: Plan
 
-    def statistic(self) -> Statistic:
-        in_full = None if self._full_plan is None else self._in_full
-        values = self._differences(self._gains.mean)
-        return Statistic(
-            values, np.arange(2, len(values) + 2), self._sketch, self._plan.seconds, in_full
+    def __init__(self, estimator: Estimator, full_plan: Plan, gains: Gains) -> None:
+        """`estimator` is on a typical surrogate, and `full_plan` gave the table's `gains`."""
+        self._estimator, self._full_plan, self._gains = estimator, full_plan, gains
+        self.plan = plan_resample(estimator.charges, full_plan.top)
+        self.charge = self.plan.charge(estimator.charges)
+        self.values = self._differences(gains.mean)
+        self.n_columns = np.arange(2, len(self.values) + 2)
+
+    def evaluator(self, rng: np.random.Generator) -> Evaluate:
+        estimator, plan = self._estimator, self.plan
+        chains = plan_chains(estimator, plan, rng)
+        differences = partial(
+            local_differences, n_variables=estimator.n_variables, has_target=estimator.has_target
         )
+        return lambda rows: differences(replicate_gains(estimator.for_resample(rows), plan, chains))
 
-    def smoothed(self, by_variable: Floats) -> Floats:
-        """A sketch's few subsets cannot tell the variables apart at the orders that it samples."""
-        orders = np.arange(self._engine.first_order, self._plan.top + 1)
-        return np.where(orders <= self._plan.exhaustive, by_variable, by_variable.mean(axis=0))
+    def in_full(self) -> Callable[[Rows, Runner], Floats] | None:
+        """Not if resamples have every subset anyway, nor if a surrogate is far more work."""
+        charge = self._full_plan.charge(self._estimator.charges)
+        if not self.plan.n_rounds or charge > budgets.SURROGATE_IN_FULL:
+            return None
 
-    def missed_error(self, missed: Floats, n_rows: int) -> Floats:
-        """The row noise in dependence that the sketch `missed`, which its splits cannot show.
+        def compute(rows: Rows, runner: Runner) -> Floats:
+            estimator, same_chains = self._estimator.for_resample(rows), self._gains.seed
+            gains = compute_gains(estimator, self._full_plan, runner, same_chains)
+            return self._differences(gains.mean)
+
+        return compute
+
+    def subset_error(self, missed: Floats) -> Floats:
+        own = standard_error(self._differences(self._gains.deviations))
+        return np.hypot(own, self._row_error_of(missed))
+
+    def as_gains(self, by_variable: Floats) -> Floats:
+        """From local differences that resamples gave.
+
+        Their few subsets cannot tell the variables apart at sampled orders, so there all are equal.
+        """
+        estimator = self._estimator
+        is_counted = np.arange(estimator.first_order, self.plan.top + 1) <= self.plan.counted
+        smoothed = np.where(is_counted, by_variable, by_variable.mean(axis=0))
+        return gains_of_differences(smoothed, estimator.n_variables, estimator.has_target)
+
+    def _row_error_of(self, missed: Floats) -> Floats:
+        """The noise from the rows in dependence that resamples miss, and so cannot show.
 
         An interaction of I nats has a variance of about 2 I / rows, and counts towards an order
-        with a weight that is largest for the smallest interaction that a sketch can miss.
+        with a weight that is largest for the smallest interaction that they can miss.
         """
-        n, first = self._engine.n_variables, self._engine.first_order
-        size, orders = max(self._plan.exhaustive + 1, first), range(first, self._plan.top + 1)
-        if not self._plan.n_rounds:
+        n, first = self._estimator.n_variables, self._estimator.first_order
+        size, orders = max(self.plan.counted + 1, first), range(first, self.plan.top + 1)
+        if not self.plan.n_rounds:
             return np.zeros(len(orders))
         # The share of an order's gains that complete the interaction.
-        gains = [math.comb(k - first, size - first) / math.comb(n, size) for k in orders]
-        weights = self._differences(np.array(gains))
-        return np.sqrt(2 * weights * np.nan_to_num(missed).clip(0) / n_rows)
-
-    def _sketch(self, rng: np.random.Generator) -> Sketch:
-        engine, plan = self._engine, self._plan
-        chains = engine.chains(plan.n_rounds * engine.n_variables, plan.top, rng)
-        return lambda rows: self._differences(twin_gains(engine.with_rows(rows), plan, chains))
-
-    def _in_full(self, rows: Rows, runner: Runner) -> Floats:
-        assert self._full_plan is not None
-        engine, same_chains = self._engine.with_rows(rows), self._gains.seed
-        return self._differences(compute_gains(engine, self._full_plan, runner, same_chains).mean)
+        shares = [math.comb(k - first, size - first) / math.comb(n, size) for k in orders]
+        weights = self._differences(np.array(shares))
+        return np.sqrt(2 * weights * np.nan_to_num(missed).clip(0) / self._estimator.rows.total)
 
     def _differences(self, gains: Floats) -> Floats:
-        return local_differences(gains, self._engine.n_variables, self._engine.has_target)
+        return local_differences(gains, self._estimator.n_variables, self._estimator.has_target)

@@ -1,4 +1,4 @@
-"""A profile in words and tables."""
+"""A profile's tables as text, and a guide to reading them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,26 +16,34 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
     """Only what this profile shows is explained."""
     known, lower = orders.notna().any(), "single variables" if has_target else "pairs"
     subject = "information about the target" if has_target else "dependence"
-    lines = {
+    lines = [
         f"An order is a number of variables taken together. Its local difference is the {subject} "
-        "that shows among that many, beyond what fewer show.": True,
+        "that shows among that many, beyond what fewer show.",
         "The first order above 0 is the lowest at which anything is found. Each order spills into "
         "those above it, so a large value at a high order is not by itself an interaction of that "
-        "order.": True,
-        "p is how often surrogate tables, made under the null named in the table's caption, reach "
-        "the same value. The finding above allows for having looked at every order.": known[
-            "p_value"
-        ],
-        f"“From {'singles' if has_target else 'pairs'}” is what {lower} alone would give. A small "
-        f"“p beyond” is the evidence that {lower} do not explain an order.": known[
-            "p_beyond_pairs"
-        ],
-        "The values come from networks scored on rows that they never saw. Their sums are lower "
-        "bounds: an interaction that the networks failed to learn is missed.": neural,
-        "An unresolved order has too few rows for its patterns. Nothing is known of it, and it "
-        "should not be read as 0.": not orders["resolved"].all(),
-    }
-    return [line for line, applies in lines.items() if applies]
+        "order.",
+    ]
+    if known["p_value"]:
+        lines.append(
+            "p is how often surrogate tables, made under the null named in the table's caption, "
+            "reach the same value. The finding above allows for having looked at every order."
+        )
+    if known["p_beyond_pairs"]:
+        lines.append(
+            f"“From {'singles' if has_target else 'pairs'}” is what {lower} alone would give. A "
+            f"small “p beyond” is the evidence that {lower} do not explain an order."
+        )
+    if neural:
+        lines.append(
+            "The values come from networks scored on rows that they never saw. Their sums are "
+            "lower bounds: an interaction that the networks failed to learn is missed."
+        )
+    if not orders["resolved"].all():
+        lines.append(
+            "An unresolved order has too few rows for its patterns. Nothing is known of it, and it "
+            "should not be read as 0."
+        )
+    return lines
 
 
 def orders_grid(orders: pd.DataFrame, shares: pd.DataFrame, *, has_target: bool) -> Grid:
@@ -73,7 +81,8 @@ def _cells(orders: pd.DataFrame, lower: str) -> dict[str, Callable[[Any], str]]:
     if not known["low"]:
         return {
             "Local difference": lambda row: (
-                number(row.local_difference) + f" ± {number(row.sampling_error)}" * row.sampled
+                number(row.local_difference)
+                + (f" ± {number(row.sampling_error)}" if row.sampled else "")
             ),
             "Cumulative": lambda row: number(row.cumulative),
             "Subsets": lambda row: (

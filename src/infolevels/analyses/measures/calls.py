@@ -1,91 +1,265 @@
-"""Single numbers for a whole table.
+"""The plain measures. Each is a weighted sum of h_k, the mean entropy of k of the n variables."""
 
-Each takes the `Options` of `decompose` that apply, and uses the rows that have no gaps. With the
-default estimator, a table with too few rows raises `UnresolvedError`. Below, h_k is the mean
-entropy of the subsets of k of the n variables.
-"""
+from typing import Unpack
 
-from typing import TypedDict, Unpack
-
-from infolevels._core.errors import InputError, unknown_name
-from infolevels._core.options import Seed, Unit, whole_number
-from infolevels.analyses.analysis import Null, Request
+from infolevels._core.errors import InputError
+from infolevels._core.keywords import with_options
+from infolevels._core.options import whole_number
 from infolevels.analyses.measures.estimate import Estimate
-from infolevels.analyses.measures.measuring import Measure, measure
-from infolevels.data.binning import Bins
+from infolevels.analyses.measures.measuring import Measure, estimate
+from infolevels.analyses.options import MeanOptions
 
 
-class Options(TypedDict, total=False):
-    estimator: str
-    exact: bool
-    weights: object
-    groups: object
-    given: object
-    null: Null
-    bins: Bins
-    discrete: object
-    continuous: object
-    exhaustive: bool | None
-    n_resamples: int | None
-    unit: Unit
-    n_jobs: int | None
-    rng: Seed
-    progress: bool
-
-
-def entropy(data: object, **options: Unpack[Options]) -> Estimate:
+@with_options
+def entropy(data: object, **options: Unpack[MeanOptions]) -> Estimate:
     """The entropy of a vector, or the joint entropy of a table's columns.
 
+    With `n_resamples`, it also has an interval. By default it has none.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Shannon, "A Mathematical Theory of Communication".
+
+    Examples
+    --------
     >>> round(entropy(["a", "b", "c"], weights=[0.5, 0.25, 0.25], exact=True, unit="bits"), 9)
     1.5
     """
-    return _measure(data, Measure(lambda n: [(n, 1)], is_dependence=False), options)
+    measure = Measure("entropy", lambda n: [(n, 1)], is_dependence=False)
+    return estimate(measure, data, None, options)
 
 
-def mutual_information(data: object, target: object, **options: Unpack[Options]) -> Estimate:
-    """What the columns of `data` together tell about `target`: a name, a vector or a table."""
+@with_options
+def mutual_information(data: object, target: object, **options: Unpack[MeanOptions]) -> Estimate:
+    """What the columns together tell about a target.
+
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+    target
+        A column's name, a vector, or a second table.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Shannon, "A Mathematical Theory of Communication".
+
+    Examples
+    --------
+    >>> from infolevels.datasets import parity
+    >>> round(mutual_information(parity(3), "x3", exact=True, unit="bits"), 9)
+    1.0
+    """
     if target is None:
         raise InputError("mutual_information needs a target: a column's name or a vector.")
-    return _measure(data, Measure(lambda n: [(0, 1), (n, -1)]), options, target)
+    measure = Measure("mutual information", lambda n: [(0, 1), (n, -1)])
+    return estimate(measure, data, target, options)
 
 
-def total_correlation(data: object, **options: Unpack[Options]) -> Estimate:
-    """n h_1 - h_n: all the dependence among the columns."""
-    return _measure(data, Measure(lambda n: [(1, n), (n, -1)]), options)
+@with_options
+def total_correlation(data: object, **options: Unpack[MeanOptions]) -> Estimate:
+    """All the dependence among the columns: the sum of their entropies less their joint entropy.
+
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Watanabe, "Information Theoretical Analysis of Multivariate Correlation".
+
+    Examples
+    --------
+    >>> from infolevels.datasets import parity
+    >>> round(total_correlation(parity(4), exact=True, unit="bits"), 9)
+    1.0
+    """
+    measure = Measure("total correlation", lambda n: [(1, n), (n, -1)])
+    return estimate(measure, data, None, options)
 
 
-def dual_total_correlation(data: object, **options: Unpack[Options]) -> Estimate:
-    """n h_(n-1) - (n-1) h_n: the part of the joint entropy that columns share."""
-    return _measure(data, Measure(lambda n: [(n - 1, n), (n, 1 - n)]), options)
+@with_options
+def dual_total_correlation(data: object, **options: Unpack[MeanOptions]) -> Estimate:
+    """The part of the joint entropy that columns share: that less each one's given the rest.
+
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Han, "Nonnegative Entropy Measures of Multivariate Symmetric Correlations".
+
+    Examples
+    --------
+    >>> from infolevels.datasets import parity
+    >>> round(dual_total_correlation(parity(4), exact=True, unit="bits"), 9)
+    3.0
+    """
+    measure = Measure("dual total correlation", lambda n: [(n - 1, n), (n, 1 - n)])
+    return estimate(measure, data, None, options)
 
 
-def o_information(data: object, **options: Unpack[Options]) -> Estimate:
-    """Total less dual total correlation: positive if redundancy dominates, negative if synergy."""
-    return _measure(
-        data, Measure(lambda n: [(1, n), (n - 1, -n), (n, n - 2)], signed=True), options
+@with_options
+def o_information(data: object, **options: Unpack[MeanOptions]) -> Estimate:
+    """Total less dual total correlation: positive if redundancy dominates, negative if synergy.
+
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Rosas, Mediano, Gastpar and Jensen, "Quantifying High-Order Interdependencies via Multivariate
+    Extensions of the Mutual Information".
+
+    Examples
+    --------
+    >>> from infolevels.datasets import parity
+    >>> round(o_information(parity(4), exact=True, unit="bits"), 9)
+    -2.0
+    """
+    measure = Measure("O-information", lambda n: [(1, n), (n - 1, -n), (n, n - 2)], is_signed=True)
+    return estimate(measure, data, None, options)
+
+
+@with_options
+def s_information(data: object, **options: Unpack[MeanOptions]) -> Estimate:
+    """Total plus dual total correlation: each column's information with the rest, summed.
+
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Rosas, Mediano, Gastpar and Jensen, "Quantifying High-Order Interdependencies via Multivariate
+    Extensions of the Mutual Information".
+
+    Examples
+    --------
+    >>> from infolevels.datasets import parity
+    >>> round(s_information(parity(4), exact=True, unit="bits"), 9)
+    4.0
+    """
+    measure = Measure("S-information", lambda n: [(1, n), (n - 1, n), (n, -n)])
+    return estimate(measure, data, None, options)
+
+
+@with_options
+def tse_complexity(data: object, **options: Unpack[MeanOptions]) -> Estimate:
+    """The sum over sizes k < n of how far the mean entropy of k columns exceeds k / n of all n's.
+
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Tononi, Sporns and Edelman, "A Measure for Brain Complexity: Relating Functional Segregation and
+    Integration in the Nervous System".
+
+    Examples
+    --------
+    >>> from infolevels.datasets import parity
+    >>> round(tse_complexity(parity(4), exact=True, unit="bits"), 9)
+    1.5
+    """
+    measure = Measure(
+        "TSE complexity", lambda n: [*((k, 1) for k in range(1, n)), (n, (1 - n) / 2)]
     )
+    return estimate(measure, data, None, options)
 
 
-def s_information(data: object, **options: Unpack[Options]) -> Estimate:
-    """Total plus dual total correlation: each column's information with the rest, summed."""
-    return _measure(data, Measure(lambda n: [(1, n), (n - 1, n), (n, -n)]), options)
-
-
-def tse_complexity(data: object, **options: Unpack[Options]) -> Estimate:
-    """Tononi, Sporns and Edelman's complexity: the sum over k < n of h_k - (k / n) h_n."""
-    return _measure(
-        data, Measure(lambda n: [*((k, 1) for k in range(1, n)), (n, (1 - n) / 2)]), options
-    )
-
-
+@with_options
 def cohesion(
-    data: object, k: int, *, target: object = None, **options: Unpack[Options]
+    data: object, k: int, *, target: object = None, **options: Unpack[MeanOptions]
 ) -> Estimate:
-    """(n / k) h_k - h_n: the dependence above order k. At k = 1 it is the total correlation.
+    """The dependence above order k: n / k times the mean entropy of k columns, less that of all n.
 
-    With a target, its mean entropy given k - 1 columns less that given all: the information about
-    it at orders k and up. These are Eqs. 1 and 9 of Reing, Ver Steeg and Galstyan.
+    At k = 1 it is the total correlation. With a target, it is the target's mean entropy given k - 1
+    columns less that given all: the information about it at orders k and up.
 
+    With `n_resamples`, it also has an interval and a p-value. By default it has neither.
+
+    Parameters
+    ----------
+    data
+        A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
+    k
+        The order, from 1 to the number of variables.
+    target
+        A column's name, or a vector.
+
+    Returns
+    -------
+    Estimate
+        A float. If the rows are too few for it, the default estimator raises `UnresolvedError`.
+
+    References
+    ----------
+    Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions Through Neural Information
+    Decomposition", Eqs. 1 and 9.
+
+    Examples
+    --------
     >>> from infolevels.datasets import parity
     >>> round(cohesion(parity(3), 2, exact=True, unit="bits"), 9)
     1.0
@@ -98,10 +272,4 @@ def cohesion(
             return [(min(k, n), n / min(k, n)), (n, -1)]
         return [(min(k - 1, n), 1), (n, -1)]
 
-    return _measure(data, Measure(terms, order=k), options, target)
-
-
-def _measure(data: object, quantity: Measure, options: Options, target: object = None) -> Estimate:
-    for name in options.keys() - Options.__optional_keys__:
-        raise unknown_name("option", name, list(Options.__annotations__))
-    return measure(Request(data, target=target, **options).checked(), quantity)
+    return estimate(Measure("cohesion", terms, order=k), data, target, options)

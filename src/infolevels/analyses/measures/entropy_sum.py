@@ -3,107 +3,138 @@
 With a target, the entropies are the target's given a subset. There must be no gaps.
 """
 
-import math
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError
 from infolevels._core.options import new_seed
-from infolevels._core.parallel import INLINE, Runner, Workers
+from infolevels._core.parallel import Workers
+from infolevels._core.runner import INLINE, Runner
+from infolevels._core.workload import SECONDS_PER_CHARGED_ROW
 from infolevels.data.rows import Rows
-from infolevels.estimators import plan
-from infolevels.estimators.base import Engine
-from infolevels.estimators.gains import compute_gains, standard_error, twin_gains
+from infolevels.estimators import budgets
+from infolevels.estimators.base import Estimator
+from infolevels.estimators.budgets import Charges
+from infolevels.estimators.gains import (
+    compute_gains,
+    plan_chains,
+    plan_seconds,
+    replicate_gains,
+    standard_error,
+)
 from infolevels.estimators.identities import mean_entropies
+from infolevels.estimators.plan import (
+    Plan,
+    TooManySubsetsError,
+    counting_budget,
+    plan_estimate,
+    plan_resample,
+)
+from infolevels.inference.halves import Evaluate
 from infolevels.inference.statistic import Statistic
 
 
-def combine(
-    engine: Engine,
+@dataclass(frozen=True)
+class EntropySum:
+    value: float
+    sampling_error: float | None = None  # if subsets were sampled
+    used_device: bool = False
+
+
+def entropy_sum(
+    estimator: Estimator,
     coefficients: Mapping[int, float],
+    *,
     exhaustive: bool | None,
     workers: Workers,
     rng: np.random.Generator,
-) -> tuple[float, float | None]:
-    """Σ coefficient · (mean entropy at that subset size), and its standard error if sampled."""
-    alone, weights = _parted(engine, coefficients, plan.counting_budget(exhaustive))
-    steps = _plan(engine, len(weights) - 1, exhaustive) if len(weights) else plan.Plan()
-    with workers.running(steps.seconds + _seconds_alone(engine, alone)) as runner:
-        value = _sum_alone(engine, alone, runner)
-        if not len(weights):
-            return value, None
-        gains = compute_gains(engine, steps, runner, new_seed(rng))
-    rest = mean_entropies(gains.mean, engine.base_entropy(), engine.has_target) @ weights
-    error = standard_error(mean_entropies(gains.deviations, 0.0, engine.has_target) @ weights)
-    return value + float(rest), float(error) if steps.n_rounds else None
+) -> EntropySum:
+    """Σ coefficient · (the mean entropy of the subsets of that size)."""
+    terms = _Terms(estimator.charges, coefficients, counting_budget(exhaustive))
+    try:
+        plan = plan_estimate(estimator.charges, terms.top, exhaustive)
+    except TooManySubsetsError:
+        raise InputError(
+            f"{estimator.n_variables:,} variables have too many subsets to count for this measure. "
+            "Leave out exhaustive to sample them, or use fewer variables."
+        ) from None
+    seconds = plan_seconds(estimator, plan) + SECONDS_PER_CHARGED_ROW * terms.direct_charge
+    with workers.running(seconds) as runner:
+        value = terms.direct_sum(estimator, runner)
+        if not terms.top:
+            return EntropySum(value)
+        gains = compute_gains(estimator, plan, runner, new_seed(rng))
+    value += float(terms.sum_from(gains.mean, estimator.base_entropy()))
+    error = float(standard_error(terms.sum_from(gains.deviations, 0.0)))
+    return EntropySum(value, error if plan.n_rounds else None, "tensors" in gains.kernels)
 
 
-def as_statistic(engine: Engine, coefficients: Mapping[int, float], value: float) -> Statistic:
-    """The same sum, whose `value` is known, with a sketch that is cheap enough to resample."""
-    alone, weights = _parted(engine, coefficients, plan.RESAMPLE_BUDGET)
-    steps = plan.resample_plan(engine, len(weights) - 1) if len(weights) else plan.Plan()
+class ResampledSum(Statistic):
+    """The same sum, as a statistic of one quantity. `estimator` is on a typical surrogate."""
 
-    def twins(chains: Ints, rows: Rows) -> Floats:
-        resample = engine.with_rows(rows)
-        values = np.full(2, _sum_alone(resample, alone, INLINE))
-        if len(weights):
-            gains = twin_gains(resample, steps, chains).mean(axis=1)
-            values += mean_entropies(gains, resample.base_entropy(), engine.has_target) @ weights
-        return values[:, None, None]
+    plan: Plan
 
-    n_chains = steps.n_rounds * engine.n_variables
-    return Statistic(
-        np.array([value]),
-        np.array([len(engine.rows.values)]),
-        lambda rng: partial(twins, engine.chains(n_chains, steps.top, rng)),
-        steps.seconds + _seconds_alone(engine, alone),
-    )
+    def __init__(
+        self,
+        estimator: Estimator,
+        coefficients: Mapping[int, float],
+        whole: EntropySum,
+        *,
+        is_dependence: bool,
+        is_signed: bool,
+    ) -> None:
+        self._estimator, self._error = estimator, whole.sampling_error or 0.0
+        self._terms = _Terms(estimator.charges, coefficients, budgets.RESAMPLE)
+        self.values, self.n_columns = np.array([whole.value]), np.array([len(estimator.n_states)])
+        self.is_dependence, self.is_signed = is_dependence, is_signed
+        self.plan = plan_resample(estimator.charges, self._terms.top)
+        self.charge = self.plan.charge(estimator.charges) + self._terms.direct_charge
+
+    def evaluator(self, rng: np.random.Generator) -> Evaluate:
+        chains, terms = plan_chains(self._estimator, self.plan, rng), self._terms
+
+        def evaluate(rows: Rows) -> Floats:
+            estimator = self._estimator.for_resample(rows)
+            replicates = np.full(2, terms.direct_sum(estimator, INLINE))
+            if terms.top:
+                gains = replicate_gains(estimator, self.plan, chains).mean(axis=1)
+                replicates += terms.sum_from(gains, estimator.base_entropy())
+            return replicates[:, None, None]
+
+        return evaluate
+
+    def subset_error(self, missed: Floats) -> Floats:
+        return np.array([self._error])
 
 
-def _parted(
-    engine: Engine, coefficients: Mapping[int, float], budget: float
-) -> tuple[dict[int, float], Floats]:
-    """The terms that are quicker by themselves, and by size, the weights of the rest.
+class _Terms:
+    """The sum in two parts: sizes that are computed directly, and the rest up to `top` from gains.
 
     The largest sizes have few subsets, and need not be reached through all the smaller ones.
     """
-    sizes = sorted(size for size, coefficient in coefficients.items() if coefficient)
-    alone: dict[int, float] = {}
-    while sizes and _quicker_alone(engine, sizes[-1], budget - _seconds_alone(engine, alone)):
-        size = sizes.pop()
-        alone[size] = coefficients[size]
-    n_weights = sizes[-1] + 1 if sizes else 0
-    return alone, np.array([coefficients.get(size, 0.0) for size in range(n_weights)])
 
+    def __init__(self, charges: Charges, coefficients: Mapping[int, float], budget: float) -> None:
+        sizes = sorted(size for size, coefficient in coefficients.items() if coefficient)
+        self._has_target, self._direct = charges.has_target, dict[int, float]()
+        self.direct_charge = 0.0
+        while sizes:
+            size = sizes[-1]
+            charge = charges.n_subsets(size) * charges.lone_subset(size)
+            is_extreme = size <= 1 or size >= charges.n_variables - 1
+            by_gains = charges.up_to(size) + budgets.CELL_CHARGE * charges.n_rows
+            if not is_extreme and charge > min(budget - self.direct_charge, by_gains):
+                break
+            self._direct[size] = coefficients[sizes.pop()]
+            self.direct_charge += charges.extreme_size(size) if is_extreme else charge
+        self.top = sizes[-1] if sizes else 0
+        self._weights = np.array([coefficients.get(size, 0.0) for size in range(self.top + 1)])
 
-def _sum_alone(engine: Engine, alone: Mapping[int, float], runner: Runner) -> float:
-    return float(sum(weight * engine.mean_entropy(size, runner) for size, weight in alone.items()))
+    def direct_sum(self, estimator: Estimator, runner: Runner) -> float:
+        terms = self._direct.items()
+        return float(sum(weight * estimator.mean_entropy(size, runner) for size, weight in terms))
 
-
-def _seconds_alone(engine: Engine, alone: Mapping[int, float]) -> float:
-    costs = [engine.order_seconds(size) for size in alone if size]
-    return sum(cost for cost in costs if cost < math.inf)
-
-
-def _plan(engine: Engine, top: int, exhaustive: bool | None) -> plan.Plan:
-    try:
-        if exhaustive:
-            plan.refuse_too_many_subsets(engine.n_variables, top)
-        return plan.make_plan(engine, top, exhaustive)
-    except InputError:  # Its advice is about max_order, which a plain measure does not have.
-        raise InputError(
-            f"{engine.n_variables:,} variables have too many subsets to count for this measure. "
-            "Leave out exhaustive to sample them, or use fewer variables."
-        ) from None
-
-
-def _quicker_alone(engine: Engine, size: int, budget: float) -> bool:
-    if size <= 1 or size >= engine.n_variables - 1:
-        return True
-    seconds = engine.order_seconds(size)
-    if seconds > budget or math.comb(engine.n_variables, size) > plan.MAX_SUBSETS:
-        return False
-    return any(steps.seconds >= seconds for steps in plan.exhaustive_plans(engine, size))
+    def sum_from(self, gains: Floats, base_entropy: float) -> Floats:
+        return mean_entropies(gains, base_entropy, self._has_target) @ self._weights

@@ -1,4 +1,4 @@
-"""A plain measure from a table: resolve, compute and, where needed, resample."""
+"""A plain measure of a table: resolve, compute and, where needed, infer."""
 
 import math
 from collections import defaultdict
@@ -9,121 +9,157 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError, UnresolvedError, warn
-from infolevels._core.options import per_nat
-from infolevels.analyses.analysis import Request
-from infolevels.analyses.backends import Backend
-from infolevels.analyses.decompose.notes import TOO_FEW_UNITS, TOO_MANY_TO_SCRAMBLE
-from infolevels.analyses.measures.entropy_sum import as_statistic, combine
+from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.measures.entropy_sum import EntropySum, ResampledSum, entropy_sum
 from infolevels.analyses.measures.estimate import Estimate
-from infolevels.estimators.counting.resolution import JointSupport, tolerable
-from infolevels.estimators.gains import ROUNDING_NATS
-from infolevels.inference.infer import running
-from infolevels.inference.resampler import Resampler
+from infolevels.analyses.options import MeanOptions
+from infolevels.data.dataset import MIN_ROWS, Dataset
+from infolevels.estimators.gains import ROUNDING_NATS, without_rounding
+from infolevels.estimators.registry import estimator_named
+from infolevels.estimators.resolution import JointResolution, tolerable
+from infolevels.inference.infer import Interval, KnownBias, infer
+from infolevels.inference.resampler import TOO_FEW_UNITS, TOO_MANY_TO_REARRANGE
 
 
 @dataclass(frozen=True)
 class Measure:
+    name: str
     terms: Callable[[int], list[tuple[int, float]]]  # (subset size, coefficient), for n variables
     order: int = 1  # the fewest variables that it is defined for
     is_dependence: bool = True  # whether it is 0 for independent columns
-    signed: bool = False
+    is_signed: bool = False
 
 
-def measure(request: Request, quantity: Measure) -> Estimate:
-    prepare = partial(_prepare, quantity=quantity)
-    backend, scale = prepare(request), per_nat(request.unit)
-    dataset, engine = backend.dataset, backend.engine(backend.rows)
+def estimate(measure: Measure, data: object, target: object, options: MeanOptions) -> Estimate:
+    needs = Needs(
+        identity=(measure.name, measure.order),
+        min_columns=None if measure.is_dependence else 1,
+        complete_rows=True,
+        adjust=partial(_suited, measure, options),
+    )
+    analysis = Analysis(data, target, options, needs)
+    estimator, encoding = analysis.estimator, analysis.encoding
     coefficients: dict[int, float] = defaultdict(float)
-    for size, coefficient in quantity.terms(engine.n_variables):
+    for size, coefficient in measure.terms(estimator.n_variables):
         coefficients[size] += coefficient
 
-    judged, support = request.estimator == "auto" and not request.exact, None
-    if backend.infinity is not None and (judged or backend.is_gaussian):
-        raise UnresolvedError(str(backend.infinity))
-    if not (backend.is_gaussian or request.exact) and (judged or request.n_resamples):
-        support = JointSupport(dataset, engine, coefficients[engine.n_variables])
-    if support and judged:  # No measure exceeds this, so a hopeless table is refused at once.
-        support.require_resolved(sum(map(abs, coefficients.values())) * np.log(dataset.total))
-    value, error = combine(
-        engine, coefficients, request.exhaustive, request.workers, request.random
+    withholds, joint_weight = analysis.withholds_unresolved, coefficients[estimator.n_variables]
+    if encoding.infinite is not None and (withholds or not encoding.rows.is_discrete):
+        raise UnresolvedError(str(encoding.infinite))
+    joint = JointResolution(encoding.rows.total)
+    if withholds or analysis.n_resamples:
+        joint = estimator.joint_resolution(encoding.binned)
+    if withholds:  # No measure exceeds this, so a hopeless table is refused before it is counted.
+        largest = sum(map(abs, coefficients.values())) * math.log(joint.n_rows)
+        _require_resolved(joint, joint_weight, largest)
+    whole = entropy_sum(
+        estimator,
+        coefficients,
+        exhaustive=options["exhaustive"],
+        workers=analysis.workers,
+        rng=analysis.rng,
     )
-    if math.isnan(value):
+    if math.isnan(whole.value):
         raise UnresolvedError(
-            f"The covariance of {len(backend.rows.values):,} columns over {dataset.total:,} rows "
+            f"The covariance of {len(encoding.rows.values):,} columns over {joint.n_rows:,} rows "
             "is singular, which makes this measure infinite. Use more rows or fewer columns."
         )
-    if support and judged:
-        support.require_resolved(value)
+    if withholds:
+        _require_resolved(joint, joint_weight, whole.value)
 
-    notes = [*dataset.notes, *backend.notes]
-    if error is not None:
-        notes.append(
-            f"Subsets were sampled: the standard error is {scale * error:.2g} {request.unit}."
-        )
-    amounts, p_value = np.array([value, math.nan, math.nan]), math.nan
-    if request.n_resamples or (judged and request.n_resamples is None):
-        resampler = request.resampler(backend, prepare)
-        if request.n_resamples or resampler.design.units is not None:
-            hidden = np.zeros((2, 1)) if support is None else support.bias
-            amounts, p_value = _resampled(
-                backend, coefficients, quantity, resampler, (value, error or 0.0, hidden), judged
-            )
-            if request.n_resamples or abs(amounts[0] - value) > ROUNDING_NATS:
-                notes += resampler.design.notes
-            notes += [TOO_MANY_TO_SCRAMBLE] * (not resampler.rows.can_expand)
+    notes = analysis.notes(used_device=whole.used_device)
+    if whole.sampling_error is not None:
+        error = f"{analysis.scale * whole.sampling_error:.2g} {options['unit']}"
+        notes.append(f"Subsets were sampled: the standard error is {error}.")
+    found = Estimate(whole.value)
+    corrects_for_design = withholds and analysis.n_resamples is None
+    if analysis.n_resamples or (
+        corrects_for_design and analysis.resampler.design.units is not None
+    ):
+        found = _inferred(analysis, measure, coefficients, whole, joint)
+        if analysis.n_resamples or abs(found - whole.value) > ROUNDING_NATS:
+            notes += analysis.resampler.design.notes
+        if not encoding.rows.can_expand:
+            notes.append(TOO_MANY_TO_REARRANGE)
     for note in notes:
         warn(note)
-    value, low, high = scale * np.where(np.abs(amounts) < ROUNDING_NATS, 0.0, amounts)
-    return Estimate(value, low, high, p_value)
+    value, low, high = analysis.scale * without_rounding(np.array([found, found.low, found.high]))
+    return Estimate(value, low, high, found.p_value)
 
 
-def _prepare(request: Request, quantity: Measure) -> Backend:
-    needs_two = quantity.is_dependence and request.target is None
-    dataset = request.dataset(min_columns=1 + needs_two, complete_rows=True)
-    if quantity.order > dataset.n_columns_given:
+def _suited(measure: Measure, options: MeanOptions, dataset: Dataset) -> Dataset:
+    if measure.order > dataset.n_columns_given:
         raise InputError(
-            f"k = {quantity.order} is above the number of variables. Choose k from 1 to "
+            f"k = {measure.order} is above the number of variables. Choose k from 1 to "
             f"{dataset.n_columns_given}."
         )
-    if not quantity.is_dependence and request.estimator != "gaussian" and request.bins is None:
-        continuous = not request.exact and any(c.looks_continuous for c in dataset.columns)
-        if continuous or request.estimator == "copula":
-            raise InputError(
-                "The entropy of continuous columns depends on their scale, which bins and ranks "
-                'lose. Pass estimator="gaussian", or bins= for the entropy of the binned columns.'
-            )
-        dataset = dataset.as_labels()
-    return request.backend(dataset, most_columns_at_once=len(dataset.columns) + 1)
-
-
-def _resampled(
-    backend: Backend, coefficients: Mapping[int, float], quantity: Measure, resampler: Resampler,
-    computed: tuple[float, float, Floats], judged: bool,
-) -> tuple[Floats, float]:  # fmt: skip
-    """The value with its limits, and its p-value, from the value, its error and hidden entropy."""
-    value, error, hidden = computed
-    engine = backend.engine(resampler.dearest_rows())
-    tested = bool(resampler.n_resamples) and quantity.is_dependence and resampler.rows.can_expand
-    with running(resampler, as_statistic(engine, coefficients, value)) as run:
-        uncertainty = run.uncertainty(zero_if_scrambled=quantity.is_dependence)
-        corrected = value - uncertainty.correction()[0]
-        steady = tolerable(uncertainty.uncorrectable(), np.abs(corrected)).all()
-        if judged and (resampler.design.too_short or not steady):
-            raise UnresolvedError(f"This measure is unresolved. {TOO_FEW_UNITS}")
-        p_value = run.test(1, two_sided=quantity.signed).p_values().item() if tested else math.nan
-
-    reported = corrected.item() if judged else value
-    if not resampler.n_resamples:
-        return np.array([reported, math.nan, math.nan]), p_value
-    low, high = uncertainty.interval(
-        corrected, hidden, np.array(error), leaves_bias=backend.leaves_bias
-    )[:, 0]
-    if quantity.signed and tested:  # Dependent columns can have a value of 0 too.
-        score = (
-            special.stdtrit(uncertainty.freedom, 0.975) * abs(high + low) / max(high - low, 1e-300)
+    kind = estimator_named(options["estimator"])
+    if measure.is_dependence or kind.keeps_scale or options["bins"] is not None:
+        return dataset
+    has_measurements = not options["exact"] and any(c.looks_continuous for c in dataset.columns)
+    if has_measurements or kind.sees_only_pairs:
+        raise InputError(
+            "The entropy of continuous columns depends on their scale, which bins and ranks "
+            'lose. Pass estimator="gaussian", or bins= for the entropy of the binned columns.'
         )
-        p_value = max(p_value, 2 * special.stdtr(uncertainty.freedom, -score))
-    least_high = 0.0 if quantity.is_dependence and not quantity.signed else reported
-    return np.array([reported, min(low, reported), max(high, reported, least_high)]), p_value
+    return dataset.as_labels()
+
+
+def _require_resolved(joint: JointResolution, weight: float, value: float) -> None:
+    """For a measure that holds the joint entropy `weight` times."""
+    if joint.n_rows < MIN_ROWS:
+        cause = f"an estimate needs at least {MIN_ROWS}"
+    elif not tolerable(abs(weight) * joint.hidden_nats, abs(value)):
+        cause = f"{joint.n_seen_once:,} of them have a pattern that occurs only once"
+    else:
+        return
+    raise UnresolvedError(
+        f"The {joint.n_rows:,} complete rows are too few for this measure: {cause}. Use more "
+        "rows or fewer columns, or `decompose` for the orders that they do support. If the "
+        "rows are a whole distribution, pass exact=True."
+    )
+
+
+def _inferred(
+    analysis: Analysis,
+    measure: Measure,
+    coefficients: Mapping[int, float],
+    whole: EntropySum,
+    joint: JointResolution,
+) -> Estimate:
+    """In nats. Without `n_resamples`, only the bias from dependent rows is wanted."""
+    estimator = analysis.estimator.with_rows(analysis.resampler.typical_surrogate())
+    statistic = ResampledSum(
+        estimator,
+        coefficients,
+        whole,
+        is_dependence=measure.is_dependence,
+        is_signed=measure.is_signed,
+    )
+    bias = KnownBias(
+        n_resolved=1,
+        limits=-coefficients[estimator.n_variables] * np.array(joint.hidden_limits)[:, None],
+        leaves_more=estimator.leaves_bias,
+        is_corrected=analysis.withholds_unresolved,
+    )
+    inference = infer(
+        statistic, analysis.resampler, n_resamples=analysis.n_resamples or 0, bias=bias
+    )
+    interval = inference.interval
+    assert interval is not None
+    if analysis.withholds_unresolved and not interval.n_resolved:
+        raise UnresolvedError(f"This measure is unresolved. {TOO_FEW_UNITS}")
+    if not analysis.n_resamples:
+        return Estimate(interval.estimate.item())
+    p_value = math.nan if inference.test is None else inference.test.p_values().item()
+    if measure.is_signed and inference.test is not None:  # Dependent columns can give 0 too.
+        p_value = max(p_value, _p_value_of_zero(interval))
+    return Estimate(interval.estimate.item(), interval.low.item(), interval.high.item(), p_value)
+
+
+def _p_value_of_zero(interval: Interval) -> float:
+    """Of the t-test that rejects just when the interval excludes 0."""
+    freedom, low, high = interval.uncertainty.freedom, interval.low.item(), interval.high.item()
+    t = special.stdtrit(freedom, 0.975) * abs(high + low) / max(high - low, 1e-300)
+    return float(2 * special.stdtr(freedom, -t))

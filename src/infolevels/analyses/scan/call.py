@@ -1,39 +1,41 @@
-"""`scan`: from a table to the groups of its variables that interact most."""
+"""`scan`: from a table to the subsets of its variables that interact most.
 
+Users read "group" for a subset of variables. In the code that word is kept for trials and subjects.
+"""
+
+from copy import deepcopy
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Floats
-from infolevels._core.checkpoint import FileName
 from infolevels._core.errors import InputError
-from infolevels._core.options import Seed, Unit, choose, per_nat, whole_number
-from infolevels._core.parallel import Runner
+from infolevels._core.keywords import with_options
+from infolevels._core.options import choose, whole_number
 from infolevels._core.phrases import duration
 from infolevels._core.progress import announce
-from infolevels.analyses.analysis import Null, Request
-from infolevels.analyses.backends import Backend
+from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.options import SubsetOptions
+from infolevels.analyses.scan.evidence import n_surrogates, weigh_evidence
 from infolevels.analyses.scan.exhaustive import Exhaustive
 from infolevels.analyses.scan.heuristic import Annealing, Beam
 from infolevels.analyses.scan.hits import Hits
-from infolevels.analyses.scan.ranking import DECIMALS, Leaders
-from infolevels.data.binning import Bins
+from infolevels.analyses.scan.ranking import DECIMALS, Ranking
+from infolevels.analyses.scan.search import Search
 from infolevels.data.dataset import Dataset
+from infolevels.estimators import budgets
+from infolevels.estimators.base import Estimator
 from infolevels.estimators.identities import first_order
-from infolevels.estimators.plan import MAX_SECONDS, MAX_SUBSETS
-from infolevels.estimators.scorers import CountScorer, Scorer
-from infolevels.estimators.scores import REDUNDANCY, choose_score
-from infolevels.inference import infer as run
-from infolevels.inference.g_test import Search, lower_order_p_values, null_maxima
-from infolevels.inference.significance import LEVEL, NullTest
+from infolevels.estimators.scores import INFORMATION, REDUNDANCY, SCORES, Score
 
-# Predicted seconds on one core.
+SEARCHES: dict[str, type[Search]] = {kind.name: kind for kind in (Exhaustive, Beam, Annealing)}
+# A scan that is predicted to take longer on one core says so first.
 ANNOUNCED_SECONDS = 15.0
-TEST_BUDGET, MAX_UNASKED_TEST_SECONDS = 6.0, 240.0
-SECONDS_PER_SEARCH = 2e-3
 
 
+@with_options
 def scan(
     data: object,
     *,
@@ -42,28 +44,21 @@ def scan(
     score: str = "auto",
     top: int = 20,
     search: str = "exhaustive",
-    estimator: str = "auto",
-    exact: bool = False,
-    weights: object = None,
-    groups: object = None,
-    null: Null = "auto",
-    bins: Bins = None,
-    discrete: object = (),
-    continuous: object = (),
-    n_resamples: int | None = None,
-    unit: Unit = "nats",
-    n_jobs: int | None = None,
-    rng: Seed = None,
-    progress: bool = True,
-    checkpoint: FileName | None = None,
-    device: str = "auto",
+    **options: Unpack[SubsetOptions],
 ) -> Hits:
     """Find the groups of `order` variables that interact most, with p-values for the whole search.
 
+    The same search runs on `n_resamples` surrogate tables: by default 39 to 199, and none for the
+    very largest searches. With 0 there are no p-values.
+
     Parameters
     ----------
+    data
+        A DataFrame, array or sparse matrix with one row per sample, or a `Covariance`.
     order
         How many variables a group has, not counting the target.
+    target
+        A column's name, or a vector. It joins every group.
     score
         "auto" is "connected", which is 0 when lower orders explain the group and the target. Or
         "gain", "information", "total-correlation", "dual-total-correlation", "s-information",
@@ -72,10 +67,16 @@ def scan(
         How many groups to return.
     search
         "exhaustive", or for sizes too large to list, "beam" or "anneal".
-    n_resamples
-        Surrogate tables to search. By default 39 to 199, as time allows; 0 gives no p-values.
 
-    The other options are those of `decompose`.
+    Returns
+    -------
+    Hits
+        The best groups, with their scores and family-wise p-values.
+
+    References
+    ----------
+    Schneidman, Still, Berry and Bialek, "Network Information and Connected Correlations", for the
+    default score. Westfall and Young, "Resampling-Based Multiple Testing", for the p-values.
 
     Examples
     --------
@@ -84,71 +85,44 @@ def scan(
     >>> il.scan(table, order=3, target="sum", rng=0).to_frame().loc[1, "variables"]
     ('a', 'b', 'carry_in')
     """
-    request = Request(
-        data, target, estimator, exact, weights, groups, None, null, bins, discrete, continuous,
-        None, n_resamples, unit, n_jobs, rng, progress, checkpoint, device,
-    ).checked()  # fmt: skip
     order = whole_number("order", order, minimum=first_order(target is not None))
-    top, scale = whole_number("top", top, minimum=1), per_nat(unit)
-    dataset, has_target = _samples(request, order), target is not None
-    request = request.resumed(dataset, "scan", order, score, top, search)
-    backend = request.backend(dataset, most_columns_at_once=order + has_target)
-    chosen = choose_score(
-        score, n_columns=order + has_target, has_target=has_target, gaussian=backend.is_gaussian
+    top = whole_number("top", top, minimum=1)
+    needs = Needs(
+        identity=("scan", order, score, top, search),
+        columns_at_once=order + (target is not None),
+        adjust=partial(_with_enough_variables, order),
     )
-    scorer = backend.scorer(chosen)
-    plan = _search(search, scorer, order)
-    n_surrogates, each = _surrogates(request, plan)
-    seconds = plan.seconds + n_surrogates * each
-    if progress and seconds > ANNOUNCED_SECONDS:
-        expected = duration(seconds / request.workers.n_threads)
-        announce(f"Searching {plan.n_groups:,} groups of {order}, in about {expected}.")
+    analysis = Analysis(data, target, options, needs)
+    estimator = analysis.estimator
+    searcher = _choose_search(search, estimator, _choose_score(score, estimator, order), order)
+    seconds = searcher.seconds * (1 + n_surrogates(analysis, searcher))
+    if options["progress"] and seconds > ANNOUNCED_SECONDS:
+        expected = duration(seconds / analysis.workers.n_threads)
+        announce(f"Searching {searcher.n_subsets:,} groups of {order}, in about {expected}.")
 
-    notes = [*backend.dataset.notes, *backend.notes]
-    notes += request.device_notes(used=plan.is_on_device)
-    with request.workers.running(seconds) as runner:
-        leaders = plan.best(top, runner, request.random)
-        p_values, threshold, null_name = _tested(request, backend, plan, leaders, runner, notes)
-    merits, n_rows = scorer.evaluate(leaders.groups)
-    scores = merits
-    if chosen.is_o_information:  # It is ranked by size or by its negative, and shown with its sign.
-        scores = scorer.with_score(REDUNDANCY).evaluate(leaders.groups)[0]
-    names = backend.dataset.names
-    found = pd.DataFrame(
-        {
-            "variables": [tuple(names[i] for i in group) for group in leaders.groups],
-            "score": scale * scores.round(12),
-            "p_value": p_values,
-            "n_rows": len(backend.rows.counts) if request.exact else n_rows.astype(np.int64),
-        },
-    )
-    found = found.iloc[np.argsort(-merits.round(DECIMALS), kind="stable")]  # Gaps can reorder them.
-    found.index = pd.RangeIndex(1, len(found) + 1, name="rank")
+    search_rng = deepcopy(analysis.rng)
+    with analysis.workers.running(searcher.seconds) as runner:
+        ranking = searcher.best(top, runner, analysis.rng)
+    evidence = weigh_evidence(analysis, searcher, ranking, search_rng)
+
+    settings = {
+        "score": searcher.score.name,
+        "search": searcher.name,
+        "null": evidence.null,
+        "n_surrogates": evidence.n_surrogates,
+    }
+    notes = analysis.notes(used_device=searcher.is_on_device) + evidence.notes
     return Hits(
-        _groups=found,
-        _usage=backend.usage(),
+        _table=_table(analysis, searcher.score, ranking, evidence.p_values),
         order=order,
-        n_groups=plan.n_groups,
-        score_title=chosen.title,
-        threshold=None if threshold is None else scale * threshold,
-        target=None if backend.dataset.target is None else backend.dataset.target.name,
-        n_rows=request.n_rows(backend.dataset),
-        unit=unit,
-        settings={
-            "score": chosen.name,
-            "search": plan.name,
-            "estimator_used": backend.name,
-            "exact": bool(request.exact),
-            "null": null_name,
-            "n_surrogates": int(n_surrogates) if null_name else 0,
-            "seed": request.seed,
-        },
-        notes=(*notes, *_coverage_notes(backend, plan, leaders)),
+        n_groups=searcher.n_subsets,
+        score_title=searcher.score.title,
+        threshold=None if evidence.threshold is None else analysis.scale * evidence.threshold,
+        **analysis.envelope(settings, notes + _notes_on_coverage(analysis, searcher, ranking)),
     )
 
 
-def _samples(request: Request, order: int) -> Dataset:
-    dataset = request.dataset(min_columns=first_order(request.target is not None))
+def _with_enough_variables(order: int, dataset: Dataset) -> Dataset:
     if order > len(dataset.columns):
         raise InputError(
             f"A group of {order} needs that many variables, and {len(dataset.columns)} can be "
@@ -157,88 +131,65 @@ def _samples(request: Request, order: int) -> Dataset:
     return dataset
 
 
-def _prepare(request: Request, order: int) -> Backend:
-    n_columns = order + (request.target is not None)
-    return request.backend(_samples(request, order), most_columns_at_once=n_columns)
+def _choose_score(name: str, estimator: Estimator, order: int) -> Score:
+    n_columns = order + estimator.has_target
+    by_name = {"auto": estimator.default_score(n_columns)} | {score.name: score for score in SCORES}
+    score = choose("score", name, by_name)
+    if score is INFORMATION and not estimator.has_target:
+        raise InputError('score="information" is about a target. Name one (--target).')
+    if score.is_o_information and n_columns < 3:
+        raise InputError("The O-information of two columns is always 0. Raise the order (--order).")
+    return score
 
 
-def _search(name: str, scorer: Scorer, order: int) -> Search:
-    kinds: dict[str, type[Exhaustive | Beam | Annealing]] = {
-        kind.name: kind for kind in (Exhaustive, Beam, Annealing)
-    }
-    kind = choose("search", name, kinds)
-    plan = (Exhaustive if order == first_order(scorer.has_target) else kind)(scorer, order)
-    if isinstance(plan, Exhaustive) and (plan.n_groups > MAX_SUBSETS or plan.seconds > MAX_SECONDS):
+def _choose_search(name: str, estimator: Estimator, score: Score, order: int) -> Search:
+    kind = choose("search", name, SEARCHES)
+    if kind is not Exhaustive and order > estimator.first_order:
+        return kind(estimator, score, order)
+    search = Exhaustive(estimator, score, order)
+    if search.n_subsets > budgets.MAX_SUBSETS or search.charge > budgets.MAX_CHARGE:
         raise InputError(
-            f"There are {plan.n_groups:,} groups of {order}, too many to list. Lower the order, or "
-            'try search="beam" or "anneal" (--search), which can miss the best.'
+            f"There are {search.n_subsets:,} groups of {order}, too many to list. Lower the order, "
+            'or try search="beam" or "anneal" (--search), which can miss the best.'
         )
-    return plan
+    return search
 
 
-def _surrogates(request: Request, plan: Search) -> tuple[int, float]:
-    """How many to search, and what each costs."""
-    rows = plan.scorer.rows
-    seconds = plan.seconds + SECONDS_PER_SEARCH
-    seconds += run.SECONDS_PER_CELL * rows.total * len(rows.values)
-    if request.exact or not rows.can_expand or request.n_resamples is not None:
-        return (request.n_resamples or 0) * rows.can_expand, seconds
-    affordable = run.affordable_surrogates(None, seconds, TEST_BUDGET)
-    return affordable * (affordable * seconds <= MAX_UNASKED_TEST_SECONDS), seconds
+def _table(analysis: Analysis, score: Score, ranking: Ranking, p_values: Floats) -> pd.DataFrame:
+    """Subsets were chosen by scores weighted for gaps, but are shown and sorted by their own."""
+    estimator, names = analysis.estimator, analysis.dataset.names
+    ranked_by, n_rows = estimator.scores(score, ranking.subsets)
+    shown = ranked_by
+    if score.is_o_information:  # It is ranked by size or by its negative, and shown with its sign.
+        shown = estimator.scores(REDUNDANCY, ranking.subsets)[0]
+    table = pd.DataFrame(
+        {
+            "variables": [tuple(names[i] for i in subset) for subset in ranking.subsets],
+            "score": analysis.scale * shown.round(DECIMALS + 1),
+            "p_value": p_values,
+            "n_rows": len(estimator.rows.counts) if analysis.exact else n_rows.astype(np.int64),
+        },
+    )
+    table = table.iloc[np.argsort(-ranked_by.round(DECIMALS), kind="stable")]
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
 
 
-def _tested(
-    request: Request, backend: Backend, plan: Search, leaders: Leaders, runner: Runner,
-    notes: list[str],
-) -> tuple[Floats, float | None, str | None]:  # fmt: skip
-    """The p-values, the surrogates' threshold and the null's name. Adds to the `notes`."""
-    p_values, threshold = np.full(len(leaders.scores), np.nan), None
-    if request.exact or request.n_resamples == 0 or not len(p_values):
-        return p_values, None, None
-    resampler = request.resampler(backend, partial(_prepare, order=plan.order))
-    notes += resampler.design.notes
-    if resampler.design.too_short:
-        notes.append("There are no p-values: the rows hold too few independent stretches.")
-        return p_values, None, None
-    scorer, (n_surrogates, seconds) = plan.scorer, _surrogates(request, plan)
-    by_g_test = isinstance(scorer, CountScorer) and scorer.score.keeps_lower_orders
-    if n_surrogates:
-        maxima = null_maxima(plan, resampler, n_surrogates, seconds, runner)
-        p_values = NullTest(leaders.scores, maxima[:, None]).p_values()
-        threshold = float(np.quantile(maxima, 1 - LEVEL)) or None
-    else:
-        by_g_test &= resampler.null_is_independence
-        outcome = "come from G-tests alone" if by_g_test else "are left out"
-        advice = " Set n_resamples (--resamples) to search them." * scorer.rows.can_expand
-        notes.append(
-            f"Searching surrogates would take too long, so the p-values {outcome}.{advice}"
-        )
-    if by_g_test and isinstance(scorer, CountScorer):
-        own = lower_order_p_values(scorer, leaders.groups, plan.n_groups, resampler)
-        p_values = np.fmax(p_values, own)
-    elif n_surrogates and resampler.null_is_independence:
-        subject = "Gaussian estimators" if backend.is_gaussian else "This score"
-        notes.append(
-            f"{subject} can only be tested against independence, so pairs alone can make a group "
-            "significant."
-        )
-    return p_values, threshold, resampler.null
-
-
-def _coverage_notes(backend: Backend, plan: Search, leaders: Leaders) -> list[str]:
-    notes = [] if backend.infinity is None else [str(backend.infinity)]
-    if any(backend.bins or ()) and plan.order + plan.scorer.has_target > 2:
+def _notes_on_coverage(analysis: Analysis, search: Search, ranking: Ranking) -> list[str]:
+    encoding, estimator = analysis.encoding, analysis.estimator
+    notes = [] if encoding.infinite is None else [str(encoding.infinite)]
+    if encoding.has_bins and search.order + estimator.has_target > 2:
         notes.append("Bins can turn a sharp pairwise relation into a higher-order one.")
-    if plan.name != "exhaustive":
+    if not isinstance(search, Exhaustive):
         notes.append(
             "This search is not exhaustive. It can miss a group whose parts show no dependence."
         )
-    # Bounds can spare a group its scoring, so the one with most patterns is tried here.
-    columns = backend.dataset.columns
-    hardest = np.sort(np.argsort([c.n_states for c in columns], kind="stable")[-plan.order :])
+    # A screen may never have scored the subset with most patterns, so that one is tried here.
+    by_states = np.argsort(estimator.n_states[: estimator.n_variables], kind="stable")
+    largest = np.sort(by_states[-search.order :])
     note = "Groups with too few rows for their patterns are left out"
-    if not backend.is_gaussian and np.isnan(plan.scorer.weighted(hardest[None])[0]):
-        notes.append(f"{note}, such as {', '.join(repr(columns[i].name) for i in hardest)}.")
-    elif leaders.met_unresolved and backend.infinity is None:
+    if encoding.rows.is_discrete and np.isnan(estimator.scores(search.score, largest[None])[0, 0]):
+        names = ", ".join(repr(analysis.dataset.names[i]) for i in largest)
+        notes.append(f"{note}, such as {names}.")
+    elif ranking.lacks_unresolved and encoding.infinite is None:
         notes.append(f"{note}.")
     return notes

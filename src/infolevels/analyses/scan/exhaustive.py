@@ -1,121 +1,86 @@
-"""Every group of one size, with only the best kept."""
+"""A search of every subset of one size. Where the estimator can screen them, few need a score."""
 
 import math
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import INLINE, Runner
+from infolevels._core.arrays import Ints
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
-from infolevels._kernels.screening import screen
 from infolevels._kernels.subsets import binomials, subsets_at
-from infolevels.analyses.scan.ranking import Batch, Leaders, as_batch
-from infolevels.data.dataset import MIN_ROWS
+from infolevels.analyses.scan.ranking import Batch, Ranking
+from infolevels.analyses.scan.search import Search, scored_batch
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting.moments import SubsetCounter, Walk
-from infolevels.estimators.scorers import CountScorer, Scorer
+from infolevels.estimators.base import Estimator
+from infolevels.estimators.scores import Score
+from infolevels.estimators.screen import Bounds
 
-SECONDS_PER_BOUND = 4e-9
-# Fewer seconds than these are not worth a first run's wait for more kernels to compile.
-MIN_SAVING = 4e-3
+# Batches start small, since the first sets a floor that spares work on all the rest.
 FIRST_BATCH, LARGEST_BATCH = 8, 16_384
-MAX_LISTED = 2**22
+MAX_BOUNDS_AT_ONCE = 2**22
 
 
-class Exhaustive:
-    """Where bitmaps apply, their entropies bound each score, and few groups need a table."""
-
+class Exhaustive(Search):
     name = "exhaustive"
 
-    def __init__(self, scorer: Scorer, order: int) -> None:
-        self.scorer, self.order = scorer, order
-        self.n_groups = math.comb(scorer.n_variables, order)
-        self.seconds = min(self.n_groups, 10**100) * scorer.group_seconds(order)
-        self._packed: SubsetCounter | None = None
-        screening = SECONDS_PER_BOUND * min(self.n_groups, 10**100)
-        self.is_on_device = False
-        if isinstance(scorer, CountScorer) and (packed := scorer.packed()) is not None:
-            if (seconds := packed.seconds(order) + screening) < self.seconds - MIN_SAVING:
-                self._packed, self.seconds = packed, seconds
-            # The predicted time stays, so that the device does not change the number of surrogates.
-            if (counter := scorer.on_device(order)) is not None:
-                self._packed, self.is_on_device = counter, True
-        fitting = min(self.n_groups, 10**100) * scorer.fit_seconds(order)
-        self.seconds, self._more_seconds = self.seconds + fitting, screening + fitting
+    def __init__(self, estimator: Estimator, score: Score, order: int) -> None:
+        super().__init__(estimator, score, order)
+        n_subsets = estimator.charges.n_subsets(order)
+        self.charge = n_subsets * self.listing_charge(score, order, is_screened=True)
+        self.seconds = self._listing_seconds = n_subsets * estimator.score_seconds(score, order)
+        self.screen = estimator.screen(score, order)
+        if self.screen is not None and self.screen.is_preferred:
+            self.seconds, self.is_on_device = self.screen.seconds, self.screen.is_on_device
 
-    def with_rows(self, rows: Rows) -> "Exhaustive":
-        other = copy(self)
-        other.scorer = self.scorer.with_rows(rows)
-        other._packed = self._packed and self._packed.with_rows(rows)
+    def for_resample(self, rows: Rows) -> Self:
+        other = super().for_resample(rows)
+        other.screen = self.screen and self.screen.for_resample(rows)
         return other
 
-    def for_moved_target(self, runner: Runner) -> "Exhaustive":
+    def for_moved_target(self, runner: Runner) -> Self:
         other = copy(self)
-        other._packed = self._packed and self._packed.for_moved_target(self.order, runner)
+        if self.screen is not None and self.screen.is_preferred:
+            other.screen = self.screen.for_moved_target(runner)
         return other
 
-    def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Leaders:
-        leaders = Leaders(n_best, self.order)
-        choose = binomials(self.scorer.n_variables, self.order)
-        if self._packed is None:
-            work = Workload(self.n_groups, self.seconds)
-            return leaders.fill("Scanning", partial(self._listed, n_best, choose), work, runner)
-        walk = self._packed.walk(self.order, runner)
-        work = replace(walk.workload, seconds=walk.workload.seconds + self._more_seconds)
-        batches = partial(self._screened, n_best, choose, walk)
-        return leaders.fill("Scanning", batches, work, runner)
-
-    def pair_scores(self) -> Floats:
-        """For a search of pairs by total correlation: the matrix of all their weighted scores."""
-        n, total = self.scorer.n_variables, self.scorer.rows.total
-        later: Ints
-        earlier: Ints
-        later, earlier = np.tril_indices(n, -1)
-        if self._packed is None:
-            found, n_rows = self.scorer.evaluate(np.column_stack([earlier, later]))
-            found = np.where(n_rows >= min(MIN_ROWS, total), found * (n_rows / total), 0)
+    def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Ranking:
+        ranking, screen = Ranking(n_best, self.order), self.screen
+        if screen is not None and runner.remember(f"screen of {self.order}", screen.is_preferred):
+            bounds = screen.bounds(runner)
+            batches, work = partial(self._screened, n_best, bounds), bounds.workload
         else:
-            walk = self._packed.walk(2, INLINE)
-            joint = walk.count(0, walk.workload.n_steps).entropies
-            found = walk.smaller[1 + later] + walk.smaller[1 + earlier] - joint
-            later, earlier = walk.variables[later], walk.variables[earlier]
-        scores = np.zeros((n, n))
-        scores[later, earlier] = scores[earlier, later] = found
-        return scores
+            choose = binomials(self.estimator.n_variables, self.order)
+            batches = partial(self._listed, n_best, choose)
+            work = Workload(self.n_subsets, self._listing_seconds)
+        return ranking.fill("Scanning", batches, work, runner)
 
     def _listed(
-        self, n_best: int, choose: Ints, leaders: Leaders, start: int, stop: int
+        self, n_best: int, choose: Ints, ranking: Ranking, start: int, stop: int
     ) -> Iterator[Batch]:
-        while start < stop:  # A small first batch sets a floor, which spares the rest a fit.
-            size = 8 * FIRST_BATCH + n_best if leaders.floor == -math.inf else LARGEST_BATCH
+        while start < stop:
+            size = 8 * FIRST_BATCH + n_best if ranking.floor == -math.inf else LARGEST_BATCH
             ranks, start = np.arange(start, min(start + size, stop)), start + size
-            groups = subsets_at(ranks, self.order, choose)
-            yield as_batch(groups, self.scorer.weighted(groups, leaders.floor))
+            subsets = subsets_at(ranks, self.order, choose)
+            yield scored_batch(self.estimator, self.score, subsets, ranking.floor)
 
     def _screened(
-        self, n_best: int, choose: Ints, walk: Walk, leaders: Leaders,
-        start: int, stop: int,
-    ) -> Iterator[Batch]:  # fmt: skip
-        scorer, score = self.scorer, self.scorer.score
-        # An inline runner asks for every step at once, and cheap steps make for long chunks.
-        n_at_once = 1 + MAX_LISTED * walk.workload.n_steps // self.n_groups
-        while start < stop:  # A small first piece sets a floor, which spares sorting the rest.
-            n_steps = n_at_once if leaders.floor > -math.inf else 1 + (stop - start) // 16
-            first, start = start, min(start + min(n_steps, n_at_once), stop)
-            _, entropies, first_ranks = walk.count(first, start)
-            ranks, bounds = screen(
-                entropies, first_ranks, self.order, walk.smaller, walk.first_of_size, choose,
-                scorer.has_target, score.kind, score.weights(self.order), leaders.floor,
-            )  # fmt: skip
+        self, n_best: int, bounds: Bounds, ranking: Ranking, start: int, stop: int
+    ) -> Iterator[Batch]:
+        most_steps = 1 + MAX_BOUNDS_AT_ONCE * bounds.workload.n_steps // self.n_subsets
+        while start < stop:
+            n_steps = most_steps if ranking.floor > -math.inf else 1 + (stop - start) // 16
+            first, start = start, min(start + min(n_steps, most_steps), stop)
+            numbers, limits = bounds.above(first, start, ranking.floor)
             size = min(FIRST_BATCH + n_best, LARGEST_BATCH)
-            while len(ranks):  # The most hopeful first, since they raise the floor most.
-                best = np.argpartition(-bounds, min(size, len(ranks) - 1))[:size]
-                groups = np.sort(walk.variables[subsets_at(ranks[best], self.order, choose)])
-                yield as_batch(groups, scorer.weighted(groups, leaders.floor), bounds[best])
-                hopeful = bounds >= leaders.floor
-                hopeful[best] = False
-                ranks, bounds, size = ranks[hopeful], bounds[hopeful], min(4 * size, LARGEST_BATCH)
+            while len(numbers):  # The highest bounds first, since they raise the floor most.
+                highest = np.argpartition(-limits, min(size, len(numbers) - 1))[:size]
+                subsets = bounds.subsets(numbers[highest])
+                yield scored_batch(self.estimator, self.score, subsets, ranking.floor)
+                is_left = limits >= ranking.floor
+                is_left[highest] = False
+                numbers, limits = numbers[is_left], limits[is_left]
+                size = min(4 * size, LARGEST_BATCH)

@@ -5,31 +5,34 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from infolevels.inference.significance import LEVEL
 from infolevels.report.style import BLUE, GREY, ORANGE, add_titles, short_label
 
-MAX_GROUPS, MAX_VARIABLES = 25, 40
+MAX_HITS, MAX_VARIABLES = 25, 40
 
 
 def plot_hits(
-    groups: pd.DataFrame, significant: pd.Series, threshold: float | None, unit: str, headline: str,
-    description: str,
-) -> Figure:  # fmt: skip
+    hits: pd.DataFrame, *, threshold: float | None, unit: str, headline: str, description: str
+) -> Figure:
     rows: dict[object, int] = {}
     n_shown = 0
-    for variables in groups["variables"].iloc[:MAX_GROUPS]:
+    for variables in hits["variables"].iloc[:MAX_HITS]:
         if n_shown and len(rows.keys() | set(variables)) > MAX_VARIABLES:
             break
         for name in variables:
             rows.setdefault(name, len(rows))
         n_shown += 1
-    shown, tested = groups.iloc[:n_shown], groups["p_value"].notna().any()
+    shown, tested = hits.iloc[:n_shown], hits["p_value"].notna().any()
     matrix_height = 0.5 + 0.17 * len(rows)
     figure, (bars, matrix) = plt.subplots(
-        2, sharex=True, figsize=(9, 4 + matrix_height), height_ratios=[2.6, matrix_height],
+        2,
+        sharex=True,
+        figsize=(9, 4 + matrix_height),
+        height_ratios=[2.6, matrix_height],
         layout="constrained",
-    )  # fmt: skip
+    )
     add_titles(figure, headline, description)
-    stands_out = significant.iloc[:n_shown] | (not tested)
+    stands_out = (shown["p_value"] < LEVEL) | (not tested)
     for label, chosen, colour in (
         ("p < 0.05", stands_out, BLUE),
         ("not significant", ~stands_out, GREY),

@@ -5,24 +5,42 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from infolevels.analyses.variable_tree.summary import HITS_GUIDE, hits_grid
 from infolevels.inference.significance import LEVEL
 from infolevels.report.result import TableResult
-from infolevels.report.summary import Section, Summary, joined
+from infolevels.report.summary import Grid, Section, Summary, joined, number, probability
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NEGLIGIBLE = 1e-7
+GUIDE = [
+    "Each group is scored by how much its variables depend on one another, or tell about the "
+    "target. The default score, connected information, is 0 if smaller groups explain that.",
+    "A p-value allows for every group that was searched. If nothing is there, fewer than 1 table "
+    "in 20 has any group with p under 0.05. The list shows the best groups, significant or not.",
+    "A significant group need not act together: a common cause outside it can give the same score.",
+]
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Hits(TableResult):
-    """The best groups of one size. Only 5% of surrogate tables have a group above `threshold`."""
+    """The best groups of variables of one size. `scan` returns it.
+
+    Attributes
+    ----------
+    order
+        How many variables a group has, not counting the target.
+    n_groups
+        How many groups of that size there are.
+    score_title
+        What they were ranked by, in words.
+    threshold
+        Only 5% of surrogate tables have a group above this score. None if none were searched.
+    """
 
     title = "Groups of variables that interact"
 
-    _groups: pd.DataFrame
+    _table: pd.DataFrame
     order: int
     n_groups: int
     score_title: str
@@ -30,19 +48,19 @@ class Hits(TableResult):
 
     def to_frame(self) -> pd.DataFrame:
         """Best first: `variables`, `score`, the family-wise `p_value` and the complete `n_rows`."""
-        return self._groups.copy()
+        return self._table.copy()
 
     @property
     def headline(self) -> str:
-        if self._groups.empty:
+        if self._table.empty:
             return "The data cannot tell: the rows are too few for any group of this size."
-        best = self._groups.iloc[0]
+        best = self._table.iloc[0]
         names = joined(best["variables"])
-        if self.settings["exact"] and (self._groups["score"].abs() < NEGLIGIBLE).all():
+        if self.settings["exact"] and (self._table["score"].abs() < NEGLIGIBLE).all():
             return "Every group scores 0."
-        if self._groups["p_value"].isna().all():
+        if self._table["p_value"].isna().all():
             return f"The best group is {names}; no test was run."
-        found = self._groups[self._groups["p_value"] < LEVEL]
+        found = self._table[self._table["p_value"] < LEVEL]
         if 0 < self.settings["n_surrogates"] < 1 / LEVEL:
             return "The data cannot tell: too few surrogates for any p under 0.05."
         if found.empty:
@@ -51,8 +69,8 @@ class Hits(TableResult):
         lead = f"{joined(first['variables'])} (p = {first['p_value']:.2g})"
         if len(found) == 1:
             return f"One group stands out: {lead}."
-        share = "All" if len(found) == len(self._groups) else f"{len(found)} of the"
-        return f"{share} {len(self._groups)} groups listed stand out, led by {lead}."
+        share = "All" if len(found) == len(self._table) else f"{len(found)} of the"
+        return f"{share} {len(self._table)} groups listed stand out, led by {lead}."
 
     def describe(self) -> str:
         search = self.settings["search"]
@@ -64,9 +82,12 @@ class Hits(TableResult):
         """The scores as bars, above a matrix of which variables each group holds."""
         from infolevels.analyses.scan.figure import plot_hits
 
-        significant = self._groups["p_value"] < LEVEL
         return plot_hits(
-            self._groups, significant, self.threshold, self.unit, self.headline, self.describe()
+            self._table,
+            threshold=self.threshold,
+            unit=self.unit,
+            headline=self.headline,
+            description=self.describe(),
         )
 
     def _entries(self) -> dict[str, Any]:
@@ -77,7 +98,7 @@ class Hits(TableResult):
                 "p_value": None if pd.isna(row.p_value) else row.p_value,
                 "n_rows": row.n_rows,
             }
-            for row in self._groups.itertuples()
+            for row in self._table.itertuples()
         ]
         return {
             "groups": groups,
@@ -87,11 +108,15 @@ class Hits(TableResult):
         }
 
     def summary(self) -> Summary:
-        caption = f"{self.describe()}, in {self.unit}"
-        return Summary(self.headline, [Section(caption, hits_grid(self._groups))])
+        rows = [
+            [str(row.Index), number(row.score), probability(row.p_value), joined(row.variables)]
+            for row in self._table.itertuples()
+        ]
+        grid = Grid(["Rank", "Score", "p", "Variables"], rows, text=["Variables"])
+        return Summary(self.headline, [Section(self._caption(), grid)])
 
     def _guide(self) -> list[str]:
-        return HITS_GUIDE
+        return GUIDE
 
     def _text(self) -> str:
-        return self._groups.to_string(formatters={"score": "{:z.4f}".format}, max_rows=40)
+        return self._table.to_string(formatters={"score": "{:z.4f}".format}, max_rows=40)

@@ -1,6 +1,7 @@
 """`variable_tree`: from a table to a hierarchy of its variables."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -8,52 +9,54 @@ import pandas as pd
 from infolevels._core import limits
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import UnresolvedError
-from infolevels._core.options import Seed, Unit, whole_number
+from infolevels._core.keywords import with_options
+from infolevels._core.options import whole_number
 from infolevels._core.phrases import counted
-from infolevels.analyses.analysis import Request
-from infolevels.analyses.backends import Backend
-from infolevels.analyses.decompose.notes import ONLY_PAIRS, TOO_FEW_UNITS
+from infolevels.analyses.analysis import ONLY_PAIRS, Analysis, Needs
+from infolevels.analyses.options import SubsetOptions
 from infolevels.analyses.scan.exhaustive import Exhaustive
-from infolevels.analyses.variable_tree.growing import N_SCRAMBLES, Grower, tree_seconds
+from infolevels.analyses.variable_tree.growing import Grower
 from infolevels.analyses.variable_tree.summary import tree_headline
 from infolevels.analyses.variable_tree.tree import VariableTree
-from infolevels.data.binning import Bins
-from infolevels.data.dataset import MIN_ROWS
+from infolevels.data.dataset import MIN_ROWS, Dataset
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.estimators.scorers import Scorer
-from infolevels.estimators.scores import CONNECTED, TOTAL
+from infolevels.estimators import budgets
+from infolevels.estimators.base import Estimator
+from infolevels.estimators.scores import CONNECTED
 from infolevels.hierarchies.ensemble import ensemble
-
-N_TREES = 50
-# Unasked, orders from 4 to this one are scanned if that takes this many predicted seconds.
-MAX_UNASKED_ORDER, SCAN_SECONDS = 5, 5.0
+from infolevels.inference.g_test import has_g_test
+from infolevels.inference.resampler import TOO_FEW_UNITS
 
 
+@with_options
 def variable_tree(
-    data: object,
-    *,
-    max_order: int | None = None,
-    estimator: str = "auto",
-    exact: bool = False,
-    weights: object = None,
-    groups: object = None,
-    null: str = "auto",
-    bins: Bins = None,
-    discrete: object = (),
-    continuous: object = (),
-    n_resamples: int | None = None,
-    unit: Unit = "nats",
-    n_jobs: int | None = None,
-    rng: Seed = None,
-    progress: bool = True,
+    data: object, *, max_order: int | None = None, **options: Unpack[SubsetOptions]
 ) -> VariableTree:
     """Cluster the variables, so that groups that depend on each other merge early.
 
     A purely higher-order group becomes one node with a child for each variable, and whatever shows
-    no dependence meets only at the root. `max_order` is the largest group looked for: by default 3,
-    or up to 5 if that is quick. `n_resamples` trees, 50 by default, are grown on random halves of
-    the rows. The other options are those of `decompose`.
+    no dependence meets only at the root. `n_resamples` trees, 50 by default, are grown on random
+    halves of the rows, to give each node's support.
 
+    Parameters
+    ----------
+    data
+        A DataFrame, array or sparse matrix with one row per sample, or a `Covariance`.
+    max_order
+        The largest group looked for. By default 3, or up to 5 if those have few subsets.
+
+    Returns
+    -------
+    VariableTree
+        The most central of the trees, with the support of its nodes.
+
+    References
+    ----------
+    Ward, "Hierarchical Grouping to Optimize an Objective Function", for the linkage. Schneidman,
+    Still, Berry and Bialek, "Network Information and Connected Correlations", for larger groups.
+
+    Examples
+    --------
     >>> import pandas as pd
     >>> from infolevels.datasets import parity
     >>> table = pd.concat([parity(3, n_rows=500, rng=seed) for seed in (0, 1)], axis=1)
@@ -61,80 +64,74 @@ def variable_tree(
     >>> sorted(map(sorted, nested))
     [[['a'], ['b'], ['c']], [['x'], ['y'], ['z']]]
     """
-    request = Request(
-        data, None, estimator, exact, weights, groups, None, null, bins, discrete, continuous,
-        None, n_resamples, unit, n_jobs, rng, progress,
-    ).checked()  # fmt: skip
-    backend = _prepare(request)
-    resampler = request.resampler(backend, _prepare)
-    if not request.exact and (resampler.design.too_short or backend.rows.total < MIN_ROWS):
-        cause = TOO_FEW_UNITS if resampler.design.too_short else f"It needs {MIN_ROWS} rows."
+    needs = Needs(identity=("tree", max_order), columns_at_once=3, adjust=_in_canonical_order)
+    analysis = Analysis(data, None, options, needs)
+    estimator, resampler = analysis.estimator, analysis.resampler
+    if not analysis.exact and (resampler.memory.is_too_long or estimator.rows.total < MIN_ROWS):
+        cause = TOO_FEW_UNITS if resampler.memory.is_too_long else f"It needs {MIN_ROWS} rows."
         raise UnresolvedError(f"The tree is unresolved. {cause}")
-    pairs, connected = Exhaustive(backend.scorer(TOTAL), 2), backend.scorer(CONNECTED)
-    scans = [] if backend.is_gaussian else _scans(connected, max_order)
-    n_trees = 0 if request.exact else N_TREES if n_resamples is None else n_resamples
-    seconds = sum(scan.seconds for scan in scans) + (n_trees + N_SCRAMBLES) * tree_seconds(pairs)
-    with request.workers.running(seconds) as runner:
-        grower = Grower(backend.dataset.names, pairs, scans, resampler, runner, exact=request.exact)
-        whole, resampled = grower.grow(backend.rows), grower.grow_on_halves(n_trees)
+    scans = _scans(estimator, max_order)
+    n_trees = budgets.TREE_HALVES if analysis.n_resamples is None else analysis.n_resamples
+    n_trees = 0 if analysis.exact else n_trees
+    grower = Grower(analysis, scans)
+    whole, resampled = grower.grow(estimator.rows), grower.grow_on_halves(n_trees)
+    center, statistics = _central(whole, resampled, options)
 
-    center, statistics = _central(whole, resampled, request)
-    notes = [*backend.dataset.notes, *backend.notes, *[ONLY_PAIRS] * backend.is_gaussian]
+    notes = analysis.notes(used_device=any(scan.is_on_device for scan in scans))
+    if estimator.sees_only_pairs:
+        notes.append(ONLY_PAIRS)
     if not grower.found_any:
         notes.append(f"No dependence was found up to order {2 + len(scans)}.")
     if n_pairs := grower.n_unresolved_pairs:
         notes.append(f"The rows are too few for the patterns of {counted(n_pairs, 'pair')}.")
+    if not analysis.exact:
+        notes += resampler.design.notes
+    envelope = analysis.envelope({"max_order": 2 + len(scans), "n_resamples": n_trees}, notes)
+    envelope["_usage"] = envelope["_usage"].sort_index(key=lambda names: names.map(str))
     return VariableTree(
         hierarchy=center,
         _statistics=statistics,
-        target=None,
-        _usage=backend.usage().sort_index(key=lambda names: names.map(str)),
-        _headline=tree_headline(statistics, found_dependence=bool(grower.found_any)),
-        n_rows=request.n_rows(backend.dataset),
-        unit=unit,
-        settings={
-            "max_order": 2 + len(scans),
-            "estimator_used": backend.name,
-            "exact": bool(request.exact),
-            "n_resamples": n_trees,
-            "seed": request.seed,
-        },
-        notes=(*notes, *resampler.design.notes * (not request.exact)),
+        _headline=tree_headline(statistics, found_dependence=grower.found_any),
+        **envelope,
     )
 
 
-def _prepare(request: Request) -> Backend:
-    """The columns go in an order of their own, so that the table's cannot break any tie."""
-    dataset = request.dataset(min_columns=2)
+def _in_canonical_order(dataset: Dataset) -> Dataset:
+    """So that the order of the table's columns cannot break any tie."""
     limits.TREE_VARIABLES.check("The table", len(dataset.columns))
     columns = sorted(dataset.columns, key=lambda column: (column.codes.tobytes(), str(column.name)))
-    return request.backend(replace(dataset, columns=tuple(columns)), most_columns_at_once=3)
+    return replace(dataset, columns=tuple(columns))
 
 
-def _scans(scorer: Scorer, max_order: int | None) -> list[Exhaustive]:
-    top = (
-        MAX_UNASKED_ORDER if max_order is None else whole_number("max_order", max_order, minimum=2)
-    )
+def _scans(estimator: Estimator, max_order: int | None) -> list[Exhaustive]:
+    """One for each order from 3."""
+    top = budgets.MAX_DEFAULT_TREE_ORDER
+    if max_order is not None:
+        top = whole_number("max_order", max_order, minimum=2)
+    if not has_g_test(estimator, CONNECTED):
+        return []
     scans = []
-    for order in range(3, min(top, scorer.n_variables) + 1):
-        if max_order is None and not scorer.can_count(order):
+    for order in range(3, min(top, estimator.n_variables) + 1):
+        if max_order is None and estimator.score_refusal(CONNECTED, order):
             break
-        scan = Exhaustive(scorer, order)
-        if max_order is None and order > 3 and scan.seconds > SCAN_SECONDS:
+        scan = Exhaustive(estimator, CONNECTED, order)
+        if max_order is None and order > 3 and scan.charge > budgets.TREE_SCAN:
             break
         scans.append(scan)
     return scans
 
 
 def _central(
-    whole: Hierarchy, resampled: list[Hierarchy], request: Request
+    whole: Hierarchy, resampled: list[Hierarchy], options: SubsetOptions
 ) -> tuple[Hierarchy, pd.DataFrame]:
     """The centre, labelled with its nodes' support, and their statistics."""
     center, statistics = whole, whole.nodes()
     if resampled:
         trees = [whole, *resampled]
-        group = ensemble(trees, unit=request.unit, n_jobs=request.n_jobs, progress=request.progress)
-        center, statistics = trees[group.center_index], group.node_statistics()
+        compared = ensemble(
+            trees, unit=options["unit"], n_jobs=options["n_jobs"], progress=options["progress"]
+        )
+        center, statistics = trees[compared.center_index], compared.node_statistics()
     members = [center.members(node) for node in range(center.n_nodes)]
     support: Floats = np.full(center.n_nodes, np.nan)
     if resampled:

@@ -1,4 +1,4 @@
-"""Ward's linkage of variables, in which a purely higher-order group merges all at once."""
+"""Ward's linkage of variables, in which a purely higher-order subset merges all at once."""
 
 from collections.abc import Sequence
 
@@ -7,19 +7,19 @@ import numpy as np
 from infolevels._core.arrays import Floats, Ints
 
 
-def link(pairs: Floats, groups: Sequence[Ints], strengths: Sequence[float]) -> tuple[Ints, Floats]:
-    """The merges and their heights, from pairs' information and groups' connected information.
+def link(pairs: Floats, subsets: Sequence[Ints], strengths: Sequence[float]) -> tuple[Ints, Floats]:
+    """The merges and their heights, from pairs' information and subsets' connected information.
 
-    A group's information is shared among the merges that it takes, and added to each of its pairs.
+    A subset's information is shared among the merges that it takes, and added to each of its pairs.
     Affinities are the roots of these sums, which for weak dependence go as correlations do. Only
     clusters with some affinity merge, and the rest meet at the root, at height 1.
     """
     n = len(pairs)
     higher = np.zeros((n, n))
-    by_strength = sorted(zip(strengths, groups, strict=True), key=lambda item: -item[0])
-    for strength, group in by_strength:
-        block = np.ix_(group, group)
-        higher[block] = np.maximum(higher[block], strength / (len(group) - 1))
+    by_strength = sorted(zip(strengths, subsets, strict=True), key=lambda item: -item[0])
+    for strength, subset in by_strength:
+        block = np.ix_(subset, subset)
+        higher[block] = np.maximum(higher[block], strength / (len(subset) - 1))
     affinities = np.sqrt(pairs + higher)
     # Half the squared distances, less a constant that Ward's updates carry along unchanged.
     costs, linked = -affinities, (affinities > 0) & ~np.eye(n, dtype=bool)
@@ -35,7 +35,7 @@ def link(pairs: Floats, groups: Sequence[Ints], strengths: Sequence[float]) -> t
             height, other = 1.0, joining[0]
         between = np.ix_(homes == one, homes == other)
         if higher[between].sum() > pairs[between].sum():
-            spans = (set(homes[group].tolist()) for _, group in by_strength)
+            spans = (set(homes[subset].tolist()) for _, subset in by_strength)
             joining = sorted(next(span for span in spans if {one, other} <= span) - {one})
         for row in joining:
             summed = (sizes[one] + sizes) * costs[one] + (sizes[row] + sizes) * costs[row]

@@ -1,35 +1,20 @@
-"""Scans and trees of variables in words and tables."""
+"""A tree of variables in words and tables."""
 
 import pandas as pd
 
 from infolevels._core.phrases import counted
-from infolevels.report.summary import Grid, joined, number, probability
+from infolevels.report.summary import Grid, joined
 
 MAX_INDENT = 30
 FIRM_SUPPORT = 0.9
 N_NAMED = 6
 
-HITS_GUIDE = [
-    "Each group is scored by how much its variables depend on one another, or tell about the "
-    "target. The default score, connected information, is 0 if smaller groups explain that.",
-    "A p-value allows for every group that was searched. If nothing is there, fewer than 1 table "
-    "in 20 has any group with p under 0.05. The list shows the best groups, significant or not.",
-    "A significant group need not act together: a common cause outside it can give the same score.",
-]
 TREE_GUIDE = [
     "Variables that depend on one another join early, on the right. A group that is dependent "
     "only as a whole joins at once, and variables that show no dependence meet only at the root.",
     "Support is the share of trees, each grown on a random half of the rows, that have the same "
     "group. It shows how stable a group is, and is not a p-value.",
 ]
-
-
-def hits_grid(groups: pd.DataFrame) -> Grid:
-    rows = [
-        [str(row.Index), number(row.score), probability(row.p_value), joined(row.variables)]
-        for row in groups.itertuples()
-    ]
-    return Grid(["Rank", "Score", "p", "Variables"], rows, text=["Variables"])
 
 
 def tree_grid(nodes: pd.DataFrame) -> Grid:

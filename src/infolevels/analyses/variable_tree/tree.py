@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 class VariableTree(TableResult):
     """The most central of the trees from the table and from halves of its rows.
 
-    `hierarchy` is a dendrogram, so it can be `cut`. Its nodes are labelled with their support.
+    `variable_tree` returns it.
+
+    Attributes
+    ----------
+    hierarchy
+        A dendrogram, so it can be `cut`. Its nodes are labelled with their support.
     """
 
     title = "A tree of variables"
@@ -31,9 +36,6 @@ class VariableTree(TableResult):
     def headline(self) -> str:
         return self._headline
 
-    def to_frame(self) -> pd.DataFrame:
-        return self.node_statistics()
-
     def node_statistics(self) -> pd.DataFrame:
         """Each node's `variables`, and its `support`: the share of resampled trees that have it.
 
@@ -41,7 +43,12 @@ class VariableTree(TableResult):
         """
         return self._statistics.copy()
 
+    def to_frame(self) -> pd.DataFrame:
+        """The same as `node_statistics`."""
+        return self.node_statistics()
+
     def to_newick(self) -> str:
+        """With each node's support as its label."""
         return self.hierarchy.to_newick()
 
     def describe(self) -> str:
@@ -73,6 +80,9 @@ class VariableTree(TableResult):
 
     def summary(self) -> Summary:
         return Summary(self.headline, [Section(self.describe(), tree_grid(self._statistics))])
+
+    def _caption(self) -> str:
+        return self.describe()
 
     def _guide(self) -> list[str]:
         return TREE_GUIDE

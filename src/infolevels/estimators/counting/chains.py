@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.checkpoint import Part
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
+from infolevels._core.stages import Part
 from infolevels._core.workload import Workload
 from infolevels._kernels import chains as tables
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
 from infolevels.estimators.counting.refinement import Refiner
 
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+# Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_ROW, SECONDS_PER_VALUE = 0.7e-9, 0.08e-9
 SECONDS_PER_CELL, SECONDS_PER_STEP = 8e-9, 100e-9
 MAX_CELLS = 2**18
@@ -34,11 +34,16 @@ class ChainCounter:
         other._refiner = refiner
         return other
 
-    def seconds(self, n_chains: int, length: int) -> float:
-        return n_chains * min(self._tabulating(length), self._refiner.chain_seconds(length))
+    def seconds(self, length: int) -> float:
+        """For one chain."""
+        return min(self._tabulating(length), self._refiner.chain_seconds(length))
 
     def gains(self, chains: Ints, runner: Runner, label: str) -> tuple[Floats, Floats]:
-        """The gains along each chain, and the mean support of each step: see the kernel."""
+        """The gains by [chain, step], and how rare the patterns are by [measure, step].
+
+        The measures are means over the chains: the complete rows, and the shares of them whose
+        pattern so far occurs once, twice and three times.
+        """
         refiner, (n_chains, length) = self._refiner, chains.shape
         seconds = n_chains * refiner.chain_seconds(length)
         if n_chains * self._tabulating(length) < seconds + refiner.set_up_seconds:
@@ -50,8 +55,8 @@ class ChainCounter:
         else:
             walk = refiner.chain_walk()
         work = Workload(n_chains, seconds)
-        gains, support = runner.fold(label, lambda i, j: walk(chains[i:j]), work, _merged)
-        return gains, support / n_chains
+        gains, rare = runner.fold(label, lambda i, j: walk(chains[i:j]), work, _merged, length - 1)
+        return gains, rare / n_chains
 
     def _tabulating(self, length: int) -> float:
         """For one chain."""
@@ -68,5 +73,5 @@ class ChainCounter:
 
 
 def _merged(parts: Sequence[Part]) -> Part:
-    gains, support = zip(*parts, strict=True)
-    return np.concatenate(gains), np.asarray(sum(support))
+    gains, rare = zip(*parts, strict=True)
+    return np.concatenate(gains), np.asarray(sum(rare))

@@ -1,164 +1,137 @@
-"""The back end for discrete columns."""
+"""The estimators that count, behind the interface that every estimator has."""
 
 import math
-from collections.abc import Sequence
-from copy import copy
+from typing import Self
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
-from infolevels._core.parallel import Runner
-from infolevels._core.workload import summed_seconds
+from infolevels._core.parallel import Workers
+from infolevels._core.runner import Runner
+from infolevels.data.columns import GAP
+from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
-from infolevels.estimators.base import Engine
-from infolevels.estimators.counting.activity import Activity, measure_activity
-from infolevels.estimators.counting.chains import ChainCounter
-from infolevels.estimators.counting.formulas import MAX_TABULATED_COUNT, Estimator, can_tabulate
-from infolevels.estimators.counting.lattice import lattice_seconds, lattice_sums
-from infolevels.estimators.counting.moments import SubsetCounter
-from infolevels.estimators.counting.packed import PackedCounter
-from infolevels.estimators.counting.refinement import Refiner
-from infolevels.estimators.counting.tables import TableCounter
+from infolevels.estimators import budgets
+from infolevels.estimators.base import Estimator, EverySubset
+from infolevels.estimators.counting import probe, scoring
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.counters import Counters
+from infolevels.estimators.counting.formulas import FORMULAS, choose_formula
+from infolevels.estimators.counting.screen import counting_screen
+from infolevels.estimators.encoding import Encoding, Settings
+from infolevels.estimators.identities import gains_from_sums
+from infolevels.estimators.registry import register
+from infolevels.estimators.resolution import JointResolution, Resolution
+from infolevels.estimators.scores import CONNECTED, Score
+from infolevels.estimators.screen import Screen
 
-MANY_CELLS = 10**6
 
+@register("auto", *FORMULAS)
+class Counting(Estimator):
+    """Its names differ only in the `Formula` that turns a table of counts into an entropy."""
 
-class CountingEngine(Engine):
-    general_kernel = "refinement"
+    def __init__(self, encoding: Encoding, settings: Settings) -> None:
+        super().__init__(encoding, settings)
+        formula = choose_formula(settings.name, exact=settings.exact)
+        self.name, self.is_corrected = formula.name, formula.is_corrected
+        self.leaves_bias = formula.leaves_bias
+        table = CodedTable(
+            self.rows, self.n_states, self.n_variables, self.has_target, self.has_gaps
+        )
+        self.counters = Counters(table, formula, settings.device)
+        if self.rows.total == len(self.rows.counts):  # Then coding the columns has counted them.
+            columns = encoding.binned.columns_and_target
+            self._marginals = [columns[column].frequencies for column in self._base_columns]
 
-    def __init__(
-        self, rows: Rows, *, n_states: Ints, has_target: bool, estimator: Estimator, has_gaps: bool,
-        device: str | None = None,
-    ) -> None:  # fmt: skip
-        super().__init__(rows, has_target, estimator.corrected)
-        self.estimator, self._n_states, self._has_gaps = estimator, n_states, has_gaps
-        self._device = device
-        self._original: CountingEngine | None = None
+    def with_rows(self, rows: Rows) -> Self:
+        other, counters = super().with_rows(rows), self.counters
+        other.counters = Counters(counters.table.with_rows(rows), counters.formula, counters.device)
+        return other
 
-    def with_rows(self, rows: Rows) -> "CountingEngine":
-        other = copy(self)
-        other.rows, other._original = rows, self
-        for counter in ("refiner", "_chains", "_packed", "_tensors"):
-            vars(other).pop(counter, None)
+    def for_resample(self, rows: Rows) -> Self:
+        other = super().with_rows(rows)
+        other.counters = self.counters.for_resample(rows)
         return other
 
     @lazy
-    def _census(self) -> Activity:
-        return measure_activity(self.rows, self.n_variables)
-
-    @lazy
-    def refiner(self) -> Refiner:
-        if self._original is not None:
-            return self._original.refiner.with_rows(self.rows)
-        return Refiner(
-            self.rows,
-            self._n_states,
-            self.n_variables,
-            self.has_target,
-            self.estimator,
-            self._census,
+    def charges(self) -> budgets.CountCharges:
+        table, activity = self.counters.table, self.counters.table.activity
+        active_rows = float(activity.active_rows[: self.n_variables].mean())
+        return budgets.CountCharges(
+            **self._shape(),
+            n_states=float(table.variable_states.mean()),
+            n_classes=table.n_classes,
+            active_rows=active_rows * activity.distinct_share,
+            active_weight=active_rows * self.rows.total / len(self.rows.counts),
+            is_dense=self.counters.is_dense,
+            base=budgets.BASE_CHARGES.get(self.name, budgets.CountCharges.base),
         )
 
-    @lazy
-    def _chains(self) -> ChainCounter:
-        if self._original is not None:
-            return self._original._chains.with_refiner(self.refiner)
-        return ChainCounter(self.refiner, self._has_gaps)
+    def resolution(self, dataset: Dataset, top: int, workers: Workers) -> Resolution:
+        n_chains = budgets.n_probe_chains(self.charges)
+        return probe.probe_orders(dataset, self.counters, top, n_chains, workers)
 
-    @lazy
-    def _packed(self) -> PackedCounter:
-        if self._original is not None:
-            return self._original._packed.with_rows(self.rows)
-        return PackedCounter(
-            self.rows, self._n_states, self.has_target, self.estimator, self._census
-        )
+    def joint_resolution(self, dataset: Dataset) -> JointResolution:
+        return probe.probe_all_columns(dataset, self.counters)
 
-    @lazy
-    def _tensors(self) -> SubsetCounter:
-        from infolevels.estimators.counting.tensors import TensorCounter
-
-        assert self._device is not None
-        return TensorCounter(
-            self.rows, self._n_states, self.has_target, self.estimator, self._census, self._device
-        )
-
-    @lazy
-    def _tables(self) -> TableCounter:
-        if self._original is not None:
-            return self._original._tables
-        return TableCounter(self.rows, self._n_states, self.has_target, self.estimator)
+    def entropies(self, subsets: Ints) -> Floats:
+        """With gaps, on each subset's complete rows."""
+        return np.array([self.counters.refiner.joint(subset)[0] for subset in subsets.tolist()])
 
     def base_entropy(self) -> float:
-        n, rows = self.n_variables, self.rows
-        variables = [n] if self.has_target else range(n)
-        if not self._is_dense or rows.total > max(MAX_TABULATED_COUNT, len(rows.counts)):
-            return float(np.mean([self.refiner.joint([variable])[0] for variable in variables]))
-        is_large = not self.has_target and rows.values.size > MANY_CELLS
-        if is_large and self._packed.seconds(1) < self.refiner.set_up_seconds:
-            return math.fsum(self._packed.single_entropies()) / n
-        terms = self.estimator.entropy_terms(rows.total)
-        masses = (np.bincount(rows.values[variable], rows.counts) for variable in variables)
-        return float(np.mean([terms[counts.astype(np.intp)].sum() for counts in masses]))
+        formula = self.counters.formula
+        if formula.method is not None:
+            return float(self.entropies(np.array(self._base_columns)[:, None]).mean())
+        return float(np.mean([formula.entropy(counts) for counts in self._marginals]))
 
-    @property
-    def _is_dense(self) -> bool:
-        """Whether the kernels apply that look each cell's count up in one table of terms."""
-        is_sum = self.estimator.method is None
-        return is_sum and not self._has_gaps and can_tabulate(self.rows)
+    def entropy_sums(self, size: int, runner: Runner) -> Floats:
+        return self.counters.refiner.entropy_sums(size, runner)
 
-    def order_seconds(self, order: int) -> float:
-        if not self._has_gaps:
-            return self.refiner.entropy_workload(order).seconds
-        return self.refiner.gain_workload(order).seconds if order >= self.first_order else 0.0
-
-    def shared_seconds(self, order: int) -> dict[str, float]:
-        if self.estimator.method is not None:
-            return {}
-        if self._has_gaps:
-            orders = range(self.first_order, order + 1)
-            return {"tables": summed_seconds(map(self._tables.workload, orders))}
-        if not self._is_dense:
-            return {}
-        return {
-            "packed": self._packed.seconds(order),
-            "lattice": lattice_seconds(self.rows, self._n_states, self.has_target),
-        }
-
-    def fits_device(self, order: int) -> bool:
-        if self._device is None or not self._is_dense:
-            return False
-        return self._tensors.workload(order) is not None
-
-    def round_seconds(self, top: int) -> float:
-        return self._chains.seconds(self.n_variables, top + self.has_target)
-
-    def counted_gains(self, kernels: Sequence[str], runner: Runner) -> Floats:
-        if self._has_gaps:
-            gains = [
-                self._tables.mean_gains(self.rows, order, runner)
-                if kernels[order - 1] == "tables"
-                else self.refiner.mean_gains(order, runner)
-                for order in range(self.first_order, len(kernels) + 1)
-            ]
-            return np.transpose(gains)
-        sums: list[Floats] = []
-        if top := kernels.count("packed"):
-            sums += self._packed.entropy_sums(top, runner)
-        elif top := kernels.count("tensors"):
-            sums += self._tensors.entropy_sums(top, runner)
-        elif top := kernels.count("lattice"):
-            table = self.rows, self._n_states, self.has_target
-            sums += list(lattice_sums(*table, self.estimator, top, runner))
-        sums += [self.refiner.entropy_sums(k, runner) for k in range(top + 1, len(kernels) + 1)]
-        return self._gains_from_sums(sums, self.base_entropy() if self.has_target else 0.0)
+    def every_subset(self, top: int, runner: Runner) -> EverySubset:
+        kernels = runner.remember(f"kernels to order {top}", self.counters.choose(top)[0])
+        if self.has_gaps:
+            return EverySubset(self.counters.gains_among_gaps(kernels, runner), kernels)
+        sums = self.counters.entropy_sums(kernels, runner)
+        gains = gains_from_sums(sums, self.mean_entropy(0, runner), self.has_target)
+        return EverySubset(gains, kernels)
 
     def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
-        return self._chains.gains(chains, runner, "Sampling subsets")[0]
+        return self.counters.chains.gains(chains, runner, "Sampling subsets")[0]
 
-    def mean_entropy(self, size: int, runner: Runner) -> float:
-        n, refiner = self.n_variables, self.refiner
-        if size not in (0, n):
-            return float(refiner.entropy_sums(size, runner).sum() / (size * math.comb(n, size)))
-        alone = refiner.joint(range(size))[0]
-        return refiner.joint([n, *range(size)])[0] - alone if self.has_target else alone
+    def default_score(self, n_columns: int) -> Score:
+        return CONNECTED
+
+    def score_refusal(self, score: Score, order: int) -> str | None:
+        return scoring.refusal(self.counters.table, self.counters.formula, order)
+
+    def scores(self, score: Score, subsets: Ints, floor: float = -math.inf) -> Floats:
+        table, formula = self.counters.table, self.counters.formula
+        return scoring.scores(table, formula, score, self.with_target(subsets), floor=floor)
+
+    def unresolved_bounds(self, score: Score, subsets: Ints) -> Floats:
+        """Where a screen could be used, bounds within its own, so that its use changes nothing."""
+        if not (self.counters.is_dense and score.has_bound(self.has_target)):
+            return super().unresolved_bounds(score, subsets)
+        table, formula = self.counters.table, self.counters.formula
+        return scoring.bounds(table, formula, score, self.with_target(subsets))
+
+    def screen(self, score: Score, order: int) -> Screen | None:
+        return counting_screen(self.counters, score, order)
+
+    def every_subset_seconds(self, top: int) -> float:
+        return self.counters.choose(top)[1]
+
+    def chain_seconds(self, length: int) -> float:
+        return self.counters.chains.seconds(length)
+
+    def score_seconds(self, score: Score, order: int) -> float:
+        table = self.counters.table
+        return scoring.table_seconds(table, order) + scoring.fit_seconds(table, score, order)
+
+    @lazy
+    def _marginals(self) -> list[np.ndarray]:
+        """The counts of the states of each column that `base_entropy` is about."""
+        codes, counts = self.rows.values, self.rows.counts
+        shifted = (codes[column].astype(np.intp) - GAP for column in self._base_columns)
+        return [np.bincount(with_gaps_first, counts)[1:] for with_gaps_first in shifted]

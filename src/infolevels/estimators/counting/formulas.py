@@ -1,6 +1,7 @@
-"""Estimators of entropy from counts."""
+"""The formulas that estimate an entropy from a table of counts."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +10,6 @@ from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
-from infolevels._core.options import choose
 from infolevels._kernels import histograms
 from infolevels._kernels.partition import CountTerms
 from infolevels.data.rows import Rows
@@ -21,26 +21,36 @@ TAPER_MIDDLE, TAPER_WIDTH = 7, 1.5
 
 
 @dataclass(frozen=True)
-class Estimator:
+class Formula:
     """H = whole(N) - Σ (n / N) · cell(n) over the cells' counts n, unless it has a `method`.
 
-    A table with one occupied cell has entropy 0 under every estimator.
+    A `method` numbers a formula of the kernels' that needs all the counts at once. A table with one
+    occupied cell has entropy 0 under every formula.
     """
 
     name: str
     cell: Callable[[Ints], Floats] = np.log
     whole: Callable[[Ints], Floats] = np.log
-    corrected: bool = True
+    is_corrected: bool = True
+    leaves_bias: bool = True  # beyond that from unseen patterns
     method: int | None = None
 
+    def entropy(self, counts: np.ndarray) -> float:
+        """For a formula with no `method`."""
+        counts = counts[counts > 0]
+        if len(counts) < 2:
+            return 0.0 if len(counts) else math.nan
+        return float(self.whole(counts.sum()) - counts @ self.cell(counts) / counts.sum())
+
     def count_terms(self, total: int) -> CountTerms:
+        """n · cell(n) and N · whole(N), for kernels whose subsets differ in their complete rows."""
         size = min(total, MAX_TABULATED_COUNT) + 1
         cell, whole = (
             _times_counts(log, 1 << (size - 2).bit_length())[:size]
             for log in (self.cell, self.whole)
         )
         is_even = self.cell is _grassberger_log
-        return CountTerms(cell, whole, is_even, 0.5 * self.corrected, self.method)
+        return CountTerms(cell, whole, is_even, 0.5 * self.is_corrected, self.method)
 
     def entropy_terms(self, total: int) -> Floats:
         """What a cell adds to the entropy of `total` rows, for each count from 0 to `total`."""
@@ -56,8 +66,8 @@ def can_tabulate(rows: Rows) -> bool:
 
 
 @lru_cache(maxsize=2)  # Resamples ask again and again, for totals that differ a little.
-def _cell_logs(estimator: Estimator, limit: int) -> Floats:
-    return estimator.cell(np.arange(1, limit))
+def _cell_logs(formula: Formula, limit: int) -> Floats:
+    return formula.cell(np.arange(1, limit))
 
 
 @lru_cache(maxsize=8)
@@ -87,25 +97,23 @@ def _tapered_log(counts: Ints) -> Floats:
     return smooth + share * (_grassberger_log(counts) - smooth)
 
 
-PLUGIN = Estimator("plugin", corrected=False)
-MILLER_MADOW = Estimator("miller-madow", _miller_madow_log, _miller_madow_log)
+PLUGIN = Formula("plugin", is_corrected=False)
+MILLER_MADOW = Formula("miller-madow", _miller_madow_log, _miller_madow_log)
 # The paper's ln N suits a Poisson number of rows. With a fixed number it leaves a bias of 1/(2N)
 # per entropy, which n variables multiply by n; ψ(N) leaves none.
-GRASSBERGER = Estimator("grassberger", _grassberger_log, special.digamma)
-TAPERED = Estimator("tapered", _tapered_log, special.digamma)
-CHAO_SHEN = Estimator("chao-shen", method=histograms.CHAO_SHEN)
-NSB = Estimator("nsb", method=histograms.NSB)
-ESTIMATORS = (PLUGIN, MILLER_MADOW, GRASSBERGER, TAPERED, CHAO_SHEN, NSB)
+GRASSBERGER = Formula("grassberger", _grassberger_log, special.digamma, leaves_bias=False)
+TAPERED = Formula("tapered", _tapered_log, special.digamma, leaves_bias=False)
+CHAO_SHEN = Formula("chao-shen", method=histograms.CHAO_SHEN)
+NSB = Formula("nsb", method=histograms.NSB)
+FORMULAS = {f.name: f for f in (PLUGIN, MILLER_MADOW, GRASSBERGER, TAPERED, CHAO_SHEN, NSB)}
 
 
-def choose_estimator(name: str, *, exact: bool, others: Sequence[str] = ()) -> Estimator:
-    """`others` are names that the caller handles itself, for the message about an unknown one."""
-    default = PLUGIN if exact else TAPERED
-    choices = {"auto": default} | {estimator.name: estimator for estimator in ESTIMATORS}
-    estimator = choose("estimator", name, choices | dict.fromkeys(others, default))
-    if exact and estimator.corrected:
+def choose_formula(name: str, *, exact: bool) -> Formula:
+    if name == "auto":
+        return PLUGIN if exact else TAPERED
+    if exact and FORMULAS[name].is_corrected:
         raise InputError(
             f"The {name} estimator corrects for sampling, and an exact distribution has none. "
             "Leave out either the estimator or exact."
         )
-    return estimator
+    return FORMULAS[name]

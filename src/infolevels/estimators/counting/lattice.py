@@ -5,14 +5,14 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.arrays import Floats
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.lattice import joint_table, sum_lattice
-from infolevels.data.rows import Rows
-from infolevels.estimators.counting.formulas import Estimator
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula
 
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+# Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_CELL = 0.7e-9
 SECONDS_PER_SUBSET = 60e-9
 SECONDS_PER_VALUE = 0.3e-9
@@ -23,24 +23,25 @@ MAX_CELLS = 2**24
 PRICED_VARIABLES = 16
 
 
-def lattice_seconds(rows: Rows, n_states: Ints, has_target: bool) -> float:
+def lattice_seconds(table: CodedTable) -> float:
     """Infinite if the joint table is too large."""
-    states = tuple(n_states.tolist())
+    rows, states = table.rows, tuple(table.n_states.tolist())
     if len(states) > MAX_VARIABLES or math.prod(states) * (1 + states.count(1)) > MAX_CELLS:
         return math.inf
     set_up = SECONDS_PER_VALUE * rows.values.size + SECONDS_PER_TERM * rows.total
-    return set_up + _workload(states, has_target).seconds
+    return set_up + _workload(states, table.has_target).seconds
 
 
-def lattice_sums(
-    rows: Rows, n_states: Ints, has_target: bool, estimator: Estimator, top: int, runner: Runner
-) -> Floats:
+def lattice_sums(table: CodedTable, formula: Formula, top: int, runner: Runner) -> Floats:
     """For orders 1 to `top`: per variable, the summed entropy of its subsets, or the target's."""
-    task = partial(
-        sum_lattice, joint_table(rows.values, n_states, rows.counts), n_states,
-        estimator.entropy_terms(rows.total), len(n_states) - has_target, top,
-    )  # fmt: skip
-    return runner.sum("Every subset", task, _workload(tuple(n_states.tolist()), has_target))[1:]
+    rows, n_states = table.rows, table.n_states
+    joint, terms = (
+        joint_table(rows.values, n_states, rows.counts),
+        formula.entropy_terms(rows.total),
+    )
+    task = partial(sum_lattice, joint, n_states, terms, table.n_variables, top)
+    work = _workload(tuple(n_states.tolist()), table.has_target)
+    return runner.sum("Every subset", task, work, key=top + 1)[1:]
 
 
 @lru_cache(maxsize=4)
@@ -52,4 +53,6 @@ def _workload(states: tuple[int, ...], has_target: bool) -> Workload:
     n_steps = np.full(len(n_cells), 2 ** (len(states) - has_target - n_priced))
     seconds = SECONDS_PER_CELL * n_cells + SECONDS_PER_SUBSET * n_steps
     set_up = SECONDS_PER_CELL * math.prod(states)
-    return Workload(int(n_steps.sum()), seconds.sum(), 0.0, set_up, (n_steps, seconds))
+    return Workload(
+        int(n_steps.sum()), seconds.sum(), chunk_set_up_seconds=set_up, stretches=(n_steps, seconds)
+    )

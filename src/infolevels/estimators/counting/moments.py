@@ -1,4 +1,9 @@
-"""What the counters share that build each order's tables from the moments of lower ones."""
+"""What the two counters share that build each order's tables from the counts of lower orders.
+
+An *item* is any state of a variable but its commonest, and a *moment* is the number of rows that
+have each of some items. Only moments are counted: a table's other cells follow from those of
+smaller subsets, by inclusion and exclusion.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -10,11 +15,12 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload, summed_seconds
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting.formulas import Estimator
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula
 
 
 class Counted(NamedTuple):
@@ -31,7 +37,10 @@ Count: TypeAlias = Callable[[int, bool, int, int], Counted]
 
 @dataclass(frozen=True)
 class Walk:
-    """Entropies by subset, or the target's given each. Ranks are among the `variables`' places."""
+    """A way through the entropies of every subset of one size, or the target's given each.
+
+    A subset's *rank* is its place in colexicographic order, numbering `variables` as listed.
+    """
 
     variables: Ints
     smaller: Floats  # of every smaller subset, by size and rank
@@ -40,23 +49,20 @@ class Walk:
     workload: Workload
 
 
-class SubsetCounter(ABC):
+class MomentCounter(ABC):
     """There must be no gaps. With a target, an entropy is the target's given the subset."""
 
-    def __init__(
-        self, rows: Rows, n_states: Ints, has_target: bool, estimator: Estimator, active_rows: Ints
-    ) -> None:
-        self._rows, self._has_target, self._estimator = rows, has_target, estimator
-        self._column_states = n_states
-        self._n_classes = int(n_states[-1]) if has_target else 1
+    def __init__(self, table: CodedTable, formula: Formula) -> None:
+        self.table, self.formula = table, formula
         # The later variables select the rows. If those are the sparse ones, few rows are left.
-        self._order = np.argsort(-active_rows[: len(n_states) - has_target], kind="stable")
-        self._n_states = n_states[self._order]
+        active_rows = table.activity.active_rows[: table.n_variables]
+        self._variables = np.argsort(-active_rows, kind="stable")
+        self._n_states = table.n_states[self._variables]
 
     def with_rows(self, rows: Rows) -> Self:
         """For a resample with no more rows, which is taken to cost what the table does."""
         other = copy(self)
-        other._rows = rows
+        other.table = self.table.with_rows(rows)
         return other
 
     def for_moved_target(self, order: int, runner: Runner) -> Self:
@@ -79,30 +85,32 @@ class SubsetCounter(ABC):
         count = self._counter(top_order, runner)
         for order in range(1, top_order + 1):
             label, work = f"Order {order}", self._known_workload(order)
-            task, sums = partial(summed, count, order), np.empty(len(self._order))
+            task, sums = partial(summed, count, order), np.empty(len(self._variables))
             if order < top_order:  # These store their moments, so they must all run, and here.
-                sums[self._order] = sum(runner.map(label, task, work))
+                sums[self._variables] = sum(runner.map(label, task, work))
             else:
-                sums[self._order] = runner.sum(label, task, work)
+                sums[self._variables] = runner.sum(label, task, work)
             yield sums
 
     def walk(self, order: int, runner: Runner) -> Walk:
         """Count the smaller subsets, and keep their entropies."""
-        count, choose = self._counter(order, runner), binomials(len(self._order), order)
+        count, choose = self._counter(order, runner), binomials(len(self._variables), order)
         first_of_size = np.cumsum([0, *choose[:order, -1]])
         smaller = np.empty(first_of_size[-1])
-        smaller[0] = self._estimator.entropy_terms(self._rows.total)[self._class_masses()].sum()
+        smaller[0] = self.formula.entropy_terms(self.table.rows.total)[self._class_masses()].sum()
         for size in range(1, order):
             task, work = partial(count, size, True), self._known_workload(size)
             for _, entropies, first_ranks in runner.map(f"Order {size}", task, work):
                 place_runs(entropies, first_ranks, size, choose, smaller[first_of_size[size] :])
         work = self._known_workload(order)
-        return Walk(self._order, smaller, first_of_size, partial(count, order, True), work)
+        return Walk(self._variables, smaller, first_of_size, partial(count, order, True), work)
 
     def _class_masses(self) -> Ints:
-        if not self._has_target:
-            return np.array([self._rows.total])
-        masses = np.bincount(self._rows.values[-1], self._rows.counts, self._n_classes)
+        if not self.table.has_target:
+            return np.array([self.table.rows.total])
+        masses = np.bincount(
+            self.table.rows.values[-1], self.table.rows.counts, self.table.n_classes
+        )
         return masses.astype(np.intp)
 
     def _known_workload(self, order: int) -> Workload:

@@ -8,46 +8,34 @@ from typing import Self
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints, Words, aligned
-from infolevels._core.parallel import INLINE, Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.bitmaps import SQUARES_AT_ONCE, Bitmaps, pack_rows, sort_rows, transpose
 from infolevels._kernels.moments import Moments
 from infolevels._kernels.packed import new_scratch, sum_scores
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials, subset_at
-from infolevels.data.rows import Rows
-from infolevels.estimators.counting.activity import Activity
-from infolevels.estimators.counting.formulas import Estimator
-from infolevels.estimators.counting.moments import Count, Counted, SubsetCounter, summed
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula
+from infolevels.estimators.counting.moments import Count, Counted, MomentCounter, summed
 from infolevels.estimators.counting.pivots import SECONDS_PER_PACKED_BIT, Planner
 
 MAX_POOLED_BYTES = 2**29
 
 
-class PackedCounter(SubsetCounter):
-    def __init__(
-        self, rows: Rows, n_states: Ints, has_target: bool, estimator: Estimator, census: Activity
-    ) -> None:
-        super().__init__(rows, n_states, has_target, estimator, census.active_rows)
-        activity = census.active_rows[self._order] / len(rows.counts)
-        self._planner = Planner(
-            self._n_states, activity, census.rows_by_activity, self._n_classes, has_target
-        )
+class PackedCounter(MomentCounter):
+    def __init__(self, table: CodedTable, formula: Formula) -> None:
+        super().__init__(table, formula)
+        self._planner = Planner(table, self._variables)
         self._first_item = np.cumsum([0, *(self._n_states - 1)])
-        self._census = census
         self._pooled: Ints | None = None
-        self._singles: Floats | None = None
-
-    def with_rows(self, rows: Rows) -> Self:
-        other = super().with_rows(rows)
-        other._singles = None
-        return other
 
     def for_moved_target(self, order: int, runner: Runner) -> Self:
-        """The variables' own moments are counted once, and stand in for the largest class's."""
-        n = len(self._order)
-        rows = self._rows.with_values(self._rows.values[:n])
-        alone = PackedCounter(rows, self._column_states[:n], False, self._estimator, self._census)
+        """The moments of all classes pooled are the same in every surrogate, so are counted once.
+
+        Those of the largest class then follow by subtraction.
+        """
+        alone = PackedCounter(self.table.without_target(), self.formula)
         n_bytes = 4 * math.comb(int(self._first_item[-1]), order)
         if order == 1 or n_bytes > MAX_POOLED_BYTES or alone.seconds(order) == math.inf:
             return self
@@ -60,28 +48,27 @@ class PackedCounter(SubsetCounter):
         other._pooled = moments.counts[0]
         return other
 
-    def single_entropies(self) -> Floats:
-        """In no particular order."""
-        return next(self.entropy_sums(1, INLINE)) if self._singles is None else self._singles
-
     def workload(self, order: int) -> Workload | None:
         schedule = self._planner.schedule(order)
         return None if schedule is None else schedule.work
 
     def _counter(self, top_order: int, runner: Runner) -> Count:
+        if (schedule := self._planner.schedule(top_order)) is not None:
+            n_bits = runner.remember(f"pivots of order {top_order}", schedule.n_bits)
+            self._planner.keep_to(top_order, n_bits)
         return self._counter_into(self._new_moments(top_order), top_order, runner)
 
     def _new_moments(self, n_sizes: int) -> Moments:
-        n, n_items = len(self._order), int(self._first_item[-1])
+        n, n_items = len(self._variables), int(self._first_item[-1])
         sizes = [math.comb(n_items, size) for size in range(n_sizes)]
-        counts = np.zeros((self._n_classes, sum(sizes)), np.int32)
+        counts = np.zeros((self.table.n_classes, sum(sizes)), np.int32)
         counts[:, 0] = self._class_masses()
         choose = binomials(max(n_items, n), n_sizes)
         return Moments(counts, np.cumsum([0, *sizes]), self._first_item, choose, counts[0, :0])
 
     def _counter_into(self, moments: Moments, top_order: int, runner: Runner) -> Count:
-        packed, n = self._pack(runner), len(self._order)
-        terms = self._estimator.entropy_terms(self._rows.total)
+        packed, n = self._pack(runner), len(self._variables)
+        terms = self.formula.entropy_terms(self.table.rows.total)
         lower = partial(self._count, packed, self._bitmaps(packed, n, n, 0), moments, terms)
         if self._pooled is None:
             return lower
@@ -94,19 +81,19 @@ class PackedCounter(SubsetCounter):
         listed: bool, start: int, stop: int,
     ) -> Counted:  # fmt: skip
         if order == 1:
-            entropies = self._singles = self._first_order(by_class, moments, terms)
+            entropies = self._first_order(by_class, moments, terms)
             return Counted(entropies, entropies, np.zeros(1, np.int64))
-        schedule, n = self._planner.schedule(order), len(self._order)
+        schedule, n = self._planner.schedule(order), len(self._variables)
         assert schedule is not None
         sums, each, first_ranks = np.zeros(n), [], []
-        for low, high, first, end in schedule.groups(start, stop):
+        for low, high, first, end in schedule.batches(start, stop):
             n_pivots = high - low
             first_class = int(len(moments.pooled) > 0)
             bitmaps = self._bitmaps(packed, low, high, first_class) if n_pivots else by_class
             sizes = self._planner.sizes(order, n_pivots > 0, bitmaps.bits.shape[1])
             n_slots = self._first_item[high] - self._first_item[low] if n_pivots else 1
             scratch = new_scratch(
-                bitmaps, self._n_classes, n_slots, self._first_item[high], order,
+                bitmaps, self.table.n_classes, n_slots, self._first_item[high], order,
                 order - 2 - (n_pivots > 0), n, sizes,
             )  # fmt: skip
             size, room = order - (n_pivots > 0), listed * max(n_pivots, 1)
@@ -114,7 +101,7 @@ class PackedCounter(SubsetCounter):
             scores = np.empty(room * (ranks[1] - ranks[0]))
             runs = np.empty(room * (end - first), np.int64)
             n_listed, n_runs = sum_scores(
-                bitmaps, moments, terms, self._has_target, low, n_pivots, first, end, sizes.band,
+                bitmaps, moments, terms, self.table.has_target, low, n_pivots, first, end, sizes.band,
                 scratch, sums, scores, runs,
             )  # fmt: skip
             each.append(scores[:n_listed])
@@ -124,37 +111,41 @@ class PackedCounter(SubsetCounter):
         return Counted(sums, np.concatenate(each), np.concatenate(first_ranks))
 
     def _first_order(self, by_class: Bitmaps, moments: Moments, terms: Floats) -> Floats:
-        """It needs no walk."""
+        """The entropies of single variables, straight from the bitmaps."""
         bits, first_word, first_slot, labels = by_class
         n_items = self._first_item[-1]
         by_segment = np.add.reduceat(np.bitwise_count(bits), first_word[:-1], 1, np.int64)
         by_segment = by_segment.swapaxes(0, 1).reshape(len(first_word) - 1, -1)[:, :n_items]
-        counts = np.zeros((self._n_classes, 1 + n_items), np.int64)
+        counts = np.zeros((self.table.n_classes, 1 + n_items), np.int64)
         np.add.at(counts[:, 1:], labels[: first_slot[-1]], by_segment)
         if moments.counts.shape[1] > 1:
             moments.counts[:, 1 : 1 + n_items] = counts[:, 1:]
         commonest = moments.counts[:, :1] - np.diff(counts.cumsum(axis=1)[:, self._first_item])
         cells = np.hstack([commonest, counts[:, 1:]])
-        by_cell = terms[cells].sum(axis=0) - self._has_target * terms[cells.sum(axis=0)]
-        variables = np.arange(len(self._order))
+        by_cell = terms[cells].sum(axis=0) - self.table.has_target * terms[cells.sum(axis=0)]
+        variables = np.arange(len(self._variables))
         owners = np.append(variables, variables.repeat(self._n_states - 1))
         return np.bincount(owners, by_cell).astype(np.float64)
 
     def _pack(self, runner: Runner) -> Words:
-        """With one more row, which is empty, for padding."""
-        n_rows, n_items = len(self._rows.counts), int(self._first_item[-1])
+        """Each row's items as bits, and then one empty row for padding."""
+        n_rows, n_items = len(self.table.rows.counts), int(self._first_item[-1])
         packed = np.zeros((n_items // 64 + 1, n_rows + 1), np.uint64)
-        task = partial(pack_rows, self._rows.values, self._order, self._column_states, packed)
+        task = partial(
+            pack_rows, self.table.rows.values, self._variables, self.table.n_states, packed
+        )
         work = Workload(n_rows, SECONDS_PER_PACKED_BIT * n_rows * n_items)
         list(runner.map("Reading", task, work))
         return packed
 
     def _bitmaps(self, packed: Words, low: int, high: int, first_class: int) -> Bitmaps:
         """Sorted by class and by the pivots [low, high)."""
-        columns = np.append(self._order[low:high], np.full(int(self._has_target), len(self._order)))
-        rows = self._rows
+        columns = np.append(
+            self._variables[low:high], np.full(int(self.table.has_target), len(self._variables))
+        )
+        rows = self.table.rows
         order, *segments = sort_rows(
-            rows.values, self._column_states, rows.counts, columns, high - low, first_class
+            rows.values, self.table.n_states, rows.counts, columns, high - low, first_class
         )
         n_items = int(self._first_item[high - (high > low)])
         bits = aligned((-(-n_items // LANES), len(order) // 64, LANES), np.uint64)

@@ -1,6 +1,8 @@
 """For counting by bitmaps: whether to sort the rows by pivots, by which, and what that costs.
 
-More pivots share each count among more subsets, but cut the rows into more and shorter segments.
+*Pivots* are a few variables whose pattern the rows are sorted by, so that one pass over the other
+variables' bitmaps counts the subsets that end in any of them. A *batch* is the pivots of one sort.
+More pivots share each pass among more subsets, but cut the rows into more and shorter segments.
 """
 
 import math
@@ -17,13 +19,14 @@ from infolevels._kernels.packed import BAND_TILES, Sizes
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
+from infolevels.estimators.counting.coded_table import CodedTable
 
 # Bitmaps and stored lower-order counts. An order that needs more goes to partition refinement.
 MAX_STORED_BYTES = 2**30
 MAX_BYTES_PER_THREAD = 2**28
 MAX_STEPS = 2**50
 
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+# Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_WORD = 0.06e-9
 SECONDS_PER_NARROWED_WORD = 1e-9
 SECONDS_PER_CELL = 0.8e-9
@@ -40,32 +43,31 @@ MAX_PIVOT_BITS = 9
 
 @dataclass(frozen=True)
 class Schedule:
-    """Group g has the pivots and the steps from its entries here up to the next group's."""
+    """Each batch has the pivots and the steps from its entries here up to the next batch's."""
 
-    first_pivot: Ints  # With no pivots, there is one empty group past the variables.
+    first_pivot: Ints  # With no pivots, there is one empty batch past the variables.
     first_step: Ints
     work: Workload
+    n_bits: int = 0  # A batch's pivots have about 2 ** n_bits patterns. 0 for no pivots.
 
-    def groups(self, start: int, stop: int) -> Iterator[tuple[int, int, int, int]]:
+    def batches(self, start: int, stop: int) -> Iterator[tuple[int, int, int, int]]:
         """Those that these steps reach: each one's range of pivots, and of its own steps."""
         while start < stop:
-            group = int(np.searchsorted(self.first_step, start, side="right")) - 1
-            low, high = self.first_pivot[group : group + 2].tolist()
-            first, end = self.first_step[group : group + 2].tolist()
+            batch = int(np.searchsorted(self.first_step, start, side="right")) - 1
+            low, high = self.first_pivot[batch : batch + 2].tolist()
+            first, end = self.first_step[batch : batch + 2].tolist()
             yield low, high, start - first, min(stop, end) - first
             start = end
 
 
 class Planner:
-    """`n_states` and `activity`, the share of rows that have an item, are by variable."""
+    """`variables` are the table's, in the order that they are counted in."""
 
-    def __init__(
-        self, n_states: Ints, activity: Floats, rows_by_activity: Floats, n_classes: int,
-        has_target: bool,
-    ) -> None:  # fmt: skip
-        self._n_states, self._activity = n_states, activity
-        self._rows_by_activity, self._total = rows_by_activity, round(rows_by_activity.sum())
-        self._n_classes, self._n_tables = n_classes, n_classes + has_target
+    def __init__(self, table: CodedTable, variables: Ints) -> None:
+        self._n_states = n_states = table.n_states[variables]
+        self._active_shares = table.activity.active_rows[variables] / len(table.rows.counts)
+        self._rows_by_activity, self._total = table.activity.rows_by_activity, table.rows.total
+        self._n_classes, self._n_tables = table.n_classes, table.n_classes + table.has_target
         self._first_item = np.cumsum([0, *(n_states - 1)])
         self._n_items = int(self._first_item[-1])
         self._schedules: dict[int, Schedule | None] = {}
@@ -77,8 +79,14 @@ class Planner:
             self._schedules[order] = self._best_schedule(order)
         return self._schedules[order]
 
+    def keep_to(self, order: int, n_bits: int) -> None:
+        """Use this many pivots, whatever is predicted to be quickest."""
+        if (planned := self.schedule(order)) is None or planned.n_bits != n_bits:
+            kept = self._with_pivots(order, n_bits) if n_bits else self._without_pivots(order)
+            self._schedules[order] = kept
+
     def sizes(self, order: int, has_pivots: bool, n_words: int) -> Sizes:
-        """A head's lists hold disjoint rows."""
+        """Of the kernel's scratch space."""
         if order not in self._sizes:
             band = max(BAND_TILES, -(-(int(self._n_states.max()) + LANES - 2) // LANES)) * LANES
             self._sizes[order] = Sizes(largest_product(self._n_states, order - 1), 0, 0, band)
@@ -88,14 +96,14 @@ class Planner:
     def _best_schedule(self, order: int) -> Schedule | None:
         n_moments = self._n_classes * sum(math.comb(self._n_items, size) for size in range(order))
         n_rows = self._total + 64 * self._n_classes
-        # What is no larger than the table, at a byte a cell, is not held against them.
+        # Bitmaps count towards the limit only where they exceed the table, at a byte a cell.
         stored = 4 * n_moments + n_rows * max(self._n_items // 4 + 24 - len(self._n_states), 0)
         if stored > MAX_STORED_BYTES or math.comb(len(self._n_states), order - 1) > MAX_STEPS:
             return None
         if order == 1:
             per_row = SECONDS_PER_TERM + SECONDS_PER_PACKED_BIT * self._n_items
             seconds = per_row * self._total + self._sort_seconds(self._total, self._n_items)
-            return self._one_group(Workload(1, seconds + SECONDS_TO_START))
+            return self._one_batch(Workload(1, float(seconds) + SECONDS_TO_START))
         if (
             self._thread_bytes(order, False, self._n_classes, self._n_classes)
             > MAX_BYTES_PER_THREAD
@@ -116,22 +124,24 @@ class Planner:
         counting = self._counting_seconds(ends, order - 2, n_words, self._n_classes, order - 2, 1)
         seconds = np.diff(counting + self._scoring_seconds(ends, order))
         work = Workload(int(n_steps.sum()), seconds.sum(), stretches=(n_steps, seconds))
-        return self._one_group(work)
+        return self._one_batch(work)
 
-    def _one_group(self, work: Workload) -> Schedule:
+    def _one_batch(self, work: Workload) -> Schedule:
         return Schedule(np.full(2, len(self._n_states)), np.array([0, work.n_steps]), work)
 
     def _with_pivots(self, order: int, n_bits: int) -> Schedule | None:
-        """In groups that each have about 2 ** `n_bits` patterns."""
+        """In batches that each have about 2 ** `n_bits` patterns."""
         n, bits = len(self._n_states), np.log2(self._n_states[order - 1 :])
-        group = (np.cumsum(bits[::-1])[::-1] - bits / 2) // n_bits
-        first_pivot = np.append(order - 1 + np.flatnonzero(np.diff(group, prepend=-1)), n)
+        batch = (np.cumsum(bits[::-1])[::-1] - bits / 2) // n_bits
+        first_pivot = np.append(order - 1 + np.flatnonzero(np.diff(batch, prepend=-1)), n)
         starts, ends = first_pivot[:-1] - (order - 1), first_pivot[1:]
         n_cells = self._n_classes * 2 ** np.add.reduceat(bits, starts)
         n_slots = self._n_classes * np.diff(self._first_item[first_pivot])
         if self._thread_bytes(order, True, n_cells.max(), n_slots.max()) > MAX_BYTES_PER_THREAD:
             return None
-        n_rows = self._total * (1 - np.multiply.reduceat(1 - self._activity[order - 1 :], starts))
+        n_rows = self._total * (
+            1 - np.multiply.reduceat(1 - self._active_shares[order - 1 :], starts)
+        )
         n_segments = np.minimum(n_cells, n_rows)
         sorting = self._sort_seconds(n_rows, self._first_item[ends])
         seconds = sorting + np.diff(self._scoring_seconds(first_pivot, order))
@@ -140,14 +150,23 @@ class Planner:
             n_slots / self._n_classes,
         )  # fmt: skip
         n_steps = binomials(n, order - 2)[order - 2, ends - 2]
-        work = Workload(int(n_steps.sum()), seconds.sum(), 0.0, sorting.mean(), (n_steps, seconds))
-        return Schedule(first_pivot, np.cumsum([0, *n_steps]), work)
+        work = Workload(
+            int(n_steps.sum()),
+            seconds.sum(),
+            chunk_set_up_seconds=sorting.mean(),
+            stretches=(n_steps, seconds),
+        )
+        return Schedule(first_pivot, np.cumsum([0, *n_steps]), work, n_bits)
 
     def _counting_seconds(
         self, n_walked: Ints, depth: int, n_words: Floats, n_segments: Floats | int,
         n_selecting: int, n_ways: Floats | int,
     ) -> Floats:  # fmt: skip
-        """For heads of `depth` variables. A row must have one of `n_ways` sets of items as well."""
+        """For the popcounts among `n_walked` variables.
+
+        Each *head* of `depth` variables narrows the bitmaps to its rows, and then all the pairs
+        below it are counted at once. A row is left if `n_selecting` variables are active in it.
+        """
         n, items = len(self._n_states), self._n_items / len(self._n_states)
         # A row lies in C(its active variables, size) sets, however the variables are related.
         in_sets = special.comb(np.arange(len(self._rows_by_activity)), n_selecting)

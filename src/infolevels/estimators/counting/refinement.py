@@ -1,4 +1,7 @@
-"""Counting by partition refinement: any number of states, any order, any weights, and gaps."""
+"""Counting by partition refinement: any number of states, any order, any weights, and gaps.
+
+The rows start as one cell, and each variable in turn splits every cell by its states.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,23 +11,23 @@ from functools import partial
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels import histograms, walks
 from infolevels._kernels.partition import RowLists, list_rows, new_partitions, refine
 from infolevels._kernels.subsets import binomials
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting.activity import Activity
-from infolevels.estimators.counting.formulas import Estimator
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula
 
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+# Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_SPLIT = 100e-9
 SECONDS_PER_VISITED_ROW = 2.5e-9
 SECONDS_PER_COPIED_ROW = 0.15e-9
 SECONDS_PER_LISTED_VALUE = 1e-9
 # Many states scatter the visits. Past this many rows they miss the cache, and cost up to 8 times.
 CACHED_ROWS, SCATTERING_STATES, MAX_SLOWDOWN = 100_000, 16, 8
-# What a split costs on top under each estimator that needs whole histograms.
+# What a split costs on top under each formula that needs whole histograms.
 SECONDS_PER_HISTOGRAM = {None: 0.0, histograms.CHAO_SHEN: 10e-6, histograms.NSB: 300e-6}
 # Equal rows are merged if that leaves at most this share of them.
 WORTH_MERGING = 0.9
@@ -33,30 +36,33 @@ NO_TARGET = -1
 
 
 class Refiner:
-    """Columns past the variables are the target, if `has_target`, and any that chains will name."""
-
-    def __init__(
-        self, rows: Rows, n_states: Ints, n_variables: int, has_target: bool, estimator: Estimator,
-        census: Activity,
-    ) -> None:  # fmt: skip
-        self.rows, self.n_variables, self.n_states = rows, n_variables, n_states
-        self.target = n_variables if has_target else NO_TARGET
-        self.terms = estimator.count_terms(rows.total)
-        self._merges = census.n_distinct <= WORTH_MERGING * len(rows.counts)
-        n_rows = census.n_distinct if self._merges else len(rows.counts)
-        visits = census.active_rows[:n_variables] * (census.distinct_share if self._merges else 1)
+    def __init__(self, table: CodedTable, formula: Formula) -> None:
+        rows, n_variables, n_states = table.rows, table.n_variables, table.n_states
+        self.rows, self.n_variables, self.n_states, activity = (
+            rows,
+            n_variables,
+            n_states,
+            table.activity,
+        )
+        self.target = n_variables if table.has_target else NO_TARGET
+        self.terms = formula.count_terms(rows.total)
+        self._merges = activity.n_distinct <= WORTH_MERGING * len(rows.counts)
+        n_rows = activity.n_distinct if self._merges else len(rows.counts)
+        visits = activity.active_rows[:n_variables] * (
+            activity.distinct_share if self._merges else 1
+        )
         scatter = np.minimum(n_states[:n_variables] / SCATTERING_STATES, 1)
         slowdown = np.minimum(1 + scatter * n_rows / CACHED_ROWS, MAX_SLOWDOWN)
         self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * slowdown * visits
-        self._split_seconds += SECONDS_PER_HISTOGRAM[estimator.method]
+        self._split_seconds += SECONDS_PER_HISTOGRAM[formula.method]
         self._copy_seconds = SECONDS_PER_COPIED_ROW * n_rows
         self.set_up_seconds = SECONDS_PER_LISTED_VALUE * rows.values.size
-        self.set_up_seconds += SECONDS_PER_VISITED_ROW * census.active_rows.sum()
-        self._built: list[RowLists] = []  # Shared with copies for other estimators.
+        self.set_up_seconds += SECONDS_PER_VISITED_ROW * activity.active_rows.sum()
+        self._built: list[RowLists] = []  # Shared with copies for other formulas.
 
-    def with_estimator(self, estimator: Estimator) -> "Refiner":
+    def with_formula(self, formula: Formula) -> "Refiner":
         other = copy(self)
-        other.terms = estimator.count_terms(self.rows.total)
+        other.terms = formula.count_terms(self.rows.total)
         return other
 
     def with_rows(self, rows: Rows) -> "Refiner":
@@ -99,6 +105,7 @@ class Refiner:
         return runner.sum(f"Order {order}", task, self.entropy_workload(order))
 
     def gain_workload(self, order: int) -> Workload:
+        """For `mean_gains`, which adds each variable to each context of each focus."""
         n_foci, n_others, n_context = self._gain_shape(order)
         n_steps = n_foci * math.comb(n_others, n_context) * n_others
         leaves = (n_others - n_context) / (2 if self.target == NO_TARGET else 1)
@@ -125,7 +132,7 @@ class Refiner:
         return partial(walks.chain_gains, self._lists, self.terms)
 
     def _gain_shape(self, order: int) -> tuple[int, int, int]:
-        """How many variables take the focus, how many others each has, and the context's size."""
+        """For I(focus; other | context): the numbers of foci, of others, and in a context."""
         n = self.n_variables
         return (n, n - 1, order - 2) if self.target == NO_TARGET else (1, n, order - 1)
 

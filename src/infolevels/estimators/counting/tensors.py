@@ -15,13 +15,12 @@ import torch
 from torch import Tensor
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, subsets_at
-from infolevels.data.rows import Rows
-from infolevels.estimators.counting.activity import Activity
-from infolevels.estimators.counting.formulas import Estimator
-from infolevels.estimators.counting.moments import Count, Counted, SubsetCounter
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula
+from infolevels.estimators.counting.moments import Count, Counted, MomentCounter
 
 # An order that needs more stays on the CPU.
 MAX_ORDER, MAX_CELLS, MAX_STORED_BYTES = 8, 2**13, 2**32
@@ -34,33 +33,32 @@ SECONDS_PER_CELL, SECONDS_PER_PRODUCT = 0.8e-9, 0.25e-12
 _DEVICE_IS_FREE = threading.Lock()
 
 
-class TensorCounter(SubsetCounter):
+class TensorCounter(MomentCounter):
     """A step is a prefix: all of a subset's variables but the lowest."""
 
-    def __init__(
-        self, rows: Rows, n_states: Ints, has_target: bool, estimator: Estimator, census: Activity,
-        device: str,
-    ) -> None:  # fmt: skip
-        super().__init__(rows, n_states, has_target, estimator, census.active_rows)
+    def __init__(self, table: CodedTable, formula: Formula, device: str) -> None:
+        super().__init__(table, formula)
         self._device, self._n_items = device, max(int(self._n_states.max()) - 1, 1)
 
     def workload(self, order: int) -> Workload | None:
-        n, n_items, total = len(self._order), self._n_items, self._rows.total
-        n_cells = self._n_classes * (n_items + 1) ** order
+        n, n_items, total = len(self._variables), self._n_items, self.table.rows.total
+        n_cells = self.table.n_classes * (n_items + 1) ** order
         n_moments = sum(math.comb(n, size) * n_items**size for size in range(order))
-        stored = 4 * self._n_classes * n_moments + total * (n * self._rows.values.itemsize + 16)
+        stored = 4 * self.table.n_classes * n_moments + total * (
+            n * self.table.rows.values.itemsize + 16
+        )
         if order > MAX_ORDER or n_cells > MAX_CELLS or stored > MAX_STORED_BYTES:
             return None
         each = SECONDS_PER_CELL * n_cells + SECONDS_PER_PRODUCT * total * n_items**order
         return Workload(math.comb(n - 1, order - 1), each * math.comb(n, order))
 
     def _counter(self, top_order: int, runner: Runner) -> Count:
-        values, counts = self._rows.values, self._rows.counts
-        by_class = np.argsort(values[-1] * self._has_target, kind="stable")
-        codes = values[self._order].take(np.repeat(by_class, counts[by_class]), axis=1)
-        terms = self._estimator.entropy_terms(self._rows.total)
+        values, counts = self.table.rows.values, self.table.rows.counts
+        by_class = np.argsort(values[-1] * self.table.has_target, kind="stable")
+        codes = values[self._variables].take(np.repeat(by_class, counts[by_class]), axis=1)
+        terms = self.formula.entropy_terms(self.table.rows.total)
         table = _DeviceTable(
-            codes, self._class_masses(), self._n_items, terms, self._has_target, top_order,
+            codes, self._class_masses(), self._n_items, terms, self.table.has_target, top_order,
             self._device,
         )  # fmt: skip
         return table.count

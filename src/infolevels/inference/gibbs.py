@@ -6,6 +6,9 @@ pairwise model is equally likely to be each table that has them. So the Gibbs sa
 the table, and a spring keeps each count within a few rows of its own. The fit only has to centre
 the spring, and slow mixing costs power but cannot give a false alarm.
 
+An *item* is a column's state other than 0. The `_model` has a coupling for each pair of items and a
+field for each, and `_pull` is the model plus the spring's force.
+
 With a target only the target is redrawn, which makes the model a logistic one with main effects.
 """
 
@@ -31,20 +34,20 @@ ROWS_AT_ONCE = 16_384
 EVERY_CELL = np.zeros((0, 0), np.bool_)
 
 
-class PairwiseChain:
+class GibbsSampler:
     """One Markov chain over tables. `codes[column, row]` may have gaps, which draws keep."""
 
     def __init__(self, codes: Ints, n_states: Ints, has_target: bool) -> None:
         self._gaps: Flags = np.ascontiguousarray(codes.T == GAP)
         self._has_gaps = bool(self._gaps.any())
-        # State 0 has no item, and its counts are held only through all the others'. That is loose
-        # if they are many, so such columns get an empty state 0.
-        lifts = (n_states > 2) & (np.count_nonzero(codes, axis=1) > codes.shape[1] / 2)
-        self._lifts = lifts.astype(
+        # The spring holds the counts of every state but 0, and those of state 0 only through them.
+        # That is too loose if state 0 is a minority, so such columns' codes are moved up by one.
+        is_moved = (n_states > 2) & (np.count_nonzero(codes, axis=1) > codes.shape[1] / 2)
+        self._code_offsets = is_moved.astype(
             np.promote_types(codes.dtype, np.min_scalar_type(-1 - n_states.max()))
         )
-        self._table = np.ascontiguousarray(codes.T.clip(0) + self._lifts)
-        n_states = n_states + lifts
+        self._table = np.ascontiguousarray(codes.T.clip(0) + self._code_offsets)
+        n_states = n_states + is_moved
         self._n_states, self._first_item = n_states, np.cumsum([0, *(n_states - 1)])
         self._first_free = len(codes) - 1 if has_target else 0
         # A change moves one count for each item in its row. A stiffer spring would stop most.
@@ -70,7 +73,7 @@ class PairwiseChain:
         self._centre(settling, self._first_free, rng)
         self._table, self._pull = observed, self._model
 
-    def fork(self) -> "PairwiseChain":
+    def fork(self) -> "GibbsSampler":
         other = copy(self)
         other._table, other._pull = self._table.copy(), self._pull.copy()
         return other
@@ -78,7 +81,7 @@ class PairwiseChain:
     def draw(self, n_sweeps: int, rng: np.random.Generator) -> Ints:
         for _ in range(n_sweeps):
             self._sweep(self._table, self._first_free, rng)
-        table = self._table - self._lifts
+        table = self._table - self._code_offsets
         return _by_column(np.where(self._gaps, GAP, table) if self._has_gaps else table)
 
     def _centre(self, steps: Floats, first_free: int, rng: np.random.Generator) -> None:

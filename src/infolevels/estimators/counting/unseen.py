@@ -1,4 +1,4 @@
-"""How much entropy estimators miss: a Gaussian's, and that of patterns too rare to be seen.
+"""How much entropy is hidden in patterns too rare to be seen.
 
 Rows whose pattern has expected count z hide E1(2z) nats each. A share exp(-z) of them is seen once,
 z·exp(-z) twice and z²/2·exp(-z) three times. So the rows seen once tell how much is hidden, given
@@ -62,13 +62,6 @@ def hidden_per_singleton_if_independent(
     expected_counts = np.exp(log_total - grid)
     hidden = by_size[1:] @ special.exp1(2 * expected_counts)
     return hidden / np.maximum(by_size[1:] @ np.exp(-expected_counts), 1e-300)
-
-
-def residual_bias(n_rows: Floats | int, n_given: Ints | int) -> Floats:
-    """What half the log of a Gaussian's residual variance is off by. NaN with too few rows."""
-    freedom = np.asarray(n_rows - 1.0 - n_given)
-    halves = np.where(freedom > 0, freedom / 2, np.nan)
-    return 0.5 * (special.digamma(halves) - np.log(np.maximum(n_rows, 1) / 2))
 
 
 def _with_column(surprisals: Floats, masses: Floats) -> Floats:

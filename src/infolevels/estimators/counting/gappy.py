@@ -3,16 +3,17 @@
 import math
 from functools import partial
 
-from infolevels._core.arrays import Floats, Ints
-from infolevels._core.parallel import Runner
+from infolevels._core.arrays import Floats
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials
 from infolevels._kernels.tables import sum_table_gains
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
-from infolevels.estimators.counting.formulas import Estimator
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula
 
-# Seconds on one core. They steer choices only, and are fixed so that results can be repeated.
+# Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_ROW = 1.2e-9
 SECONDS_PER_CELL = 2e-9
 SECONDS_PER_TABLE = 30e-9
@@ -20,11 +21,10 @@ MAX_CELLS = 2**20
 
 
 class TableCounter:
-    def __init__(self, rows: Rows, n_states: Ints, has_target: bool, estimator: Estimator) -> None:
-        self._n_states, self._has_target, self._n_rows = n_states, has_target, len(rows.counts)
-        self._n_variables = len(n_states) - has_target
-        self._n_classes = int(n_states[-1]) if has_target else 1
-        self._terms = estimator.count_terms(rows.total)
+    def __init__(self, table: CodedTable, formula: Formula) -> None:
+        self._n_states, self._has_target = table.n_states, table.has_target
+        self._n_variables, self._n_classes = table.n_variables, table.n_classes
+        self._n_rows, self._terms = len(table.rows.counts), formula.count_terms(table.rows.total)
         self._workloads: dict[int, Workload | None] = {}
 
     def workload(self, order: int) -> Workload | None:

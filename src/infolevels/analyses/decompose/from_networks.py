@@ -1,21 +1,20 @@
 """The masked estimator's result, as the same profile that counting gives."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 from scipy import special
 
-from infolevels._core.options import Unit, per_nat
+from infolevels._core.errors import InputError
+from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.headline import neural_headline
-from infolevels.analyses.decompose.profile import Profile
+from infolevels.analyses.decompose.profile import Profile, profile_settings
 from infolevels.analyses.decompose.tables import estimate_tables
-from infolevels.data.dataset import Dataset
 from infolevels.data.usage import column_usage
 from infolevels.estimators.identities import first_order, local_differences
+from infolevels.inference.design import null_choice
 from infolevels.inference.holdout import FITTING, SCORING, STOPPING
+from infolevels.neural.keywords import NetworkOptions
 from infolevels.neural.masked import Estimate, estimate_gains
-from infolevels.neural.options import Options
+from infolevels.neural.options import Options, as_options
 from infolevels.neural.reports import learning_curve, training_notes
 
 LOWER_BOUND = (
@@ -28,31 +27,29 @@ HELD_OUT = {
     "rows": "at random",
     "groups": "by whole groups",
     "stretches": "in stretches, since neighbouring rows are alike. If they are merely sorted, "
-    "shuffling them will find more",
+    'null="permute" (--null permute) will find more',
     "copies": "with the copies of a row kept together",
 }
 
 
-def neural_profile(
-    dataset: Dataset,
-    max_order: int | None,
-    options: Options,
-    unit: Unit,
-    settings: Mapping[str, Any],
+def profile_from_networks(
+    analysis: Analysis, max_order: int | None, keywords: NetworkOptions
 ) -> Profile:
-    estimate, scale = estimate_gains(dataset, max_order, options), per_nat(unit)
+    _refuse_options_of_counting(analysis)
+    dataset, scale, options = analysis.dataset, analysis.scale, as_options(keywords)
+    wanted = None if max_order is None else analysis.highest_order(max_order)
+    estimate = estimate_gains(dataset, wanted, options, null_choice(analysis.options["null"]))
     data, scores = estimate.data, estimate.scores
     errors = local_differences(scores.errors, data.n_sources, data.has_target)
     top = first_order(data.has_target) + errors.shape[1] - 1
-    orders, shares, entropies = estimate_tables(
+    tables = estimate_tables(
+        analysis,
         scores.by_variable,
         np.linalg.norm(errors, axis=0),
-        names=dataset.names,
         base_entropy=data.base_entropy,
-        has_target=data.has_target,
         top=top,
-        scale=scale,
     )
+    orders = tables.orders
     margin = special.stdtrit(scores.n_units - 1, 0.975) * orders["sampling_error"]
     orders = orders.assign(
         low=orders["local_difference"] - margin,
@@ -68,21 +65,20 @@ def neural_profile(
         for column in dataset.columns_and_target
     }
     notes = _notes(estimate, options)
-    if top < (max_order or data.n_sources):
+    if top < (wanted or data.n_sources):
         notes.append(
             f"Stopped at order {top} to save time. Raise time_limit (--time-limit) to go on."
         )
     return Profile(
-        _orders=orders,
-        _shares=shares,
-        _entropies=entropies,
-        _headline=neural_headline(orders, shares),
+        _tables=tables._replace(orders=orders),
+        _headline=neural_headline(orders, tables.shares),
         _usage=column_usage(dataset, treatments),
         n_rows=len(data.values),
-        target=None if dataset.target is None else dataset.target.name,
-        unit=unit,
+        target=dataset.target_name,
+        unit=analysis.options["unit"],
         settings={
-            **settings,
+            **analysis.settings("neural", keywords["rng"]),
+            **profile_settings(analysis, max_order),
             "likelihood": "flow" if options.flow else "gaussian",
             "effort": options.effort,
             "time_limit": options.seconds,
@@ -94,6 +90,24 @@ def neural_profile(
         notes=tuple(notes),
         _learning_curve=learning_curve(estimate.records),
     )
+
+
+def _refuse_options_of_counting(analysis: Analysis) -> None:
+    """`null` may still say whether the rows are in time order, and so how to hold some out."""
+    options = analysis.options
+    is_given = {
+        "bins": options["bins"] is not None,
+        "exact": analysis.exact,
+        "exhaustive": options["exhaustive"],
+        "n_resamples": analysis.n_resamples,
+        "given": options["given"] is not None,
+        "null": null_choice(options["null"]) in ("trials", "custom"),
+    }
+    if name := next(filter(is_given.get, is_given), None):
+        raise InputError(
+            f"{name} is for counting, and networks are scored on held-out samples and sampled "
+            "subsets. Leave out either that or the estimator."
+        )
 
 
 def _notes(estimate: Estimate, options: Options) -> list[str]:

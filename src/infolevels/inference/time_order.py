@@ -24,35 +24,36 @@ LEAST_ECHO, ECHO_OVER_USUAL = 0.1, 9
 
 
 @dataclass(frozen=True)
-class SerialOrder:
-    strata: Ints  # Numbers the runs of rows that agree on every label that the table is sorted by.
+class TimeOrder:
+    runs: Ints  # Numbers the runs of rows that agree on every label that the table is sorted by.
     memory: float  # The longest integrated autocorrelation time within them, in rows.
 
 
-def serial_order(dataset: Dataset, *, beyond_design: bool = False) -> SerialOrder | None:
+def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOrder | None:
     """None if neighbouring rows are no more alike than sorting the table would make them.
 
-    `beyond_design` is for tests. It disregards whatever the columns inherit from the order of the
-    target and the covariate, such as blocks of one condition. But it counts distant repeats, and
-    trends with no sort key in sight, since two columns that drift agree by chance.
+    For tests, whatever the columns inherit from the order of the target and the covariate, such as
+    blocks of one condition, does not count. Distant repeats do, and so do trends with no sort key
+    in sight, since two columns that drift agree by chance. `for_prediction` it is the other way
+    round: what matters is whether a held-out row's neighbours give it away.
     """
     columns, n_rows = dataset.columns_and_target, len(dataset.counts)
     given = [] if dataset.given is None else [dataset.given]
-    strata = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
-    keys = [c for c in columns if c.is_measurement and _is_monotone(c, strata)]
-    classes, degree = strata, 0 if beyond_design else TREND_DEGREE
+    runs = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
+    keys = [c for c in columns if c.is_measurement and _is_monotone(c, runs)]
+    classes, degree = runs, TREND_DEGREE if for_prediction else 0
     if keys:
         most = min(MAX_KEYED_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
         degree = max(TREND_DEGREE, min(int(n_rows**0.5), most))
-    if beyond_design:
+    if not for_prediction:
         columns, design = list(dataset.columns), [*given, *columns[len(dataset.columns) :]]
         labels = [column.codes for column in design if not column.is_measurement]
-        classes = joint_codes([strata, *labels])
-    if strata[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.
+        classes = joint_codes([runs, *labels])
+    if runs[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.
         return None
-    trends = np.linalg.qr(np.polynomial.legendre.legvander(2 * places(strata) - 1, degree))[0]
+    trends = np.linalg.qr(np.polynomial.legendre.legvander(2 * places(runs) - 1, degree))[0]
     # Taking out the means of many short runs makes neighbours unlike.
-    two_sided = strata[-1] < n_rows**0.5 / 2
+    two_sided = runs[-1] < n_rows**0.5 / 2
 
     threshold, memories = -special.ndtri(FALSE_ALARM_RATE / (8 * len(columns))), []
     echoes: list[Floats] = []
@@ -66,7 +67,7 @@ def serial_order(dataset: Dataset, *, beyond_design: bool = False) -> SerialOrde
             continue
         products = np.array([_lagged_products(values), _lagged_products(residuals)])
         pooled += products
-        if beyond_design and len(echoes) < MAX_ECHO_COLUMNS and _is_busy(residuals):
+        if not for_prediction and len(echoes) < MAX_ECHO_COLUMNS and _has_many_events(residuals):
             sums = lagged_sums(residuals[:MAX_ECHO_ROWS])
             echoes.append(sums[1:] / max(sums[0], 1e-9))
         if (score := _score(products, two_sided)) > threshold:
@@ -80,16 +81,16 @@ def serial_order(dataset: Dataset, *, beyond_design: bool = False) -> SerialOrde
         usual = np.median(np.abs(echo[: len(echo) // 2]))
         if echo.max() > max(LEAST_ECHO, ECHO_OVER_USUAL * usual):
             memories.append(1.0 + echo.argmax())
-    return SerialOrder(strata, max(memories)) if memories else None
+    return TimeOrder(runs, max(memories)) if memories else None
 
 
-def places(strata: Ints) -> Floats:
-    """How far through its stratum each row is, from 0 to 1."""
-    positions = np.arange(len(strata)) - np.searchsorted(strata, strata)
-    return (positions + 0.5) / np.bincount(strata)[strata]
+def places(runs: Ints) -> Floats:
+    """How far through its run each row is, from 0 to 1."""
+    positions = np.arange(len(runs)) - np.searchsorted(runs, runs)
+    return (positions + 0.5) / np.bincount(runs)[runs]
 
 
-def _is_busy(values: Floats) -> bool:
+def _has_many_events(values: Floats) -> bool:
     """A few rare events would seem to repeat at some lag or other."""
     return bool((values @ values) ** 2 > MIN_EVENTS * np.sum(values**4))
 
@@ -111,9 +112,9 @@ def _splits_runs(column: Column, starts: Flags) -> bool:
     return len(np.unique(runs)) == len(runs)
 
 
-def _is_monotone(column: Column, strata: Ints) -> bool:
+def _is_monotone(column: Column, runs: Ints) -> bool:
     present = column.codes != GAP
-    steps = np.diff(ranks(column)[present])[np.diff(strata[present]) == 0]
+    steps = np.diff(ranks(column)[present])[np.diff(runs[present]) == 0]
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 

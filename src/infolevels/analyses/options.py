@@ -1,0 +1,95 @@
+"""The keyword options of the analyses of a table, each with its default and its help."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias, TypedDict
+
+import numpy as np
+
+from infolevels._core.keywords import CheckpointOption, DeviceOption, Option, RunOptions, SeedOption
+from infolevels.data.binning import Bins
+
+NullFunction: TypeAlias = Callable[[Any, np.random.Generator], object]
+
+
+class _DataOptions(TypedDict, total=False):
+    estimator: Annotated[
+        str,
+        Option(
+            "auto",
+            '"auto" counts with the "tapered" estimator, bins continuous columns, and withholds '
+            'what the rows cannot support. Naming one gives every number: "plugin", '
+            '"miller-madow", "grassberger", "tapered", "chao-shen" or "nsb" to count, and '
+            '"gaussian" or "copula" for covariances.',
+        ),
+    ]
+    exact: Annotated[
+        bool,
+        Option(False, "The rows, with their weights, are the whole distribution and not a sample."),
+    ]
+    weights: Annotated[
+        object,
+        Option(
+            None,
+            "A column's name, or a vector: how often each row occurs, or if `exact`, its "
+            "probability.",
+        ),
+    ]
+    groups: Annotated[
+        object,
+        Option(
+            None,
+            "A column's name, or a vector: each row's trial or subject. Resamples keep groups "
+            'whole. By default they come from an index level named "group", if there is one.',
+        ),
+    ]
+    null: Annotated[
+        str | NullFunction,
+        Option(
+            "auto",
+            'What tests are against. "permute" treats rows as independent, and "shift" as series '
+            'in time; "auto" is "shift" for groups or rows in time order. "trials" swaps whole '
+            "trials, and so keeps any locking to the stimulus. Or a function `(data, rng)` that "
+            "returns a surrogate table.",
+        ),
+    ]
+    bins: Annotated[
+        Bins,
+        Option(None, "How many quantile bins continuous columns get: a number, or one by name."),
+    ]
+    discrete: Annotated[
+        object, Option((), "Names of columns to treat as labels, whatever they look like.")
+    ]
+    continuous: Annotated[
+        object, Option((), "Names of columns to treat as measurements, whatever they look like.")
+    ]
+    n_resamples: Annotated[
+        int | None,
+        Option(None, "How many resamples to draw, or 0 for none. The default is described above."),
+    ]
+
+
+class TableOptions(_DataOptions, SeedOption, RunOptions, total=False):
+    """For every analysis of a table."""
+
+
+class SubsetOptions(TableOptions, CheckpointOption, DeviceOption, total=False):
+    """For those that go through many subsets."""
+
+
+class MeanOptions(SubsetOptions, total=False):
+    """For those that average over the subsets."""
+
+    given: Annotated[
+        object,
+        Option(
+            None, "A column's name, or a vector: a discrete stimulus or covariate to condition on."
+        ),
+    ]
+    exhaustive: Annotated[
+        bool | None,
+        Option(
+            None,
+            "True counts every subset and False samples them. By default, orders that have too "
+            "many subsets are sampled.",
+        ),
+    ]

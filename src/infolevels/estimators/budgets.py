@@ -1,0 +1,229 @@
+"""Every limit on work that can change a result: which subsets, how many surrogates, which tests.
+
+Work is stated in subsets and rows. Each subset is *charged* a number of rows, by a fixed rule that
+looks only at the table, and a budget is a total of such charges. These rules are part of the
+method. They are not timings, and must not follow the kernels' speed: a change here changes users'
+seeded results, while the kernels' own cost models only choose kernels and chunks.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from infolevels.data.rows import Rows
+
+# The subsets of a profile or a plain measure.
+EVERY_SUBSET = 10**10  # Orders past this are sampled.
+SAMPLED_SUBSETS = 4 * 10**9
+MIN_ROUNDS, MAX_CHAINS = 10, 100_000
+MAX_SAMPLED_GAINS = 4_000_000  # Chains × orders, which are held in memory.
+MAX_LISTED_GAINS = 2_000_000  # Likewise, for one order of an estimator that has no kernel.
+MIN_DEFAULT_ORDER = 3
+# Even if the user asks for every subset, more than these are refused.
+MAX_SUBSETS, MAX_CHARGE = 10**12, 10**15
+
+# These formulas integrate or iterate for each subset, however few its rows.
+BASE_CHARGES = {"chao-shen": 5000, "nsb": 150_000}
+
+# The chains that probe which orders the rows resolve.
+PROBE, MAX_PROBE_CHAINS = 4 * 10**6, 1024
+
+# The subsets of one resample: this many rows, or so many for each cell of the table if more.
+RESAMPLE, RESAMPLE_PER_CELL = 2.5e6, 3
+MAX_RESAMPLE_CHAINS = 2000
+# One surrogate has all the table's own subsets, to compare with, unless that is more than this.
+SURROGATE_IN_FULL = 2 * EVERY_SUBSET
+# Making a resample is charged for each cell of the table, and for each value of the covariate.
+CELL_CHARGE, STRATUM_CHARGE = 5, 150_000
+
+# The surrogates of one test. The fewest can give p = 0.025, and the most p = 0.005.
+SURROGATES, MIN_SURROGATES, MAX_SURROGATES = 5 * 10**9, 39, 199
+# The splits of one interval. There are a quarter as many as surrogates, within these limits.
+MIN_SPLITS, MAX_SPLITS = 20, 250
+LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
+
+# The test beyond pairs. A *sweep* of its Gibbs sampler redraws each cell once.
+PAIRWISE_FIT, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 2 * 10**9, 10, 200
+MAX_SWEEPS_BETWEEN_DRAWS, SWEEP_STRATUM_CHARGE = 5, 15_000
+PAIRWISE_TEST = 7.5e10  # Unless n_resamples is given, a larger test is left out.
+MAX_PAIRWISE_PARAMETERS = 10**7
+
+# A scan.
+SCAN_SURROGATES, SEARCH_CHARGE = 3 * 10**9, 10**6
+SCAN_TEST = 1.2e11  # Unless n_resamples is given, no surrogates are searched past this.
+BEAM_SEEDS = 10**9  # A beam search starts from the largest size that can be listed within this.
+G_TEST_SPLITS = 64
+
+# A tree of variables. Unless max_order is given, it scans each order from 4 that fits the budget.
+TREE_SCAN, MAX_DEFAULT_TREE_ORDER = 2.5e9, 5
+TREE_SURROGATES, TREE_HALVES = 19, 50
+
+# The splits of connected information, times the joint states of its model.
+CONNECTED_STATES, MIN_CONNECTED_SPLITS, MAX_CONNECTED_SPLITS = 2**14, 2, 24
+
+
+@dataclass(frozen=True, kw_only=True)
+class Charges:
+    """The rows charged for one subset, if the estimator reads every row of each of its columns."""
+
+    n_variables: int
+    n_rows: int
+    has_target: bool
+    has_gaps: bool
+    n_strata: int = 1
+    base: int = 10_000  # For each subset and stratum, however few its rows.
+
+    def lone_subset(self, order: int) -> float:
+        """For one that shares no work with smaller subsets."""
+        return self.n_strata * self.base + self.n_rows * (order + self.has_target)
+
+    def subset(self, order: int) -> float:
+        """For one of all the subsets up to some order."""
+        if not self.has_gaps:
+            return self.lone_subset(order)
+        n_gains = self._n_gains(order)
+        if n_gains * self.n_subsets(order) > MAX_LISTED_GAINS:
+            return math.inf
+        return n_gains * self.chain(order + self.has_target)
+
+    def chain(self, length: int) -> float:
+        """For a chain of this many columns, each of whose steps takes four entropies."""
+        return 4 * length * self.lone_subset(length)
+
+    def scored_subset(self, order: int, *, has_bound: bool, is_fitted: bool) -> float:
+        """In a scan. Its score may have a bound from entropies, and may need a model fitted."""
+        return 3 * (order + self.has_target) * self.lone_subset(order)
+
+    def extreme_size(self, size: int) -> float:
+        """For every subset that has, or lacks, at most one variable."""
+        return self.n_subsets(size) * self.lone_subset(size)
+
+    def up_to(self, top: int) -> float:
+        """For every subset of every order up to this one."""
+        return sum(self.n_subsets(order) * self.subset(order) for order in range(1, top + 1))
+
+    def n_subsets(self, order: int) -> float:
+        return float(min(math.comb(self.n_variables, order), 10**100))
+
+    def _n_gains(self, order: int) -> int:
+        """In one subset. Among gaps, each needs its own entropies."""
+        return order if self.has_target else math.comb(order, 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountCharges(Charges):
+    """Counts need only the distinct rows outside a variable's commonest state: its *active* rows.
+
+    A complete table of few states needs less still, since lower orders give most of its cells.
+    """
+
+    n_states: float  # the mean over the variables
+    n_classes: int  # the target's states, or 1
+    active_rows: float  # the mean over the variables
+    active_weight: float  # the same, with each repeat of a row counted
+    is_dense: bool  # no gaps, modest weights, and an entropy that is a sum over cells
+    base: int = 50
+
+    def lone_subset(self, order: int) -> float:
+        return (1 + self.has_target) * (self.n_strata * self.base + 2 * self.active_rows)
+
+    def subset(self, order: int) -> float:
+        if self.has_gaps:
+            n_gains = self._n_gains(order)
+            by_rows = 2 * n_gains * self.lone_subset(order)
+            return min(by_rows, self.n_rows / 2 + 2 * n_gains * (self.base + self._cells(order)))
+        if not self.is_dense:
+            return self.lone_subset(order)
+        # 1,000 rows count as one for each pattern of the other variables' rarer states.
+        n_patterns = max(self.n_states - 1, 1) ** min(order - 1, 40)
+        by_cells = self._cells(order) + n_patterns * self.active_weight / 1000
+        return min(self.lone_subset(order), by_cells)
+
+    def chain(self, length: int) -> float:
+        by_cells = self.n_rows + 4 * self._cells(length - self.has_target) + length * self.base
+        return min(self.chain_by_rows(length), by_cells if self.is_dense else math.inf)
+
+    def chain_by_rows(self, length: int) -> float:
+        return 3 * length * (self.n_strata * self.base + self.active_rows)
+
+    def scored_subset(self, order: int, *, has_bound: bool, is_fitted: bool) -> float:
+        n_columns, n_cells = order + self.has_target, self._cells(order)
+        charge = 5 * self.base + self.n_rows + n_columns**2 * n_cells
+        if has_bound and self.is_dense:
+            charge = min(charge, self.subset(order))
+        if not is_fitted:
+            return charge
+        # The bound rules out most small tables, and from 250 cells on hardly any.
+        return charge + self.base * n_columns * n_cells * min(1, n_cells / 250) ** 4
+
+    def _cells(self, order: int) -> float:
+        return self.n_strata * self.n_classes * self.n_states ** min(order, 40)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CovarianceCharges(Charges):
+    """Without gaps, one covariance matrix stands for all the rows."""
+
+    base: int = 75
+
+    def lone_subset(self, order: int) -> float:
+        n_columns = order + self.has_target
+        return self.n_strata * self.base * n_columns**2 + 5 * n_columns * self._rows_read
+
+    def subset(self, order: int) -> float:
+        return super().subset(order) if self.has_gaps else 4 * self.n_strata
+
+    def chain(self, length: int) -> float:
+        by_matrix = self.n_strata * length * (40 + length**2 / 24)
+        return by_matrix + self._rows_read * length * (2 + length / 8)
+
+    def scored_subset(self, order: int, *, has_bound: bool, is_fitted: bool) -> float:
+        return self.lone_subset(order)
+
+    def extreme_size(self, size: int) -> float:
+        return self.lone_subset(size)  # One inverse gives them all.
+
+    @property
+    def _rows_read(self) -> int:
+        return self.n_rows if self.has_gaps else 0
+
+
+def n_probe_chains(charges: CountCharges) -> int:
+    """In whole rounds, since one column can hold all the bias."""
+    each = replace(charges, base=CountCharges.base).chain_by_rows(2)
+    n = charges.n_variables
+    return n * max(1, int(min(PROBE / each, MAX_PROBE_CHAINS) / n))
+
+
+def resample_charge(rows: Rows) -> float:
+    """For making one resample, before any statistic is computed on it."""
+    n_rows = rows.total if rows.can_expand else len(rows.counts)
+    return CELL_CHARGE * n_rows * len(rows.values) + STRATUM_CHARGE * len(rows.by_stratum())
+
+
+def sweep_charge(n_rows: int, n_columns: int, n_states: int, n_active: float) -> float:
+    """To redraw some columns with so many rarer states, in rows with so many active variables."""
+    return n_rows * (3 * (n_columns + n_states) + n_active * (n_states + 3) / 4)
+
+
+def fitting_charge(n_parameters: int, n_strata: int) -> float:
+    """What updating the pairwise model adds to a sweep."""
+    return 6 * n_parameters + STRATUM_CHARGE * n_strata
+
+
+def how_many(budget: float, charge: float, fewest: int, most: int) -> int:
+    return int(np.clip(budget / charge, fewest, most))
+
+
+def n_surrogates(charge: float, budget: float = SURROGATES) -> int:
+    return how_many(budget, charge, MIN_SURROGATES, MAX_SURROGATES)
+
+
+def n_connected_splits(n_states: int) -> int:
+    return how_many(CONNECTED_STATES, n_states, MIN_CONNECTED_SPLITS, MAX_CONNECTED_SPLITS)
+
+
+def n_splits(n_surrogates: int, charge: float) -> int:
+    fewest = MIN_LARGE_SPLITS if charge > LARGE_RESAMPLE else MIN_SPLITS
+    return how_many(n_surrogates, 4, fewest, MAX_SPLITS)

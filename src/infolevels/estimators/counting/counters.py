@@ -1,0 +1,139 @@
+"""The ways of counting one table, and which of them is quickest for each order."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from infolevels._core.arrays import Floats
+from infolevels._core.lazy import lazy
+from infolevels._core.runner import Runner
+from infolevels._core.workload import summed_seconds
+from infolevels.data.rows import Rows
+from infolevels.estimators.counting.chains import ChainCounter
+from infolevels.estimators.counting.coded_table import CodedTable
+from infolevels.estimators.counting.formulas import Formula, can_tabulate
+from infolevels.estimators.counting.gappy import TableCounter
+from infolevels.estimators.counting.lattice import lattice_seconds, lattice_sums
+from infolevels.estimators.counting.moments import MomentCounter
+from infolevels.estimators.counting.packed import PackedCounter
+from infolevels.estimators.counting.refinement import Refiner
+from infolevels.estimators.identities import first_order
+
+
+class Counters:
+    """Each is set up when first wanted. Those of a resample follow the `original` table's plans."""
+
+    def __init__(
+        self,
+        table: CodedTable,
+        formula: Formula,
+        device: str | None = None,
+        original: "Counters | None" = None,
+    ) -> None:
+        self.table, self.formula, self.device, self._original = table, formula, device, original
+        self._choices: dict[int, tuple[list[str], float]] = {}
+
+    def for_resample(self, rows: Rows) -> "Counters":
+        return Counters(self.table.with_rows(rows), self.formula, original=self._original or self)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether the counters apply that look each cell's count up in one table of terms."""
+        is_sum = self.formula.method is None
+        return is_sum and not self.table.has_gaps and can_tabulate(self.table.rows)
+
+    @lazy
+    def refiner(self) -> Refiner:
+        if self._original is not None:
+            return self._original.refiner.with_rows(self.table.rows)
+        return Refiner(self.table, self.formula)
+
+    @lazy
+    def chains(self) -> ChainCounter:
+        if self._original is not None:
+            return self._original.chains.with_refiner(self.refiner)
+        return ChainCounter(self.refiner, self.table.has_gaps)
+
+    @lazy
+    def packed(self) -> PackedCounter:
+        if self._original is not None:
+            return self._original.packed.with_rows(self.table.rows)
+        return PackedCounter(self.table, self.formula)
+
+    @lazy
+    def tensors(self) -> MomentCounter:
+        from infolevels.estimators.counting.tensors import TensorCounter
+
+        assert self.device is not None
+        return TensorCounter(self.table, self.formula, self.device)
+
+    @lazy
+    def _tables(self) -> TableCounter:
+        if self._original is not None:
+            return self._original._tables
+        return TableCounter(self.table, self.formula)
+
+    def choose(self, top: int) -> tuple[list[str], float]:
+        """A kernel for each order from 1 to `top`, and the seconds that they should take."""
+        kernels, seconds = (self._original or self)._quickest(top)
+        return self._moved_to_device(kernels), seconds
+
+    def entropy_sums(self, kernels: Sequence[str], runner: Runner) -> list[Floats]:
+        """By order from 1, as `Estimator.entropy_sums`. There must be no gaps."""
+        sums: list[Floats] = []
+        if top := kernels.count("packed"):
+            sums += self.packed.entropy_sums(top, runner)
+        elif top := kernels.count("tensors"):
+            sums += self.tensors.entropy_sums(top, runner)
+        elif top := kernels.count("lattice"):
+            sums += list(lattice_sums(self.table, self.formula, top, runner))
+        higher = range(top + 1, len(kernels) + 1)
+        return sums + [self.refiner.entropy_sums(order, runner) for order in higher]
+
+    def gains_among_gaps(self, kernels: Sequence[str], runner: Runner) -> Floats:
+        """Means by [variable, order]."""
+        return np.transpose(
+            [
+                self._tables.mean_gains(self.table.rows, order, runner)
+                if kernels[order - 1] == "tables"
+                else self.refiner.mean_gains(order, runner)
+                for order in range(first_order(self.table.has_target), len(kernels) + 1)
+            ]
+        )
+
+    def _quickest(self, top: int) -> tuple[list[str], float]:
+        """Refinement can count any order by itself. The others count all the orders up to one."""
+        if top not in self._choices:
+            kernels, seconds = list[str](), 0.0
+            for order in range(1, top + 1):
+                kernels, seconds = [*kernels, "refinement"], seconds + self._refining(order)
+                for kernel, shared in self._up_to(order).items():
+                    if shared < seconds:
+                        kernels, seconds = [kernel] * order, shared
+            self._choices[top] = kernels, seconds
+        return self._choices[top]
+
+    def _refining(self, order: int) -> float:
+        if not self.table.has_gaps:
+            return self.refiner.entropy_workload(order).seconds
+        has_gains = order >= first_order(self.table.has_target)
+        return self.refiner.gain_workload(order).seconds if has_gains else 0.0
+
+    def _up_to(self, order: int) -> dict[str, float]:
+        if self.is_dense:
+            return {"packed": self.packed.seconds(order), "lattice": lattice_seconds(self.table)}
+        if self.table.has_gaps and self.formula.method is None:
+            orders = range(first_order(self.table.has_target), order + 1)
+            return {"tables": summed_seconds(map(self._tables.workload, orders))}
+        return {}
+
+    def _moved_to_device(self, kernels: list[str]) -> list[str]:
+        if self.device is None or not self.is_dense:
+            return kernels
+        n_moved = sum(
+            self.tensors.seconds(order) < math.inf for order in range(1, len(kernels) + 1)
+        )
+        if set(kernels[n_moved:]) - {"refinement"}:  # That kernel counts the lower orders anyway.
+            return kernels
+        return ["tensors"] * n_moved + kernels[n_moved:]

@@ -1,0 +1,97 @@
+"""A dataset in the form that an estimator reads. Unless it says otherwise, that is as codes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from infolevels._core import limits
+from infolevels._core.arrays import Floats
+from infolevels._core.phrases import listing
+from infolevels.data import binning
+from infolevels.data.copies import monotone_copies
+from infolevels.data.dataset import Dataset
+from infolevels.data.rows import Rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of a call that concern its estimator."""
+
+    name: str  # as the user gave it
+    exact: bool = False
+    bins: binning.Bins = None
+    columns_at_once: int = 2  # Default bins leave subsets of this many columns well filled.
+    device: str | None = None  # A PyTorch device to count on. None is the compiled kernels.
+
+
+@dataclass(frozen=True)
+class InfiniteInformation:
+    """Columns that fix one another, and the lowest order whose subsets can hold them all."""
+
+    names: list[Hashable]
+    order: int
+
+    def __str__(self) -> str:
+        return (
+            f"The continuous columns {listing(self.names)} fix one another, so they share infinite "
+            "information. Leave one out (--drop)."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding:
+    dataset: Dataset
+    binned: Dataset  # The same one, if no column was binned.
+    rows: Rows
+    treatments: dict[Hashable, str]  # What was done to each column, in words.
+    infinite: InfiniteInformation | None = None
+    notes: tuple[str, ...] = ()
+    bins: tuple[int, ...] = ()  # For each column, or 0 if it was not binned.
+    log_scales: Floats | None = None  # What standardising took off each column's entropy.
+
+    @property
+    def has_bins(self) -> bool:
+        return any(self.bins)
+
+
+def as_codes(dataset: Dataset, settings: Settings) -> Encoding:
+    """Labels become whole numbers from 0, and measurements are first cut into quantile bins."""
+    bins = [0] * len(dataset.columns_and_target)
+    if settings.bins is not None or not settings.exact:
+        order = min(len(bins), settings.columns_at_once)
+        bins = binning.bin_counts(dataset, settings.bins, order=order, auto=settings.name == "auto")
+    binned = binning.binned(dataset, bins)
+    columns = binned.columns_and_target
+    for column in columns:
+        limits.STATES.check(f"Column {column.name!r}", column.n_states)
+    cut = {c.name: c.n_states for c, n_bins in zip(columns, bins, strict=True) if n_bins}
+    treatments = {column.name: "discrete" for column in columns}
+    return Encoding(
+        dataset=dataset,
+        binned=binned,
+        rows=rows_of(binned, binned.codes()),
+        treatments=treatments | {name: f"{n_bins} quantile bins" for name, n_bins in cut.items()},
+        infinite=None if settings.exact else ranked_alike(dataset),
+        notes=(_binning_note(cut),) if cut else (),
+        bins=tuple(bins),
+    )
+
+
+def rows_of(dataset: Dataset, values: np.ndarray) -> Rows:
+    return Rows(values, dataset.counts, None if dataset.given is None else dataset.given.codes)
+
+
+def ranked_alike(dataset: Dataset) -> InfiniteInformation | None:
+    names = [column.name for column in monotone_copies(dataset)]
+    return InfiniteInformation(names, 2 if dataset.target is None else 1) if names else None
+
+
+def _binning_note(bins_by_name: dict[Hashable, int]) -> str:
+    fewest, most = min(bins_by_name.values()), max(bins_by_name.values())
+    how_many = fewest if fewest == most else f"{fewest} to {most}"
+    return (
+        f"Cut into {how_many} quantile bins: {listing(list(bins_by_name))}. The numbers are for "
+        "the binned columns, which share less than the originals. See bins= (--bins) and "
+        'discrete= (--discrete), or for monotone relations, estimator="copula".'
+    )

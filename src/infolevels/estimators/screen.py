@@ -1,0 +1,42 @@
+"""What an estimator can offer a search of every subset: quick upper bounds on all their scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
+from infolevels.data.rows import Rows
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """One pass over every subset, in numbered steps."""
+
+    workload: Workload
+    # Takes a range of steps and a floor. Gives the numbers and bounds of subsets that may reach it.
+    above: Callable[[int, int, float], tuple[Ints, Floats]]
+    subsets: Callable[[Ints], Ints]  # from those numbers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screen(ABC):
+    seconds: float  # predicted for the whole search, on one core
+    is_preferred: bool  # to scoring every subset
+    is_on_device: bool
+
+    @abstractmethod
+    def bounds(self, runner: Runner) -> Bounds: ...
+
+    @abstractmethod
+    def pair_scores(self) -> tuple[Ints, Floats]:
+        """For a screen of pairs by total correlation: every pair, and its score."""
+
+    @abstractmethod
+    def for_resample(self, rows: Rows) -> Self: ...
+
+    @abstractmethod
+    def for_moved_target(self, runner: Runner) -> Self:
+        """Ready for many surrogates in which only the target has moved."""

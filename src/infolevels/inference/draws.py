@@ -1,0 +1,141 @@
+"""A statistic computed on random halves of a table, and on its surrogates."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
+from infolevels.data.rows import Rows
+from infolevels.estimators import budgets
+from infolevels.inference.halves import Evaluate, Splits, split
+from infolevels.inference.resampler import Resampler
+from infolevels.inference.significance import NullTest
+from infolevels.inference.statistic import Statistic
+
+# If every p-value is above this after the fewest surrogates, more would not change the verdict.
+CLEARLY_NULL = 0.15
+
+
+class Draws:
+    """They all use one sample of subsets, unless a method says otherwise."""
+
+    def __init__(
+        self, statistic: Statistic, resampler: Resampler, n_resamples: int | None, runner: Runner
+    ) -> None:
+        self.statistic, self.resampler, self.runner = statistic, resampler, runner
+        self.n_resamples, self.charge = n_resamples, charge_of_a_draw(statistic, resampler)
+        self.n_splits = budgets.n_splits(self.most_surrogates(self.charge), self.charge)
+        self.evaluate = statistic.evaluator(resampler.rng)
+        self._chance_level: Floats | None = None
+
+    @cached_property
+    def whole(self) -> Floats:
+        """The table itself, as a resample would be computed."""
+        return self.evaluate(self.resampler.rows)
+
+    def most_surrogates(self, charge: float) -> int:
+        return self.n_resamples or budgets.n_surrogates(charge)
+
+    def splits(self, units: Ints | None) -> Splits:
+        """Into halves that keep these units whole."""
+        draw = partial(split, self.evaluate, self.resampler.rows, self.whole, units, twice=True)
+        return Splits(*self._repeat("Intervals", draw, self.n_splits, self.runner).swapaxes(0, 1))
+
+    def independent_splits(self) -> tuple[Floats, Floats]:
+        """By [table, quantity], for independent columns: the values, and a split's excess."""
+        null, evaluate = self.resampler.independence, self.evaluate
+        units = self.resampler.expanded(self.resampler.design.units)
+
+        def draw(rng: np.random.Generator) -> Floats:
+            whole = evaluate(table := null.draw(rng))
+            return np.mean([whole, split(evaluate, table, whole, units, rng)[1]], axis=(1, 2))
+
+        drawn = self._repeat("Chance level", draw, self.n_splits, self.runner)
+        self._chance_level = drawn[:, 0].mean(axis=0)
+        return drawn[:, 0], drawn[:, 1]
+
+    def chance_level(self) -> Floats:
+        """The mean over tables of independent columns."""
+        if self._chance_level is None:
+            null, evaluate = self.resampler.independence, self.evaluate
+            drawn = self._repeat(
+                "Chance level",
+                lambda rng: mean_of(evaluate, null.draw(rng)),
+                self.n_splits,
+                self.runner,
+            )
+            self._chance_level = drawn.mean(axis=0)
+        return self._chance_level
+
+    def test(self, n_watched: int) -> NullTest:
+        """Against the resampler's null. Only the first `n_watched` quantities can stop it early."""
+        null, statistic, shared = self.resampler.null, self.statistic, self.evaluate
+        runner = self.runner if null.is_repeatable else self.runner.one_at_a_time()
+        offset = np.zeros(1)
+        if not null.is_independence:
+            offset = self.subset_sampling_offset(null.draw, runner.within(f"Null {null.name}"))
+
+        def draw(rng: np.random.Generator) -> Floats:
+            # Under independence any subsets will do. Draw new ones for each surrogate, so that
+            # their sampling error averages out.
+            evaluate = statistic.evaluator(rng) if null.is_independence else shared
+            return mean_of(evaluate, null.draw(rng)) - offset
+
+        def surrogates(n_draws: int) -> Floats:
+            drawn = self._repeat("Testing dependence", draw, n_draws, runner)
+            return null.corrected(drawn, statistic.n_columns, self.chance_level)
+
+        test = NullTest(statistic.values, surrogates(self.fewest_surrogates), statistic.is_signed)
+        return extended(test, surrogates, self.most_surrogates(self.charge), n_watched)
+
+    @property
+    def fewest_surrogates(self) -> int:
+        return self.n_resamples or budgets.MIN_SURROGATES
+
+    def subset_sampling_offset(
+        self, draw: Callable[[np.random.Generator], Rows], runner: Runner
+    ) -> Floats:
+        """How far the sample of subsets reads from the table's own subsets, on tables like a draw.
+
+        One surrogate tells that. The table itself is the last resort, since then the test cannot
+        see what the sample misses. Either way the error is part of the surrogates' own spread.
+        """
+        if self.statistic.plan is None:
+            return np.zeros(1)
+        if (in_full := self.statistic.in_full()) is None:
+            return self.whole.mean(axis=(0, 1)) - self.statistic.values
+        table = draw(self.resampler.rng)
+        return mean_of(self.evaluate, table) - in_full(table, runner)
+
+    def _repeat(
+        self,
+        label: str,
+        draw: Callable[[np.random.Generator], Floats],
+        n_draws: int,
+        runner: Runner,
+    ) -> Floats:
+        plan, key = self.statistic.plan, str(len(self.statistic.n_columns))
+        if plan is not None and plan.n_rounds:
+            key += f" {plan}"
+        work = Workload.charged(n_draws, self.charge)
+        return runner.repeat(label, draw, work, self.resampler.rng, key)
+
+
+def charge_of_a_draw(statistic: Statistic, resampler: Resampler) -> float:
+    return statistic.charge + budgets.resample_charge(resampler.rows)
+
+
+def mean_of(evaluate: Evaluate, rows: Rows) -> Floats:
+    return evaluate(rows).mean(axis=(0, 1))
+
+
+def extended(test: NullTest, more: Callable[[int], Floats], most: int, n_watched: int) -> NullTest:
+    """With `most` surrogates in all, unless the first `n_watched` quantities are clearly null."""
+    n_more = most - len(test.surrogates)
+    if n_more <= 0 or not (test.p_values()[:n_watched] <= CLEARLY_NULL).any():
+        return test
+    return replace(test, surrogates=np.vstack([test.surrogates, more(n_more)]))
