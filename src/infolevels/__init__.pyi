@@ -22,24 +22,25 @@ from .analyses.variable_tree.call import variable_tree as variable_tree
 from .analyses.variable_tree.tree import VariableTree as VariableTree
 from .data.covariance import Covariance as Covariance
 from .data.trees.hierarchy import Hierarchy as Hierarchy
-from .hierarchies.compare import ahmi as ahmi
-from .hierarchies.compare import compare as compare
-from .hierarchies.compare import ehmi as ehmi
-from .hierarchies.compare import (
+from .hierarchies.compare.call import compare as compare
+from .hierarchies.compare.result import Comparison as Comparison
+from .hierarchies.ensemble.call import ensemble as ensemble
+from .hierarchies.ensemble.result import Ensemble as Ensemble
+from .hierarchies.generators import all_hierarchies as all_hierarchies
+from .hierarchies.generators import random_hierarchy as random_hierarchy
+from .hierarchies.generators import shuffle_elements as shuffle_elements
+from .hierarchies.measures.calls import ahmi as ahmi
+from .hierarchies.measures.calls import ehmi as ehmi
+from .hierarchies.measures.calls import (
     hierarchical_conditional_entropy as hierarchical_conditional_entropy,
 )
-from .hierarchies.compare import hierarchical_entropy as hierarchical_entropy
-from .hierarchies.compare import hierarchical_joint_entropy as hierarchical_joint_entropy
-from .hierarchies.compare import hierarchy_distance as hierarchy_distance
-from .hierarchies.compare import hmi as hmi
-from .hierarchies.compare import hvi as hvi
-from .hierarchies.compare import nhmi as nhmi
-from .hierarchies.comparison import Comparison as Comparison
-from .hierarchies.ensemble import ensemble as ensemble
-from .hierarchies.generate import all_hierarchies as all_hierarchies
-from .hierarchies.generate import random_hierarchy as random_hierarchy
-from .hierarchies.generate import shuffle_elements as shuffle_elements
-from .hierarchies.group import Ensemble as Ensemble
+from .hierarchies.measures.calls import hierarchical_entropy as hierarchical_entropy
+from .hierarchies.measures.calls import hierarchical_joint_entropy as hierarchical_joint_entropy
+from .hierarchies.measures.calls import hierarchy_distance as hierarchy_distance
+from .hierarchies.measures.calls import hmi as hmi
+from .hierarchies.measures.calls import hvi as hvi
+from .hierarchies.measures.calls import nhmi as nhmi
 from .io.tables import read_table as read_table
 from .io.trees.files import read_hierarchies as read_hierarchies
 from .io.trees.files import read_hierarchy as read_hierarchy
+from .report.result import Result as Result

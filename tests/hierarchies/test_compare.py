@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 
 import infolevels as il
+from infolevels.hierarchies.measures import chance, information
 from tests.reference import hierarchies as reference
 from tests.trees import chain, dendrogram, random_pair
 
@@ -211,6 +212,47 @@ def test_permutation_p_values():
         il.compare(halves, halves, n_permutations=3000, rng=0, n_jobs=j).p_value for j in (1, 3)
     }
     assert list(p_values) == [pytest.approx(1 / 3, abs=0.03)]
+
+
+@pytest.mark.parametrize(
+    ("module", "constant"),
+    [
+        (chance, "SECONDS_PER_PERMUTATION"),
+        (chance, "SECONDS_PER_OVERLAP"),
+        (information, "SECONDS_PER_PAIR"),
+        (information, "SECONDS_PER_ELEMENT_VISIT"),
+    ],
+)
+def test_predicted_times_change_no_result(module, constant, monkeypatch):
+    a, b = (il.random_hierarchy(40, rng=seed) for seed in (2, 3))
+
+    def results():
+        comparison = il.compare(a, b, n_permutations=300, rng=0)
+        return comparison.p_value, comparison.ehmi, il.ehmi(a, b, method="monte-carlo", rng=0)
+
+    before = results()
+    monkeypatch.setattr(module, constant, 50 * getattr(module, constant))
+    assert results() == before
+
+
+@pytest.mark.parametrize("measure", [il.ehmi, il.ahmi])
+@pytest.mark.parametrize("method", ["exact", "monte-carlo"])
+def test_the_chance_level_is_the_same_on_any_number_of_threads(measure, method):
+    a, b = random_pair(3, n=60)
+    options = {"method": method, "rng": 0, "progress": False}
+    assert measure(a, b, n_jobs=1, **options) == measure(a, b, n_jobs=3, **options)
+    with pytest.raises(il.InputError, match="n_jobs"):
+        measure(a, b, n_jobs=0)
+
+
+def test_a_plain_measure_warns_of_elements_left_out():
+    with pytest.warns(il.ResultWarning, match="4 elements in common"):
+        assert il.nhmi([[1, 2], [3, 4, 5]], [[1, 2], [3, 4]], common=True) == 1
+
+
+def test_an_option_that_does_not_apply_is_refused():
+    with pytest.raises(TypeError, match="unit"):
+        il.nhmi([1, 2], [1, 2], unit="bits")
 
 
 def test_units():

@@ -14,26 +14,31 @@ from infolevels.data.trees.tree import Tree
 from infolevels.report.style import GREY, short_label
 
 MAX_NAMED_ELEMENTS = 200
-UNNAMED_INCHES = 8.0
-# A clade with less than this share of the elements is not opened.
+INCHES_WITHOUT_NAMES = 8.0
+# A clade with less than this share of the elements is drawn as one wedge.
 THINNEST_CLADE = 1 / 120
-SPOTS_DOWN, SPOTS_ACROSS = 1000, 100
+# Of the nodes that fall in one cell of this grid, only one is drawn.
+GRID_ROWS, GRID_COLUMNS = 1000, 100
 
 
-def name_points(n_elements: int) -> float:
+def name_font_size(n_elements: int) -> float:
     return float(np.interp(n_elements, [20, 100], [10, 7]))
 
 
 def tree_inches(n_elements: int) -> float:
     """A height that leaves each name a line."""
     if n_elements > MAX_NAMED_ELEMENTS:
-        return UNNAMED_INCHES
-    return 1.2 + 1.25 * n_elements * name_points(n_elements) / 72
+        return INCHES_WITHOUT_NAMES
+    return 1.2 + 1.25 * n_elements * name_font_size(n_elements) / 72
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """Where a tree's nodes go. x runs from 0 at the root to 1, and y counts elements."""
+    """Where a tree's nodes go.
+
+    `x` runs from 0 at the root to 1 at the tips. Each element has a row, and a node covers as many
+    rows as it has elements, from `top` down.
+    """
 
     tree: Tree
     x: Floats
@@ -43,32 +48,34 @@ class Drawing:
     def of(cls, tree: Tree, align: Alignment, rank: Floats | None = None) -> "Drawing":
         """Siblings are sorted by the mean `rank` of their elements, if that is given."""
         x = _from_0_to_1(tree.depth, tree)
-        if align == "size":  # By size alone, the rungs of a ladder would be too close to see.
+        if align == "size":
+            # Size alone would crowd the nodes of a chain, which differ by one element each. So
+            # average it with the number of steps to the farthest tip.
             steps_to_tips = tree.subtree_maxima(tree.depth) - tree.depth
             x = (_from_0_to_1(-np.log(tree.size), tree) + _from_0_to_1(-steps_to_tips, tree)) / 2
         if rank is None:
             return cls(tree, x, tree.start.astype(float))
         siblings = np.lexsort([tree.node_sums(rank) / tree.size, tree.parent])
         before = np.cumsum(tree.size[siblings]) - tree.size[siblings]
-        eldest = np.searchsorted(tree.parent[siblings], tree.parent[siblings])
+        first_sibling = np.searchsorted(tree.parent[siblings], tree.parent[siblings])
         offsets = np.empty(len(siblings))
-        offsets[siblings] = before - before[eldest]
+        offsets[siblings] = before - before[first_sibling]
         return cls(tree, x, tree.path_sums(offsets))
 
     def element_rows(self, rank: Floats | None = None) -> Floats:
         """Each element's y. Within a leaf, they are sorted by `rank`."""
-        tops = self.top[self.tree.homes()]
+        tops = self.top[self.tree.leaf_of_element()]
         return np.argsort(np.lexsort([tops] if rank is None else [rank, tops])).astype(float) + 0.5
 
     def draw(
         self, axes: Axes, splits: Floats, clades: Floats, colours: Colormap, norm: Normalize
     ) -> None:
-        """Colour each fork by its node's `splits` value, and each closed clade by `clades`."""
+        """Colour each fork by its node's `splits` value, and each wedge by `clades`."""
         tree, x, n = self.tree, self.x, len(self.tree.order)
         paint = colours.with_extremes(bad=GREY)
         y = self.top + tree.size / 2
-        opened = (tree.size > THINNEST_CLADE * n) & ~tree.is_leaf
-        shown = np.append(True, opened[tree.parent[1:]])
+        forks = (tree.size > THINNEST_CLADE * n) & ~tree.is_leaf
+        shown = np.append(True, forks[tree.parent[1:]])
         branches = self._distinguishable(1 + np.flatnonzero(shown[1:]))
         above = tree.parent[branches]
         corners = [(x[above], y[above]), (x[above], y[branches]), (x[branches], y[branches])]
@@ -79,26 +86,26 @@ class Drawing:
                 linewidths=0.5 + 2.5 * (tree.size[branches] / n) ** 0.3,
             )
         )
-        closed = self._distinguishable(np.flatnonzero(shown & ~opened))
-        self._draw_tips(axes, closed, paint(norm(clades[closed])))
+        wedge_nodes = self._distinguishable(np.flatnonzero(shown & ~forks))
+        self._draw_wedges(axes, wedge_nodes, paint(norm(clades[wedge_nodes])))
         axes.set(xlim=(-0.02, 1), ylim=(n, 0))
         axes.set_axis_off()
 
     def name_elements(self, axes: Axes, names: Sequence[object]) -> None:
         """Beside the tips, if they are few enough to read."""
         if len(names) <= MAX_NAMED_ELEMENTS:
-            size = name_points(len(names))
+            size = name_font_size(len(names))
             for name, row in zip(names, self.element_rows(), strict=True):
                 axes.text(1.02, row, short_label(name), va="center", size=size, parse_math=False)
 
     def _distinguishable(self, nodes: Ints) -> Ints:
-        """One node for each spot of the picture."""
+        """One of the nodes in each cell of the grid: the eye cannot tell the others from it."""
         rows = (self.top[nodes] + self.tree.size[nodes] / 2) / len(self.tree.order)
-        spots = np.round([SPOTS_DOWN * rows, SPOTS_ACROSS * self.x[nodes]])
-        return nodes[np.unique(spots, axis=1, return_index=True)[1]]
+        cells = np.round([GRID_ROWS * rows, GRID_COLUMNS * self.x[nodes]])
+        return nodes[np.unique(cells, axis=1, return_index=True)[1]]
 
-    def _draw_tips(self, axes: Axes, closed: Ints, colours: Floats) -> None:
-        x, top, size = self.x[closed], self.top[closed], self.tree.size[closed]
+    def _draw_wedges(self, axes: Axes, wedge_nodes: Ints, colours: Floats) -> None:
+        x, top, size = self.x[wedge_nodes], self.top[wedge_nodes], self.tree.size[wedge_nodes]
         middle, end = top + size / 2, np.ones(len(x))
         half = np.where(size > 1, 0.45 * size, 0)
         wedges = np.transpose([(x, middle), (end, middle - half), (end, middle + half)], (2, 0, 1))
@@ -108,6 +115,9 @@ class Drawing:
 
 
 def _from_0_to_1(values: np.ndarray, tree: Tree) -> Floats:
+    """Rescale the nodes' positions so that the root is at 0 and the tips end at 1."""
     values = (values - values[0]).astype(float)
-    room_for_unsplit_leaves = (tree.size[values == values.max()] > 1).any()
-    return values / (values.max() + room_for_unsplit_leaves or 1)
+    width = values.max()
+    if (tree.size[values == width] > 1).any():
+        width += 1  # Leave room for the wedge of an unsplit leaf.
+    return values / (width or 1)

@@ -7,7 +7,7 @@ from infolevels._core.errors import InputError
 from infolevels.data.trees.tree import Tree, build
 
 
-def _labels(tree: Tree) -> dict[str, np.ndarray]:
+def _label_marks(tree: Tree) -> dict[str, np.ndarray]:
     """Merge steps and heights describe the whole dendrogram, and do not survive an edit."""
     return {name: values for name, values in tree.marks.items() if name == "label"}
 
@@ -18,11 +18,14 @@ def without_single_children(tree: Tree) -> Tree:
 
 
 def restricted(tree: Tree, kept: Flags) -> Tree:
-    return build(tree.parent, tree.homes()[kept], _labels(tree))
+    return build(tree.parent, tree.leaf_of_element()[kept], _label_marks(tree))
 
 
 def rerooted(tree: Tree, outgroup: Flags) -> Tree:
-    """Put the root on the branch between the outgroup and everything else."""
+    """Put the root on the branch between the outgroup and everything else.
+
+    The branches from the old root down to that one are reversed.
+    """
     inside = tree.node_sums(outgroup)
     n_inside, n = outgroup.sum(), len(outgroup)
     is_outgroup = (inside == n_inside) & (tree.size == n_inside)
@@ -39,7 +42,9 @@ def rerooted(tree: Tree, outgroup: Flags) -> Tree:
     parent = np.append(tree.parent, -1)
     parent[ancestors] = np.append(ancestors[1:], root)
     parent[node] = root
-    marks = {name: np.append(values, np.array([None])) for name, values in _labels(tree).items()}
+    marks = {
+        name: np.append(values, np.array([None])) for name, values in _label_marks(tree).items()
+    }
     for values in marks.values():
         values[ancestors] = None  # They now hold other elements than those they were named for.
-    return without_single_children(build(parent, tree.homes(), marks))
+    return without_single_children(build(parent, tree.leaf_of_element(), marks))

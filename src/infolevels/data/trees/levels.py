@@ -12,17 +12,20 @@ from infolevels._core.arrays import Flags, Ints
 from infolevels._core.errors import InputError
 from infolevels.data.trees.tree import Tree, build
 
-# Nothing, or only a rank's prefix such as "g__".
+# A label that names nothing: it is blank, or only a rank's prefix such as "g__".
 _UNNAMED = re.compile(r"\s*([a-zA-Z]_(\d+_)?_)?\s*")
-# Levels run finest first if each removes this share of the errors in guessing the next.
-MIN_NESTING = 0.75
-# Short of perfect nesting, there must be this share of errors to remove. Local labels have few.
-MIN_VARIETY = 0.25
+# Levels run finest first if knowing an element's label at one level removes this share of the
+# errors in guessing its label at the next (Goodman and Kruskal's lambda).
+MIN_ERROR_REDUCTION = 0.75
+# Unless it removes them all, guessing without it must also be wrong this often. Labels that start
+# again from 1 under each parent are mostly the same, and would look nested by accident.
+MIN_BASELINE_ERROR_RATE = 0.25
 
 Level = tuple[Ints, np.ndarray]  # each element's code, or -1 if unnamed, and each code's label
 
 
 def code_level(values: Any) -> Level:
+    """Number the labels of one level."""
     try:
         # pandas would size its hash table for all rows to differ, and overflow the cache.
         codes, labels = pd.factorize(values, size_hint=1024)
@@ -47,49 +50,60 @@ def tree_from_levels(levels: Sequence[Level], n: int) -> Tree:
     last_named = np.full(n, -1, np.int32)
     for depth, (codes, _) in enumerate(levels):
         last_named[codes >= 0] = depth
-    home = np.zeros(n, np.int32)
+    node_of_element = np.zeros(n, np.int32)
     parents, names, n_nodes = [np.array([-1])], [np.array([None])], 1
     for depth, (codes, labels) in enumerate(levels):
-        going = slice(None) if last_named.min() >= depth else last_named >= depth
-        nodes, parent, label = _children(home[going], codes[going] + 1, len(labels) + 1)
-        home[going] = n_nodes + nodes
+        descending = slice(None) if last_named.min() >= depth else last_named >= depth
+        nodes, parent, label = _children(
+            node_of_element[descending], codes[descending] + 1, len(labels) + 1
+        )
+        node_of_element[descending] = n_nodes + nodes
         n_nodes += len(parent)
         parents.append(parent)
         names.append(np.append(np.array([None]), labels.astype(object))[label])
-    return build(np.concatenate(parents), home, {"label": np.concatenate(names)})
+    return build(np.concatenate(parents), node_of_element, {"label": np.concatenate(names)})
 
 
-def _children(home: Ints, codes: Ints, n_codes: int) -> tuple[Ints, Ints, Ints]:
-    """Number the distinct pairs of node and code. Returns those numbers, and each one's pair."""
-    home_of_code = np.full(n_codes, -1, np.int32)
-    home_of_code[codes] = home
-    if (home_of_code[codes] == home).all():  # No label has two parents, so none needs hashing.
-        used = np.flatnonzero(home_of_code >= 0)
-        return (np.cumsum(home_of_code >= 0, dtype=np.int32) - 1)[codes], home_of_code[used], used
-    numbers, pairs = pd.factorize(home.astype(np.int64) * n_codes + codes)
+def _children(node_of_element: Ints, codes: Ints, n_codes: int) -> tuple[Ints, Ints, Ints]:
+    """Make a child for each distinct pair of a node and a label's code.
+
+    Returns each element's child, and each child's parent node and code.
+    """
+    node_of_code = np.full(n_codes, -1, np.int32)
+    node_of_code[codes] = node_of_element
+    if (node_of_code[codes] == node_of_element).all():
+        # No label has two parents, so the codes already tell the children apart.
+        used = np.flatnonzero(node_of_code >= 0)
+        return (np.cumsum(node_of_code >= 0, dtype=np.int32) - 1)[codes], node_of_code[used], used
+    numbers, pairs = pd.factorize(node_of_element.astype(np.int64) * n_codes + codes)
     return numbers, *np.divmod(pairs, n_codes)
 
 
 def runs_finest_first(levels: Sequence[Level]) -> bool:
-    """Whether each level all but determines the next, as a genus does its family."""
+    """Whether each level almost determines the next, as a genus does its family."""
     if len(levels) < 2:
         return False
     (first, first_labels), (last, last_labels) = levels[0], levels[-1]
-    # Ranks go unnamed at the fine end, which also leaves that end fewer labels.
+    # The fine end has more unnamed elements or, if both ends have as many, more labels.
     n_more_unnamed = np.count_nonzero(first < 0) - np.count_nonzero(last < 0)
     if n_more_unnamed < 0 or (n_more_unnamed == 0 and len(first_labels) <= len(last_labels)):
         return False
-    errors = blind_errors = n_guesses = n_free = 0
+    errors = baseline_errors = n_guesses = n_certain = 0
     for (fine, _), (coarse, _) in pairwise(levels):
         errors += int(strays(fine, coarse).sum())
-        blind_errors += int(strays(np.minimum(fine, 0), coarse).sum())
+        one_label_for_all = np.minimum(fine, 0)
+        baseline_errors += int(strays(one_label_for_all, coarse).sum())
         named = fine[(fine >= 0) & (coarse >= 0)]
         n_guesses += len(named)
-        n_free += int(np.count_nonzero(np.bincount(named)))  # One element per label cannot stray.
+        # Each label's guess is right for at least one of its elements, which proves nothing.
+        n_certain += int(np.count_nonzero(np.bincount(named)))
     if errors == 0:
-        return blind_errors > 0
-    rate, blind_rate = errors / (n_guesses - n_free), blind_errors / n_guesses
-    return blind_rate >= MIN_VARIETY and rate <= (1 - MIN_NESTING) * blind_rate
+        return baseline_errors > 0
+    rate, baseline_rate = errors / (n_guesses - n_certain), baseline_errors / n_guesses
+    return (
+        baseline_rate >= MIN_BASELINE_ERROR_RATE
+        and rate <= (1 - MIN_ERROR_REDUCTION) * baseline_rate
+    )
 
 
 def strays(fine: Ints, coarse: Ints) -> Flags:
@@ -97,16 +111,18 @@ def strays(fine: Ints, coarse: Ints) -> Flags:
     named = (fine >= 0) & (coarse >= 0)
     usual = np.full(fine.max() + 2, -1)
     if named.any():
-        numbers, above, below = _children(coarse[named], fine[named], len(usual))
-        ranked = np.lexsort([-np.bincount(numbers), below])
-        commonest = ranked[np.unique(below[ranked], return_index=True)[1]]
-        usual[below[commonest]] = above[commonest]
+        pair_of_element, coarse_of_pair, fine_of_pair = _children(
+            coarse[named], fine[named], len(usual)
+        )
+        ranked = np.lexsort([-np.bincount(pair_of_element), fine_of_pair])
+        commonest = ranked[np.unique(fine_of_pair[ranked], return_index=True)[1]]
+        usual[fine_of_pair[commonest]] = coarse_of_pair[commonest]
     return named & (usual[fine] != coarse)
 
 
 def tree_from_paths(paths: Iterable[Any], separator: str) -> Tree:
     children: dict[tuple[int, Hashable], int] = {}
-    home = []
+    node_of_element = []
     for path in paths:
         if isinstance(path, str):
             path = [step.strip() for step in path.split(separator)]
@@ -120,10 +136,10 @@ def tree_from_paths(paths: Iterable[Any], separator: str) -> Tree:
             raise InputError("Each step of a path must be one number or text, not a list.")
         for step in steps:
             node = children.setdefault((node, step), len(children) + 1)
-        home.append(node)
+        node_of_element.append(node)
     labels = np.fromiter([None, *(label for _, label in children)], object)
     parent = np.array([-1, *(parent for parent, _ in children)])
-    return build(parent, np.array(home), {"label": labels})
+    return build(parent, np.array(node_of_element), {"label": labels})
 
 
 def levels_from_blocks(blocks: Iterable[Any]) -> list[Level]:

@@ -59,7 +59,8 @@ def tree_from_merges(children: Floats, heights: Any) -> Tree:
         raise InputError(f"There must be one height, not NaN, for each of the {n - 1:,} merges.")
     height = np.append(np.full(n, np.nan), heights)
     tied = np.isclose(height, height[parent], rtol=HEIGHT_TOLERANCE, atol=0) & (parent >= 0)
-    for node in np.flatnonzero(tied).tolist():  # A multiway node is as old as its first merge.
+    # Merges at one height become one node with many children, which takes the earliest step.
+    for node in np.flatnonzero(tied).tolist():
         step[parent[node]] = min(step[parent[node]], step[node])
     tree = build(parent, np.arange(n), {"step": step, "height": height, "tied": tied})
     return tree.without_nodes(tree.marks["tied"]) if tied.any() else tree
@@ -77,22 +78,26 @@ def cut_tree(tree: Tree, heights: Any, n_clusters: Any) -> Tree:
         counts = sorted({whole_number("n_clusters", k, minimum=1) for k in _listed(n_clusters)})
         if counts[-1] > n:
             raise InputError(f"{n:,} elements cannot make {counts[-1]:,} clusters. Ask for fewer.")
-        opened = [tree.marks["step"] >= n - k for k in counts]
+        split_by_cut = [tree.marks["step"] >= n - k for k in counts]
     else:
         # Where heights are not monotone, a cluster holds together only if all its merges do.
         tallest = tree.subtree_maxima(np.where(tree.is_leaf, -np.inf, tree.marks["height"]))
-        opened = [tallest > height for height in sorted(set(_listed(heights)), reverse=True)]
-    return tree_from_levels([code_level(_clusters(tree, flags)) for flags in opened], n)
+        split_by_cut = [tallest > height for height in sorted(set(_listed(heights)), reverse=True)]
+    return tree_from_levels([code_level(_clusters(tree, split)) for split in split_by_cut], n)
 
 
 def _listed(values: Any) -> list[Any]:
     listed = list(values) if isinstance(values, Iterable) else [values]
-    if not listed or not all(isinstance(v, int | float | np.number) and v == v for v in listed):
+    if not listed or not all(_is_number(value) for value in listed):
         raise InputError(f"Cut at one or more numbers, not {values!r}.")
     return listed
 
 
-def _clusters(tree: Tree, opened: Flags) -> np.ndarray:
-    """Each element's topmost node that is not opened."""
-    closed = ~opened | tree.is_leaf
-    return tree.spread(np.flatnonzero(closed & (tree.path_sums(closed) == 1)))
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | np.number) and not pd.isna(value)
+
+
+def _clusters(tree: Tree, split: Flags) -> np.ndarray:
+    """Each element's topmost node that the cut does not split."""
+    whole = ~split | tree.is_leaf
+    return tree.node_of_element(np.flatnonzero(whole & (tree.path_sums(whole) == 1)))

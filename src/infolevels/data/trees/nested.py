@@ -12,6 +12,7 @@ CONTAINERS = (list, set, frozenset, range, np.ndarray)
 
 
 def parse_nested(root: Any, tuples_are_elements: bool | None) -> tuple[Tree, list[Hashable]]:
+    """The tree, and its elements' names."""
     if not isinstance(root, (tuple, *CONTAINERS)):
         raise InputError(
             f"Expected a Hierarchy or nested lists, not {type(root).__name__}. To open a file, use "
@@ -22,20 +23,20 @@ def parse_nested(root: Any, tuples_are_elements: bool | None) -> tuple[Tree, lis
     containers = CONTAINERS if tuples_are_elements else (tuple, *CONTAINERS)
     nodes, parent = [root], [-1]
     elements: list[Hashable] = []
-    home: list[int] = []
+    node_of_element: list[int] = []
     seen: set[int] = set()
     for number, node in enumerate(nodes):  # The list grows as it is read.
         members = node.tolist() if isinstance(node, np.ndarray) else node
         children = [member for member in members if isinstance(member, containers)]
         if not children:
             elements += members
-            home += [number] * len(members)
+            node_of_element += [number] * len(members)
             continue
         if len(children) < len(members):
-            bare = next(member for member in members if not isinstance(member, containers))
+            element = next(member for member in members if not isinstance(member, containers))
             raise InputError(
-                f"The element {bare!r} sits beside lists, but a node holds either nodes or "
-                f"elements. Write [{bare!r}] to make it a leaf."
+                f"The element {element!r} sits beside lists, but a node holds either nodes or "
+                f"elements. Write [{element!r}] to make it a leaf."
             )
         if id(node) in seen:
             raise InputError("One list occurs twice, or inside itself. Give each element once.")
@@ -44,7 +45,7 @@ def parse_nested(root: Any, tuples_are_elements: bool | None) -> tuple[Tree, lis
         parent += [number] * len(children)
     if not elements:
         raise InputError("The hierarchy has no elements. Give at least one.")
-    return build(np.array(parent), np.array(home)), elements
+    return build(np.array(parent), np.array(node_of_element)), elements
 
 
 def _holds_tuple_elements(root: Any) -> bool:

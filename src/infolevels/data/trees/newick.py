@@ -12,10 +12,12 @@ _NEEDS_NO_QUOTES = re.compile(r"[A-Za-z0-9.]+")
 
 
 def write_newick(tree: Tree, elements: list[Hashable], *, levels: bool, unrooted: bool) -> str:
+    """`levels` says that the depths mean something, so that a reader aligns by depth."""
     tips = [_quoted(elements[position]) for position in tree.order.tolist()]
     labels = tree.marks.get("label", [None] * len(tree.parent))
     pieces = ["[&U]" if unrooted else "[&R]", f"[{VERSION_COMMENT}{FORMAT_VERSION}]"]
-    pieces += [f"[{LEVELS_COMMENT}]"] if levels else []
+    if levels:
+        pieces.append(f"[{LEVELS_COMMENT}]")
     closings: list[str] = []
     columns = (tree.depth, tree.start, tree.size, tree.is_leaf)
     for label, depth, start, size, is_leaf in zip(

@@ -13,9 +13,11 @@ from infolevels._kernels import trees
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes are numbered in preorder. Node v holds `order[start[v] : start[v] + size[v]]`.
+    """Arrays with an entry per node, in preorder: node 0 is the root, whose `parent` is -1.
 
-    `marks` holds further values per node: "label", and for dendrograms "height" and "step".
+    `order` lists the elements as they stand from the first leaf to the last, so that node v holds
+    `order[start[v] : start[v] + size[v]]`. `marks` holds optional arrays by node: its "label", and
+    in a dendrogram the "height" of its merge and its "step", which counts the merges before it.
     """
 
     parent: Ints
@@ -37,29 +39,36 @@ class Tree:
     def is_leaf(self) -> Flags:
         return self.n_children == 0
 
-    def spread(self, blocks: Ints) -> Ints:
-        """For each element, which of `blocks` holds it. They are in order and hold it once."""
-        home = np.empty(len(self.order), np.int32)
-        home[self.order] = np.repeat(blocks, self.size[blocks])
-        return home
+    def node_of_element(self, nodes: Ints) -> Ints:
+        """Which of `nodes` holds each element. They must partition the elements, in preorder."""
+        holders = np.empty(len(self.order), np.int32)
+        holders[self.order] = np.repeat(nodes, self.size[nodes])
+        return holders
 
-    def homes(self) -> Ints:
-        """Each element's leaf."""
-        return self.spread(np.flatnonzero(self.is_leaf))
+    def leaf_of_element(self) -> Ints:
+        return self.node_of_element(np.flatnonzero(self.is_leaf))
 
     def node_sums(self, by_element: np.ndarray) -> Floats:
+        """For each node, the sum over its elements."""
         running = np.append(0.0, np.cumsum(by_element[self.order]))
         return running[self.start + self.size] - running[self.start]
 
     def subtree_sums(self, by_node: Floats) -> Floats:
+        """For each node, the sum over itself and all the nodes below it."""
         return trees.sum_up(self.parent, by_node.astype(np.float64))
 
     def subtree_maxima(self, by_node: np.ndarray) -> Floats:
+        """For each node, the maximum over itself and all the nodes below it."""
         return trees.max_up(self.parent, by_node.astype(np.float64))
 
     def path_sums(self, by_node: np.ndarray) -> Floats:
-        """Sums from the root down to each node."""
+        """For each node, the sum over itself and its ancestors."""
         return trees.sum_down(self.parent, by_node.astype(np.float64))
+
+    def leaf_entropy(self) -> float:
+        """The entropy, in nats, of the leaf that holds a random element."""
+        sizes, n = self.size[self.is_leaf], len(self.order)
+        return float(np.sum(sizes * np.log(n / sizes)) / n)
 
     def split_entropies(self) -> Floats:
         """What each node's split adds to the entropy of the leaves."""
@@ -72,12 +81,14 @@ class Tree:
         nearest = trees.nearest_kept(self.parent, ~dropped)
         parent = np.append(-1, nearest[self.parent[1:]])
         root = int(np.argmin(dropped))
-        parent[dropped] = root  # Left there with no elements, they are pruned.
+        parent[dropped] = root  # They hold no elements there, so `build` prunes them.
         parent[root] = -1
-        return build(parent, self.homes(), self.marks)
+        return build(parent, self.leaf_of_element(), self.marks)
 
 
-def build(parent: Ints, home: Ints, marks: Mapping[str, np.ndarray] | None = None) -> Tree:
+def build(
+    parent: Ints, node_of_element: Ints, marks: Mapping[str, np.ndarray] | None = None
+) -> Tree:
     """Arrange a tree, given each node's parent (-1 for the root) and each element's node.
 
     Nodes with no elements below them are pruned. Elements that sit beside child nodes become one
@@ -86,16 +97,19 @@ def build(parent: Ints, home: Ints, marks: Mapping[str, np.ndarray] | None = Non
     marks = dict(marks or {})
     has_children = np.zeros(len(parent) + 1, bool)
     has_children[parent] = True
-    if (beside := has_children[home]).any():
-        nodes, leaves = np.unique(home[beside], return_inverse=True)
-        home = home.astype(np.int64)
-        home[beside] = len(parent) + leaves
+    if (beside_nodes := has_children[node_of_element]).any():
+        nodes, leaves = np.unique(node_of_element[beside_nodes], return_inverse=True)
+        node_of_element = node_of_element.astype(np.int64)
+        node_of_element[beside_nodes] = len(parent) + leaves
         parent = np.append(parent, nodes)
         marks = {name: np.append(v, np.full(len(nodes), None)) for name, v in marks.items()}
 
-    parent, home = parent.astype(np.int32), home.astype(np.int32)
+    parent, node_of_element = parent.astype(np.int32), node_of_element.astype(np.int32)
     queue = trees.breadth_first(parent, int(np.argmin(parent)))
     if len(queue) < len(parent):
         raise InputError("Some nodes are their own ancestors. Give a tree, which has no cycle.")
-    (source, parent, depth, start, size), order = trees.preorder(parent, home, queue)
-    return Tree(parent, depth, start, size, order, {name: v[source] for name, v in marks.items()})
+    (old_numbers, parent, depth, start, size), order = trees.preorder(
+        parent, node_of_element, queue
+    )
+    marks = {name: values[old_numbers] for name, values in marks.items()}
+    return Tree(parent=parent, depth=depth, start=start, size=size, order=order, marks=marks)

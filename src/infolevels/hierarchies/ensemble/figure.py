@@ -14,8 +14,9 @@ from infolevels.report.tree_drawing import Drawing, tree_inches
 
 
 def plot_ensemble(
-    center: Hierarchy, statistics: pd.DataFrame, align: Alignment, unit: str, title: str
+    center: Hierarchy, statistics: pd.DataFrame, *, align: Alignment, unit: str, title: str
 ) -> Figure:
+    """The centre three times, coloured by the columns of `Ensemble.node_statistics`."""
     height = 1.3 + tree_inches(len(center))
     figure, panels = plt.subplots(1, 3, figsize=(11, height), layout="constrained")
     figure.suptitle(title)

@@ -1,5 +1,7 @@
 """The figure of a comparison."""
 
+import math
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -10,21 +12,21 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Floats
+from infolevels.data.trees.elements import locate
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
 from infolevels.report.style import BLUE, short_label
-from infolevels.report.tree_drawing import MAX_NAMED_ELEMENTS, Drawing, name_points, tree_inches
+from infolevels.report.tree_drawing import MAX_NAMED_ELEMENTS, Drawing, name_font_size, tree_inches
 
 DISAGREEMENT = LinearSegmentedColormap.from_list("disagreement", [BLUE, "#f2b134", "#b2182b"])
-SHARE = Normalize(0, 1, clip=True)
+UNIT_INTERVAL = Normalize(0, 1, clip=True)
 MAX_LINKS = 300
 N_WORST_LINKS = 30
-MAX_MARKED_LEVELS = 30
+MAX_LEVELS_AS_BARS = 30
 
 
 def plot_comparison(
     hierarchies: tuple[Hierarchy, Hierarchy],
-    in_b: Ints,
     *,
     levels: pd.DataFrame,
     nodes: tuple[pd.DataFrame, pd.DataFrame],
@@ -33,7 +35,13 @@ def plot_comparison(
     unit: str,
     title: str,
 ) -> Figure:
-    """`in_b` is the position in the second hierarchy of each element of the first."""
+    """The levels against chance, above the two trees with each element's places linked.
+
+    `levels`, `nodes` and `elements` are the tables of `Comparison.to_frame`.
+    """
+    a, b = hierarchies
+    in_b = locate(a.elements, b.elements)  # The position in `b` of each element of `a`.
+    in_a = np.argsort(in_b)
     height = tree_inches(len(in_b))
     figure, axes = plt.subplot_mosaic(
         [["levels"] * 3, ["a", "links", "b"]],
@@ -45,8 +53,7 @@ def plot_comparison(
     figure.suptitle(title)
     _draw_levels(axes["levels"], levels, align, unit)
 
-    # Each tree is turned to follow the other, so that links cross only where they must.
-    (a, b), in_a = hierarchies, np.argsort(in_b)
+    # Sort each tree's siblings by their rows in the other tree, so that fewer links cross.
     left = Drawing.of(a.tree, align)
     right = Drawing.of(b.tree, align, left.element_rows()[in_a])
     left = Drawing.of(a.tree, align, right.element_rows()[in_b])
@@ -54,16 +61,20 @@ def plot_comparison(
     right_rows = right.element_rows(left_rows[in_a])[in_b]
     for name, drawing, table in zip("ab", (left, right), nodes, strict=True):
         shared, entropy = table["hmi"].to_numpy(), table["entropy"].to_numpy()
-        clades = _unshared(drawing.tree.subtree_sums(shared), drawing.tree.subtree_sums(entropy))
-        drawing.draw(axes[name], _unshared(shared, entropy), clades, DISAGREEMENT, SHARE)
+        clades = _unshared_fraction(
+            drawing.tree.subtree_sums(shared), drawing.tree.subtree_sums(entropy)
+        )
+        drawing.draw(
+            axes[name], _unshared_fraction(shared, entropy), clades, DISAGREEMENT, UNIT_INTERVAL
+        )
         axes[name].set_title(f"Hierarchy {name}")
     axes["b"].invert_xaxis()
 
     possible = (elements["entropy_a"] + elements["entropy_b"]).to_numpy() / 2
-    unshared = np.nan_to_num(_unshared(elements["hmi"].to_numpy(), possible))
+    unshared = np.nan_to_num(_unshared_fraction(elements["hmi"].to_numpy(), possible))
     _draw_links(axes["links"], left_rows, right_rows, unshared, a.elements)
     figure.colorbar(
-        ScalarMappable(SHARE, DISAGREEMENT),
+        ScalarMappable(UNIT_INTERVAL, DISAGREEMENT),
         ax=[axes[name] for name in ("a", "links", "b")],
         location="bottom",
         shrink=0.5,
@@ -75,13 +86,13 @@ def plot_comparison(
     return figure
 
 
-def _unshared(shared: Floats, entropy: Floats) -> Floats:
+def _unshared_fraction(shared: Floats, entropy: Floats) -> Floats:
     return 1 - shared / np.where(entropy > 0, entropy, np.nan)
 
 
 def _draw_levels(axes: Axes, levels: pd.DataFrame, align: Alignment, unit: str) -> None:
-    marked = len(levels) <= MAX_MARKED_LEVELS
-    if marked:
+    as_bars = len(levels) <= MAX_LEVELS_AS_BARS
+    if as_bars:
         axes.bar(levels.index, levels["hmi"], color=BLUE, width=0.6, label="shared (HMI)")
         axes.set_xlim(0.4, len(levels) + 0.6)
     else:
@@ -91,7 +102,7 @@ def _draw_levels(axes: Axes, levels: pd.DataFrame, align: Alignment, unit: str) 
         ("entropy_a", "all of a's splits", "#555555", "<"),
         ("entropy_b", "all of b's splits", "#aaaaaa", ">"),
     ):
-        axes.plot(levels[column], color=colour, marker=marker if marked else "", label=label)
+        axes.plot(levels[column], color=colour, marker=marker if as_bars else "", label=label)
     meaning = "depth" if align == "depth" else "blocks shrink fourfold a level"
     axes.set(xlabel=f"Level ({meaning})", ylabel=f"Information ({unit})")
     axes.set_ylim(bottom=0)
@@ -101,13 +112,14 @@ def _draw_levels(axes: Axes, levels: pd.DataFrame, align: Alignment, unit: str) 
 
 
 def _draw_links(axes: Axes, left: Floats, right: Floats, unshared: Floats, names: pd.Index) -> None:
+    """Among many elements, link evenly spaced ones and the worst placed, which are drawn last."""
     n = len(names)
-    shown = np.argsort(left)[:: -(-n // MAX_LINKS)]
+    shown = np.argsort(left)[:: math.ceil(n / MAX_LINKS)]
     shown = np.union1d(shown, np.argsort(unshared)[-N_WORST_LINKS:])
     shown = shown[np.argsort(unshared[shown])]
     margin = 0.0
     if n <= MAX_NAMED_ELEMENTS:
-        size, labels = name_points(n), [short_label(name, 16) for name in names]
+        size, labels = name_font_size(n), [short_label(name, 16) for name in names]
         margin = 0.03 + min(0.33, 0.0021 * size * max(map(len, labels)))
         style = {"va": "center", "fontsize": size, "parse_math": False, "in_layout": False}
         for label, left_row, right_row in zip(labels, left, right, strict=True):
@@ -116,7 +128,7 @@ def _draw_links(axes: Axes, left: Floats, right: Floats, unshared: Floats, names
     axes.add_collection(
         LineCollection(
             [[(margin, left[i]), (1 - margin, right[i])] for i in shown],
-            colors=DISAGREEMENT(SHARE(unshared[shown])),
+            colors=DISAGREEMENT(UNIT_INTERVAL(unshared[shown])),
             linewidths=1.2 if margin else 0.6,
         )
     )

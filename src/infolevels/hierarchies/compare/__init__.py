@@ -1,0 +1,1 @@
+"""Two hierarchies: how far they agree beyond chance, and where they differ."""

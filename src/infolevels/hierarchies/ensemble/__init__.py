@@ -1,0 +1,1 @@
+"""Many hierarchies: the distances between them, and the most central one."""

@@ -1,0 +1,101 @@
+"""The keyword options of the calls on hierarchies, each with its default and its help."""
+
+from typing import Annotated, TypedDict, get_args
+
+from infolevels._core.keywords import CheckpointOption, Option, RunOptions, SeedOption
+from infolevels._core.options import Unit
+
+_ALIGN_HELP = (
+    'Which splits are set against each other. "depth" pairs those of equal depth, as the paper '
+    'does, and "size" those of nodes of similar size. "auto" is by size if any hierarchy is a '
+    "dendrogram or a phylogeny, whose depths mean nothing, and otherwise by depth."
+)
+# The plain measures each take only some of the `RunOptions`.
+_RUN: dict[str, Option] = {
+    name: get_args(hint)[1] for name, hint in RunOptions.__annotations__.items()
+}
+
+
+class _AlignAuto(TypedDict, total=False):
+    align: Annotated[str, Option("auto", _ALIGN_HELP)]
+
+
+class _AlignByDepth(TypedDict, total=False):
+    align: Annotated[str, Option("depth", _ALIGN_HELP)]
+
+
+class _Common(TypedDict, total=False):
+    common: Annotated[
+        bool,
+        Option(False, "Use the elements that all the hierarchies have, if they differ in them."),
+    ]
+
+
+class _Mean(TypedDict, total=False):
+    mean: Annotated[
+        str,
+        Option(
+            "arithmetic",
+            'The mean of the two entropies that normalises the score: "arithmetic", "geometric", '
+            '"max" or "min".',
+        ),
+    ]
+
+
+class _Nats(TypedDict, total=False):
+    unit: Annotated[Unit, _RUN["unit"]]
+
+
+class _ChanceLevel(TypedDict, total=False):
+    method: Annotated[
+        str,
+        Option(
+            "exact",
+            'How to find the chance level: "exact", in closed form, or "monte-carlo", which draws '
+            "relabellings until the relative error is 1%, as the paper does.",
+        ),
+    ]
+    n_jobs: Annotated[int | None, _RUN["n_jobs"]]
+    progress: Annotated[bool, _RUN["progress"]]
+
+
+class CompareOptions(_AlignAuto, _Common, _Mean, RunOptions, SeedOption):
+    """Of `compare`."""
+
+
+class EnsembleOptions(_AlignAuto, _Common, RunOptions, CheckpointOption):
+    """Of `ensemble`."""
+
+
+class EntropyOptions(_AlignByDepth, _Nats):
+    """Of `hierarchical_entropy`, which takes one hierarchy."""
+
+
+class PairOptions(_AlignByDepth, _Common):
+    """What every plain measure of two hierarchies takes."""
+
+
+class InformationOptions(PairOptions, _Nats):
+    """Of the plain measures that are sums of the HMI and the entropies."""
+
+
+class DistanceOptions(PairOptions, total=False):
+    """Of `hierarchy_distance`, which is a metric in bits."""
+
+    unit: Annotated[Unit, Option("bits", 'The unit of V in the formula: "bits" or "nats".')]
+
+
+class NhmiOptions(PairOptions, _Mean):
+    """Of `nhmi`."""
+
+
+class ChanceOptions(PairOptions, _ChanceLevel, SeedOption):
+    """What the plain measures that need the chance level take."""
+
+
+class EhmiOptions(ChanceOptions, _Nats):
+    """Of `ehmi`."""
+
+
+class AhmiOptions(ChanceOptions, _Mean):
+    """Of `ahmi`."""
