@@ -29,7 +29,7 @@ def compare(
     invocation = Invocation(outputs, tree_files.inputs([a, b]))
 
     from infolevels._core.options import choose
-    from infolevels.hierarchies.compare import compare as compare_hierarchies
+    from infolevels.hierarchies.compare.call import compare as compare_hierarchies
     from infolevels.io.trees.files import one_of
 
     choose("--by", by, dict.fromkeys(["level", "node", "element"]))

@@ -24,7 +24,7 @@ def ensemble(
     invocation = Invocation(outputs, tree_files.inputs(files), checkpoint=long_run.checkpoint)
 
     from infolevels._core.options import choose
-    from infolevels.hierarchies.ensemble import ensemble as make_ensemble
+    from infolevels.hierarchies.ensemble.call import ensemble as make_ensemble
 
     by_node = choose("--by", by, {"hierarchy": False, "node": True})
     hierarchies, sources = [], []

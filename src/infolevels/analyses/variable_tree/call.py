@@ -22,7 +22,7 @@ from infolevels.data.dataset import MIN_ROWS
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.estimators.scorers import Scorer
 from infolevels.estimators.scores import CONNECTED, TOTAL
-from infolevels.hierarchies.ensemble import ensemble
+from infolevels.hierarchies.ensemble.call import ensemble
 
 N_TREES = 50
 # Unasked, orders from 4 to this one are scanned if that takes this many predicted seconds.
