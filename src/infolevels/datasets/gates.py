@@ -9,7 +9,8 @@ from infolevels._core.errors import InputError
 from infolevels._core.options import Seed, choose, generator, whole_number
 from infolevels.datasets.inputs import uniform_symbols
 
-# The number of fair bits, and the sources and target made of them. A pair of bits is 2a + b.
+# For each gate, its number of fair bits, and a function from them to the sources and the target.
+# A variable that holds two bits a and b has the value 2a + b.
 _CIRCUITS: dict[str, tuple[int, Callable[..., tuple[Ints, ...]]]] = {
     "redundant": (1, lambda a: (a, a, a)),
     "unique": (2, lambda a, b: (a, b, 2 * a + b)),
@@ -27,12 +28,34 @@ GATES = tuple(_CIRCUITS)
 
 
 def gate(name: str, *, n_rows: int | None = None, rng: Seed = None) -> pd.DataFrame:
-    """One of the `GATES` in Tables 6 and 7 of Reing, Ver Steeg and Galstyan.
+    """A logic gate on fair bits, of those used to test decompositions of information.
 
-    The sources are columns x1, x2 and, for names that end in 3, x3. The target is y.
+    Parameters
+    ----------
+    name
+        One of `GATES`. With two sources: "redundant", "unique", "xor", "and", "red-xor" or
+        "xor-and". With three: "redundant3", "xor3", "and3", "sum3" or "copy3".
+    n_rows
+        How many independent rows to draw. By default, the whole distribution is listed, with every
+        row equally likely, for use with `exact=True`.
+    rng
+        A seed or a NumPy generator.
 
-    >>> gate("and")["y"].tolist()
-    [0, 0, 0, 1]
+    Returns
+    -------
+    pandas.DataFrame
+        The sources x1, x2 and perhaps x3, and the target y.
+
+    Examples
+    --------
+    >>> import infolevels as il
+    >>> il.datasets.gate("and").to_dict("list")
+    {'x1': [0, 0, 1, 1], 'x2': [0, 1, 0, 1], 'y': [0, 0, 0, 1]}
+
+    References
+    ----------
+    Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions Through Neural
+    Information Decomposition", Tables 6 and 7.
     """
     n_bits, circuit = choose("gate", name, _CIRCUITS)
     *sources, target = circuit(*uniform_symbols(n_bits, 2, n_rows, rng))
@@ -42,9 +65,40 @@ def gate(name: str, *, n_rows: int | None = None, rng: Seed = None) -> pd.DataFr
 def full_adder(
     *, n_rows: int | None = None, noise: float = 0.0, n_unrelated: int = 0, rng: Seed = None
 ) -> pd.DataFrame:
-    """Three bits, their sum and carry, and `n_unrelated` other fair bits.
+    """Three fair bits, and the two binary digits of their sum.
 
-    In samples, each output is flipped with probability `noise`.
+    The low digit is their parity, which no two of them tell anything about. The high digit, the
+    carry, is their majority, which each one tells something about.
+
+    Parameters
+    ----------
+    n_rows
+        How many independent rows to draw. By default, the whole distribution is listed, with every
+        row equally likely, for use with `exact=True`.
+    noise
+        The probability that each output is flipped. It needs `n_rows`.
+    n_unrelated
+        How many independent fair bits to add as further columns.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The inputs `a`, `b` and `carry_in`, the outputs `sum` and `carry_out`, and any unrelated
+        bits, from `unrelated_1` on.
+
+    Examples
+    --------
+    >>> import infolevels as il
+    >>> il.datasets.full_adder().iloc[3].to_dict()
+    {'a': 0, 'b': 1, 'carry_in': 1, 'sum': 0, 'carry_out': 1}
+
+    References
+    ----------
+    Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions Through Neural
+    Information Decomposition", Section 5.1 on parity, and Section 6 on information about a
+    target.
     """
     if not 0 <= noise <= 1 or (noise and n_rows is None):
         raise InputError("noise must be a probability, and needs samples: pass n_rows too.")

@@ -10,7 +10,7 @@ MAX_LISTED_ROWS = 2**22
 
 
 def uniform_symbols(n_symbols: int, n_states: int, n_rows: int | None, rng: Seed) -> Ints:
-    """[symbol, row]: random rows, or if `n_rows` is None, every possible row once."""
+    """An array of symbols × rows: random rows, or if `n_rows` is None, every possible row once."""
     if n_rows is not None:
         shape = (n_symbols, whole_number("n_rows", n_rows, minimum=1))
         return generator(rng).integers(n_states, size=shape)
