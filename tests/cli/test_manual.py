@@ -1,7 +1,8 @@
-"""The manual's console examples, links and lists of names."""
+"""The manual's console examples, its links, and what its site lists."""
 
 import doctest
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -51,6 +52,39 @@ def test_links_lead_somewhere():
             )
 
 
-def test_the_api_page_has_every_public_name():
-    words = set(re.findall(r"\w+", PAGES[ROOT / "docs" / "api.md"]))
-    assert set(il.__all__) - words == {"__version__"}
+@pytest.fixture(scope="module")
+def site():
+    return runpy.run_path(str(ROOT / "docs" / "conf.py"))
+
+
+def test_the_site_s_contents_list_every_page():
+    docs = ROOT / "docs"
+    files = [*docs.glob("*.md"), *docs.glob("reference/*.rst")]
+    pages = {path.relative_to(docs).with_suffix("").as_posix() for path in files}
+    assert pages - set(PAGES[docs / "index.md"].splitlines()) == {"index"}
+
+
+def test_the_reference_has_every_public_name_once(site):
+    pages = ROOT.glob("docs/reference/*.rst")
+    text = "".join(site["reference_entries"](f"reference/{page.stem}") for page in pages)
+    public = [
+        f"{module.__name__}.{name}"
+        for module in (il, il.datasets, il.neural)
+        for name in module.__all__
+        if callable(getattr(module, name))
+    ]
+    assert sorted(re.findall(r"auto(?:function|class):: (.*)", text)) == sorted(public)
+
+
+@pytest.mark.parametrize(
+    ("folder", "written", "on_the_site"),
+    [
+        (".", "docs/files.md#hierarchies", "files.md#hierarchies"),
+        (".", "CONTRIBUTING.md", "contributing.md"),
+        (".", "LICENSE", "../LICENSE"),
+        ("docs", "../CONTRIBUTING.md#layout", "contributing.md#layout"),
+        ("docs", "#measures", "#measures"),
+    ],
+)
+def test_the_site_adapts_links(site, folder, written, on_the_site):
+    assert site["with_site_links"](f"[a]({written})", ROOT / folder) == f"[a]({on_the_site})"
