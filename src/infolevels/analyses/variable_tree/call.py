@@ -23,7 +23,7 @@ from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.estimators import budgets
 from infolevels.estimators.base import Estimator
 from infolevels.estimators.scores import CONNECTED
-from infolevels.hierarchies.ensemble import ensemble
+from infolevels.hierarchies.ensemble.call import ensemble
 from infolevels.inference.g_test import has_g_test
 from infolevels.inference.resampler import TOO_FEW_UNITS
 
