@@ -15,11 +15,7 @@ import infolevels as il
 from benchmarks import baselines, peers
 from benchmarks.floors import Operations
 from benchmarks.timing import best_seconds
-from infolevels.analyses.backends import counting_backend
-from infolevels.data.prepare import prepare
-from infolevels.estimators.counting.activity import measure_activity
-from infolevels.estimators.counting.formulas import PLUGIN
-from infolevels.estimators.counting.packed import PackedCounter
+from infolevels.analyses.analysis import Analysis, Needs
 
 N_BASELINE_SUBSETS, N_CHOLESKY_SUBSETS = 600, 100_000
 TOLERANCE = {"rtol": 0, "atol": 1e-9}
@@ -202,14 +198,11 @@ class Gaussian(Workload):
 
 def _least_words(table: np.ndarray, order: int, target: np.ndarray | None = None) -> float:
     """For the top order: each group of pivots' rows, once for each set of the other items."""
-    samples = prepare(table, target=target)
-    rows = counting_backend(samples, "plugin", None, exact=False, order=order).rows
-    n, n_states = table.shape[1], rows.values.max(axis=1).astype(np.int64) + 1
-    census = measure_activity(rows, n)
-    counter = PackedCounter(rows, n_states, target is not None, PLUGIN, census)
-    schedule = counter._planner.schedule(order)
+    counters = Analysis(table, target, {"estimator": "plugin"}, Needs()).estimator.counters
+    n, n_states, activity = table.shape[1], counters.table.n_states, counters.table.activity
+    schedule = counters.packed._planner.schedule(order)
     assert schedule is not None
-    if census.active_rows.mean() < len(table) / 10:  # Most words are empty, and are skipped.
+    if activity.active_rows.mean() < len(table) / 10:  # Most words are empty, and are skipped.
         return 0.0
     n_items, ends = int(n_states[0]) - 1, schedule.first_pivot[1:].tolist()
     if schedule.first_pivot[0] == n:

@@ -8,8 +8,8 @@ from pandas.testing import assert_frame_equal
 
 import infolevels as il
 from infolevels._core import workload
-from infolevels.estimators import plan
-from infolevels.estimators.counting.formulas import Estimator
+from infolevels.estimators import budgets
+from infolevels.estimators.counting.formulas import Formula
 from tests.reference.orders import Reference
 from tests.tables import dependent_table, estimates, with_gaps
 
@@ -34,7 +34,7 @@ def table():
 )
 def test_results_are_identical_for_any_n_jobs(monkeypatch, alphabets, gaps, options, kernel):
     monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
-    monkeypatch.setattr(plan, "MAX_CHAINS", 500)
+    monkeypatch.setattr(budgets, "MAX_CHAINS", 500)
     rng = np.random.default_rng(0)
     data = with_gaps(rng, dependent_table(rng, 3001, alphabets), gaps)
     options = {"max_order": 4, "estimator": "tapered", "rng": 1, "n_resamples": 9} | options
@@ -47,7 +47,7 @@ def test_results_are_identical_for_any_n_jobs(monkeypatch, alphabets, gaps, opti
 
 @pytest.mark.parametrize("device", ["cpu", "cpu:0"])
 def test_heavy_weights_take_no_memory_in_proportion(monkeypatch, device):
-    monkeypatch.delattr(Estimator, "entropy_terms")
+    monkeypatch.delattr(Formula, "entropy_terms")
     rng = np.random.default_rng(0)
     table, weights = rng.integers(2, size=(20_000, 16)), rng.integers(1, 50_000, 20_000)
     options = {"weights": weights, "n_resamples": 0, "device": device}

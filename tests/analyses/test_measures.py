@@ -7,7 +7,7 @@ import pytest
 from dit import multivariate
 
 import infolevels as il
-from infolevels.estimators import plan
+from infolevels.estimators import budgets
 from tests.reference.orders import Reference
 from tests.tables import dependent_table, estimates
 
@@ -54,7 +54,7 @@ def test_cohesion_of_many_columns_needs_no_orders_between():
 
 
 def test_a_sampled_measure_states_its_error(monkeypatch):
-    monkeypatch.setattr(plan, "MAX_CHAINS", 2000)
+    monkeypatch.setattr(budgets, "MAX_CHAINS", 2000)
     table = dependent_table(np.random.default_rng(0), 500, [2] * 10)
     with pytest.warns(il.ResultWarning, match="sampled") as caught:
         sampled = il.tse_complexity(table, exact=True, exhaustive=False, rng=0)

@@ -10,8 +10,8 @@ import infolevels as il
 from benchmarks import known
 from infolevels._core import workload
 from infolevels.analyses.scan import call as scanning
-from infolevels.estimators.counting import packed
-from infolevels.estimators.scorers import CountScorer
+from infolevels.estimators import budgets
+from infolevels.estimators.counting import packed, screen
 from tests.reference.orders import GaussianReference, Reference, connected_information
 from tests.tables import dependent_table, with_gaps
 
@@ -56,9 +56,9 @@ def check_ranking(hits, expected, score):
 def table(request, rng, monkeypatch):
     monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 3)
     if request.param == "bitmaps":
-        monkeypatch.setattr(CountScorer, "group_seconds", lambda self, order: 1.0)
+        monkeypatch.setattr(screen, "MIN_SAVED_SECONDS", -np.inf)
     else:
-        monkeypatch.setattr(CountScorer, "packed", lambda self: None)
+        monkeypatch.setattr(screen, "MIN_SAVED_SECONDS", np.inf)
     table = dependent_table(rng, 300, [2, 3, 2, 2, 3, 2, 2])
     table[:, :-1] = table[:, [3, 1, 0, 5, 4, 2]]
     gappy = with_gaps(rng, table[:, :-1], 0.05 * (request.param == "gaps"))
@@ -67,7 +67,7 @@ def table(request, rng, monkeypatch):
 
 @pytest.mark.parametrize("options", [{}, {"weights": 1 + np.arange(600) % 3}, {"null": "shift"}])
 def test_surrogates_that_share_counts_are_those_that_do_not(monkeypatch, rng, options):
-    monkeypatch.setattr(CountScorer, "group_seconds", lambda self, order: 1.0)
+    monkeypatch.setattr(screen, "MIN_SAVED_SECONDS", -np.inf)
     table, found = dependent_table(rng, 600, [3, 2, 3, 2, 3, 3]), []
     for most_bytes in (0, 2**20):
         monkeypatch.setattr(packed, "MAX_POOLED_BYTES", most_bytes)
@@ -203,7 +203,7 @@ def test_results_are_identical_for_any_n_jobs(rng, monkeypatch):
 
 def test_a_long_scan_says_so_first_and_tests_without_surrogates(rng, monkeypatch, capsys):
     monkeypatch.setattr(scanning, "ANNOUNCED_SECONDS", 0)
-    monkeypatch.setattr(scanning, "MAX_UNASKED_TEST_SECONDS", 0)
+    monkeypatch.setattr(budgets, "SCAN_TEST", 0)
     hits = il.scan(known.with_xor(rng, rng.integers(2, size=(500, 7)), 0))
     assert "Searching 120 groups of 3, in about" in capsys.readouterr().err
     assert "G-tests alone" in hits.notes[0]

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 import infolevels as il
-from infolevels._core import checkpoint
+from infolevels._core import checkpoint, stages
 from infolevels._core.stages import Stage
+from infolevels.estimators import gaussian
+from infolevels.estimators.counting import lattice, pivots
 from tests.long_runs import ANALYSES
 
 TABLE = np.random.default_rng(0).integers(2, size=(400, 6))
@@ -35,7 +37,7 @@ def chunks(monkeypatch):
 
     counted.n, counted.limit = 0, None
     monkeypatch.setattr(Stage, "add", counted)
-    monkeypatch.setattr(checkpoint, "MAX_UNMERGED_PARTS", 2)
+    monkeypatch.setattr(stages, "MAX_UNMERGED_PARTS", 2)
     return counted
 
 
@@ -145,7 +147,7 @@ def test_a_users_null_is_drawn_afresh(path):
 @pytest.mark.parametrize("kind", ["text", "array", "archive", "cut", "flipped", "newer"])
 def test_a_file_that_cannot_be_resumed_is_left_alone(path, kind, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint, "FORMAT_VERSION", 1 + (kind == "newer"))
+        patch.setattr(checkpoint, "FORMAT_VERSION", checkpoint.FORMAT_VERSION + (kind == "newer"))
         il.decompose(TABLE, n_resamples=0, checkpoint=path)
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= kind == "flipped"
@@ -161,11 +163,44 @@ def test_a_file_that_cannot_be_resumed_is_left_alone(path, kind, monkeypatch):
 
 @pytest.mark.parametrize("file", sorted(FORMAT_1.iterdir()), ids=lambda file: file.stem)
 def test_format_1_still_resumes(file, path, chunks):
-    """These files were broken off halfway. Never make them again: users hold such files."""
-    name = file.stem.partition("_")[0]
+    """These files were broken off on the way. Never make them again: users hold such files."""
+    analysis = ANALYSES[file.stem.partition("_")[0]]
     shutil.copy(file, path)
-    resumed = ANALYSES[name](checkpoint=path).to_frame().select_dtypes("number")
+    resumed = analysis(checkpoint=path).to_frame().select_dtypes("number")
     n_resumed, chunks.n = chunks.n, 0
-    fresh = ANALYSES[name]().to_frame().select_dtypes("number")
+    fresh = analysis(checkpoint=path.with_name("fresh.npz")).to_frame().select_dtypes("number")
     np.testing.assert_allclose(resumed, fresh, rtol=0, atol=1e-9)
     assert n_resumed < chunks.n
+
+    # Each count is taken up. Only a sample of chains or resamples may now be another one.
+    counts = [name for name in checkpoint._read(file)[1] if "[" not in name and "Prob" not in name]
+    assert set(counts) <= checkpoint._read(path.with_name("fresh.npz"))[1].keys()
+
+
+@pytest.mark.parametrize("name", ["packed", "lattice", "scan", "gaussian"])
+def test_other_cost_models_resume_with_the_kernels_that_began(name, path, chunks, monkeypatch):
+    expected = ANALYSES[name](checkpoint=path, n_resamples=0).to_dict()
+    for module, cost in [
+        (pivots, "SECONDS_PER_SORTED_ROW"),
+        (pivots, "SECONDS_PER_CELL"),
+        (lattice, "SECONDS_PER_VALUE"),
+        (gaussian, "SECONDS_PER_LATTICE_SUBSET"),
+    ]:
+        monkeypatch.setattr(module, cost, 1e4 * getattr(module, cost))
+    chunks.limit = chunks.n
+    assert ANALYSES[name](checkpoint=path, n_resamples=0).to_dict() == expected
+
+
+def test_two_runs_at_once_do_not_share_a_checkpoint_unnoticed(path, monkeypatch):
+    add, saved = Stage.add, []
+
+    def add_as_another_run_ends(*arguments):
+        monkeypatch.setattr(Stage, "add", add)
+        il.scan(TABLE, n_resamples=0, checkpoint=path)
+        saved.append(path.read_bytes())
+        add(*arguments)
+
+    monkeypatch.setattr(Stage, "add", add_as_another_run_ends)
+    with pytest.raises(il.InputError, match="Another run has written"):
+        il.decompose(TABLE, n_resamples=0, checkpoint=path)
+    assert [path.read_bytes()] == saved

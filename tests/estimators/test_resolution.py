@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import infolevels as il
-from infolevels.estimators.counting.bias import hidden_per_singleton
 from infolevels.estimators.counting.formulas import GRASSBERGER, TAPERED
+from infolevels.estimators.counting.unseen import hidden_per_singleton
 from tests.tables import estimates
 
 INDEPENDENT = {

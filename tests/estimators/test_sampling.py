@@ -2,19 +2,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from infolevels.estimators import plan
+from infolevels.estimators import budgets, plan
 from tests.tables import dependent_table, estimates
 
 
 @pytest.mark.parametrize("target", [None, 5])
 @pytest.mark.parametrize("counted", [1, 3])
 def test_sampling_is_unbiased_and_its_error_is_honest(monkeypatch, target, counted):
-    monkeypatch.setattr(plan, "MAX_CHAINS", 400)
+    monkeypatch.setattr(budgets, "MAX_CHAINS", 400)
     table = dependent_table(np.random.default_rng(0), 400, [2, 3] * 5)
     options = {"target": target, "exact": True, "max_order": 7}
     truth = estimates(table, **options)
-    plans = plan.exhaustive_plans
-    monkeypatch.setattr(plan, "exhaustive_plans", lambda engine, top: plans(engine, counted))
+    monkeypatch.setattr(plan, "_highest_within", lambda *_: counted)
     runs = [estimates(table, rng=seed, **options) for seed in range(60)]
     frames = [run.to_frame().loc[counted + 1 :] for run in runs]
     errors = np.array([frame["local_difference"] for frame in frames])
@@ -30,8 +29,8 @@ def test_sampling_is_unbiased_and_its_error_is_honest(monkeypatch, target, count
 
 
 def test_only_orders_past_the_budget_are_sampled(monkeypatch):
-    monkeypatch.setattr(plan, "EXHAUSTIVE_BUDGET", 0.02)
-    monkeypatch.setattr(plan, "MAX_CHAINS", 1000)
+    monkeypatch.setattr(budgets, "EVERY_SUBSET", 10**7)
+    monkeypatch.setattr(budgets, "MAX_CHAINS", 1000)
     table = dependent_table(np.random.default_rng(0), 300, [2] * 40)
     profile = estimates(table, exact=True, max_order=9, rng=0)
     frame = profile.to_frame()
@@ -45,7 +44,7 @@ def test_only_orders_past_the_budget_are_sampled(monkeypatch):
 
 
 def test_stopping_for_time_is_said(monkeypatch):
-    monkeypatch.setattr(plan, "EXHAUSTIVE_BUDGET", 0.002)
+    monkeypatch.setattr(budgets, "EVERY_SUBSET", 10**6)
     profile = estimates(np.tile([[0], [1]], 100), exact=True, rng=0)
     last = profile.to_frame().index[-1]
     assert last < 100
@@ -53,8 +52,8 @@ def test_stopping_for_time_is_said(monkeypatch):
 
 
 def test_counting_low_orders_does_not_add_noise_to_the_high_ones(monkeypatch):
-    monkeypatch.setattr(plan, "EXHAUSTIVE_BUDGET", 0.02)
-    monkeypatch.setattr(plan, "MAX_CHAINS", 2000)
+    monkeypatch.setattr(budgets, "EVERY_SUBSET", 10**7)
+    monkeypatch.setattr(budgets, "MAX_CHAINS", 2000)
     table = np.random.default_rng(0).integers(2, size=(16, 100))
     for seed in range(3):
         profile = estimates(table, exact=True, max_order=100, rng=seed)

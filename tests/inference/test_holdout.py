@@ -5,11 +5,11 @@ from scipy import signal
 
 import infolevels as il
 from infolevels.data.prepare import prepare
-from infolevels.inference.holdout import FITTING, SCORING, STOPPING, split_rows
+from infolevels.inference.holdout import FITTING, SCORING, STOPPING, hold_out
 
 
 def split(table, **options):
-    return split_rows(prepare(table, **options), np.random.default_rng(0))
+    return hold_out(prepare(table, **options), np.random.default_rng(0))
 
 
 def noise(n_rows, memory=0.0):

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import infolevels as il
 from benchmarks import known
 from infolevels.data.rows import Rows
-from infolevels.inference import nulls as scrambles
+from infolevels.inference import rearranging
 from infolevels.inference.significance import NullTest
 from tests.tables import dependent_table, estimates
 
@@ -29,13 +29,13 @@ def locked_to_a_stimulus(rng, shared_noise=0.0):
 
 def test_a_shift_deals_out_groups_and_rotates_them(rng):
     groups = np.arange(60) % 6  # They need not be adjacent.
-    for column in scrambles.shifts(numbered(60), False, groups, any_length=False)(rng).values:
+    for column in rearranging.shifts(numbered(60), False, groups, any_length=False)(rng).values:
         assert sorted(column) == list(range(60))
         assert (np.diff(column.reshape(10, 6), axis=0) % 60 == 6).all()
 
 
 def test_swapped_trials_keep_their_timing(rng):
-    sources, target = scrambles.trial_swaps(numbered(1800), True, TRIALS)(rng).values
+    sources, target = rearranging.trial_swaps(numbered(1800), True, TRIALS)(rng).values
     assert_array_equal(sources, range(1800))
     assert_array_equal(target % 60, sources % 60)
     assert sorted(target) == sorted(sources) != target.tolist()
@@ -50,9 +50,9 @@ def test_nothing_leaves_its_stratum(rng, covariate, shifted):
         "at random": rng.integers(3, size=1800),
     }[covariate]
     rows = numbered(1800, strata)
-    draw = scrambles.permutations(rows, False)
+    draw = rearranging.permutations(rows, False)
     if shifted:
-        draw = scrambles.shifts(rows, False, TRIALS, any_length=False)
+        draw = rearranging.shifts(rows, False, TRIALS, any_length=False)
     values = draw(rng).values
     assert (strata[values] == strata).all()
     assert np.mean(values[0] == values[1]) < 0.2
@@ -62,8 +62,8 @@ def test_gaps_stay_in_place(rng):
     values = known.with_gaps(rng, rng.normal(size=(2, 1800)), 0.2)
     rows = Rows(values, np.ones(1800, np.int64))
     for draw in (
-        scrambles.permutations(rows, False),
-        scrambles.shifts(rows, False, TRIALS, any_length=False),
+        rearranging.permutations(rows, False),
+        rearranging.shifts(rows, False, TRIALS, any_length=False),
     ):
         drawn = draw(rng).values
         assert_array_equal(np.isnan(drawn), np.isnan(values))

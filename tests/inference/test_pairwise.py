@@ -7,8 +7,8 @@ from scipy import special
 import infolevels as il
 from benchmarks import known
 from infolevels._kernels.surrogates import gibbs_sweep
-from infolevels.inference import pairwise_model as reference
-from infolevels.inference.pairwise_chain import EVERY_CELL, PairwiseChain
+from infolevels.estimators import budgets
+from infolevels.inference.gibbs import EVERY_CELL, GibbsSampler
 
 BEYOND = "do not explain"
 
@@ -54,7 +54,7 @@ def test_draws_keep_the_pair_counts_and_lose_the_rest():
     rng = np.random.default_rng(0)
     codes = known.with_xor(rng, known.markov_chain(rng, (20_000, 3), 3), 0).T.astype(np.int8)
     n_states = np.array([3, 3, 3, 2, 2, 2])
-    chain = PairwiseChain(codes, n_states, has_target=False)
+    chain = GibbsSampler(codes, n_states, has_target=False)
     chain.fit(20, rng)
     drawn = chain.fork().draw(20, rng)
     drift = pair_counts(drawn, n_states) - pair_counts(codes, n_states)
@@ -110,8 +110,8 @@ def test_a_sum_of_binned_measurements_is_only_pairwise(target):
 
 
 def test_a_rule_that_resamples_would_miss_is_still_found(monkeypatch):
-    monkeypatch.setattr("infolevels.estimators.plan.RESAMPLE_BUDGET", 0)
-    monkeypatch.setattr("infolevels.estimators.plan.RESAMPLE_BUDGET_PER_CELL", 0)
+    monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE", 0)
+    monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE_PER_CELL", 0)
     monkeypatch.setattr("infolevels.estimators.counting.pivots.MAX_STORED_BYTES", 0)
     rng = np.random.default_rng(1)
     table = known.with_xor(rng, known.markov_chain(rng, (30_000, 17), 2), 0.05)
@@ -138,7 +138,7 @@ def test_pairs_that_change_with_the_covariate_are_pairs_given_it():
 
 
 def test_a_model_too_large_is_said_to_be_untested(monkeypatch):
-    monkeypatch.setattr(reference, "MAX_PARAMETERS", 4)
+    monkeypatch.setattr(budgets, "MAX_PAIRWISE_PARAMETERS", 4)
     profile = il.decompose(il.datasets.parity(3, n_rows=200, rng=0), rng=0)
     assert "is not tested" in profile.headline
     assert "no p_beyond_pairs" in profile.notes[0]

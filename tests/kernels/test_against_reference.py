@@ -8,16 +8,15 @@ import pytest
 from numpy.testing import assert_allclose
 
 import infolevels as il
-from infolevels._core import parallel, workload
+from infolevels._core import runner, workload
 from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
-from infolevels.analyses.backends import counting_backend
-from infolevels.data.prepare import prepare
-from infolevels.estimators.counting import lattice, pivots, resolution, tables
+from infolevels.estimators import budgets
+from infolevels.estimators.counting import gappy, lattice, pivots
 from infolevels.estimators.counting.chains import ChainCounter
-from infolevels.estimators.counting.estimator import CountingEngine
+from infolevels.estimators.counting.counters import Counters
 from tests.reference.orders import Reference, nsb
-from tests.tables import dependent_table, estimates, with_gaps
+from tests.tables import dependent_table, estimates, estimator_for, with_gaps
 
 TOLERANCE = {"rtol": 0, "atol": 1e-9}
 SUMS_OVER_CELLS = ["plugin", "tapered", "grassberger", "miller-madow"]
@@ -26,10 +25,10 @@ ROW_COUNTS = [7, 63, 64, 65, 129, 191, 300]
 
 def allow_only(kernel, monkeypatch):
     if kernel != "refinement":
-        monkeypatch.setattr(CountingEngine, "order_seconds", lambda self, order: 1.0)
+        monkeypatch.setattr(Counters, "_refining", lambda self, order: 1.0)
     if kernel != "packed":
         monkeypatch.setattr(pivots, "MAX_STORED_BYTES", 0)
-    for name, module in {"lattice": lattice, "tables": tables}.items():
+    for name, module in {"lattice": lattice, "tables": gappy}.items():
         if kernel != name:
             monkeypatch.setattr(module, "MAX_CELLS", 0)
 
@@ -44,7 +43,7 @@ def kernel(request, monkeypatch):
 def tiny_chunks(monkeypatch):
     """Chunks then start in the middle of every walk."""
     monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 3)
-    monkeypatch.setattr(resolution, "PROBE_CHAINS", 1)  # Not under test, and slow uncompiled.
+    monkeypatch.setattr(budgets, "MAX_PROBE_CHAINS", 1)  # Not under test, and slow uncompiled.
 
 
 def random_case(seed):
@@ -141,12 +140,9 @@ def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
     monkeypatch.setattr(ChainCounter, "_tabulating", lambda *_: 0.0 if by_tables else math.inf)
     rng, table, weights = random_case(seed)
     table = with_gaps(rng, table, gaps)
-    backend = counting_backend(
-        prepare(table, weights=weights), estimator, None, exact=False, order=2
-    )
-    engine = backend.engine(backend.rows)
-    chains = engine.chains(7, table.shape[1], rng)
-    gains = engine.chain_gains(chains, parallel.Runner(1, lambda *_: None))
+    counting = estimator_for(table, estimator, weights=weights)
+    chains = counting.chains(7, table.shape[1], rng)
+    gains = counting.chain_gains(chains, runner.Runner(1, lambda *_: None))
     reference = Reference(table.tolist(), weights, estimator)
     expected = [
         [reference.conditional_mi(chain[0], chain[k], chain[1:k]) for k in range(1, len(chain))]
@@ -157,13 +153,14 @@ def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
 
 def test_tables_and_refinement_see_the_same_rare_patterns(monkeypatch):
     table = dependent_table(np.random.default_rng(0), 2100, [9, 30, 2, 12, 3])
-    backend = counting_backend(prepare(table), "plugin", None, exact=False, order=2)
-    engine = backend.engine(backend.rows)
-    chains, found = engine.chains(5, 5, np.random.default_rng(0)), []
+    counting = estimator_for(table, "plugin")
+    chains, found = counting.chains(5, 5, np.random.default_rng(0)), []
     for seconds in (0.0, math.inf):
         monkeypatch.setattr(ChainCounter, "_tabulating", lambda *_, seconds=seconds: seconds)
         found.append(
-            np.vstack(ChainCounter(engine.refiner, False).gains(chains, parallel.INLINE, ""))
+            np.vstack(
+                ChainCounter(counting.counters.refiner, False).gains(chains, runner.INLINE, "")
+            )
         )
     assert found[0][-4:, -1].all()
     assert_allclose(*found, **TOLERANCE)

@@ -6,14 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import infolevels as il
-from infolevels._core import parallel, workload
+from infolevels._core import runner, workload
 from infolevels._kernels import minors, schur
 from infolevels._kernels.subsets import binomials
-from infolevels.analyses.backends import gaussian_backend
 from infolevels.data import covariance
-from infolevels.data.prepare import prepare
 from tests.reference.orders import GaussianReference
-from tests.tables import estimates
+from tests.tables import estimates, estimator_for
 
 TOLERANCE = {"rtol": 0, "atol": 1e-9}
 
@@ -72,13 +70,12 @@ def test_logs_are_right_to_rounding():
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_chains(gaps):
     table, rng = correlated(0, 80, 5, gaps), np.random.default_rng(0)
-    backend = gaussian_backend(prepare(table), "gaussian", rng, exact=False)
-    engine, reference = backend.engine(backend.rows), GaussianReference(table)
-    chains = engine.chains(7, 5, rng)
+    estimator, reference = estimator_for(table, "gaussian"), GaussianReference(table)
+    chains = estimator.chains(7, 5, rng)
     expected = [
         [reference.conditional_mi(c[0], c[k], c[1:k]) for k in range(1, 5)] for c in chains.tolist()
     ]
-    assert_allclose(engine.chain_gains(chains, parallel.INLINE), expected, **TOLERANCE)
+    assert_allclose(estimator.chain_gains(chains, runner.INLINE), expected, **TOLERANCE)
 
 
 def test_kernels_agree_without_compilation(run_uncompiled):

@@ -18,7 +18,7 @@ from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting import tensors
-from infolevels.estimators.counting.activity import measure_activity
+from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import PLUGIN
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.pivots import Planner
@@ -55,7 +55,7 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
     codes = np.array(codes + [rng.integers(n_classes, size=n_rows)] * has_target, np.int8)
     counts = rng.integers(1, 4 if case in ("mixed", "sparse") else 2, n_rows)
     rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * has_target)
-    counter = build(rows, n_states, has_target, PLUGIN, measure_activity(rows, n))
+    counter = build(CodedTable(rows, n_states, n, has_target, has_gaps=False), PLUGIN)
     if moved_target:
         counter = counter.for_moved_target(order, RUNNER)
         codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])

@@ -44,7 +44,7 @@ class Needs:
     complete_rows: bool = False
     columns_at_once: int | None = None  # Bins are chosen for so many columns. By default, all.
     # Refuses a dataset that does not suit, or returns it in the form that does.
-    adjust: Callable[[Dataset], Dataset] = lambda dataset: dataset
+    adjust: Callable[[Dataset, TableOptions], Dataset] = lambda dataset, options: dataset
 
 
 class Analysis:
@@ -86,7 +86,7 @@ class Analysis:
             complete_rows=needs.complete_rows,
             runner=Runner(self._threads.n_jobs, INLINE.advance),
         )
-        return needs.adjust(dataset)
+        return needs.adjust(dataset, options)
 
     @cached_property
     def encoding(self) -> Encoding:

@@ -27,7 +27,7 @@ MAX_SUBSETS, MAX_CHARGE = 10**12, 10**15
 BASE_CHARGES = {"chao-shen": 5000, "nsb": 150_000}
 
 # The chains that probe which orders the rows resolve.
-PROBE, MAX_PROBE_CHAINS = 4 * 10**6, 1024
+PROBE, MAX_PROBE_CHAINS = 3.85e6, 1024
 
 # The subsets of one resample: this many rows, or so many for each cell of the table if more.
 RESAMPLE, RESAMPLE_PER_CELL = 2.5e6, 3
@@ -95,9 +95,15 @@ class Charges:
         """In a scan. Its score may have a bound from entropies, and may need a model fitted."""
         return 3 * (order + self.has_target) * self.lone_subset(order)
 
-    def extreme_size(self, size: int) -> float:
-        """For every subset that has, or lacks, at most one variable."""
-        return self.n_subsets(size) * self.lone_subset(size)
+    def one_size(self, size: int) -> float:
+        """For every subset of just this size. Infinite if counting the smaller too is less work."""
+        charge = self.n_subsets(size) * self.lone_subset(size)
+        is_less = self.is_extreme(size) or charge <= self.up_to(size) + CELL_CHARGE * self.n_rows
+        return charge if is_less else math.inf
+
+    def is_extreme(self, size: int) -> bool:
+        """Whether the subsets hold, or lack, at most one variable."""
+        return size <= 1 or size >= self.n_variables - 1
 
     def up_to(self, top: int) -> float:
         """For every subset of every order up to this one."""
@@ -181,8 +187,8 @@ class CovarianceCharges(Charges):
     def scored_subset(self, order: int, *, has_bound: bool, is_fitted: bool) -> float:
         return self.lone_subset(order)
 
-    def extreme_size(self, size: int) -> float:
-        return self.lone_subset(size)  # One inverse gives them all.
+    def one_size(self, size: int) -> float:
+        return self.lone_subset(size) if self.is_extreme(size) else math.inf
 
     @property
     def _rows_read(self) -> int:

@@ -1,8 +1,15 @@
 """The keyword options of the calls on hierarchies, each with its default and its help."""
 
-from typing import Annotated, TypedDict, get_args
+from typing import Annotated, TypedDict
 
-from infolevels._core.keywords import CheckpointOption, Option, RunOptions, SeedOption
+from infolevels._core.keywords import (
+    CheckpointOption,
+    Option,
+    RunOptions,
+    SeedOption,
+    UnitOption,
+    WorkerOptions,
+)
 from infolevels._core.options import Unit
 
 _ALIGN_HELP = (
@@ -10,10 +17,6 @@ _ALIGN_HELP = (
     'does, and "size" those of nodes of similar size. "auto" is by size if any hierarchy is a '
     "dendrogram or a phylogeny, whose depths mean nothing, and otherwise by depth."
 )
-# The plain measures each take only some of the `RunOptions`.
-_RUN: dict[str, Option] = {
-    name: get_args(hint)[1] for name, hint in RunOptions.__annotations__.items()
-}
 
 
 class _AlignAuto(TypedDict, total=False):
@@ -42,11 +45,7 @@ class _Mean(TypedDict, total=False):
     ]
 
 
-class _Nats(TypedDict, total=False):
-    unit: Annotated[Unit, _RUN["unit"]]
-
-
-class _ChanceLevel(TypedDict, total=False):
+class _ChanceLevel(WorkerOptions, total=False):
     method: Annotated[
         str,
         Option(
@@ -55,8 +54,6 @@ class _ChanceLevel(TypedDict, total=False):
             "relabellings until the relative error is 1%, as the paper does.",
         ),
     ]
-    n_jobs: Annotated[int | None, _RUN["n_jobs"]]
-    progress: Annotated[bool, _RUN["progress"]]
 
 
 class CompareOptions(_AlignAuto, _Common, _Mean, RunOptions, SeedOption):
@@ -67,7 +64,7 @@ class EnsembleOptions(_AlignAuto, _Common, RunOptions, CheckpointOption):
     """Of `ensemble`."""
 
 
-class EntropyOptions(_AlignByDepth, _Nats):
+class EntropyOptions(_AlignByDepth, UnitOption):
     """Of `hierarchical_entropy`, which takes one hierarchy."""
 
 
@@ -75,7 +72,7 @@ class PairOptions(_AlignByDepth, _Common):
     """What every plain measure of two hierarchies takes."""
 
 
-class InformationOptions(PairOptions, _Nats):
+class InformationOptions(PairOptions, UnitOption):
     """Of the plain measures that are sums of the HMI and the entropies."""
 
 
@@ -93,7 +90,7 @@ class ChanceOptions(PairOptions, _ChanceLevel, SeedOption):
     """What the plain measures that need the chance level take."""
 
 
-class EhmiOptions(ChanceOptions, _Nats):
+class EhmiOptions(ChanceOptions, UnitOption):
     """Of `ehmi`."""
 
 

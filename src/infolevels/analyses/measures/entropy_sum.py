@@ -121,14 +121,11 @@ class _Terms:
         self._has_target, self._direct = charges.has_target, dict[int, float]()
         self.direct_charge = 0.0
         while sizes:
-            size = sizes[-1]
-            charge = charges.n_subsets(size) * charges.lone_subset(size)
-            is_extreme = size <= 1 or size >= charges.n_variables - 1
-            by_gains = charges.up_to(size) + budgets.CELL_CHARGE * charges.n_rows
-            if not is_extreme and charge > min(budget - self.direct_charge, by_gains):
+            size, charge = sizes[-1], charges.one_size(sizes[-1])
+            if self.direct_charge + charge > budget and not charges.is_extreme(size):
                 break
             self._direct[size] = coefficients[sizes.pop()]
-            self.direct_charge += charges.extreme_size(size) if is_extreme else charge
+            self.direct_charge += charge
         self.top = sizes[-1] if sizes else 0
         self._weights = np.array([coefficients.get(size, 0.0) for size in range(self.top + 1)])
 

@@ -13,7 +13,7 @@ from infolevels._core.errors import InputError, UnresolvedError, warn
 from infolevels.analyses.analysis import Analysis, Needs
 from infolevels.analyses.measures.entropy_sum import EntropySum, ResampledSum, entropy_sum
 from infolevels.analyses.measures.estimate import Estimate
-from infolevels.analyses.options import MeanOptions
+from infolevels.analyses.options import MeanOptions, TableOptions
 from infolevels.data.dataset import MIN_ROWS, Dataset
 from infolevels.estimators.gains import ROUNDING_NATS, without_rounding
 from infolevels.estimators.registry import estimator_named
@@ -36,7 +36,7 @@ def estimate(measure: Measure, data: object, target: object, options: MeanOption
         identity=(measure.name, measure.order),
         min_columns=None if measure.is_dependence else 1,
         complete_rows=True,
-        adjust=partial(_suited, measure, options),
+        adjust=partial(_suited, measure),
     )
     analysis = Analysis(data, target, options, needs)
     estimator, encoding = analysis.estimator, analysis.encoding
@@ -88,7 +88,7 @@ def estimate(measure: Measure, data: object, target: object, options: MeanOption
     return Estimate(value, low, high, found.p_value)
 
 
-def _suited(measure: Measure, options: MeanOptions, dataset: Dataset) -> Dataset:
+def _suited(measure: Measure, dataset: Dataset, options: TableOptions) -> Dataset:
     if measure.order > dataset.n_columns_given:
         raise InputError(
             f"k = {measure.order} is above the number of variables. Choose k from 1 to "

@@ -122,7 +122,7 @@ def scan(
     )
 
 
-def _with_enough_variables(order: int, dataset: Dataset) -> Dataset:
+def _with_enough_variables(order: int, dataset: Dataset, _: object) -> Dataset:
     if order > len(dataset.columns):
         raise InputError(
             f"A group of {order} needs that many variables, and {len(dataset.columns)} can be "

@@ -96,7 +96,7 @@ def variable_tree(
     )
 
 
-def _in_canonical_order(dataset: Dataset) -> Dataset:
+def _in_canonical_order(dataset: Dataset, _: object) -> Dataset:
     """So that the order of the table's columns cannot break any tie."""
     limits.TREE_VARIABLES.check("The table", len(dataset.columns))
     columns = sorted(dataset.columns, key=lambda column: (column.codes.tobytes(), str(column.name)))

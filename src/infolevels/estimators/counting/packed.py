@@ -93,17 +93,34 @@ class PackedCounter(MomentCounter):
             sizes = self._planner.sizes(order, n_pivots > 0, bitmaps.bits.shape[1])
             n_slots = self._first_item[high] - self._first_item[low] if n_pivots else 1
             scratch = new_scratch(
-                bitmaps, self.table.n_classes, n_slots, self._first_item[high], order,
-                order - 2 - (n_pivots > 0), n, sizes,
-            )  # fmt: skip
+                bitmaps,
+                self.table.n_classes,
+                n_slots,
+                self._first_item[high],
+                order,
+                order - 2 - (n_pivots > 0),
+                n,
+                sizes,
+            )
             size, room = order - (n_pivots > 0), listed * max(n_pivots, 1)
             ranks = [room and _first_rank(step, size, moments.choose) for step in (first, end)]
             scores = np.empty(room * (ranks[1] - ranks[0]))
             runs = np.empty(room * (end - first), np.int64)
             n_listed, n_runs = sum_scores(
-                bitmaps, moments, terms, self.table.has_target, low, n_pivots, first, end, sizes.band,
-                scratch, sums, scores, runs,
-            )  # fmt: skip
+                bitmaps,
+                moments,
+                terms,
+                self.table.has_target,
+                low,
+                n_pivots,
+                first,
+                end,
+                sizes.band,
+                scratch,
+                sums,
+                scores,
+                runs,
+            )
             each.append(scores[:n_listed])
             first_ranks.append(runs[:n_runs])
         if len(each) == 1:
