@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import infolevels as il
+from tests.toy_format import write_toy
 
 ADDER = il.datasets.full_adder(n_rows=2000, noise=0.05, rng=0)
 
@@ -29,6 +30,14 @@ def test_every_output_has_the_library_s_numbers(cli):
     assert_allclose(pd.read_csv("o.csv", index_col="order")["local_difference"], expected)
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
     assert_allclose(differences(cli("orders", "adder.csv", "--unit", "bits", "--json")), expected)
+
+
+def test_a_format_that_registers_itself_is_read(cli):
+    write_toy(ADDER, "adder.toy")
+    options = ["--drop", "a", "--resamples", "0", "--json"]
+    run = cli("orders", "adder.toy", *options)
+    assert "Read 2,000 rows of 4 columns from adder.toy (toy, 1 more left out)" in run.err
+    assert differences(run) == differences(cli("orders", "adder.csv", *options))
 
 
 def test_a_known_distribution_with_a_target(cli):
@@ -128,15 +137,21 @@ def test_a_covariance_matrix(cli):
 def test_every_public_table_runs(cli, shared):
     needs = {
         "bint_fishmovie32_100.mat": ["--variable-axis", "1"],
+        "data_mouse_hippocampus.mat": ["--transpose", "--keep", "?"],
         "example50.mat": ["--transpose"],
         "ts_m20_p001.txt": ["--transpose"],
     }
+    refusals = {".h5ad": ("an AnnData file", "to_parquet"), ".nwb": ("an NWB file", "spike_times")}
     identifiers = {"bfi.csv": "rownames", "chr1.raw": "IID"}
     for path in sorted(path for path in shared.glob("*/*") if path.parent.name != "hierarchies"):
         options = ["--max-order", "2", "--resamples", "0", "--json"]
         if extra := needs.get(path.name, []):
             assert extra[0] in cli("orders", path, *options).err
         run = cli("orders", path, *options, *extra)
+        if path.suffix in refusals:
+            assert run.status == 2
+            assert all(words in run.err for words in refusals[path.suffix])
+            continue
         assert len(differences(run)) == 1
         roles = {column["variable"]: column["role"] for column in json.loads(run.out)["treatments"]}
         assert roles.get(identifiers.get(path.name), "left out") == "left out"

@@ -111,6 +111,11 @@ def test_infomap(read):
         assert read(text.replace('"e"', '"d"')).elements.tolist() == list("12345")
 
 
+def test_infomap_s_marks_of_significance_separate_like_colons(read):
+    text = '1:1;1; 0.3 "a" 1\n1:1:2: 0.2 "b" 2\n1;2;1; 0.3 "c" 3\n2:1 0.2 "d" 4\n'
+    assert read(text).to_nested() == [[["a", "b"], ["c"]], ["d"]]
+
+
 def test_json(read):
     assert read("[[0, 1], [2]]").to_nested() == [[0, 1], [2]]
     assert read('[[["(a"], ["b"]], ["c"]]').to_nested() == [[["(a"], ["b"]], ["c"]]
@@ -258,6 +263,7 @@ def test_public_files_that_should_agree(shared):
         return il.read_hierarchy(shared / "hierarchies" / name, **options)
 
     assert load("netscience_seed1.tree") == load("netscience_seed1.ftree")
+    assert (len(load("science2001.stree")), len(load("science2003.stree"))) == (7170, 7323)
     assert load("RAxML_bipartitions.H3") == load("RAxML_bipartitionsBranchLabels.H3")
     numbered, named = load("APG_Angiosperms.newick"), load("APG_Angiosperms.nexus")
     assert np.array_equal(numbered.tree.parent, named.tree.parent)

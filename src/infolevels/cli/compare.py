@@ -28,17 +28,21 @@ def compare(
     """Show how far two hierarchies agree beyond chance, and where they differ."""
     invocation = Invocation(outputs, tree_files.inputs([a, b]))
 
+    from infolevels import compare as compare_hierarchies
     from infolevels._core.options import choose
-    from infolevels.hierarchies.compare import compare as compare_hierarchies
     from infolevels.io.trees.files import one_of
 
     choose("--by", by, dict.fromkeys(["level", "node", "element"]))
     in_a, in_b = tree_files.read([a, b], invocation)
     pair = matching.prepare([one_of(in_a, tree_a, a.name), one_of(in_b, tree_b, b.name)])
     run = partial(
-        compare_hierarchies, *pair, mean=mean, common=matching.common, n_permutations=permutations,
+        compare_hierarchies,
+        *pair,
+        mean=mean,
+        common=matching.common,
+        n_permutations=permutations,
         **running.keywords(),
-    )  # fmt: skip
+    )
     chosen = run(align=matching.align)
     other = run(align="size" if chosen.align == "depth" else "depth")
     invocation.deliver(

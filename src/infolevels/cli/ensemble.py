@@ -23,8 +23,8 @@ def ensemble(
     """Find the most central of many hierarchies, and how firm each of its nodes is."""
     invocation = Invocation(outputs, tree_files.inputs(files), checkpoint=long_run.checkpoint)
 
+    from infolevels import ensemble as make_ensemble
     from infolevels._core.options import choose
-    from infolevels.hierarchies.ensemble import ensemble as make_ensemble
 
     by_node = choose("--by", by, {"hierarchy": False, "node": True})
     hierarchies, sources = [], []
@@ -35,9 +35,13 @@ def ensemble(
 
     with long_run.connected():
         group = make_ensemble(
-            matching.prepare(hierarchies), align=matching.align, common=matching.common,
-            unit=cast(Any, running.unit), n_jobs=running.jobs, checkpoint=long_run.checkpoint,
-        )  # fmt: skip
+            matching.prepare(hierarchies),
+            align=matching.align,
+            common=matching.common,
+            unit=cast(Any, running.unit),
+            n_jobs=running.jobs,
+            checkpoint=long_run.checkpoint,
+        )
     invocation.deliver(
         group,
         group.node_statistics if by_node else lambda: group.to_frame().assign(source=sources),

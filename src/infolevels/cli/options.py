@@ -57,8 +57,17 @@ class LongRun:
         return connected_to(self.scheduler)
 
 
+def given_values(group: object) -> dict[str, Any]:
+    """A group's options by name, without those that Typer left as None."""
+    return {name: value for name, value in vars(group).items() if value is not None}
+
+
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer takes options from the signature alone. This spreads dataclasses' fields into it."""
+    """Let a command take a group of options as one parameter, whose type is a dataclass.
+
+    Typer reads options only from a function's signature. The function returned lists each field
+    of each group there, and gathers the values back into the dataclasses.
+    """
     own = inspect.signature(command).parameters
     groups = {
         name: inspect.signature(parameter.annotation).parameters

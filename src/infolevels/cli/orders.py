@@ -70,8 +70,7 @@ def orders(
     else:
         table = table_file.read(file, invocation, target, given, sampling.weights, sampling.groups)
 
-    from infolevels.analyses.decompose.call import decompose
-    from infolevels.data.covariance import Covariance
+    from infolevels import Covariance, decompose
 
     with long_run.connected():
         profile = decompose(
@@ -94,8 +93,10 @@ def orders(
 def _square_matrix(
     options: TableFile, file: Path, invocation: Invocation, target: str | None
 ) -> Table:
-    """It loses the rows of the columns that are left out, too."""
+    """Read a covariance matrix. --keep and --drop apply to its rows as well as its columns."""
     matrix = replace(options, keep=None, drop=None).read(file, invocation).frame
-    selection = Selection(options.keep or [], options.drop or [], [target] if target else [])
+    selection = Selection(
+        keep=options.keep or [], drop=options.drop or [], needed=[target] if target else []
+    )
     kept = selection.flags(matrix.columns.tolist())
     return Table(matrix.loc[kept if len(matrix) == len(kept) else slice(None), kept])

@@ -11,7 +11,7 @@ from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
 if TYPE_CHECKING:
     import pandas as pd
 
-    from infolevels.analyses.scan.hits import Hits
+    from infolevels import Hits
 
 SCORES = (
     "auto, connected, gain, information, total-correlation, dual-total-correlation, "
@@ -39,7 +39,7 @@ def scan(
     invocation = Invocation(outputs, [file], checkpoint=long_run.checkpoint)
     table = table_file.read(file, invocation, target, sampling.weights, sampling.groups)
 
-    from infolevels.analyses.scan.call import scan as find_groups
+    from infolevels import scan as find_groups
 
     with long_run.connected():
         hits = find_groups(
@@ -59,6 +59,7 @@ def scan(
 
 
 def _one_name_a_cell(hits: "Hits") -> "pd.DataFrame":
+    """The table of hits, with a column for each member of a group."""
     frame = hits.to_frame()
     variables = frame.pop("variables")
     for place in range(hits.order):

@@ -11,7 +11,7 @@ from infolevels._core.errors import InputError, unknown_name, warn
 from infolevels.cli import options
 from infolevels.cli.options import Texts, panel, reading
 from infolevels.cli.outputs import Invocation
-from infolevels.io.selection import Selection, matching
+from infolevels.io.selection import matching
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,8 @@ Estimator = Annotated[str, typer.Option(help="auto, or for covariances, gaussian
 
 @dataclass(frozen=True)
 class TableFile:
+    """How the fields of `io.options.TableOptions` appear on the command line."""
+
     keep: Annotated[Texts, reading("Use this column or pattern, such as 'snp*'. Repeatable.")] = (
         None
     )
@@ -60,20 +62,16 @@ class TableFile:
 
     def read(self, file: Path, invocation: Invocation, *needed: str | None) -> "Table":
         """The `needed` columns have roles, and stay whatever --keep says."""
+        from infolevels.io.options import TableOptions
         from infolevels.io.source import Source
-        from infolevels.io.tables import TableReader, axis_of, binning_of
+        from infolevels.io.tables import read_table_file
 
-        roles = [name for name in needed if name is not None]
-        axis = axis_of(self.variable_axis, self.transpose)
-        columns = self.spike_columns.split(",") if self.spike_columns else []
-        reader = TableReader(
-            Selection(self.keep or [], self.drop or [], roles), axis, self.sheet, self.array or [],
-            self.delimiter, self.decimal, self.encoding, self.header, self.missing or [],
-            binning_of(self.bin, self.window, self.binary, columns),
-        )  # fmt: skip
-        frame, account = reader.read(Source.of(file))
+        given = options.given_values(self)
+        given["spike_columns"] = self.spike_columns.split(",") if self.spike_columns else []
+        table_options = TableOptions(**given, needed=[name for name in needed if name is not None])
+        frame, account = read_table_file(Source.of(file), table_options)
         invocation.has_read(file, account)
-        if axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
+        if table_options.axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
             warn("There are more columns than rows. If each row is a variable, pass --transpose.")
         return Table(frame)
 

@@ -1,4 +1,4 @@
-"""Printing, with users' text kept as text."""
+"""Printing. Names from the user's files are never interpreted as markup or control codes."""
 
 import json
 from collections.abc import Mapping

@@ -31,7 +31,7 @@ def tree(
     invocation = Invocation(outputs, [file], table_suffixes=NEWICK_SUFFIXES)
     table = table_file.read(file, invocation, sampling.weights, sampling.groups)
 
-    from infolevels.analyses.variable_tree.call import variable_tree
+    from infolevels import variable_tree
 
     found = variable_tree(
         table.frame,

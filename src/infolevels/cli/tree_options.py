@@ -13,7 +13,7 @@ from infolevels.cli.options import Texts, reading
 from infolevels.cli.outputs import Invocation
 
 if TYPE_CHECKING:
-    from infolevels.data.trees.hierarchy import Hierarchy
+    from infolevels import Hierarchy
 
 ALIGNMENTS = "Pair levels by depth or by size. auto is size for dendrograms and phylogenies."
 
@@ -50,6 +50,8 @@ class Matching:
 
 @dataclass(frozen=True)
 class TreeFiles:
+    """How the fields of `io.options.HierarchyOptions` appear on the command line."""
+
     format: Annotated[str | None, reading("newick, nexus, infomap, json, blocks or table.")] = None
     labels: Annotated[Path | None, reading("Names, one a line, for numbered elements.")] = None
     levels: Annotated[Texts, reading("A level column or pattern. Repeat, coarsest first.")] = None
@@ -66,32 +68,35 @@ class TreeFiles:
         return [*files] if self.labels is None else [*files, self.labels]
 
     def read(self, files: Sequence[Path], invocation: Invocation) -> list[list["Hierarchy"]]:
+        from infolevels.io.options import HierarchyOptions
         from infolevels.io.source import Source
-        from infolevels.io.trees.files import HierarchyReader
+        from infolevels.io.trees.files import read_hierarchy_file, refuse_unused
 
-        reader = HierarchyReader(
-            self.format, self.labels, self.levels or [], self.drop or [], self.element_column,
-            self.transpose, self.header, self.delimiter, self.encoding,
-        )  # fmt: skip
-        sheets, arrays = (
-            _for_each("--sheet", self.sheet, files),
-            _for_each("--array", self.array, files),
-        )
+        sheets = _for_each("--sheet", self.sheet, files)
+        arrays = _for_each("--array", self.array, files)
+        given = options.given_values(self)
         sources: dict[Path, Source] = {}  # A pipe can be read only once.
         found = []
+        used: set[str] = set()
         for path, sheet, array in zip(files, sheets, arrays, strict=True):
             sources[path] = sources.get(path) or Source.of(path)
-            hierarchies, account = reader.read(sources[path], sheet=sheet, array=array)
+            given.update(sheet=sheet, array=array)
+            file_options = HierarchyOptions(**given)
+            hierarchies, account, used_here = read_hierarchy_file(sources[path], file_options)
             invocation.has_read(path, account)
             found.append(hierarchies)
-        reader.refuse_unused(sheet=self.sheet, array=self.array)
+            used |= used_here
+        refuse_unused(file_options, used)
         return found
 
 
 def _for_each(option: str, typed: Texts, files: Sequence[Path]) -> Sequence[str | None]:
+    """The option's value for each file."""
     if typed and len(typed) not in (1, len(files)):
         raise InputError(f"Give {option} once, or once for each of the {len(files)} files.")
-    return typed * (len(files) // len(typed)) if typed else [None] * len(files)
+    if not typed:
+        return [None] * len(files)
+    return typed * len(files) if len(typed) == 1 else typed
 
 
 def _numbers(option: str, text: str | None, kind: type) -> list[float] | None:

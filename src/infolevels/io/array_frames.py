@@ -13,7 +13,7 @@ from infolevels.data.table import GROUP_LEVEL
 
 
 def from_arrays(arrays: Mapping[str, Any], axis: int | None) -> pd.DataFrame:
-    """Side by side. A vector is a column under its own name."""
+    """Set the arrays side by side. A vector becomes a column with the vector's name."""
     n_tables = sum(array.ndim > 1 for array in arrays.values())
     frames = {}
     for name, array in arrays.items():
@@ -28,6 +28,7 @@ def from_arrays(arrays: Mapping[str, Any], axis: int | None) -> pd.DataFrame:
 
 
 def checked_axis(axis: int | None, shape: tuple[int, ...]) -> int:
+    """The axis of the variables, counted from 0. By default they are the columns."""
     if axis is None and len(shape) > 2:
         raise InputError(
             f"The array has shape {shape}. Say which axis holds the variables with "
@@ -42,7 +43,7 @@ def checked_axis(axis: int | None, shape: tuple[int, ...]) -> int:
 
 
 def refuse_if_wide(values: Any) -> None:
-    """Without names, little but the shape tells which way round a table is."""
+    """Refuse an unnamed table with more varying columns than rows: it may be transposed."""
     n_rows, n_columns = values.shape
     if n_columns <= n_rows:
         return
@@ -58,7 +59,8 @@ def refuse_if_wide(values: Any) -> None:
         )
 
 
-def without_marked(frame: pd.DataFrame, missing: Collection[str]) -> pd.DataFrame:
+def mask_missing(frame: pd.DataFrame, missing: Collection[str]) -> pd.DataFrame:
+    """Put NaN in the cells that equal one of `missing`, as text or as a number."""
     if not missing:
         return frame
     numbers = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna()
@@ -71,14 +73,14 @@ def _from_array(values: Any, axis: int | None) -> pd.DataFrame:
         raise InputError(f"The array is empty: its shape is {values.shape}. Save one with rows.")
     if values.ndim < 2:
         values = values.toarray() if sparse.issparse(values) else values
-        return pd.DataFrame(_native(values).ravel())
+        return pd.DataFrame(_in_native_byte_order(values).ravel())
     position = checked_axis(axis, values.shape)
     if axis is None:
         refuse_if_wide(values)
     limits.COLUMNS.check("The array", values.shape[position])
     if sparse.issparse(values):
         return _from_sparse(sparse.csc_array(values if position else values.T))
-    by_variable = np.moveaxis(_native(values), position, 0)
+    by_variable = np.moveaxis(_in_native_byte_order(values), position, 0)
     frame = pd.DataFrame(by_variable.reshape(len(by_variable), -1).T, copy=False)
     if values.ndim > 2:
         n_groups = by_variable.shape[1]
@@ -88,7 +90,7 @@ def _from_array(values: Any, axis: int | None) -> pd.DataFrame:
 
 
 def _from_sparse(matrix: Any) -> pd.DataFrame:
-    """A raster of counts takes a byte a cell, as it will once coded. Other values stay sparse."""
+    """Small whole numbers, such as spike counts, become dense bytes. Other values stay sparse."""
     matrix.sum_duplicates()
     with np.errstate(invalid="ignore"):
         small = matrix.data.real.astype(np.int8)
@@ -100,12 +102,12 @@ def _from_sparse(matrix: Any) -> pd.DataFrame:
     )
 
 
-def _native(values: np.ndarray) -> np.ndarray:
+def _in_native_byte_order(values: np.ndarray) -> np.ndarray:
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
 def _on_rows(name: str, frame: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
-    """Beside trials, a vector may have one value for each, such as its stimulus."""
+    """Give `frame` the rows in `index`. One value a trial is repeated over that trial's rows."""
     if isinstance(index, pd.MultiIndex) and len(frame) == len(index.levels[0]) < len(index):
         frame = frame.iloc[index.codes[0]]
     if len(frame) != len(index):

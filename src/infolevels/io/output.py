@@ -13,7 +13,7 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
 
 def write_table(table: "pd.DataFrame | str", path: Path) -> None:
-    """A text, such as Newick, is written as it is."""
+    """Write a table as CSV or TSV, by the path's suffix. Text, such as Newick, is written as is."""
     if isinstance(table, str):
         with replacing(path) as draft:
             draft.write_text(f"{table}\n", encoding="utf-8")

@@ -1,4 +1,4 @@
-"""PLINK's .raw files."""
+"""PLINK's .raw files, which are delimited text with codes of their own."""
 
 from itertools import pairwise
 
@@ -16,7 +16,7 @@ def is_plink(names: list[str] | None) -> bool:
 
 
 def with_plink_codes(frame: pd.DataFrame) -> pd.DataFrame:
-    """Unknown sexes and phenotypes become gaps, and `--recode AD` loses its second columns."""
+    """Make unknown sexes and phenotypes missing, and drop the _HET columns of `--recode AD`."""
     if "SEX" in frame:
         frame["SEX"] = frame["SEX"].mask(frame["SEX"].isin([0, UNKNOWN]))
     if "PHENOTYPE" in frame:

@@ -1,45 +1,24 @@
 """An account of what was read, for the terminal and the report."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from infolevels._core.errors import InputError
 from infolevels.io.source import Source
 
-_DELIMITERS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
-_KINDS_BY_OPTION = {
-    "sheet": ("workbook",),
-    "array": (".npz", "MAT"),
-    "delimiter": ("text",),
-    "encoding": ("text",),
-    "decimal": ("text", "workbook"),
-    "header": ("text", "workbook"),
-}
+LEFT_OUT_BY_REQUEST = "left out: by request"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reading:
-    """`form` is how the file was understood, and `columns` what the reader did with any."""
+    """What one file held, and how it was understood."""
 
     source: Source
-    found: str
-    form: str
-    columns: Mapping[Hashable, str] = field(default_factory=dict)
-    examples: str = ""
+    contents: str  # such as "200 rows of 5 columns"
+    description: str  # such as "commas, no header"
+    column_roles: Mapping[Hashable, str]  # only of columns that the reader itself dealt with
+    first_columns: str = ""
     may_be_transposed: bool = False
 
     def line(self, name: str) -> str:
-        examples = self.examples and f": {self.examples}"
-        return f"Read {self.found} from {name} ({self.form}){examples}."
-
-
-def delimiter_name(delimiter: str) -> str:
-    return _DELIMITERS.get(delimiter, repr(delimiter))
-
-
-def refuse_unused(source: Source, **options: object) -> None:
-    """An option that did nothing would leave the user believing that it had."""
-    for name, value in options.items():
-        if value not in (None, []) and source.kind not in _KINDS_BY_OPTION[name]:
-            kinds = " and ".join(_KINDS_BY_OPTION[name])
-            raise InputError(f"--{name} is for {kinds} files, and {source.name} is {source.kind}.")
+        line = f"Read {self.contents} from {name} ({self.description})"
+        return f"{line}: {self.first_columns}." if self.first_columns else f"{line}."

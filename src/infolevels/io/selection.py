@@ -18,7 +18,9 @@ def as_texts(given: Patterns) -> list[str]:
 
 
 def matching(role: str, patterns: Sequence[str], names: Sequence[Name]) -> list[Name]:
-    """In the patterns' order. A column's exact name means that column, whatever signs it holds.
+    """The names that match the patterns, in the patterns' order.
+
+    A pattern that is exactly a column's name means that column, even if it holds "*" or "[".
 
     >>> matching("kept", ["snp*", "a[1]"], ["a1", "a[1]", "snp1", "snp2"])
     ['snp1', 'snp2', 'a[1]']
@@ -41,6 +43,7 @@ class Selection:
     needed: Sequence[str] = ()
 
     def flags(self, names: Sequence[Hashable]) -> list[bool]:
+        """Whether each column is kept."""
         kept = set(matching("--keep", self.keep, names) if self.keep else names)
         kept -= set(matching("--drop", self.drop, names))
         if not kept:

@@ -1,4 +1,4 @@
-"""Where bytes come from, and which kind of file they make."""
+"""Where the bytes come from: a file, a folder, a pipe or a gzipped file."""
 
 import gzip
 import hashlib
@@ -12,32 +12,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from infolevels._core import limits
 from infolevels._core.errors import InputError
 from infolevels._core.files import STANDARD_INPUT
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
-Kind: TypeAlias = Literal["text", "workbook", "Parquet", ".npy", ".npz", "MAT"]
 
 BLOCK_BYTES = 2**20
+START_BYTES = 512
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
-_KINDS: dict[bytes, Kind] = {
-    b"\x93NUMPY": ".npy",
-    b"PAR1\x15": "Parquet",
-    b"MATLAB 5.0 MAT-file": "MAT",
-    b"MATLAB 7.3 MAT-file": "MAT",
-    b"\xd0\xcf\x11\xe0": "workbook",
-}
-_SUFFIXES: dict[str, Kind] = {".npy": ".npy", ".npz": ".npz", ".mat": "MAT", ".parquet": "Parquet"}
-_PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file on disk, or what a pipe or a gzipped file held."""
+    """A file or folder at `path`. The content of a pipe or a gzipped file is `held` in memory."""
 
     name: str
     path: Path | None = None
@@ -55,19 +45,53 @@ class Source:
         elif os.fspath(file) == STANDARD_INPUT:
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("Nothing is piped to standard input. Pipe a file in, or name one.")
-            source = cls("standard input", held=_drained(sys.stdin.buffer, "Standard input"))
+            source = cls("standard input", held=_read_all(sys.stdin.buffer, "Standard input"))
         else:
-            source = _at(Path(file))
+            source = _from_path(Path(file))
         return source._unpacked()
 
     @property
     def plain_file(self) -> Path | None:
-        """The file, if other readers would find the same bytes in it."""
+        """The path, if another library can read it as it is: not piped, and not gzipped."""
         return self.path if self.held is None else None
+
+    @property
+    def folder(self) -> Path | None:
+        return self.path if self.path is not None and self.path.is_dir() else None
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes, in which most formats have a signature. A folder has none."""
+        if self.folder is not None:
+            return b""
+        with self.open() as stream:
+            return stream.read(START_BYTES)
+
+    @cached_property
+    def archive_members(self) -> list[str]:
+        """The names in a zip archive, such as a workbook or a .npz. Other files have none."""
+        if not self.start.startswith(_ZIP):
+            return []
+        with self.open() as stream, zipfile.ZipFile(stream) as archive:
+            members = archive.infolist()
+        limits.BYTES.check(f"Unpacked, {self.name}", sum(member.file_size for member in members))
+        return [member.filename for member in members]
+
+    def refuse_folder(self) -> None:
+        if self.folder is not None:
+            raise _no_file_at(self.folder)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """A damaged file fails in whichever parser meets the damage, and in any way."""
+        """Open the content, and report any error in the block as a damaged file.
+
+        Parsers raise errors of all kinds on damaged files, so no narrower class can be caught.
+        """
+        self.refuse_folder()
         try:
             file = self.plain_file
             with io.BytesIO(self.held or b"") if file is None else file.open("rb") as stream:
@@ -90,61 +114,46 @@ class Source:
             return stream.read()
 
     def checksum(self) -> str:
-        """What `sha256sum` prints for the file, or for a pipe's unpacked content."""
+        """What `sha256sum` prints for the file, or for a pipe's unpacked content.
+
+        For a folder, it is the checksum of what `sha256sum` prints for the files directly in it.
+        """
+        if self.folder is not None:
+            files = sorted(path for path in self.folder.iterdir() if path.is_file())
+            lines = [f"{Source(path.name, path).checksum()}  {path.name}\n" for path in files]
+            return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
         with io.BytesIO(self.content()) if self.path is None else self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
-    @cached_property
-    def kind(self) -> Kind:
-        start = self._start()
-        if start.startswith(_PICKLES):
-            raise InputError(
-                f"{self.name} is a pickle, which could run any code and so is never loaded. Save "
-                "the table as Parquet, CSV or .npy."
-            )
-        if start.startswith(_ZIP):
-            return self._kind_of_archive()
-        by_suffix = _SUFFIXES.get(Path(self.name).suffix.lower(), "text")
-        return next((kind for magic, kind in _KINDS.items() if start.startswith(magic)), by_suffix)
-
-    def _start(self) -> bytes:
-        with self.open() as stream:
-            return stream.read(32)
-
-    def _kind_of_archive(self) -> Kind:
-        with self.open() as stream, zipfile.ZipFile(stream) as archive:
-            names, size = archive.namelist(), sum(part.file_size for part in archive.infolist())
-        limits.BYTES.check(f"Unpacked, {self.name}", size)
-        if _WORKBOOK_PARTS.intersection(names):
-            return "workbook"
-        if all(name.endswith(".npy") for name in names):
-            return ".npz"
-        raise InputError(f"{self.name} is an archive or a document, not a table. Unpack it.")
-
     def _unpacked(self) -> "Source":
-        if not self._start().startswith(_GZIP):
+        if not self.start.startswith(_GZIP):
             return self
         with self.open() as stream, gzip.open(stream) as unpacked:
             try:
-                return Source(self.name, self.path, _drained(unpacked, f"Unpacked, {self.name}"))
+                return Source(self.name, self.path, _read_all(unpacked, f"Unpacked, {self.name}"))
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(
                     f"{self.name} is not a whole gzip file ({error}). Fetch it again."
                 ) from error
 
 
-def _at(path: Path) -> Source:
+def _from_path(path: Path) -> Source:
     try:
-        path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on "~$book.xlsx")
-        if path.is_file():
+        # Path.expanduser fails on names such as "~$book.xlsx".
+        path = Path(os.path.expanduser(path))  # noqa: PTH111
+        if path.is_file() or path.is_dir():
             return Source(path.name, path)
         with path.open("rb") as pipe:
-            return Source(path.name, held=_drained(pipe, path.name))
+            return Source(path.name, held=_read_all(pipe, path.name))
     except (OSError, ValueError) as error:
-        raise InputError(f"There is no file at {path}. Check the path.") from error
+        raise _no_file_at(path) from error
 
 
-def _drained(stream: IO[bytes] | gzip.GzipFile, subject: str) -> bytes:
+def _no_file_at(path: Path) -> InputError:
+    return InputError(f"There is no file at {path}. Check the path.")
+
+
+def _read_all(stream: IO[bytes] | gzip.GzipFile, subject: str) -> bytes:
     content = io.BytesIO()
     while block := stream.read(BLOCK_BYTES):
         content.write(block)

@@ -23,6 +23,7 @@ _HEADINGS = {
     "time": rf"(spike[\W_]*)?(t|times?|timestamps?|spikes?){_TIME_UNIT}",
     "trial": rf"(trial|rep|repeat|repetition|sweep){_SUFFIX}",
 }
+# With fewer spikes, a column can hold the units even though its values hardly repeat.
 MIN_SPIKES = 20
 # A silence of all units that is this long, in bins and as a share of the recording, is a pause.
 PAUSE_BINS, PAUSE_SHARE = 100, 0.1
@@ -46,6 +47,7 @@ class Binning:
 
 
 def refuse_unbinned(names: Sequence[Hashable]) -> None:
+    """Refuse to take columns headed like spike times for variables."""
     roles = _by_heading(names)
     if len(roles) == len(names) and {"unit", "time"} <= roles.keys() and roles["unit"] != "id":
         raise InputError(
@@ -72,7 +74,9 @@ def binned_spikes(
         table = table.dropna(subset=[roles["time"]])
     times = _checked_times(table, roles)
     units, unit_names = _coded(table[roles["unit"]])
-    trials, trial_names = _coded(table[roles["trial"]]) if "trial" in roles else (0 * units, None)
+    trials, trial_names = np.zeros_like(units), None
+    if "trial" in roles:
+        trials, trial_names = _coded(table[roles["trial"]])
     bins, lengths, span = _bins(times, trials, binning)
     limits.check_shape("The raster", lengths.sum(dtype=np.float64), len(unit_names))
 
@@ -106,7 +110,7 @@ def binned_spikes(
 
 
 def _by_heading(names: Sequence[Hashable]) -> dict[str, Hashable]:
-    """The roles that just one column is named for."""
+    """The column of the unit, the time and the trial, each where exactly one heading fits."""
     found = {
         role: [name for name in names if re.fullmatch(pattern, str(name), re.IGNORECASE)]
         for role, pattern in _HEADINGS.items()
@@ -115,6 +119,7 @@ def _by_heading(names: Sequence[Hashable]) -> dict[str, Hashable]:
 
 
 def _roles(table: pd.DataFrame, typed: Sequence[str]) -> dict[str, Hashable]:
+    """The columns of the unit, the time and any trial: as `typed`, by position or by heading."""
     names = as_table(table).names
     if typed:
         chosen = matching("spike", typed, names)
@@ -125,7 +130,7 @@ def _roles(table: pd.DataFrame, typed: Sequence[str]) -> dict[str, Hashable]:
             roles = {"unit": 1, "time": 0}
     else:
         roles = _by_heading(names)
-        # Left unused, a column of trials would pile them all onto one.
+        # If an unrecognised column holds the trials, ignoring it would superimpose them. So ask.
         others = [name for name in names if name not in roles.values()]
         if {"unit", "time"} <= roles.keys() and any(
             _may_be_trials(table, n, roles) for n in others
@@ -141,7 +146,10 @@ def _roles(table: pd.DataFrame, typed: Sequence[str]) -> dict[str, Hashable]:
 
 
 def _may_be_trials(table: pd.DataFrame, name: Hashable, roles: dict[str, Hashable]) -> bool:
-    """Its values recur, and vary where a unit's channel or a trial's stimulus would not."""
+    """Whether the column has repeated labels that vary within one unit and one known trial.
+
+    A unit's channel or a trial's stimulus would be constant there.
+    """
     known = [roles[role] for role in ("unit", "trial") if role in roles]
     varies = table.groupby(known)[name].nunique().max() > 1
     return bool(varies and _recurs(table[name]) and not _has_fractions(table[name]))
@@ -170,7 +178,10 @@ def _checked_times(table: pd.DataFrame, roles: dict[str, Hashable]) -> np.ndarra
 
 
 def _coded(labels: pd.Series) -> tuple[Ints, pd.Index]:
-    """In natural order, and with 3 for the 3.0 that an array of times makes of it."""
+    """Each label's number, and the distinct labels in natural order: unit2 before unit10.
+
+    An array that also holds times stores the label 3 as 3.0, which is turned back into 3.
+    """
     if labels.dtype.kind == "f":
         if _has_fractions(labels):
             raise InputError(
@@ -178,11 +189,11 @@ def _coded(labels: pd.Series) -> tuple[Ints, pd.Index]:
                 "trial columns in that order with --spike-columns."
             )
         labels = labels.astype(np.int64)
-    names = pd.Index(sorted(labels.unique().tolist(), key=_naturally))
+    names = pd.Index(sorted(labels.unique().tolist(), key=_natural_sort_key))
     return names.get_indexer(labels), names
 
 
-def _naturally(label: object) -> list[object]:
+def _natural_sort_key(label: object) -> list[object]:
     parts = re.split(r"(\d+)", str(label))
     return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
@@ -191,7 +202,7 @@ def _bins(times: np.ndarray, trials: Ints, binning: Binning) -> tuple[Ints, Ints
     """Each spike's bin within its trial, each trial's number of bins, and their span in words."""
     width, n_trials = binning.width, int(trials.max()) + 1
     start, stop = binning.window or (0.0, None)
-    # 0.3 / 0.1 is just under 3 in floating point.
+    # Allow for rounding at a bin's edge: in floating point, 0.3 / 0.1 is just under 3.
     rounding = np.finfo(times.dtype).eps * np.maximum(np.abs(times), abs(start)).astype(float)
     slack = np.minimum(2 * rounding, width / 1000)
     with np.errstate(over="ignore"):
@@ -201,19 +212,22 @@ def _bins(times: np.ndarray, trials: Ints, binning: Binning) -> tuple[Ints, Ints
         warn(f"The times are stored only to about {rounding.max():.1g}, which blurs such bins.")
     bins = positions.clip(-(2**62), 2**62).astype(np.int64)
     if stop is not None:
-        n_bins = math.floor((stop - start) / width + 1e-9)  # A partial bin would be quieter.
+        # A partial last bin is left out, since it would hold too few spikes.
+        n_bins = math.floor((stop - start) / width + 1e-9)
         return bins, np.full(n_trials, n_bins), f"from {start:g} to {start + n_bins * width:g}"
 
     ranges = pd.Series(bins).groupby(trials).agg(["min", "max"])
     firsts, lasts = ranges["min"].to_numpy(), ranges["max"].to_numpy()
     order = np.argsort(firsts)
-    if n_trials > 1 and (firsts[order][1:] >= lasts[order][:-1]).all():  # One clock for all.
+    # Trials that do not overlap share one clock, so each gets a span of its own.
+    if n_trials > 1 and (firsts[order][1:] >= lasts[order][:-1]).all():
         return (
             bins - firsts[trials],
             lasts - firsts + 1,
             "from each trial's first spike to its last",
         )
-    # Time before the recording would be a silence that all units share, which is dependence.
+    # Empty bins before the recording began would look like dependence, as all units share them.
+    # So start at 0 only if the wait for the first spike is no longer than some later silence.
     first, last = int(firsts.min()), int(lasts.max())
     if 0 < first <= np.diff(np.unique(bins)).max(initial=0):
         first = 0

@@ -1,27 +1,19 @@
 """`read_table`: a file as a DataFrame with one row per sample."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 
 import pandas as pd
 
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted, listing
-from infolevels.io.array_frames import checked_axis, from_arrays, refuse_if_wide, without_marked
-from infolevels.io.arrays import read_arrays
-from infolevels.io.parquet import read_parquet
-from infolevels.io.plink import is_plink, with_plink_codes
-from infolevels.io.reading import Reading, delimiter_name, refuse_unused
-from infolevels.io.selection import Patterns, Selection, as_texts
+from infolevels.io.array_frames import checked_axis, mask_missing
+from infolevels.io.formats import TABLE_FORMATS, TableFormat
+from infolevels.io.options import TableOptions
+from infolevels.io.reading import LEFT_OUT_BY_REQUEST, Reading
+from infolevels.io.recognition import format_of
+from infolevels.io.selection import Patterns, as_texts
 from infolevels.io.source import File, Source
-from infolevels.io.spikes import Binning, binned_spikes, refuse_unbinned
-from infolevels.io.text.decoding import Text
-from infolevels.io.text.digits import parse_digits
-from infolevels.io.text.frames import transposed, typed_frame
-from infolevels.io.text.layout import Layout, find_layout
-from infolevels.io.workbooks import read_sheet
-
-PLINK = "PLINK .raw"
+from infolevels.io.spikes import binned_spikes, refuse_unbinned
 
 
 def read_table(
@@ -44,6 +36,8 @@ def read_table(
     spike_columns: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read delimited text, PLINK .raw, a workbook, Parquet, .npy, .npz or MAT.
+
+    The format is recognised from the file's content.
 
     Parameters
     ----------
@@ -73,133 +67,106 @@ def read_table(
         For spikes: the start and stop of the bins; whether a bin only marks that a unit fired; and
         the names of the unit, time and trial columns, where their headings do not tell.
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each sample and a column for each variable, with NaN where a value is missing.
+        Columns that the file does not name are numbered from 0.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is ambiguous, or has no use for an option that was given.
+
+    References
+    ----------
+    - Shafranovich (2005). Common Format and MIME Type for Comma-Separated Values (CSV) Files.
+      RFC 4180.
+    - Kern (2007). A Simple File Format for NumPy Arrays. NumPy Enhancement Proposal 1.
+    - Purcell et al. (2007). PLINK: A Tool Set for Whole-Genome Association and Population-Based
+      Linkage Analyses.
+
     Examples
     --------
     >>> from io import StringIO
     >>> read_table(StringIO("Trial 2\\n\\ndose;effect\\n0,5;1\\n1,5;NA\\n")).to_dict("list")
     {'dose': [0.5, 1.5], 'effect': [1.0, nan]}
     """
-    reader = TableReader(
-        Selection(as_texts(keep), as_texts(drop)), axis_of(variable_axis, transpose), sheet,
-        as_texts(array), delimiter, decimal, encoding, header, as_texts(missing),
-        binning_of(bin, window, binary, as_texts(spike_columns)),
-    )  # fmt: skip
-    return reader.read(Source.of(path))[0]
+    options = TableOptions(
+        keep=as_texts(keep),
+        drop=as_texts(drop),
+        variable_axis=variable_axis,
+        transpose=transpose,
+        sheet=sheet,
+        array=as_texts(array),
+        delimiter=delimiter,
+        decimal=decimal,
+        encoding=encoding,
+        header=header,
+        missing=as_texts(missing),
+        bin=bin,
+        window=window,
+        binary=binary,
+        spike_columns=as_texts(spike_columns),
+    )
+    frame, _ = read_table_file(Source.of(path), options)
+    return frame
 
 
-def axis_of(variable_axis: int | None, transpose: bool) -> int | None:
-    if transpose and variable_axis not in (None, 0):
-        raise InputError("--transpose means --variable-axis 0. Give only one of them.")
-    return 0 if transpose else variable_axis
+def read_table_file(source: Source, options: TableOptions) -> tuple[pd.DataFrame, Reading]:
+    """The table, and an account of how it was read.
+
+    The file's format reads it. The options that all formats share are then applied here.
+    """
+    table_format = format_of(source)
+    _refuse_unused(options, table_format, source)
+    table = table_format.read(source, options)
+    frame, left_out, description = table.frame, table.left_out, table.description
+    if not table.is_oriented and checked_axis(options.axis, frame.shape) == 0:
+        frame = _transposed(frame)
+    if left_out is None:
+        frame, left_out = _select(frame, options.columns_to_read(frame.columns.tolist()))
+        frame = mask_missing(frame, options.missing)
+
+    if options.binning is not None:
+        frame, how = binned_spikes(frame, options.binning, [*options.needed, *options.keep])
+        frame, left_out = _select(frame, options.selection.flags(frame.columns.tolist()))
+        description += f", {how}"
+    elif not options.keep:
+        refuse_unbinned(list(frame.columns))
+
+    if left_out:
+        description += f", {len(left_out):,} more left out"
+    return frame, Reading(
+        source=source,
+        contents=f"{counted(len(frame), 'row')} of {counted(frame.shape[1], 'column')}",
+        description=description,
+        column_roles=dict.fromkeys(left_out, LEFT_OUT_BY_REQUEST),
+        first_columns=listing(frame.columns.tolist(), 4),
+        may_be_transposed=table.may_be_transposed and options.binning is None,
+    )
 
 
-def binning_of(
-    width: float | None, window: tuple[float, float] | None, binary: bool, columns: Sequence[str]
-) -> Binning | None:
-    if width is None and (window or binary or columns):
-        raise InputError("--window, --binary and --spike-columns are for spike times. Add --bin.")
-    return None if width is None else Binning(width, window, binary, columns)
+def _refuse_unused(options: TableOptions, table_format: TableFormat, source: Source) -> None:
+    """Refuse an option that only other formats use, or the user would believe it had an effect."""
+    formats = TABLE_FORMATS.entries().values()
+    for option, value in vars(options).items():
+        users = sorted(other.name for other in formats if option in other.options)
+        if users and table_format.name not in users and value not in (None, [], ()):
+            raise InputError(
+                f"--{option.replace('_', '-')} is for {' and '.join(users)} files, and "
+                f"{source.name} is {table_format.name}."
+            )
 
 
-@dataclass
-class TableReader:
-    """The options of `read_table`. As it reads, it notes the file's form and every column."""
-
-    selection: Selection
-    axis: int | None
-    sheet: str | int | None
-    arrays: list[str]
-    delimiter: str | None
-    decimal: str | None
-    encoding: str | None
-    header: bool | None
-    missing: list[str]
-    binning: Binning | None
-    _form: list[str] = field(default_factory=list, init=False)
-    _dropped: list[Hashable] = field(default_factory=list, init=False)
-
-    def read(self, source: Source) -> tuple[pd.DataFrame, Reading]:
-        refuse_unused(
-            source, sheet=self.sheet, array=self.arrays, delimiter=self.delimiter,
-            decimal=self.decimal, encoding=self.encoding, header=self.header,
-        )  # fmt: skip
-        if source.kind == "text":
-            frame = self._from_text(Text.read(source, self.encoding))
-        elif source.kind == "workbook":
-            text, name = read_sheet(source, self.sheet)
-            self._form.append(f"sheet {name!r}")
-            frame = self._from_layout(self._layout(text, "\t"))
-        else:
-            frame = self._selected(self._from_binary(source))
-        if self.binning is not None:
-            carried = [*self.selection.needed, *self.selection.keep]
-            frame, how = binned_spikes(frame, self.binning, carried)
-            self._form.append(how)
-            frame = frame.loc[:, self._flags(frame.columns.tolist())]
-        elif not self.selection.keep:
-            refuse_unbinned(list(frame.columns))
-
-        self._form += [f"{len(self._dropped):,} more left out"] * bool(self._dropped)
-        size = f"{counted(len(frame), 'row')} of {counted(frame.shape[1], 'column')}"
-        dropped = dict.fromkeys(self._dropped, "left out: by request")
-        examples = listing(frame.columns.tolist(), 4)
-        is_fixed = self.binning is not None or PLINK in self._form
-        return frame, Reading(source, size, ", ".join(self._form), dropped, examples, not is_fixed)
-
-    def _from_text(self, text: Text) -> pd.DataFrame:
-        if self.delimiter is None and not self.header and (frame := parse_digits(text)) is not None:
-            self._form.append("one variable a digit")
-            return self._selected(from_arrays({"": frame.to_numpy()}, self.axis))
-        layout = self._layout(text, self.delimiter)
-        if not is_plink(layout.names):
-            self._form.append(delimiter_name(layout.delimiter if layout.text is text else " "))
-            return self._from_layout(layout)
-        self._form.append(PLINK)
-        return with_plink_codes(self._from_layout(layout))
-
-    def _layout(self, text: Text, delimiter: str | None) -> Layout:
-        return find_layout(text, delimiter, self.header, turned=self.axis in (0, -2))
-
-    def _from_layout(self, layout: Layout) -> pd.DataFrame:
-        if layout.names is None:
-            self._form.append("no header")
-        if layout.lines_before_data > (layout.names is not None):
-            self._form.append(f"values from line {layout.lines_before_data + 1:,}")
-        if checked_axis(self.axis, (len(layout.sample), layout.width)) == 0:
-            self._form.append("transposed")
-            layout = transposed(layout)
-        frame = typed_frame(
-            layout, decimal=self.decimal, missing=self.missing, choose=self._file_flags
-        )
-        if self.axis is None and layout.names is None:
-            refuse_if_wide(frame)
-        return frame
-
-    def _from_binary(self, source: Source) -> pd.DataFrame:
-        if source.kind == "Parquet":
-            self._form.append(source.kind)
-            frame = read_parquet(source)
-            return _turned(frame) if checked_axis(self.axis, frame.shape) == 0 else frame
-        arrays = read_arrays(source, self.arrays)
-        shapes = [f"{name} {' × '.join(map(str, a.shape))}".strip() for name, a in arrays.items()]
-        self._form.append(f"{source.kind}: {', '.join(shapes[:4])}")
-        return from_arrays(arrays, self.axis)
-
-    def _file_flags(self, names: Sequence[Hashable]) -> list[bool]:
-        """With spike times, the selection is of the units instead."""
-        return self._flags(names) if self.binning is None else [True] * len(names)
-
-    def _flags(self, names: Sequence[Hashable]) -> list[bool]:
-        flags = self.selection.flags(names)
-        self._dropped = [name for name, kept in zip(names, flags, strict=True) if not kept]
-        return flags
-
-    def _selected(self, frame: pd.DataFrame) -> pd.DataFrame:
-        flags = self._file_flags(frame.columns.tolist())
-        return without_marked(frame if all(flags) else frame.loc[:, flags], self.missing)
+def _select(frame: pd.DataFrame, wanted: list[bool]) -> tuple[pd.DataFrame, list[Hashable]]:
+    """The wanted columns, and the names of the others."""
+    left_out = [name for name, kept in zip(frame.columns, wanted, strict=True) if not kept]
+    return (frame.loc[:, wanted] if left_out else frame), left_out
 
 
-def _turned(frame: pd.DataFrame) -> pd.DataFrame:
+def _transposed(frame: pd.DataFrame) -> pd.DataFrame:
+    """A first column of distinct labels names the variables, unless the index already does."""
     first = frame.iloc[:, 0]
     if isinstance(frame.index, pd.RangeIndex) and first.dtype.kind == "O" and first.is_unique:
         frame = frame.iloc[:, 1:].set_axis(first.tolist())

@@ -1,40 +1,26 @@
 """`read_hierarchy` and `read_hierarchies`: any supported file, recognised by its content."""
 
-import re
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import pandas as pd
-from scipy import sparse
 
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._core.phrases import counted
 from infolevels.data.trees.elements import as_elements
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.io.array_frames import from_arrays
-from infolevels.io.arrays import read_arrays
-from infolevels.io.parquet import read_parquet
+from infolevels.io.formats import TEXT
+from infolevels.io.options import HierarchyOptions
 from infolevels.io.reading import Reading
-from infolevels.io.selection import Patterns, Selection, as_texts
+from infolevels.io.recognition import format_of
+from infolevels.io.selection import Patterns, as_texts
 from infolevels.io.source import File, Source
-from infolevels.io.text.decoding import Text, read_text, without_comments
-from infolevels.io.text.frames import transposed, word_frame
-from infolevels.io.text.layout import find_layout
-from infolevels.io.trees.infomap import NODE_LINE, parse_infomap
-from infolevels.io.trees.level_tables import from_table
-from infolevels.io.trees.lineages import lineage_delimiter
-from infolevels.io.trees.matrices import dendrogram_in, from_array
-from infolevels.io.trees.nested_json import parse_json
-from infolevels.io.trees.newick import parse_trees
-from infolevels.io.trees.table_columns import warn_if_header_is_doubtful
-from infolevels.io.workbooks import read_sheet
-
-_NEWICK_START = re.compile(r"\s*(\[[^\[\]]*\]\s*)*\(")
-_NEWICK_COMMENT_START = re.compile(r"\s*\[\s*&")
-_TABLE_OPTIONS = {"levels", "drop", "element_column", "header", "transpose"}
+from infolevels.io.text.decoding import read_text
+from infolevels.io.trees.formats import HIERARCHY_FORMATS, TABLE, FileHierarchies
+from infolevels.io.trees.formats.table import read_other_table
 
 
 def read_hierarchies(
@@ -52,10 +38,12 @@ def read_hierarchies(
     delimiter: str | None = None,
     encoding: str | None = None,
 ) -> list[Hierarchy]:
-    """Every hierarchy in a file.
+    """Read every hierarchy in a file, such as a set of bootstrap trees.
 
     Parameters
     ----------
+    path
+        A path, "-" for standard input, or an open file. It may be gzipped.
     format
         "newick", "nexus", "infomap", "json" (nested lists or blocks), "blocks" or "table" (levels,
         lineages, or a linkage or merge matrix). Recognised by default.
@@ -63,24 +51,89 @@ def read_hierarchies(
         Names for elements that the file only numbers: a list, or a file with one a line.
     levels
         A table's level columns, coarsest first: names, or patterns such as "res.*".
+    drop
+        Names or patterns of a table's columns to leave out.
     element_column
         A table's column of names.
     transpose
         A table has a column for each element, and a row for each level.
+    sheet, array, header, delimiter, encoding
+        As in `read_table`. A table may be in any file that `read_table` takes.
 
-    A table may be in any file that `read_table` takes, and the other options are as there.
+    Returns
+    -------
+    list of Hierarchy
+        In the file's order. Only Newick and Nexus files can hold more than one.
+
+    Raises
+    ------
+    InputError
+        If the file holds no hierarchy, is ambiguous, or has no use for an option that was given.
+
+    References
+    ----------
+    - Olsen (1990). Interpretation of the "Newick's 8:45" Tree Format Standard.
+    - Maddison, Swofford and Maddison (1997). NEXUS: An Extensible File Format for Systematic
+      Information.
+    - Rosvall and Bergstrom (2011). Multilevel Compression of Random Walks on Networks Reveals
+      Hierarchical Organization in Large Integrated Systems. The method behind Infomap's files.
+    - Peixoto (2014). Hierarchical Block Structures and High-Resolution Model Selection in Large
+      Networks. The model behind graph-tool's nested blocks.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> trees = read_hierarchies(StringIO("((a,b),(c,d));\\n((a,c),(b,d));"))
+    >>> len(trees), trees[1].elements.tolist()
+    (2, ['a', 'c', 'b', 'd'])
     """
-    reader = HierarchyReader(
-        format, labels, as_texts(levels), as_texts(drop), element_column, transpose, header,
-        delimiter, encoding,
-    )  # fmt: skip
-    found = reader.read(Source.of(path), sheet=sheet, array=array)[0]
-    reader.refuse_unused(sheet=sheet, array=array)
-    return found
+    options = HierarchyOptions(
+        format=format,
+        labels=labels,
+        levels=as_texts(levels),
+        drop=as_texts(drop),
+        element_column=element_column,
+        transpose=transpose,
+        header=header,
+        delimiter=delimiter,
+        encoding=encoding,
+        sheet=sheet,
+        array=array,
+    )
+    hierarchies, _, used = read_hierarchy_file(Source.of(path), options)
+    refuse_unused(options, used)
+    return hierarchies
 
 
 def read_hierarchy(path: File, *, index: int | None = None, **options: Any) -> Hierarchy:
-    """The hierarchy in a file, or number `index` of several. See `read_hierarchies`."""
+    """Read one hierarchy from Newick, Nexus, Infomap, JSON, a table of levels or a merge matrix.
+
+    Parameters
+    ----------
+    path
+        A path, "-" for standard input, or an open file. It may be gzipped.
+    index
+        Which tree to take, counting from 0. Needed if the file holds several.
+    **options
+        The keywords of `read_hierarchies`.
+
+    Returns
+    -------
+    Hierarchy
+        Elements that the file does not name are numbered from 0.
+
+    References
+    ----------
+    - Olsen (1990). Interpretation of the "Newick's 8:45" Tree Format Standard.
+    - `read_hierarchies` gives the sources of the other formats.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> table = StringIO("name,class\\ncat,mammal\\ndog,mammal\\nowl,bird\\n")
+    >>> read_hierarchy(table).to_nested()
+    [['cat', 'dog'], ['owl']]
+    """
     return one_of(read_hierarchies(path, **options), index, str(path))
 
 
@@ -95,124 +148,57 @@ def one_of(found: Sequence[Hierarchy], index: int | None, name: str) -> Hierarch
     return found[index or 0]
 
 
-@dataclass(frozen=True)
-class _Found:
-    hierarchies: list[Hierarchy]
-    form: str
-    columns: dict[Hashable, str] = field(default_factory=dict)
+def read_hierarchy_file(
+    source: Source, options: HierarchyOptions
+) -> tuple[list[Hierarchy], Reading, set[str]]:
+    """The hierarchies, an account of how they were read, and the options that applied."""
+    try:
+        found, used = _parse(source, options)
+        if not (hierarchies := found.hierarchies):
+            raise InputError("It holds no tree. Check that it is the file you meant.")
+        if options.labels is not None and isinstance(hierarchies[0].elements, pd.RangeIndex):
+            hierarchies = [_with_labels(hierarchies[0], options.labels)]
+            used.add("labels")
+    except InputError as error:  # A command reads several files, so say which one failed.
+        message = str(error) if source.name in str(error) else f"{source.name}: {error}"
+        raise InputError(message) from error.__cause__
+    n_trees = len(hierarchies)
+    reading = Reading(
+        source=source,
+        contents=counted(n_trees, "tree") if n_trees > 1 else hierarchies[0].describe(),
+        description=found.description,
+        column_roles=found.column_roles,
+    )
+    return hierarchies, reading, used
 
 
-@dataclass(frozen=True)
-class HierarchyReader:
-    """The options of `read_hierarchies`. Over several files, each need apply to only one."""
-
-    format: str | None
-    labels: str | PathLike[str] | Iterable[Hashable] | None
-    levels: list[str]
-    drop: list[str]
-    element_column: str | None
-    transpose: bool
-    header: bool | None
-    delimiter: str | None
-    encoding: str | None
-    _used: set[str] = field(default_factory=set, init=False)
-
-    def read(
-        self, source: Source, *, sheet: str | int | None, array: str | None
-    ) -> tuple[list[Hierarchy], Reading]:
-        try:
-            found = self._parse(source, sheet, array)
-            if not found.hierarchies:
-                raise InputError("It holds no tree. Check that it is the file you meant.")
-            hierarchies = self._named(found.hierarchies)
-        except InputError as error:
-            message = str(error) if source.name in str(error) else f"{source.name}: {error}"
-            raise InputError(message) from error.__cause__
-        size = counted(len(hierarchies), "tree") if hierarchies[1:] else hierarchies[0].describe()
-        return hierarchies, Reading(source, size, found.form, found.columns)
-
-    def refuse_unused(self, **others: object) -> None:
-        for name, value in (vars(self) | others).items():
-            is_unset = value is None or (isinstance(value, list | bool) and not value)
-            if not is_unset and name not in {*self._used, "_used"}:
-                raise InputError(
-                    f"--{name.replace('_', '-')} applies to no file here. Leave it out."
-                )
-
-    def _parse(self, source: Source, sheet: str | int | None, array: str | None) -> _Found:
-        if source.kind == "text":
-            self._used.update({"format", "encoding"})
-            return self._from_text(read_text(source, self.encoding))
-        self._used.update({"format"} if self.format == "table" else ())
-        if source.kind == "workbook":
-            self._used.add("sheet")
-            text, name = read_sheet(source, sheet)
-            found = self._from_table(text, "\t", self.header)
-            return replace(found, form=f"sheet {name!r}: {found.form}")
-        if source.kind == "Parquet":
-            return self._from_frame(read_parquet(source))
-        self._used.update({"transpose", "array"} if source.kind != ".npy" else {"transpose"})
-        arrays = read_arrays(source, as_texts(array))
-        first, *others = arrays.values()
-        if others or first.dtype.names:
-            return self._from_frame(from_arrays(arrays, None))
-        first = first.toarray() if sparse.issparse(first) else first
-        hierarchy = from_array(first.T if self.transpose else first)
-        return _Found([hierarchy], "merge matrix" if hierarchy.is_dendrogram else "array of levels")
-
-    def _from_text(self, text: str) -> _Found:
-        parsers = {
-            "newick": lambda: _Found(parse_trees(without_comments(text), "newick"), "Newick"),
-            "nexus": lambda: _Found(parse_trees(text, "nexus"), "Nexus"),
-            "infomap": lambda: _Found([parse_infomap(text)], "Infomap"),
-            "json": lambda: _Found([parse_json(text)], "JSON"),
-            "blocks": lambda: _Found([parse_json(text, blocks=True)], "nested blocks"),
-            "table": lambda: self._from_delimited(text),
-        }
-        return choose("format", self.format or _recognise(text), parsers)()
-
-    def _from_delimited(self, text: str) -> _Found:
-        self._used.add("delimiter")
-        delimiter = self.delimiter or lineage_delimiter(text)
-        return self._from_table(Text.of(text), delimiter, self.header)
-
-    def _from_frame(self, frame: pd.DataFrame) -> _Found:
-        is_labelled = not isinstance(frame.index, pd.RangeIndex)
-        return self._from_table(Text.of(frame.to_csv(sep="\t", index=is_labelled)), "\t", True)
-
-    def _from_table(self, text: Text, delimiter: str | None, header: bool | None) -> _Found:
-        self._used.update(_TABLE_OPTIONS)
-        layout = find_layout(
-            text, delimiter, False if self.transpose else header, nested=True, turned=self.transpose
-        )
-        table = word_frame(transposed(layout, nested=True) if self.transpose else layout)
-        kept = Selection(drop=self.drop).flags(table.columns.tolist())
-        dropped = dict.fromkeys(table.columns[[not flag for flag in kept]], "left out: by request")
-        table = table.loc[:, kept]
-        if not self.levels and (dendrogram := dendrogram_in(table)):
-            return _Found([dendrogram], "merge matrix", dropped)
-        hierarchy, form, roles = from_table(table, self.levels, self.element_column)
-        if header is None:
-            warn_if_header_is_doubtful(table)
-        return _Found([hierarchy], form, roles | dropped)
-
-    def _named(self, hierarchies: list[Hierarchy]) -> list[Hierarchy]:
-        labels, [first, *_] = self.labels, hierarchies
-        if labels is None or not isinstance(first.elements, pd.RangeIndex):
-            return hierarchies
-        self._used.add("labels")
-        if isinstance(labels, str | PathLike):
-            labels = list(filter(None, map(str.strip, read_text(Source.of(labels)).split("\n"))))
-        return [replace(first, elements=as_elements(labels, len(first)))]
+def refuse_unused(options: HierarchyOptions, used: Collection[str]) -> None:
+    """Refuse an option that was given but applied to none of the files read."""
+    for name, value in vars(options).items():
+        is_unset = value is None or (isinstance(value, list | tuple | bool) and not value)
+        if not is_unset and name not in used:
+            raise InputError(f"--{name.replace('_', '-')} applies to no file here. Leave it out.")
 
 
-def _recognise(text: str) -> str:
+def _parse(source: Source, options: HierarchyOptions) -> tuple[FileHierarchies, set[str]]:
+    table_format = format_of(source)
+    if table_format.name != TEXT:
+        found, used = read_other_table(source, table_format, options)
+        if options.format == TABLE:
+            used.add("format")
+        return found, used
+    text, formats = read_text(source, options.encoding), HIERARCHY_FORMATS.entries()
     start = text.lstrip()
-    if start[:6].upper() == "#NEXUS":
-        return "nexus"
-    if _NEWICK_START.match(without_comments(start)) or _NEWICK_COMMENT_START.match(start):
-        return "newick"
-    if start.startswith(("[", "{")):
-        return "json"
-    first = re.search(r"^[^#\n].*", start, re.MULTILINE)
-    return "infomap" if first and NODE_LINE.fullmatch(first[0].strip()) else "table"
+    recognised = (name for name, candidate in formats.items() if candidate.recognises(start))
+    name = options.format or next(recognised, TABLE)
+    text_format = choose("format", name, {key: formats[key] for key in sorted(formats)})
+    return text_format.read(text, options), {"format", "encoding", *text_format.options}
+
+
+def _with_labels(
+    hierarchy: Hierarchy, labels: str | PathLike[str] | Iterable[Hashable]
+) -> Hierarchy:
+    if isinstance(labels, str | PathLike):
+        lines = read_text(Source.of(labels)).split("\n")
+        labels = [line.strip() for line in lines if line.strip()]
+    return replace(hierarchy, elements=as_elements(labels, len(hierarchy)))

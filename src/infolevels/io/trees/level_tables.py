@@ -17,7 +17,7 @@ from infolevels.io.text.slips import warn_of_near_copies
 from infolevels.io.trees import table_columns
 from infolevels.io.trees.lineages import UNNAMED, share_of_lineages, split_lineages
 
-# In fewer rows, a level can have nearly as many labels as rows.
+# With fewer rows, a true level can have nearly as many labels as rows, as a measurement does.
 MIN_ROWS_TO_TELL_COUNTS = 50
 
 
@@ -47,7 +47,8 @@ def from_table(
     }
     rest = [name for name in shares if name != element]
     words = [name for name in rest if not table_columns.is_numeric(table[name])]
-    # Beside other columns, a stray semicolon is no reason to leave those out.
+    # A column holds lineages if most of its labels have separators. If it is the only column of
+    # labels, any separator is enough.
     if len(words) == 1 and (words[0] in lineages or (rest == words and shares[words[0]])):
         hierarchy = Hierarchy.from_paths(split_lineages(table[words[0]]), names)
         return hierarchy, f"lineages in {words[0]!r}", roles | {words[0]: "lineages"}
@@ -63,19 +64,24 @@ def from_table(
 
 
 def _tree(table: pd.DataFrame, *, ordered: bool, guessed: bool) -> tuple[Tree, list[str]]:
-    """And its levels, coarsest first."""
+    """The tree, and the columns that are its levels, coarsest first.
+
+    `ordered` says that the user gave the columns' order, and `guessed` that the user named none.
+    """
     columns, n = list(table), len(table)
     levels = [coding.code_level(table[name].mask(table[name].isin(UNNAMED))) for name in columns]
     for name, (_, labels) in zip(columns, levels, strict=True):
         warn_of_near_copies(name, labels)
     if not ordered and coding.runs_finest_first(levels):
         levels, columns = levels[::-1], columns[::-1]
-    if guessed:  # Below a level that splits, one label for all is a remark and not a rank.
+    if guessed:
+        # A constant column is a level only at the top, as a kingdom is. Lower down it is dropped.
         same = [len(labels) == 1 and codes.min() == 0 for codes, labels in levels]
         kept = [not is_same or all(same[:depth]) for depth, is_same in enumerate(same)]
         levels, columns = list(compress(levels, kept)), list(compress(columns, kept))
     if guessed and n >= MIN_ROWS_TO_TELL_COUNTS:
-        # A column that parts most rows, above one that does not, counts something about each.
+        # Levels get finer. So a numeric column with mostly distinct values, before a column with
+        # few, is a count or a measurement.
         table_columns.refuse_measurements(
             [
                 name

@@ -13,7 +13,10 @@ SAMPLE_LINES = 50
 
 
 def lineage_delimiter(text: str) -> str | None:
-    """Lineages with no header can split evenly at their separators, which misleads detection."""
+    """The field separator of a table of lineages, or None to have it detected.
+
+    Detection would take the ";" between ranks for it, if all lineages have equally many ranks.
+    """
     lines = [line for line in text[:100_000].split("\n") if line and not line.startswith("#")]
     lines = lines[:SAMPLE_LINES]
     if all(re.match(r"[^;\t]*,[^\d ].*;", line) for line in lines):

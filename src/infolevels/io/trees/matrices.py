@@ -36,7 +36,7 @@ def _as_dendrogram(matrix: Floats) -> Hierarchy | None:
     if any(np.array_equal(matrix[:, 0], np.arange(len(matrix)) + base) for base in (0, 1)):
         readings.append(matrix[:, 1:])
     if len(matrix) > 1 and np.array_equal(matrix[0], np.arange(matrix.shape[1])):
-        readings.append(matrix[1:])  # pandas' header
+        readings.append(matrix[1:])  # Skip the header 0, 1, 2, 3 that pandas writes.
     readings = [columns for columns in readings if 2 <= columns.shape[1] <= 4]
     for columns in readings:
         merges = columns[:, :2]
@@ -44,7 +44,7 @@ def _as_dendrogram(matrix: Floats) -> Hierarchy | None:
             if is_merge_sequence(children):
                 heights = columns[:, 2] if columns.shape[1] > 2 else None
                 return Hierarchy.from_children(children, heights=heights)
-    # Labels repeat, whereas each cluster is merged once.
+    # A table of labels repeats its numbers, whereas a merge matrix names each cluster once.
     if len(matrix) > 2 and any(len(np.unique(c[:, :2])) == 2 * len(c) for c in readings):
         raise InputError(
             "It looks like a linkage or merge matrix, but one that is incomplete or damaged: its "

@@ -17,13 +17,13 @@ _RESOLUTION = re.compile(
 _ELEMENT_HEADING = re.compile(r"(.*[_. ])?(id|name|element|node|cell|barcode)", re.IGNORECASE)
 # Long or signed fractions. Short ones, such as 1.2, are how people number sub-clusters.
 _MEASUREMENT = r"-\d+[.,]\d*[1-9]\d*|\d+[.,]\d{3,}[1-9]\d*(e.*)?"
-# A first column this distinct was meant to name the elements.
+# A column can name the elements if at least this share of its values are distinct.
 MIN_DISTINCT_NAMES = 0.9
 SAMPLE_ROWS = 200
 
 
 def warn_if_header_is_doubtful(table: pd.DataFrame) -> None:
-    """Words above other words may as well be an element with labels of its own."""
+    """Warn if the first row, taken as a header, could as well be an element and its labels."""
     headings = [name for name in table if isinstance(name, str)]
     if (
         headings
@@ -34,7 +34,7 @@ def warn_if_header_is_doubtful(table: pd.DataFrame) -> None:
 
 
 def element_column(table: pd.DataFrame, given: str | None, levels: list[str]) -> str | None:
-    """None if the index names the rows, or nothing does."""
+    """The column that names the elements. None if the index names them, or nothing does."""
     if given is not None:
         if given not in table:
             raise unknown_name("element column", given, list(table))

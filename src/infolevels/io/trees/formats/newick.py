@@ -19,10 +19,15 @@ from infolevels.data.trees.newick import (
     VERSION_COMMENT,
 )
 from infolevels.data.trees.tree import build
+from infolevels.io.options import HierarchyOptions
+from infolevels.io.text.decoding import without_comments
+from infolevels.io.trees.formats import FileHierarchies, HierarchyFormat, register
 
+_TREE_START = re.compile(r"\s*(\[[^\[\]]*\]\s*)*\(")  # "(", after any [comments]
+_ANNOTATION_START = re.compile(r"\s*\[\s*&")  # such as [&R]
 # Trees cut out of a Nexus file often keep the line that closed their block.
 _STRAY_END = re.compile(r"(?<=;)\s*end\s*;\s*$", re.IGNORECASE)
-# Without these, a tip that is a number is a name and not a reference.
+# After one of these Nexus commands, a tip that is a number refers to a taxon. Else it is a name.
 _NAMES_TAXA = re.compile(r"\b(translate|taxlabels)\b", re.IGNORECASE)
 _COMMENT_OR_QUOTED = re.compile(r"\[[^\]]*\]|'(?:[^']|'')*'")
 # DendroPy takes these names for syntax even in quotes, so they get a prefix while it reads.
@@ -30,14 +35,32 @@ _PUNCTUATION, _PREFIX = {f"'{sign}'" for sign in "(),:;"}, "\0"
 _FRAMES_PER_DEPTH = 2
 
 
-def parse_trees(text: str, schema: str) -> list[Hierarchy]:
-    import dendropy  # It is slow to import.
+def is_nexus(text: str) -> bool:
+    return text[:6].upper() == "#NEXUS"
+
+
+def is_newick(text: str) -> bool:
+    has_start = _TREE_START.match(without_comments(text)) or _ANNOTATION_START.match(text)
+    return bool(has_start) and not is_nexus(text)
+
+
+def read_newick(text: str, options: HierarchyOptions) -> FileHierarchies:
+    return FileHierarchies(_parse(without_comments(text), "newick"), "Newick")
+
+
+def read_nexus(text: str, options: HierarchyOptions) -> FileHierarchies:
+    return FileHierarchies(_parse(text, "nexus"), "Nexus")
+
+
+def _parse(text: str, schema: str) -> list[Hierarchy]:
+    import dendropy
 
     if schema == "newick":
-        text = _STRAY_END.sub("", text).rstrip().removesuffix(";") + ";"  # It is often left off.
+        # The final semicolon is often left off.
+        text = _STRAY_END.sub("", text).rstrip().removesuffix(";") + ";"
     depth = _depth(_COMMENT_OR_QUOTED.sub("", text))
     limits.DEPTH.check("The tree", depth)
-    text = _COMMENT_OR_QUOTED.sub(_shielded, text)
+    text = _COMMENT_OR_QUOTED.sub(_prefix_punctuation, text)
     try:
         with _room_to_recurse(depth):
             trees = dendropy.TreeList.get(
@@ -58,7 +81,7 @@ def parse_trees(text: str, schema: str) -> list[Hierarchy]:
             f"Not valid {schema.title()}: {cause}. Check its brackets, and quote names that hold "
             "spaces or punctuation."
         ) from None
-    return [_flatten(tree) for tree in trees]
+    return [_as_hierarchy(tree) for tree in trees]
 
 
 def _depth(text: str) -> int:
@@ -67,7 +90,7 @@ def _depth(text: str) -> int:
     return int(np.where(brackets == ord("("), 1, -1).cumsum().max(initial=0))
 
 
-def _shielded(token: re.Match[str]) -> str:
+def _prefix_punctuation(token: re.Match[str]) -> str:
     return f"'{_PREFIX}{token[0][1:]}" if token[0] in _PUNCTUATION else token[0]
 
 
@@ -81,7 +104,7 @@ def _room_to_recurse(depth: int) -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def _flatten(tree: Any) -> Hierarchy:
+def _as_hierarchy(tree: Any) -> Hierarchy:
     versions = [
         c.removeprefix(VERSION_COMMENT) for c in tree.comments if c.startswith(VERSION_COMMENT)
     ]
@@ -89,7 +112,7 @@ def _flatten(tree: Any) -> Hierarchy:
         raise InputError(f"It is in version {versions[0]} of our Newick marks. Upgrade infolevels.")
     parent: list[int] = []
     labels: list[str | None] = []
-    home, names = [], []
+    node_of_tip, names = [], []
     pending = [(tree.seed_node, -1)]
     while pending:
         node, above = pending.pop()
@@ -101,11 +124,11 @@ def _flatten(tree: Any) -> Hierarchy:
         else:
             tips = [tip.label if tip.taxon is None else tip.taxon.label for tip in node.leaf_iter()]
             names += tips
-            home += [number] * len(tips)
+            node_of_tip += [number] * len(tips)
     if None in names:
         raise InputError("A tip has no name. Name every tip, and look for a stray comma.")
 
-    shape = build(np.array(parent), np.array(home), {"label": np.fromiter(labels, object)})
+    shape = build(np.array(parent), np.array(node_of_tip), {"label": np.fromiter(labels, object)})
     # Programs write an unrooted tree with three branches at its root.
     looks_unrooted = shape.n_children[0] == 3 and len(names) > 3
     return Hierarchy(
@@ -114,3 +137,7 @@ def _flatten(tree: Any) -> Hierarchy:
         alignment="depth" if LEVELS_COMMENT in tree.comments else "size",
         unrooted=bool(looks_unrooted) if tree.is_rooted is None else not tree.is_rooted,
     )
+
+
+register(HierarchyFormat(name="newick", recognises=is_newick, read=read_newick))
+register(HierarchyFormat(name="nexus", recognises=is_nexus, read=read_nexus))

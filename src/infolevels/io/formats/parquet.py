@@ -3,11 +3,13 @@
 import pandas as pd
 
 from infolevels._core import limits
+from infolevels.io.formats import FileTable, TableFormat, register
+from infolevels.io.options import TableOptions
 from infolevels.io.source import Source
 
 
-def read_parquet(source: Source) -> pd.DataFrame:
-    from pyarrow.parquet import ParquetFile  # It is slow to import.
+def read(source: Source, options: TableOptions) -> FileTable:
+    from pyarrow.parquet import ParquetFile
 
     with source.open() as stream:
         file = ParquetFile(stream)
@@ -15,4 +17,14 @@ def read_parquet(source: Source) -> pd.DataFrame:
         frame = file.read().to_pandas(split_blocks=True, self_destruct=True)
     if isinstance(frame.columns, pd.MultiIndex):
         frame.columns = [" ".join(map(str, parts)).strip() for parts in frame.columns]
-    return frame
+    return FileTable(frame, "Parquet")
+
+
+register(
+    TableFormat(
+        name="Parquet",
+        recognises=lambda source: source.start.startswith(b"PAR1\x15"),
+        suffixes={".parquet"},
+        read=read,
+    )
+)

@@ -1,0 +1,83 @@
+"""The options for reading files, shared by the library's readers and the command line."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from infolevels._core.errors import InputError
+from infolevels.io.selection import Selection
+from infolevels.io.spikes import Binning
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """The keywords of `read_table`, which describes them.
+
+    `needed` names the columns that have a role, such as the target. They stay whatever `keep` and
+    `drop` say.
+    """
+
+    keep: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    needed: Sequence[str] = ()
+    variable_axis: int | None = None
+    transpose: bool = False
+    sheet: str | int | None = None
+    array: Sequence[str] = ()
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    missing: Sequence[str] = ()
+    bin: float | None = None
+    window: tuple[float, float] | None = None
+    binary: bool = False
+    spike_columns: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.transpose and self.variable_axis not in (None, 0):
+            raise InputError("--transpose means --variable-axis 0. Give only one of them.")
+        if self.binning is None and (self.window or self.binary or self.spike_columns):
+            raise InputError(
+                "--window, --binary and --spike-columns are for spike times. Add --bin."
+            )
+
+    @property
+    def axis(self) -> int | None:
+        """The axis along which the variables lie, if the user gave one."""
+        return 0 if self.transpose else self.variable_axis
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(keep=self.keep, drop=self.drop, needed=self.needed)
+
+    @property
+    def binning(self) -> Binning | None:
+        """How to bin spike times, or None if the file does not hold spike times."""
+        if self.bin is None:
+            return None
+        return Binning(self.bin, window=self.window, binary=self.binary, columns=self.spike_columns)
+
+    def columns_to_read(self, names: Sequence[Hashable]) -> list[bool]:
+        """Which of a file's columns are wanted.
+
+        For spike times that is all of them, because `keep` and `drop` then choose among the units.
+        """
+        return self.selection.flags(names) if self.bin is None else [True] * len(names)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HierarchyOptions:
+    """The keywords of `read_hierarchies`, which describes them."""
+
+    format: str | None = None
+    labels: str | PathLike[str] | Iterable[Hashable] | None = None
+    levels: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    element_column: str | None = None
+    transpose: bool = False
+    header: bool | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    array: str | None = None
