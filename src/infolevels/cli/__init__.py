@@ -14,6 +14,7 @@ from infolevels.cli.ensemble import ensemble
 from infolevels.cli.options import with_option_groups
 from infolevels.cli.orders import orders
 from infolevels.cli.scan import scan
+from infolevels.cli.streams import discard_unwritten_output, reporting_failed_writes
 from infolevels.cli.terminal import note
 from infolevels.cli.tree import tree
 
@@ -26,7 +27,7 @@ for command in (orders, scan, tree, compare, ensemble):
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from infolevels._core.versions import __version__
+        from infolevels import __version__
 
         print(__version__)
         raise typer.Exit
@@ -42,24 +43,28 @@ def _infolevels(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    os.environ["MPLBACKEND"] = "agg"  # Figures are saved, never shown.
-    try:
-        with warnings.catch_warnings(action="always", category=ResultWarning):
-            app(prog_name="infolevels")
-    except (InputError, UnresolvedError) as error:
-        note(f"Error: {error}")
-        raise SystemExit(2) from None
-    except MemoryError:
-        note("Error: This needs more memory than is free. Take fewer columns (--keep) or rows.")
-        raise SystemExit(2) from None
+    """Run the command in `sys.argv`, and end with `SystemExit`. No global setting stays changed."""
+    with reporting_failed_writes():
+        try:
+            with warnings.catch_warnings(action="always", category=ResultWarning):
+                app(prog_name="infolevels")
+        except (InputError, UnresolvedError) as error:
+            note(f"Error: {error}")
+            raise SystemExit(2) from None
+        except MemoryError:
+            note("Error: This needs more memory than is free. Take fewer columns (--keep) or rows.")
+            raise SystemExit(2) from None
 
 
 def program() -> None:
-    """`main` as a whole process, which spares it a fifth of a short run in collecting garbage."""
+    """The `infolevels` program: `main`, with the settings that suit a process of its own."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ["MPLBACKEND"] = "agg"  # Figures are saved, never shown.
+    # Collecting garbage less often, and not at exit, saves a fifth of a short run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         main()
     finally:
+        discard_unwritten_output()
         gc.freeze()

@@ -15,6 +15,7 @@ from infolevels.cli.options import DEFAULT_SEED, results
 from infolevels.cli.terminal import note, print_json, print_summary
 from infolevels.io.output import write_table
 from infolevels.report.html import Input, Provenance
+from infolevels.report.saving import drawing_for_files, save_figure
 from infolevels.report.summary import Grid, Summary
 
 if TYPE_CHECKING:
@@ -41,9 +42,14 @@ class Invocation:
     """One run of a command. It checks the outputs first, and remembers what it read and said."""
 
     def __init__(
-        self, outputs: Outputs, inputs: Sequence[Path], *, table_suffixes: Sequence[str] = (),
-        other_plot: Path | None = None, checkpoint: Path | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        outputs: Outputs,
+        inputs: Sequence[Path],
+        *,
+        table_suffixes: Sequence[str] = (),
+        other_plot: Path | None = None,
+        checkpoint: Path | None = None,
+    ) -> None:
         wanted = [
             (outputs.output, (*TABLE_SUFFIXES, *table_suffixes)),
             (outputs.plot, PLOT_SUFFIXES),
@@ -59,35 +65,36 @@ class Invocation:
         self.names = _short_names(written) | _short_names(inputs)
         self._inputs: list[Input] = []
         self._warnings: list[str] = []
-        warnings.showwarning = self._show_warning
+        warnings.showwarning = self._show_warning  # `main` puts the previous one back.
 
     def has_read(self, path: Path, reading: "Reading") -> None:
+        """Say what was read, and keep that for the report."""
         note(line := reading.line(self.names[path]))
         if self.outputs.report is not None:
-            rows = [[str(name), how] for name, how in reading.columns.items()]
+            rows = [[str(name), how] for name, how in reading.column_roles.items()]
             columns = Grid(["Column", "Role"], rows, text=["Column", "Role"]) if rows else None
             self._inputs.append(Input(line, reading.source.checksum(), columns))
 
     def deliver(
-        self, result: "Result", table: Callable[[], "pd.DataFrame | str"], *,
-        summary: Summary | None = None, more_json: Mapping[str, Any] | None = None,
-    ) -> None:  # fmt: skip
-        """`table` gives what --output saves."""
-        try:
-            if self.outputs.json:
-                print_json(result.to_dict() | dict(more_json or {}))
-            else:
-                print_summary(summary or result.summary())
-            for line in result.notes:
-                note(line)
-        finally:  # A closed pipe must not cost the files.
-            self._save(result, table, summary)
+        self,
+        result: "Result",
+        table: Callable[[], "pd.DataFrame | str"],
+        *,
+        summary: Summary | None = None,
+        more_json: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Print the result, and save the files asked for. `table` gives what --output saves."""
+        if self.outputs.json:
+            print_json(result.to_dict() | dict(more_json or {}))
+        else:
+            print_summary(summary or result.summary())
+        for line in result.notes:
+            note(line)
+        self._save(result, table, summary)
 
     def save_figure(self, figure: Callable[[], "Figure"], path: Path | None) -> None:
         if path is not None:
-            from infolevels.report.saving import save_figure
-
-            with replacing(path) as draft:
+            with replacing(path) as draft, drawing_for_files():
                 save_figure(figure(), draft, path.suffix[1:].lower())
 
     def _save(
@@ -95,13 +102,18 @@ class Invocation:
     ) -> None:
         if self.outputs.output is not None:
             write_table(table(), self.outputs.output)
-        provenance = Provenance(self._inputs, self._command(), tuple(self._warnings), summary)
+        provenance = Provenance(
+            inputs=self._inputs,
+            command=self._command(),
+            notes=tuple(self._warnings),
+            summary=summary,
+        )
         self.save_figure(result.plot, self.outputs.plot)
         if self.outputs.report is not None:
             result.save_report(self.outputs.report, provenance=provenance)
 
     def _command(self) -> str:
-        """Absolute paths lose their folders, which would show a reader the user's account."""
+        """The command as typed, with its seed. Absolute paths are shortened, for privacy."""
         words = ["infolevels"]
         for word in sys.argv[1:]:
             option, equals, value = word.partition("=") if word[:2] == "--" else ("", "", word)
@@ -117,7 +129,7 @@ class Invocation:
 
 
 def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
-    """With only as many folders as tell the files apart."""
+    """A name for each path, with only as many folders as tell the files apart."""
     distinct = set(paths)
     for n_parts in range(1, max((len(path.parts) for path in distinct), default=0) + 1):
         names = {path: str(Path(*_without_home(path).parts[-n_parts:])) for path in distinct}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from infolevels._core.files import replacing
 from infolevels._core.phrases import printable
+from infolevels.report.saving import drawing_for_files, save_figure
 from infolevels.report.summary import Grid, Section, Summary
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Provenance:
     inputs: Sequence[Input] = ()
     command: str | None = None
     notes: Sequence[str] = ()
-    summary: Summary | None = None  # if it has more to say than the result's own
+    summary: Summary | None = None  # replaces the result's own
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def notebook_html(summary: Summary, notes: Sequence[str]) -> str:
     return template.render(summary=summary, notes=notes, max_rows=MAX_NOTEBOOK_ROWS)
 
 
+@drawing_for_files()
 def write_report(report: Report, path: Path) -> None:
     columns = report.columns.rows if report.columns else []
     page = (
@@ -68,7 +70,7 @@ def write_report(report: Report, path: Path) -> None:
             report=report,
             summary=report.provenance.summary or report.summary,
             notes=list(dict.fromkeys([*report.provenance.notes, *report.notes])),
-            images=[_as_address(figure) for figure in report.figures],
+            images=[_as_data_url(figure) for figure in report.figures],
             column_counts=Counter((role, how) for _, role, how, *_ in columns).most_common(),
             settings=list(_flattened(report.settings)),
         )
@@ -92,10 +94,8 @@ def _templates() -> "Environment":
     return templates
 
 
-def _as_address(figure: "Figure") -> str:
-    """As an image, an SVG can run nothing, and its text takes the reader's fonts for any script."""
-    from infolevels.report.saving import save_figure
-
+def _as_data_url(figure: "Figure") -> str:
+    """The figure as SVG for an <img> tag, where it runs no script and uses the reader's fonts."""
     drawing = io.BytesIO()
     save_figure(figure, drawing, "svg")
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}"
