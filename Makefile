@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := build/oldest
+PYTEST_OPTIONS ?= -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test docs lint format check-wheel reproduce benchmark calibration benchmark-neural clean
+.PHONY: demo test test-oldest docs lint format check-wheel reproduce benchmark calibration benchmark-neural clean
 
 demo: .venv/installed
 	$(BIN)/python examples/full_adder.py build/full_adder.png
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest $(PYTEST_OPTIONS)
+
+# The lowest versions that pyproject.toml allows. Use the lowest Python too: old releases have no
+# wheels for a new one.
+test-oldest: $(OLDEST)/installed
+	$(OLDEST)/bin/pytest $(PYTEST_OPTIONS)
 
 docs: .venv/installed-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --builder html docs build/docs
@@ -61,4 +68,10 @@ $(BIN)/python:
 
 .venv/installed-docs: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,docs]"
+	touch $@
+
+$(OLDEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet uv
+	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable ".[dev]"
 	touch $@
