@@ -64,6 +64,14 @@ def test_saving_from_several_threads(before):
     assert settings() == before
 
 
+def test_a_warning_raised_while_saving_keeps_its_origin():
+    figure = new_figure((1, 1))
+    figure.savefig = lambda *_, **__: warnings.warn("old", DeprecationWarning, stacklevel=1)
+    with pytest.warns(DeprecationWarning, match="old") as caught:
+        save_figure(figure, io.BytesIO(), "png")
+    assert caught[0].filename == __file__
+
+
 def test_a_figure_that_cannot_be_saved(before, tmp_path):
     with pytest.raises(FileNotFoundError):
         save_figure(new_figure((1, 1)), tmp_path / "absent" / "figure.png", "png")

@@ -60,4 +60,4 @@ def save_figure(figure: "Figure", file: Path | IO[bytes], format: str) -> None:
     if len(others) < len(caught) and format != "svg":
         warn("The figure's font lacks some letters of the names. Save it as .svg to keep them.")
     for warning in others:
-        warnings.warn(warning.message, stacklevel=1)
+        warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
