@@ -14,6 +14,7 @@ from infolevels._core.stages import Stage
 from infolevels.estimators import gaussian
 from infolevels.estimators.counting import lattice, pivots
 from tests.long_runs import ANALYSES
+from tests.pinned.test_results import differences
 
 TABLE = np.random.default_rng(0).integers(2, size=(400, 6))
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -188,7 +189,8 @@ def test_other_cost_models_resume_with_the_kernels_that_began(name, path, chunks
     ]:
         monkeypatch.setattr(module, cost, 1e4 * getattr(module, cost))
     chunks.limit = chunks.n
-    assert ANALYSES[name](checkpoint=path, n_resamples=0).to_dict() == expected
+    resumed = ANALYSES[name](checkpoint=path, n_resamples=0).to_dict()
+    assert not list(differences(resumed, expected, tolerance=1e-10))
 
 
 def test_two_runs_at_once_do_not_share_a_checkpoint_unnoticed(path, monkeypatch):

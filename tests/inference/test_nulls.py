@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import infolevels as il
 from benchmarks import known
 from infolevels.data.rows import Rows
-from infolevels.inference import rearranging
+from infolevels.inference import nulls, rearranging
 from infolevels.inference.significance import NullTest
 from tests.tables import dependent_table, estimates
 
@@ -96,6 +96,25 @@ def test_short_trials_of_independent_series_are_not_significant(rng, recording):
         return il.decompose(table, estimator="tapered", **options).to_frame().loc[2, "p_value"]
 
     assert 0.35 < np.mean([p_value() for _ in range(20)]) < 0.85
+
+
+def test_swapping_trials_is_corrected_alike_for_every_analysis(rng, monkeypatch):
+    """The chance dependence that it loses is added back, and what locking gives is not scaled."""
+    table, shifts = known.switching(rng, (2000, 5), 0.03), []
+    corrected = nulls.TrialSwap.corrected
+
+    def watched(null, values, n_columns, chance):
+        raised = corrected(null, values, n_columns, chance)
+        shifts.append(raised - values)
+        return raised
+
+    monkeypatch.setattr(nulls.TrialSwap, "corrected", watched)
+    options = {"groups": np.arange(2000) // 20, "null": "trials", "n_resamples": 3, "rng": 0}
+    for call in (il.decompose, il.total_correlation, il.scan, il.variable_tree):
+        call(table, **options)
+        added = shifts.pop()
+        assert (added > 0).all()
+        assert_allclose(added, added[:1].repeat(len(added), axis=0))
 
 
 def test_a_target_that_is_constant_within_groups(rng):

@@ -15,15 +15,13 @@ from infolevels.report.saving import drawing_for_files, save_figure
 from infolevels.report.style import new_figure
 
 FIRST_SAVE = """
-import io, sys, warnings
-from infolevels.report.saving import drawing_for_files, save_figure
-import numpy
+import sys, warnings
+import infolevels as il
 
+result = il.compare([[0, 1], [2]], [[0], [1, 2]])
 filters = list(warnings.filters)
-assert "matplotlib" not in sys.modules
-with drawing_for_files():
-    from infolevels.report.style import new_figure
-    save_figure(new_figure((1, 1)), io.BytesIO(), "png")
+assert not {"matplotlib", "jinja2"} & set(sys.modules)
+result.save_report(sys.argv[1])
 
 import matplotlib
 assert warnings.filters == filters
@@ -43,10 +41,13 @@ def before():
     return settings()
 
 
-def test_the_first_save_of_a_process_chooses_no_backend():
+def test_the_first_save_of_a_process_chooses_no_backend(tmp_path):
     env = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
     run = subprocess.run(
-        [sys.executable, "-c", FIRST_SAVE], env=env, capture_output=True, text=True
+        [sys.executable, "-c", FIRST_SAVE, tmp_path / "report.html"],
+        env=env,
+        capture_output=True,
+        text=True,
     )
     assert run.returncode == 0, run.stderr
 
@@ -81,6 +82,13 @@ def test_a_figure_that_cannot_be_saved(before, tmp_path):
 def test_a_report_that_cannot_be_saved(before, tmp_path):
     with pytest.raises(il.InputError, match="folder is missing"):
         il.compare([[0, 1], [2]], [[0], [1, 2]]).save_report(tmp_path / "absent" / "report.html")
+    assert settings() == before
+
+
+def test_a_report_whose_figure_cannot_be_drawn(before, tmp_path, monkeypatch):
+    monkeypatch.setattr("matplotlib.axes.Axes.plot", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        il.compare([[0, 1], [2]], [[0], [1, 2]]).save_report(tmp_path / "report.html")
     assert settings() == before
 
 

@@ -20,9 +20,16 @@ TOLERANCE = 1e-6
 class Covariance:
     """A covariance or correlation matrix, to pass as `data`. It is analysed as Gaussian.
 
-    With `n_rows` it is a sample covariance (divided by `n_rows` - 1) of that many independent rows,
-    and results are corrected for bias and tested. Without, it is taken as exact.
+    Parameters
+    ----------
+    matrix
+        A square array or DataFrame, whose columns name the variables.
+    n_rows
+        If given, it is the sample covariance (divided by `n_rows` - 1) of that many independent
+        rows, and results are corrected for bias and tested. Otherwise it is taken as exact.
 
+    Examples
+    --------
     >>> import infolevels as il
     >>> round(il.total_correlation(il.Covariance([[1, 0.6], [0.6, 1]])), 4)
     0.2231

@@ -57,7 +57,8 @@ def as_table(data: object, role: str = "table") -> Table:
     """Rows are samples. A vector is one column."""
     if hasattr(data, "collect_schema") and not hasattr(data, "to_pandas"):
         raise InputError(f"The {role} is a lazy frame, with no rows yet. Pass its .collect().")
-    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "to_pandas"):  # Polars or Arrow
+    is_arrow_or_polars = hasattr(data, "__arrow_c_stream__") or hasattr(data, "to_arrow")
+    if is_arrow_or_polars and hasattr(data, "to_pandas"):
         data = data.to_pandas()
     if isinstance(data, pd.Series):
         data = data.to_frame(role if data.name in (None, "") else data.name)

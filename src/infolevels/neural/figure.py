@@ -1,16 +1,16 @@
 """The figure of a training run."""
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
-from infolevels.report.style import BLUE, GREY
+from infolevels.report.style import BLUE, GREY, new_figure
 
 
 def plot_learning_curve(curve: pd.DataFrame) -> Figure:
     stages = list(curve.groupby("network", sort=False)) or [("no step was taken", curve)]
     size = (1 + 3.6 * len(stages), 3.8)
-    figure, axes = plt.subplots(1, len(stages), figsize=size, layout="constrained", squeeze=False)
+    figure = new_figure(size)
+    axes = figure.subplots(1, len(stages), squeeze=False)
     for panel, (name, stage) in zip(axes[0], stages, strict=True):
         for rows, colour in (("fitting", GREY), ("stopping", BLUE)):
             panel.plot(

@@ -41,8 +41,7 @@ PROBE_WIDTH = 256
 
 
 class NID:
-    """The network of Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions
-    Through Neural Information Decomposition", section 4.
+    """The network of Reing, Ver Steeg and Galstyan, to fit to a table.
 
     Each variable i has a representation φ_i that starts as a learnt vector. A layer computes
     f(φ_i, X_j) for every other variable j with a two-layer network, pools these into the next φ_i,
@@ -61,6 +60,11 @@ class NID:
         The size of a representation.
     likelihood, effort, time_limit, checkpoint, device, n_jobs, rng, progress
         As for `decompose`.
+
+    References
+    ----------
+    Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions Through Neural
+    Information Decomposition", section 4.
 
     Examples
     --------
@@ -87,7 +91,20 @@ class NID:
         self._state: Fitted | None = None
 
     def fit(self, data: object, *, groups: object = None) -> Self:
-        """Train afresh. Some rows, or whole `groups`, are kept back to decide when to stop."""
+        """Train afresh. Some rows are kept back to decide when to stop.
+
+        Parameters
+        ----------
+        data
+            A table with one row per sample.
+        groups
+            A column's name, or a vector: each row's trial or subject. They are kept back whole.
+
+        Returns
+        -------
+        NID
+            This model, fitted.
+        """
         options = self._options
         dataset = prepare(data, groups=groups, min_columns=2)
         for note in dataset.notes:
@@ -132,7 +149,20 @@ class NID:
         return self
 
     def nll(self, data: object, *, unit: Unit = "nats") -> pd.DataFrame:
-        """Layers × variables: the mean negative log-likelihood of each, given all the others."""
+        """The mean negative log-likelihood of each variable, given all the others.
+
+        Parameters
+        ----------
+        data
+            Rows with the columns that the model was fitted to.
+        unit
+            "nats" or "bits".
+
+        Returns
+        -------
+        pandas.DataFrame
+            Layers × variables.
+        """
         state = self._fitted
         return pd.DataFrame(
             per_nat(unit) * state.nll(data, state.network)[1:],
@@ -141,7 +171,7 @@ class NID:
         )
 
     def marginal_nll(self, data: object, *, unit: Unit = "nats") -> pd.Series:
-        """The same with no other variable given."""
+        """As `nll`, but with no other variable given. Returns a Series by variable."""
         state = self._fitted
         nll = state.nll(data, state.network)[0]
         return pd.Series(per_nat(unit) * nll, state.columns, name="marginal_nll")
@@ -149,7 +179,8 @@ class NID:
     def layer_differences(self, data: object, *, unit: Unit = "nats") -> pd.Series:
         """The paper's estimate of local differences, which takes layer l for order l + 1.
 
-        They are neither bounds nor tied to that order.
+        They are neither bounds nor tied to that order. It takes what `nll` does, and returns a
+        Series by layer.
         """
         nll = self.nll(data, unit=unit)
         falls = -np.diff([self.marginal_nll(data, unit=unit).mean(), *nll.mean(axis=1)])
@@ -193,6 +224,7 @@ class NID:
         return learning_curve(self._fitted.records)
 
     def plot_learning_curve(self) -> "Figure":
+        """The figure of `learning_curve`."""
         from infolevels.neural.figure import plot_learning_curve
 
         return plot_learning_curve(self.learning_curve())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from infolevels._core.files import replacing
 from infolevels._core.phrases import printable
-from infolevels.report.saving import drawing_for_files, save_figure
+from infolevels.report.saving import save_figure
 from infolevels.report.summary import Grid, Section, Summary
 
 if TYPE_CHECKING:
@@ -60,7 +60,6 @@ def notebook_html(summary: Summary, notes: Sequence[str]) -> str:
     return template.render(summary=summary, notes=notes, max_rows=MAX_NOTEBOOK_ROWS)
 
 
-@drawing_for_files()
 def write_report(report: Report, path: Path) -> None:
     columns = report.columns.rows if report.columns else []
     page = (

@@ -12,6 +12,7 @@ import pandas as pd
 from infolevels._core.options import Unit
 from infolevels._core.versions import versions
 from infolevels.report.html import Provenance, Report, notebook_html, write_report
+from infolevels.report.saving import drawing_for_files
 from infolevels.report.summary import Grid, Section, Summary
 
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ class Result(ABC):
             "versions": self._versions(),
         }
 
+    @drawing_for_files()
     def save_report(
         self, path: str | PathLike[str], *, provenance: Provenance | None = None
     ) -> None:

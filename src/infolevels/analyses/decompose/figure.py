@@ -1,13 +1,20 @@
 """The figure of a profile."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from infolevels.report.style import BLUE, GREY, ORANGE, PALE_BLUE, add_titles, short_label
+from infolevels.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALE_BLUE,
+    add_titles,
+    new_figure,
+    short_label,
+)
 
 MAX_VARIABLES = 20
 
@@ -15,7 +22,8 @@ MAX_VARIABLES = 20
 def plot_profile(
     orders: pd.DataFrame, shares: pd.DataFrame, unit: str, headline: str, description: str
 ) -> Figure:
-    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
+    figure = new_figure((11, 5.2))
+    left, right = figure.subplots(1, 2)
     add_titles(figure, headline, description)
     _draw_orders(left, orders, unit)
     _draw_shares(right, shares.loc[:, orders["resolved"]], unit)

@@ -85,6 +85,7 @@ class Profile(TableResult):
         return self._learning_curve.copy()
 
     def plot_learning_curve(self) -> "Figure":
+        """The figure of `learning_curve`."""
         from infolevels.neural.figure import plot_learning_curve
 
         return plot_learning_curve(self.learning_curve())

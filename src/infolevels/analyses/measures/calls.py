@@ -235,7 +235,8 @@ def cohesion(
     """The dependence above order k: n / k times the mean entropy of k columns, less that of all n.
 
     At k = 1 it is the total correlation. With a target, it is the target's mean entropy given k - 1
-    columns less that given all: the information about it at orders k and up.
+    columns less that given all: the information about it at orders k and up. The package `dit`
+    reports cohesion times C(n - 1, k - 1).
 
     With `n_resamples`, it also has an interval and a p-value. By default it has neither.
 

@@ -4,7 +4,15 @@ import math
 
 
 class Estimate(float):
-    """A float. With `n_resamples` it also has a 95% interval and a p-value; otherwise NaNs."""
+    """The value of a plain measure, as a float.
+
+    Attributes
+    ----------
+    low, high
+        A 95% interval, or NaN without `n_resamples`.
+    p_value
+        Against the null, which by default is independence. NaN without `n_resamples`.
+    """
 
     low: float
     high: float

@@ -1,12 +1,11 @@
 """The figure of a scan: scores above a matrix of the groups' variables, as in an UpSet plot."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from infolevels.inference.significance import LEVEL
-from infolevels.report.style import BLUE, GREY, ORANGE, add_titles, short_label
+from infolevels.report.style import BLUE, GREY, ORANGE, add_titles, new_figure, short_label
 
 MAX_HITS, MAX_VARIABLES = 25, 40
 
@@ -24,13 +23,8 @@ def plot_hits(
         n_shown += 1
     shown, tested = hits.iloc[:n_shown], hits["p_value"].notna().any()
     matrix_height = 0.5 + 0.17 * len(rows)
-    figure, (bars, matrix) = plt.subplots(
-        2,
-        sharex=True,
-        figsize=(9, 4 + matrix_height),
-        height_ratios=[2.6, matrix_height],
-        layout="constrained",
-    )
+    figure = new_figure((9, 4 + matrix_height))
+    bars, matrix = figure.subplots(2, sharex=True, height_ratios=[2.6, matrix_height])
     add_titles(figure, headline, description)
     stands_out = (shown["p_value"] < LEVEL) | (not tested)
     for label, chosen, colour in (

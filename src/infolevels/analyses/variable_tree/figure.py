@@ -1,6 +1,5 @@
 """The figure of a tree of variables."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
@@ -8,13 +7,14 @@ from matplotlib.figure import Figure
 
 from infolevels._core.arrays import Floats
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.report.style import DARK_VIRIDIS
+from infolevels.report.style import DARK_VIRIDIS, new_figure
 from infolevels.report.tree_drawing import Drawing, tree_inches
 
 
 def plot_support(hierarchy: Hierarchy, support: Floats, title: str) -> Figure:
     height = 1.3 + tree_inches(len(hierarchy))
-    figure, axes = plt.subplots(figsize=(8, height), layout="constrained")
+    figure = new_figure((8, height))
+    axes = figure.subplots()
     figure.suptitle(title, fontsize="medium")
     drawing, colours, norm = (
         Drawing.of(hierarchy.tree, "size"),

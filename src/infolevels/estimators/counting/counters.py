@@ -20,6 +20,9 @@ from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.refinement import Refiner
 from infolevels.estimators.identities import first_order
 
+# Refinement takes a call for each order, which adds up over the strata of a covariate.
+SECONDS_PER_STRATUM_CALL = 50e-6
+
 
 class Counters:
     """Each is set up when first wanted. Those of a resample follow the `original` table's plans."""
@@ -108,6 +111,8 @@ class Counters:
             kernels, seconds = list[str](), 0.0
             for order in range(1, top + 1):
                 kernels, seconds = [*kernels, "refinement"], seconds + self._refining(order)
+                if self.table.rows.strata is not None:
+                    seconds += SECONDS_PER_STRATUM_CALL
                 for kernel, shared in self._up_to(order).items():
                     if shared < seconds:
                         kernels, seconds = [kernel] * order, shared

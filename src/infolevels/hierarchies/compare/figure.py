@@ -2,7 +2,6 @@
 
 import math
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from infolevels._core.arrays import Floats
 from infolevels.data.trees.elements import locate
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.report.style import BLUE, short_label
+from infolevels.report.style import BLUE, new_figure, short_label
 from infolevels.report.tree_drawing import MAX_NAMED_ELEMENTS, Drawing, name_font_size, tree_inches
 
 DISAGREEMENT = LinearSegmentedColormap.from_list("disagreement", [BLUE, "#f2b134", "#b2182b"])
@@ -43,10 +42,9 @@ def plot_comparison(
     in_b = locate(a.elements, b.elements)  # The position in `b` of each element of `a`.
     in_a = np.argsort(in_b)
     height = tree_inches(len(in_b))
-    figure, axes = plt.subplot_mosaic(
+    figure = new_figure((11, 4.2 + height))
+    axes = figure.subplot_mosaic(
         [["levels"] * 3, ["a", "links", "b"]],
-        figsize=(11, 4.2 + height),
-        layout="constrained",
         height_ratios=[1.9, height],
         width_ratios=[1, 1.7, 1],
     )

@@ -1,6 +1,5 @@
 """The figure of an ensemble."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.cm import ScalarMappable
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.report.style import DARK_VIRIDIS
+from infolevels.report.style import DARK_VIRIDIS, new_figure
 from infolevels.report.tree_drawing import Drawing, tree_inches
 
 
@@ -18,7 +17,8 @@ def plot_ensemble(
 ) -> Figure:
     """The centre three times, coloured by the columns of `Ensemble.node_statistics`."""
     height = 1.3 + tree_inches(len(center))
-    figure, panels = plt.subplots(1, 3, figsize=(11, height), layout="constrained")
+    figure = new_figure((11, height))
+    panels = figure.subplots(1, 3)
     figure.suptitle(title)
     drawing, colours = Drawing.of(center.tree, align), DARK_VIRIDIS
     labels = {
