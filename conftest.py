@@ -1,7 +1,6 @@
 """Set-up for the tests and the doctests."""
 
 import gc
-import hashlib
 import os
 import shutil
 import subprocess
@@ -12,11 +11,6 @@ import pytest
 
 ROOT = Path(__file__).parent
 
-# Numba does not notice an edit to a kernel that another file calls, so key its cache on them all.
-kernels = b"".join(path.read_bytes() for path in sorted(ROOT.glob("src/*/_kernels/*.py")))
-os.environ["NUMBA_CACHE_DIR"] = str(
-    ROOT / ".numba_cache" / hashlib.sha256(kernels).hexdigest()[:16]
-)
 os.environ["MPLBACKEND"] = "agg"
 # The tests share the cores, which idle threads would spin on.
 os.environ |= {"OPENBLAS_THREAD_TIMEOUT": "4", "OMP_WAIT_POLICY": "passive"}

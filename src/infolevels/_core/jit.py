@@ -1,10 +1,16 @@
-"""The one way kernels are compiled."""
+"""The one way kernels are compiled.
+
+A *kernel* is a compiled function that Python calls. A *helper* is compiled into its callers.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
 from numba.extending import is_jitted, register_jitable
+
+from infolevels._core.compile_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -12,19 +18,21 @@ F = TypeVar("F", bound=Callable[..., Any])
 def kernel(function: F, **more_options: bool) -> F:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **more_options}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return numba.njit(**options)(function)
+    compiled = numba.njit(**options)(function)
+    if is_kernel(compiled):  # Under NUMBA_DISABLE_JIT it is still the plain function.
+        # Where no folder is writable, each process compiles for itself.
+        with suppress(RuntimeError, OSError):
+            compiled._cache = KernelCache(function, options)
+    return compiled
 
 
 def bare_kernel(function: F) -> F:
-    """For one that makes no arrays. With no reference counts, it compiles sooner."""
+    """A kernel that allocates no arrays. With no reference counts, it compiles sooner."""
     return kernel(function, _nrt=False)
 
 
 def helper(function: F) -> F:
-    """For what only kernels call, and allocates nothing.
+    """A function that only kernels call, and that allocates no arrays.
 
     With no wrapper, no reference counts and no copy for each literal argument, it compiles sooner.
     """
