@@ -1,4 +1,7 @@
-"""One quick pass over a table's codes, for choosing among kernels."""
+"""One quick pass that measures how sparse and repetitive a table is, for choosing among kernels.
+
+A variable is *active* in a row if its code there is not 0.
+"""
 
 import numpy as np
 
@@ -13,20 +16,20 @@ HASH_FACTOR = 2_654_435_761
 
 @kernel
 def tally(codes: Ints, n_variables: int, hashes: Ints, n_active: Ints) -> Ints:
-    """For each column, how many rows have a code other than 0.
+    """For each column, the number of rows in which it is active.
 
-    Also fills in each row's hash, and how many of its variables have such a code.
+    Also fills in each row's hash, and how many of the first `n_variables` are active in it.
     """
-    densities = np.zeros(len(codes), np.int64)
+    active_rows = np.zeros(len(codes), np.int64)
     for first in range(0, len(hashes), ROWS_AT_ONCE):
         end = min(first + ROWS_AT_ONCE, len(hashes))
         for column in range(u64(len(codes))):
-            density, counts = u32(0), u32(column < u64(n_variables))
+            in_column, is_variable = u32(0), u32(column < u64(n_variables))
             for row in range(u64(first), u64(end)):
                 code = codes[column, row]
                 mixed = u64(hashes[row]) * u64(HASH_FACTOR) + u64(np.int64(code) + 1)
                 hashes[row] = u32(mixed & u64(2**32 - 1))
-                n_active[row] += counts if code else u32(0)
-                density = u32(density + u32(code != 0))
-            densities[column] += density
-    return densities
+                n_active[row] += is_variable if code else u32(0)
+                in_column = u32(in_column + u32(code != 0))
+            active_rows[column] += in_column
+    return active_rows

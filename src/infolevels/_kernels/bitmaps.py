@@ -1,9 +1,15 @@
-"""Bitmaps of items, with the rows sorted so that one count serves several variables.
+"""Bitmaps of the rows, which `packed` counts, sorted so that one count serves several variables.
 
-An *item* is a variable in one of its states other than the commonest. Rows are sorted into
-*segments* by their class and their pattern on a few *pivot* variables. Counting a set of items
-segment by segment then gives its count together with each item of each pivot, for the price of
-one. Rows that have no pivot's item are left out, which is most rows of sparse data.
+An *item* is a variable in one of its states other than the commonest. Its bitmap has one bit for
+each row, set if the row has the item, in 64-bit *words*. A row's *class* is its state of the
+target; without a target there is one class.
+
+The *pivots* are a few variables by whose states the rows are sorted. A *segment* is a stretch of
+sorted rows that agree on the class and on every pivot. Counting a set of items segment by segment
+thus also gives its count together with each item of each pivot, at no further cost. Each such count
+is added up in its own *slot*: there is one for each class and item of a pivot, or if there are no
+pivots, for each class. Rows with no item of any pivot are left out, as max_segments rows of sparse
+data are.
 """
 
 from typing import NamedTuple
@@ -16,18 +22,19 @@ from infolevels._kernels.popcount import LANES
 
 u64 = np.uint64
 
-# No segment is longer, so that a few tiles of that many words stay in the cache.
+# The max_segments words in a segment, so that the bitmaps being counted stay in the processor's
+# cache.
 STRIP_WORDS = 512
 ROWS_AT_ONCE = 2048
 SQUARES_AT_ONCE = 32
 
 
 class Bitmaps(NamedTuple):
-    """A *slot* is a class, or if there are pivots, a class and one of their items."""
+    """Every item's bitmap, and the segments that its words fall into."""
 
     bits: Words  # [item // LANES, word, item % LANES]
     first_word: Ints  # of each segment
-    first_slot: Ints  # segment s lies in slots[first_slot[s] : first_slot[s + 1]]
+    first_slot: Ints  # segment s adds to slots[first_slot[s] : first_slot[s + 1]]
     slots: Ints
 
 
@@ -50,10 +57,11 @@ def pack_rows(
 def sort_rows(
     codes: Ints, n_states: Ints, counts: Ints, columns: Ints, n_pivots: int, first_class: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
-    """The rows in order, padded to whole words with one past the last, and the segments.
+    """The sorted rows, and the last three fields of `Bitmaps`.
 
-    `columns` are the pivots, and then the target if there is one. Classes before `first_class` are
-    left out.
+    A row is listed as often as its count says. Segments are padded to whole words with the row
+    number `len(counts)`. `columns` are the pivots, and then the target if there is one. Classes
+    before `first_class` are left out.
     """
     n_rows, n_cells, n_patterns, n_items = len(counts), 1, 1, 0
     cells = np.zeros(n_rows, np.int32)
@@ -69,21 +77,21 @@ def sort_rows(
         places[u64(cells[row])] += counts[row]
         total += counts[row]
 
-    most = n_cells + total // (64 * STRIP_WORDS) + 2
-    first_word, first_slot = np.zeros(most, np.int32), np.zeros(most, np.int32)
-    slots = np.empty(most * max(n_pivots, 1), np.int32)
+    max_segments = n_cells + total // (64 * STRIP_WORDS) + 2
+    first_word, first_slot = np.zeros(max_segments, np.int32), np.zeros(max_segments, np.int32)
+    slots = np.empty(max_segments * max(n_pivots, 1), np.int32)
     order = np.empty(total + 64 * n_cells, np.int32)
-    n_segments, n_slots, spare = 0, 0, len(order)
+    n_segments, n_slots, first_discarded = 0, 0, len(order)
     for cell in range(n_cells):
-        mass, (label, pattern) = places[cell], divmod(cell, n_patterns)
+        in_cell, (label, pattern) = places[cell], divmod(cell, n_patterns)
         if label < first_class or (n_pivots and not pattern):
-            # Sorted past the end, which is quicker than a test for each row.
-            spare -= mass
-            places[cell] = spare
+            # Rows that are left out go past the end, which is quicker than a test for each row.
+            first_discarded -= in_cell
+            places[cell] = first_discarded
             continue
         places[cell] = 64 * first_word[n_segments]
-        end = first_word[n_segments] + (mass + 63) // 64
-        for at in range(places[cell] + mass, 64 * end):
+        end = first_word[n_segments] + (in_cell + 63) // 64
+        for at in range(places[cell] + in_cell, 64 * end):
             order[at] = n_rows
         while first_word[n_segments] < end:
             rest, slot = pattern, label * n_items
@@ -111,13 +119,14 @@ def sort_rows(
 
 @bare_kernel
 def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words, cached: Words) -> None:
-    """Fill `bits` from these rows of `pack_rows`, by squares of 64 rows and 64 items.
+    """Turn the output of `pack_rows`, taken in this `order`, into one bitmap for each item.
 
-    `squares` holds a few side by side, so that this vectorises, and `cached` a word for each row.
+    It transposes squares of 64 rows by 64 items. The last two arguments are scratch space:
+    `squares` holds a few side by side, so that the loop vectorises, and `cached` a word a row.
     """
     n_blocks, n_words, _ = bits.shape
     for item_word in range(u64((n_blocks * LANES + 63) // 64)):
-        for row in range(u64(len(cached))):  # In order, which brings them in far sooner.
+        for row in range(u64(len(cached))):  # Memory is far quicker to read in order.
             cached[row] = packed_rows[item_word, row]
         for first in range(0, n_words, SQUARES_AT_ONCE):
             n_squares = u64(min(SQUARES_AT_ONCE, n_words - first))

@@ -1,17 +1,25 @@
-"""Gains along chains from one dense table a chain, whose axes are then summed out in turn."""
+"""Gains along chains, from one contingency table for each chain.
+
+Summing out the chain's variables from the last to the first gives the table of every shorter chain.
+"""
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import kernel
-from infolevels._kernels.lattice import sum_out
+from infolevels._kernels.contingency import (
+    add_rare_shares,
+    add_slowest_axis,
+    entropy_without,
+    sum_out,
+    summed_entropy,
+)
 from infolevels._kernels.partition import CountTerms
-from infolevels._kernels.tables import summed_entropy
 
 u64 = np.uint64
 
 ROWS_AT_ONCE = 2048
-# A small table is filled in several copies, so that a row need not wait for the one before.
+# Rows take turns among copies of a small table, since repeated additions to one cell are slow.
 N_COPIES, MAX_COPIED_CELLS = 4, 512
 
 
@@ -19,7 +27,7 @@ N_COPIES, MAX_COPIED_CELLS = 4, 512
 def chain_gains(
     codes: Ints, n_states: Ints, counts: Ints, terms: CountTerms, max_cells: int, chains: Ints
 ) -> tuple[Floats, Floats]:
-    """As in `walks`, but there must be no gaps."""
+    """As `walks.chain_gains`, but there must be no gaps."""
     n_chains, length = chains.shape
     gains, support = np.empty((n_chains, length - 1)), np.zeros((4, length - 1))
     tables = np.empty((length + 1) * max_cells + N_COPIES * MAX_COPIED_CELLS, np.int64)
@@ -38,8 +46,7 @@ def chain_gains(
             for row in range(n_rows):
                 cells[row] = np.int32(size) * np.int32(row & u64(n_copies - 1))
             for column in chains[chain]:
-                for row in range(n_rows):
-                    cells[row] += np.int32(stride) * np.int32(codes[u64(column), first + row])
+                add_slowest_axis(cells, stride, codes, column, first, n_rows)
                 stride *= n_states[column]
             for row in range(n_rows):
                 tables[u64(cells[row])] += counts[first + row]
@@ -47,23 +54,16 @@ def chain_gains(
         if n_copies > 1:
             start, stop = stop, sum_out(tables, start, stop, n_copies, size)
 
-        later = 0.0  # The focus's entropy given the chain up to the next step, times the rows.
+        # `here` is the rows times H(focus | the chain up to this step), and `later` the next
+        # step's.
+        later, n_focus_states = 0.0, n_states[chains[chain, 0]]
         for step in range(length - 1, -1, -1):
-            end = sum_out(tables, start, stop, n_states[chains[chain, 0]], 1)
-            here = summed_entropy(tables, start, stop, total, terms)
-            here -= summed_entropy(tables, stop, end, total, terms)
+            context, _ = entropy_without(tables, start, stop, n_focus_states, 1, total, terms)
+            here = summed_entropy(tables, start, stop, total, terms) - context
             if step < length - 1:
                 gains[chain, step] = (here - later) / total
             if step:
-                once, twice, thrice = 0, 0, 0
-                for cell in range(u64(start), u64(stop)):
-                    once += tables[cell] == 1
-                    twice += tables[cell] == 2
-                    thrice += tables[cell] == 3
-                support[0, step - 1] += total
-                support[1, step - 1] += once / total
-                support[2, step - 1] += 2 * twice / total
-                support[3, step - 1] += 3 * thrice / total
+                add_rare_shares(tables, start, stop, total, support, step - 1)
                 radix = n_states[chains[chain, step]]
                 end = sum_out(tables, start, stop, radix, (stop - start) // radix)
                 start, stop, later = stop, end, here

@@ -1,4 +1,4 @@
-"""Coding many columns of one-byte values at once."""
+"""Turning many columns of one-byte values into codes at once, as for a table of genotypes."""
 
 import numpy as np
 
@@ -40,10 +40,14 @@ def transpose_bytes(block: Ints, out: Ints, at: int) -> None:
 
 
 @kernel
-def recode(values: Ints, may_miss: bool, states: Ints, masses: Ints, start: int, stop: int) -> None:
-    """Code some of `values[column, row]` in place, by frequency and then by first appearance.
+def recode(
+    values: Ints, has_gaps: bool, states: Ints, frequencies: Ints, start: int, stop: int
+) -> None:
+    """Replace the values in columns [start, stop) of `values[column, row]` by their codes.
 
-    Fills in each code's value and count. A column whose values span too much keeps no counts.
+    States are numbered by falling frequency, and ties by first appearance. If `has_gaps`, `MISSING`
+    marks a gap. Fills in `states` and `frequencies`, both [column, code]. A column whose values
+    span `MAX_SPAN` or more is left as it is.
     """
     n_rows, before = u64(values.shape[1]), np.empty(values.shape[1], np.int8)
     counts, firsts = np.empty(MAX_SPAN, np.int64), np.empty(MAX_SPAN, np.int64)
@@ -51,7 +55,7 @@ def recode(values: Ints, may_miss: bool, states: Ints, masses: Ints, start: int,
         low, high = np.int8(127), np.int8(-128)
         for row in range(n_rows):
             value = before[row] = values[column, row]
-            low = min(low, np.int8(127) if may_miss and value == MISSING else value)
+            low = min(low, np.int8(127) if has_gaps and value == MISSING else value)
             high = max(high, value)
         if not 0 <= high - low < MAX_SPAN:
             continue
@@ -72,4 +76,4 @@ def recode(values: Ints, may_miss: bool, states: Ints, masses: Ints, start: int,
             for row in range(n_rows if counts[offset] else u64(0)):
                 values[column, row] = code if before[row] == state else values[column, row]
             if counts[offset]:
-                states[column, code], masses[column, code] = state, counts[offset]
+                states[column, code], frequencies[column, code] = state, counts[offset]

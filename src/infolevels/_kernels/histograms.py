@@ -1,4 +1,9 @@
-"""Entropy estimators that need a whole histogram at once, since they are no sum over its cells."""
+"""Entropy estimators that need a whole histogram at once, since they are not sums over its cells.
+
+These are Chao and Shen's (2003), and NSB: that of Nemenman, Shafee and Bialek (2002), which
+averages over symmetric Dirichlet priors. The *alphabet* is the number of cells that could be
+occupied.
+"""
 
 import math
 
@@ -18,12 +23,12 @@ MAX_LOG_ALPHABET = 80.0
 
 
 @kernel
-def histogram_entropy(method: int | None, masses: Ints, log_alphabet: float) -> float:
-    """`masses` may hold zeros. With no `method`, Numba compiles nothing past the first line."""
+def histogram_entropy(method: int | None, histogram: Ints, log_alphabet: float) -> float:
+    """`histogram` may hold zeros. With no `method`, Numba skips compiling the estimators."""
     if method is None:
         return 0.0
     else:  # noqa: RET505
-        counts, repeats = _distinct(masses)
+        counts, repeats = _distinct(histogram)
         if repeats.sum() <= 1:
             return 0.0
         if method == CHAO_SHEN:
@@ -32,27 +37,27 @@ def histogram_entropy(method: int | None, masses: Ints, log_alphabet: float) -> 
 
 
 @kernel
-def _distinct(masses: Ints) -> tuple[Floats, Floats]:
+def _distinct(histogram: Ints) -> tuple[Floats, Floats]:
     """The counts above 0 that occur, and how many cells have each."""
-    counts, repeats = np.zeros(len(masses), np.float64), np.zeros(len(masses), np.float64)
+    counts, repeats = np.zeros(len(histogram), np.float64), np.zeros(len(histogram), np.float64)
     n_distinct = 0
-    for mass in masses:
-        if mass > 0:
+    for count in histogram:
+        if count > 0:
             at = 0
-            while at < n_distinct and counts[at] != mass:
+            while at < n_distinct and counts[at] != count:
                 at += 1
-            counts[at], n_distinct = mass, max(n_distinct, at + 1)
+            counts[at], n_distinct = count, max(n_distinct, at + 1)
             repeats[at] += 1
     return counts[:n_distinct], repeats[:n_distinct]
 
 
 @helper
 def _chao_shen(counts: Floats, repeats: Floats) -> float:
-    total, singles = 0.0, 0.0
+    total, singletons = 0.0, 0.0
     for at in range(len(counts)):
         total += counts[at] * repeats[at]
-        singles += repeats[at] * (counts[at] == 1)
-    coverage = 1 - min(singles, total - 1) / total
+        singletons += repeats[at] * (counts[at] == 1)
+    coverage = 1 - min(singletons, total - 1) / total
     entropy = 0.0
     for at in range(len(counts)):
         share = coverage * counts[at] / total
@@ -71,11 +76,12 @@ def _nsb(counts: Floats, repeats: Floats, alphabet: float) -> float:
     while True:
         step, peak = (high - low) / (N_POINTS - 1), -np.inf
         for point in range(N_POINTS):
-            whole = math.exp(low + point * step)
-            each = whole / alphabet
-            weight = math.log(_prior_density(whole, alphabet)) - _log_rising(whole, total)
+            concentration = math.exp(low + point * step)
+            per_cell = concentration / alphabet
+            weight = math.log(_prior_density(concentration, alphabet))
+            weight -= _log_rising(concentration, total)
             for at in range(len(counts)):
-                weight += repeats[at] * _log_rising(each, counts[at])
+                weight += repeats[at] * _log_rising(per_cell, counts[at])
             log_weights[point], peak = weight, max(peak, weight)
         first, last = N_POINTS, 0
         for point in range(N_POINTS):
@@ -85,23 +91,23 @@ def _nsb(counts: Floats, repeats: Floats, alphabet: float) -> float:
             break
         low, high = low + (first - 1) * step, low + (last + 1) * step
 
-    mass, entropy = 0.0, 0.0
+    total_weight, entropy = 0.0, 0.0
     for point in range(first, last + 1):
-        whole = math.exp(low + point * step)
-        each = whole / alphabet
-        summed = unseen * each * _digamma(each + 1)
+        concentration = math.exp(low + point * step)
+        per_cell = concentration / alphabet
+        summed = unseen * per_cell * _digamma(per_cell + 1)
         for at in range(len(counts)):
-            summed += repeats[at] * (counts[at] + each) * _digamma(counts[at] + each + 1)
+            summed += repeats[at] * (counts[at] + per_cell) * _digamma(counts[at] + per_cell + 1)
         weight = math.exp(log_weights[point] - peak)
-        mass += weight
-        entropy += weight * (_digamma(total + whole + 1) - summed / (total + whole))
-    return entropy / mass
+        total_weight += weight
+        entropy += weight * (_digamma(total + concentration + 1) - summed / (total + concentration))
+    return entropy / total_weight
 
 
 @helper
-def _prior_density(whole: float, alphabet: float) -> float:
+def _prior_density(concentration: float, alphabet: float) -> float:
     """How fast the prior's mean entropy grows with the log of its total concentration."""
-    return _trigamma_deficit(whole / alphabet) - _trigamma_deficit(whole)
+    return _trigamma_deficit(concentration / alphabet) - _trigamma_deficit(concentration)
 
 
 @helper

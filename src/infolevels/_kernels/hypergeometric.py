@@ -1,4 +1,8 @@
-"""The information that two sets of blocks share when their elements are matched at random."""
+"""The information that two hierarchies share by chance, when their elements are matched at random.
+
+A *block* is the set of elements under one node. The overlap of two random blocks is hypergeometric.
+HMI is the hierarchical mutual information, and `logs[k]` is ln k.
+"""
 
 import math
 
@@ -19,22 +23,22 @@ def expected_overlap_term(a: int, b: int, n: int, logs: Floats) -> float:
     """
     log_mean = math.log(a * b / n)
     mode = (a + 1) * (b + 1) // (n + 2)
-    mass, total = 1.0, mode * (logs[mode] - log_mean)
+    total_weight, total = 1.0, mode * (logs[mode] - log_mean)
     weight = 1.0
     for c in range(mode + 1, min(a, b) + 1):
         weight *= (a - c + 1) * (b - c + 1) / (c * (n - a - b + c))
-        mass += weight
+        total_weight += weight
         total += weight * c * (logs[c] - log_mean)
         if weight < NEGLIGIBLE:
             break
     weight = 1.0
     for c in range(mode - 1, max(0, a + b - n) - 1, -1):
         weight *= (c + 1) * (n - a - b + c + 1) / ((a - c) * (b - c))
-        mass += weight
+        total_weight += weight
         total += weight * c * (logs[c] - log_mean)
         if weight < NEGLIGIBLE:
             break
-    return total / mass
+    return total / total_weight
 
 
 @kernel

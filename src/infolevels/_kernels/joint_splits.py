@@ -1,10 +1,13 @@
-"""Two trees' splits applied, level by level, to one partition of their elements.
+"""The hierarchical mutual information (HMI) of two trees over the same elements.
 
-A *move* is a row (level, start, size): at that level, a child's range of elements leaves its
-parent's block. A node's largest child never moves, so the work is O(n log n) for any shape.
+Both trees' splits are applied, level by level, to one partition of the elements into cells. A
+*move* is a row (level, start, size): at that level, the elements in that range of the tree's
+`order` leave their parent for a child. A node's largest child never moves, so the work is O(n log
+n).
 
-What a split tells when it goes first, less what it tells after the other tree's splits at the same
-level, is what it shares with them. Two walks, one led by each tree, give the HMI.
+At each level one tree *leads*: its splits come first. The entropy that a split adds when its tree
+leads, less what it adds when it follows, is the information that it shares with the other tree's
+splits at that level. So two walks, one led by each tree, give the HMI.
 """
 
 import numpy as np
@@ -31,7 +34,7 @@ def walk(
     surprisal = np.zeros(n, np.float64)
     touched = np.empty(n + 1, np.int32)
     cells[0, SIZE], n_cells = n, 1
-    gains, other_gains = np.zeros(len(moves)), np.zeros(len(other_moves))
+    added, other_added = np.zeros(len(moves)), np.zeros(len(other_moves))
     done, other_done = 0, 0
     while done < len(moves) or other_done < len(other_moves):
         leading = other_done == len(other_moves) or (
@@ -49,7 +52,7 @@ def walk(
             n_touched += u64(cells[cell, MOVING] == 0)
             cells[cell, MOVING] += 1
 
-        gain, n_before = 0.0, n_cells
+        entropy, n_before = 0.0, n_cells
         for at in range(n_touched):
             cell = u64(touched[at])
             whole, part = cells[cell, SIZE], cells[cell, MOVING]
@@ -57,7 +60,7 @@ def walk(
             if part < whole:
                 leaving = logs[u64(whole)] - logs[u64(part)]
                 staying = logs[u64(whole)] - logs[u64(whole - part)]
-                gain += part * leaving + (whole - part) * staying
+                entropy += part * leaving + (whole - part) * staying
                 cells[cell, SIZE], cells[cell, SUCCESSOR] = whole - part, n_cells
                 cells[u64(n_cells), SIZE] = part
                 # The elements of a cell have the same history, so one number serves them all.
@@ -70,16 +73,16 @@ def walk(
                 element = u64(order[place] if leading else other_order[place])
                 cell_of[element] = cells[u64(cell_of[element]), SUCCESSOR]
         if leading:
-            gains[done] = gain
+            added[done] = entropy
             done += 1
         else:
-            other_gains[other_done] = gain
+            other_added[other_done] = entropy
             other_done += 1
 
     by_element = np.empty(n, np.float64)
     for position in range(n):
         by_element[position] = surprisal[u64(cell_of[position])]
-    return gains, other_gains, by_element
+    return added, other_added, by_element
 
 
 @kernel
@@ -88,7 +91,8 @@ def shared_information(
 ) -> Floats:
     """The HMI of each pair of rows of `orders`, averaged over their variants.
 
-    Variant v of tree t has the moves `bounds[t, v]` to `bounds[t, v + 1]`.
+    A *variant* is one assignment of a tree's splits to levels. Variant v of tree t has
+    the moves `bounds[t, v]` to `bounds[t, v + 1]`.
     """
     n_variants = bounds.shape[1] - 1
     shared = np.zeros(len(pairs), np.float64)

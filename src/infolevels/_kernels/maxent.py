@@ -1,4 +1,7 @@
-"""The connected information of one table: what its margins with one axis fewer cannot explain."""
+"""The connected information of one table: what its margins with one axis fewer cannot explain.
+
+It is the divergence of the table from the maximum-entropy table that has those margins.
+"""
 
 import math
 
@@ -11,14 +14,19 @@ u64 = np.uint64
 
 # Fitting stops within this many nats, or for samples, this share of the divergence's own noise.
 TOLERANCE_NATS, TOLERANCE_OF_NOISE = 1e-9, 0.002
-MAX_UPDATES, MAX_NOISY_ITERATIONS = 20_000_000, 100
+MAX_UPDATES, MAX_SAMPLE_ITERATIONS = 20_000_000, 100
+# `deviances[k]` is the mean deviance of a Poisson count whose mean is k times this.
 DEVIANCE_STEP = 0.05
+# A margin is thin where it expects no more than about this many rows.
 THIN_MARGIN = 2.0
 
 
 @helper
-def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, noisy: bool) -> float:
-    """Iterative proportional fitting. Returns the divergence, which stops early under `floor`."""
+def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, is_sample: bool) -> float:
+    """Fill `fitted` by iterative proportional fitting, and return the divergence from it.
+
+    The divergence only falls, so fitting stops as soon as it is under `floor`.
+    """
     total, n_cells = 0.0, len(table)
     for cell in range(n_cells):
         total += table[cell]
@@ -26,19 +34,19 @@ def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, noisy: b
         fitted[cell] = total / n_cells
     divergence, tolerance = np.inf, TOLERANCE_NATS
     n_iterations = 2 + MAX_UPDATES // (n_cells * len(shape))
-    if noisy:
-        tolerance, n_iterations = TOLERANCE_OF_NOISE * n_cells**0.5 / total, MAX_NOISY_ITERATIONS
+    if is_sample:
+        tolerance, n_iterations = TOLERANCE_OF_NOISE * n_cells**0.5 / total, MAX_SAMPLE_ITERATIONS
     for iteration in range(1, n_iterations + 1):
         stride = n_cells
         for length in shape:
             stride //= length
             for base in range(0, n_cells, length * stride):
                 for start in range(base, base + stride):
-                    wanted, held = 0.0, 0.0
+                    observed, current = 0.0, 0.0
                     for state in range(length):
-                        wanted += table[u64(start + state * stride)]
-                        held += fitted[u64(start + state * stride)]
-                    ratio = wanted / held if wanted else 0.0
+                        observed += table[u64(start + state * stride)]
+                        current += fitted[u64(start + state * stride)]
+                    ratio = observed / current if observed else 0.0
                     for state in range(length):
                         fitted[u64(start + state * stride)] *= ratio
         before, divergence = divergence, 0.0
@@ -53,8 +61,9 @@ def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, noisy: b
 
 @kernel
 def effective_freedom(fitted: Floats, shape: Ints, deviances: Floats) -> float:
-    """The mean G statistic if the fit were true: Π (states - 1) when all cells are well filled.
+    """The effective degrees of freedom: the mean G statistic if the fit were true.
 
+    That is Π (states - 1) when all cells are well filled.
     A cell adds the mean deviance of a Poisson count, tabulated in `deviances`, and each margin that
     was fitted takes its own away, by inclusion and exclusion. Thin margins often repeat one
     another's constraints, so they take less.

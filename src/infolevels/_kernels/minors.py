@@ -1,8 +1,10 @@
-"""Every principal minor of a covariance matrix, a few thousand at a time.
+"""Gaussian entropies of all subsets: every principal minor of a covariance, thousands at a time.
 
-The upper variables are walked depth first, as in `schur`. Under each subset of them, the *tail* of
-lowest variables is taken breadth first: conditioning on one doubles the number of *lanes*, each a
-subset's own matrix, and the same arithmetic on every lane vectorises.
+The variables are split into the lowest few, the *tail*, and the *upper* ones. Subsets of the upper
+ones are visited depth first, as in `schur`. For each, all subsets of the tail are handled side by
+side. A *lane* holds one such subset's conditional covariance, and its number's bits name the
+subset. Conditioning on one more variable doubles the lanes, and the same arithmetic on each
+vectorises.
 """
 
 import math
@@ -15,21 +17,21 @@ from infolevels._kernels.schur import MIN_PIVOT, condition, half_log
 
 u64 = np.uint64
 
-# Its lanes fill the first cache.
+# The lanes of a longer tail would not fit the processor's first-level cache.
 MAX_TAIL = 11
 _HALF_ROOT_BITS = int(np.sqrt(0.5).view(np.int64))
 
 
 @kernel
 def sum_all_minors(covariance: Floats, first: int, n_tail: int, start: int, stop: int) -> Floats:
-    """As `sum_log_minors`, for the subsets whose upper variables are the bits of these steps."""
+    """As `schur.sum_log_minors`. A step's bits say which upper variables are in the subsets."""
     width, n_lanes, end_tail = len(covariance), 1 << n_tail, first + n_tail
     n_upper = width - end_tail
-    levels = np.empty((n_upper + 1, width, width), np.float64)
+    conditional = np.empty((n_upper + 1, width, width), np.float64)
     for i in range(width):
         for j in range(i + 1):
-            levels[0, i, j] = covariance[i, j]
-    bases, members = np.zeros(n_upper + 1, np.float64), np.zeros(n_upper + 1, np.int64)
+            conditional[0, i, j] = covariance[i, j]
+    upper_scores, members = np.zeros(n_upper + 1, np.float64), np.zeros(n_upper + 1, np.int64)
 
     # Entry (i, j) has as many lanes as there are when variable i's turn comes.
     offsets, size = np.zeros((end_tail, end_tail), np.int64), 0
@@ -51,15 +53,18 @@ def sum_all_minors(covariance: Floats, first: int, n_tail: int, start: int, stop
             if step >> bit & 1 and (step == start or not step & ((1 << bit) - 1)):
                 depth -= bit * (step > start)
                 index = end_tail + bit
-                bases[depth + 1] = bases[depth] + half_log(levels[depth, index, index])
-                condition(levels, depth, index, first, False)
+                upper_scores[depth + 1] = upper_scores[depth] + half_log(
+                    conditional[depth, index, index]
+                )
+                condition(conditional, depth, index, first, False)
                 members[depth], depth = index - first, depth + 1
         for i in range(u64(end_tail)):
             for j in range(i + u64(1)):
-                entries[u64(offsets[i, j])] = levels[u64(depth), i, j]
+                entries[u64(offsets[i, j])] = conditional[u64(depth), i, j]
         _expand_tail(entries, offsets, first, scratch)
-        _half_logs(scratch[0], 0.0 if first else bases[depth])
+        _half_logs(scratch[0], 0.0 if first else upper_scores[depth])
 
+        # Sum the lanes by subset size, as rows of `n_columns` so that the additions vectorise.
         for size in range(n_tail + 1):
             by_size[size] = 0.0
             for column in range(u64(n_columns)):
@@ -90,13 +95,13 @@ def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) ->
     """From lane 0, put in `scratch[0]` each lane's determinant, or the target's variance."""
     scratch[0, 0], n_lanes = 1.0, u64(1)
     for index in range(len(offsets) - 1, first - 1, -1):
-        pivots = u64(offsets[index, index])
+        diagonal = u64(offsets[index, index])
         for lane in range(n_lanes):
-            pivot = entries[pivots + lane] if entries[pivots + lane] > MIN_PIVOT else np.nan
-            scratch[0, n_lanes + lane] = scratch[0, lane] * pivot
-            entries[pivots + lane] = pivot
+            variance = entries[diagonal + lane] if entries[diagonal + lane] > MIN_PIVOT else np.nan
+            scratch[0, n_lanes + lane] = scratch[0, lane] * variance
+            entries[diagonal + lane] = variance
         for lane in range(n_lanes if index else u64(0)):
-            scratch[1, lane] = 1 / entries[pivots + lane]
+            scratch[1, lane] = 1 / entries[diagonal + lane]
         for i in range(u64(index)):
             along = u64(offsets[index, i])
             for lane in range(n_lanes):

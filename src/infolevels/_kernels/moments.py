@@ -1,4 +1,9 @@
-"""From the moments of a prefix's items to the entropies of its subsets. See `packed`."""
+"""From counts of items to the contingency tables of subsets, and on to their entropies.
+
+The *moment* of a set of items is the number of rows that have them all. A cell in which some
+variables are in their commonest state, which has no item, follows from the moments by inclusion and
+exclusion. `bitmaps` defines items, classes and slots, and `packed` the parts of a subset.
+"""
 
 from typing import NamedTuple
 
@@ -11,11 +16,13 @@ u64 = np.uint64
 
 
 class Moments(NamedTuple):
+    """The stored moments of all smaller sets of items, by class."""
+
     counts: Ints  # [class, first_of_size[size] + the set's rank among sets of items]
     first_of_size: Ints
     first_item: Ints  # variable v has items first_item[v] to first_item[v + 1]
     choose: Ints
-    # If known, those of all classes together. The first class's then need no counting.
+    # The moments of all classes together, or empty. The first class's then follow by subtraction.
     pooled: Ints
 
 
@@ -27,15 +34,17 @@ def score_prefix(
 ) -> None:  # fmt: skip
     """For each last variable, Σ `terms[count]` over the subset's cells.
 
-    That is its entropy, or if `has_target`, the target's given it. The new moments are in `counted`,
-    and are stored if `moments` has room for them.
+    That is its entropy, or if `has_target`, the target's given it. The new moments are in
+    `counted`, and are stored if `moments` has room for them.
     """
     stored, first_of_size, first_item, choose, pooled = moments
     depth, n_classes, n_last = len(prefix), len(stored), prefix[0]
     n_items, n_seconds = first_item[n_last], first_item[n_last + 1] - first_item[n_last]
     width = n_items + 1
 
-    n_cells = 1  # Each gets its number of items, their rank, and their rank above item 0.
+    # For each cell of the prefix, `ranks` gets its number of items, the rank of that set of items,
+    # and the rank of the set with item 0 added.
+    n_cells = 1
     for variable in prefix:
         cell = n_cells
         for item in range(first_item[variable], first_item[variable + 1]):
@@ -48,7 +57,7 @@ def score_prefix(
         n_cells = cell
 
     # One row per class and cell: its moment with each lower item, and last its own.
-    keep, row = first_of_size[depth + 1] < stored.shape[1], u64(0)
+    has_room, row = first_of_size[depth + 1] < stored.shape[1], u64(0)
     for label in range(u64(n_classes)):
         slot, head, second = first_slot + np.int64(label) * (len(counted) // n_classes), 0, 0
         for cell in range(n_cells):
@@ -67,7 +76,7 @@ def score_prefix(
                         tables[row + at] = counted[u64(slot), source, at]
                     for at in range(u64(n_items if len(pooled) else 0)):
                         tables[u64(cell * width) + at] -= tables[row + at]
-                for at in range(u64(n_items if keep else 0)):
+                for at in range(u64(n_items if has_room else 0)):
                     stored[label, first + at] = tables[row + at]
                 second += 1
                 if second == n_seconds:
@@ -91,6 +100,7 @@ def score_prefix(
             base += stride * n_states
         stride *= n_states
 
+    # With a target, H(target | subset) is the entropy with the classes apart less that when pooled.
     for last in range(u64(n_last)):
         scores[last] = 0.0
     start, n_rows = 0, n_classes * n_cells
@@ -114,7 +124,7 @@ def _add_scores(
     tables: Ints, rows: Ints, n_rows: np.uint64, first_item: Ints, n_last: int, terms: Floats,
     negated: int, scores: Floats,
 ) -> None:  # fmt: skip
-    """Split each cell of the prefix by each last variable."""
+    """Split each occupied cell of the prefix by each last variable, and add the parts' terms."""
     own = u64(first_item[n_last])
     for last in range(u64(n_last)):
         first, end, score = u64(first_item[last]), u64(first_item[last + u64(1)]), 0.0

@@ -1,16 +1,16 @@
-"""Entropies of all subsets of one size, from bitmaps.
+"""Entropies of all subsets of one size, from bitmaps. `bitmaps` defines items, pivots and segments.
 
-The *moment* of a set of items is the number of rows that have them all. A subset's table follows
-from the moments of its items by inclusion-exclusion, and only those that involve every one of its
-variables are new: the rest were stored at lower orders.
+A subset's table follows from the *moments* of its items: the numbers of rows that have all of some
+items. Only the moments that involve every one of its variables need counting, since the rest were
+stored at lower orders. `moments` turns them into entropies.
 
-From its highest variable down, a subset is a pivot if there are any, a *head*, a *second* variable
-and a *last* one. All but the last are its *prefix*. Heads are walked depth first, each as lists of
-just the words in which it has a row. Under a head, a *band* of second variables is counted against
-every last one in tiles.
+From its highest variable down, a subset consists of a pivot if there are any, the variables of its
+*head*, a *second* (second lowest) variable and a *last* one. All but the last are its *prefix*.
+Subsets with the same prefix have consecutive ranks, and form a *run*.
 
-With a target, rows fall into *classes*, each with its own moments. Without, there is one class.
-Indices in hot loops are unsigned, which spares Numba's check for negative ones.
+Heads are visited depth first. For each choice of one item from each variable of a head, a *list*
+holds the AND of their bitmaps, as just the words that are not empty. Under a head, a *band* of
+consecutive second items is counted against every last item, in *tiles* of eight by eight items.
 """
 
 from typing import NamedTuple
@@ -30,7 +30,7 @@ BAND_TILES = 4
 
 
 class Sizes(NamedTuple):
-    """The most that any subset needs."""
+    """Upper bounds on the scratch space that any subset needs."""
 
     cells: int  # of a prefix
     lists: int  # choices of one item for each variable of a head
@@ -39,7 +39,7 @@ class Sizes(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Made in Python, since each kind of array that a kernel makes slows its compiling."""
+    """Working arrays. They are made in Python, since allocation slows a kernel's compiling."""
 
     # At each depth of the head: by list and then segment, the words that are not empty.
     words: Ints
@@ -67,7 +67,7 @@ def new_scratch(
     bounds = np.zeros((depth + 1, sizes.lists * n_segments + 1), np.int32)
     words[0, :n_words], masks[0, :n_words] = np.arange(n_words), ~u64(0)
     bounds[0, : n_segments + 1] = bitmaps.first_word
-    # An odd number of tiles a row keeps a tile's rows in different sets of the cache.
+    # With an odd number of tiles a row, a tile's rows do not evict each other from the cache.
     width, n_rows = LANES * ((n_items // LANES + 1) | 1), (n_classes + 1) * sizes.cells
     return Scratch(
         words, masks, bounds, np.ones(depth + 1, np.int64),
@@ -86,12 +86,13 @@ def new_scratch(
 def sum_scores(
     bitmaps: Bitmaps, moments: Moments, terms: Floats, has_target: bool, first_pivot: int,
     n_pivots: int, start: int, stop: int, band: int, scratch: Scratch,
-    sums: Floats, each: Floats, first_ranks: Ints,
+    sums: Floats, listed: Floats, first_ranks: Ints,
 ) -> tuple[int, int]:  # fmt: skip
     """Add to each variable's sum the scores of its subsets within steps [start, stop).
 
-    A step is a head with a second variable, in rank order. If `each` has room, it gets every
-    subset's score, and `first_ranks` the rank of each prefix's first subset. Returns how many.
+    A score is the subset's entropy, or the target's given the subset. A step is a head with a
+    second variable, in rank order. Unless `listed` is empty, it gets every subset's score, and
+    `first_ranks` the first rank of each run. Returns the numbers of scores and runs so listed.
     """
     (
         words, masks, bounds, n_lists, tiles, counted, tables, ranks, occupied, scores, members,
@@ -141,9 +142,9 @@ def sum_scores(
                 for position in range(len(prefix)):
                     sums[u64(prefix[position])] += prefix_sum
                     rank += moments.choose[position + 2, u64(prefix[position])]
-                if len(each):
+                if len(listed):
                     for last in range(u64(second)):
-                        each[u64(n_listed) + last] = scores[last]
+                        listed[u64(n_listed) + last] = scores[last]
                     first_ranks[n_runs] = rank
                     n_listed, n_runs = n_listed + second, n_runs + 1
         start += end - first
@@ -193,7 +194,7 @@ def _count_band(
                 for column in range(u64(n_blocks * LANES)):
                     counted[slot, row, column] = 0
         first = 0
-        while first < n_segments:  # One strip of segments at a time, whose tiles fit the cache.
+        while first < n_segments:  # As many segments at a time as fit the cache.
             end, start = first + 1, bounds[bound + first]
             while end < n_segments and bounds[bound + end + 1] - start <= STRIP_WORDS:
                 end += 1

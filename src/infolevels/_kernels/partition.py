@@ -1,7 +1,9 @@
-"""A partition of the rows into cells, refined one variable at a time.
+"""A partition of the rows into occupied cells, refined one variable at a time.
 
-There are never more cells than rows, whatever the number of variables or states. Only rows outside
-a variable's commonest state are visited. Rows with a gap move to cell 0 and count no further.
+Unlike a contingency table, it never has more cells than rows, whatever the number of variables or
+states. Only rows outside a variable's commonest state are visited. Rows with a gap move to cell 0
+and count no further. A cell's *mass* is the number of observations in it. Several partitions are
+kept at once, each under its own number.
 """
 
 import math
@@ -28,8 +30,8 @@ class RowLists(NamedTuple):
 class CountTerms(NamedTuple):
     """An estimator of the form N·H = whole(N) - Σ cell(count), tabulated for small counts.
 
-    Past the tables, a cell is n ln n less `offset`, or with `even`, Grassberger's. An estimator
-    that has no such form is a `method` of `histogram_entropy`.
+    Beyond the tables, a count of n has the term n ln n - `offset`, or if `even` is set,
+    Grassberger's term. An estimator that has no such form is a `method` of `histogram_entropy`.
     """
 
     cell: Floats
@@ -40,10 +42,10 @@ class CountTerms(NamedTuple):
 
 
 class Partitions(NamedTuple):
-    """Numbered slots that each hold a partition, and scratch space for refining them."""
+    """Numbered partitions, and scratch space for refining them."""
 
-    labels: Ints  # [slot, row]
-    masses: Ints  # [slot, cell]
+    labels: Ints  # [partition, row]: the row's cell
+    masses: Ints  # [partition, cell]
     n_cells: Ints
     log_alphabets: Floats  # how many cells could be occupied
     moved: Ints
@@ -84,31 +86,31 @@ def list_rows(codes: Ints, n_states: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
-def new_partitions(counts: Ints, n_slots: int) -> Partitions:
-    """Slot 0 starts with all rows in one cell."""
+def new_partitions(counts: Ints, n_partitions: int) -> Partitions:
+    """Partition 0 starts with all rows in one cell."""
     n_rows, total = len(counts), 0
-    labels = np.empty((n_slots, n_rows), np.int32)
+    labels = np.empty((n_partitions, n_rows), np.int32)
     for row in range(n_rows):
         labels[0, row] = 1
         total += counts[row]
-    masses = np.empty((n_slots, n_rows + 2), np.int64)
+    masses = np.empty((n_partitions, n_rows + 2), np.int64)
     masses[0, 0], masses[0, 1] = 0, total
     moved = np.zeros(n_rows + 2, np.int64)
     touched, successor = np.empty(n_rows + 2, np.int32), np.empty(n_rows + 2, np.int32)
-    n_cells, log_alphabets = np.full(n_slots, 2), np.zeros(n_slots, np.float64)
+    n_cells, log_alphabets = np.full(n_partitions, 2), np.zeros(n_partitions, np.float64)
     return Partitions(labels, masses, n_cells, log_alphabets, moved, touched, successor, total)
 
 
 @helper
-def copy_slot(parts: Partitions, source: int, slot: int, with_rows: bool) -> None:
+def copy_partition(parts: Partitions, source: int, into: int, with_rows: bool) -> None:
     labels, masses = parts.labels, parts.masses
-    parts.n_cells[slot] = parts.n_cells[source]
-    parts.log_alphabets[slot] = parts.log_alphabets[source]
+    parts.n_cells[into] = parts.n_cells[source]
+    parts.log_alphabets[into] = parts.log_alphabets[source]
     for cell in range(u64(parts.n_cells[source])):
-        masses[slot, cell] = masses[source, cell]
+        masses[into, cell] = masses[source, cell]
     if with_rows:
         for row in range(labels.shape[1]):
-            labels[slot, row] = labels[source, row]
+            labels[into, row] = labels[source, row]
 
 
 @helper
@@ -126,20 +128,21 @@ def whole_term(count: int, table: Floats, offset: float) -> float:
 
 @kernel
 def refine(
-    parts: Partitions, source: int, slot: int, lists: RowLists, variable: int,
+    parts: Partitions, source: int, into: int, lists: RowLists, variable: int,
     terms: CountTerms, with_rows: bool, gaps_only: bool,
 ) -> float:  # fmt: skip
-    """Put into `slot` the partition of `source` split by `variable`; the two may be the same.
+    """Split partition `source` by `variable`, and store it as `into`, which may be the same.
 
     Returns H(variable | partition) on the rows without gaps, or NaN if there are none. Without
-    `with_rows` the result has masses only, which is quicker but cannot be refined again.
+    `with_rows` the result has only the masses, which is quicker but cannot be refined again.
+    With `gaps_only`, the variable's gaps are removed and no cell is split.
     """
-    if slot != source:
-        copy_slot(parts, source, slot, with_rows)
+    if into != source:
+        copy_partition(parts, source, into, with_rows)
     labels, masses, _, log_alphabets, moved, touched, successor, total = parts
     first_list, bounds, rows, counts = lists
     cell_terms, whole_terms, even, offset, method = terms
-    n_cells, gained, unsplit = parts.n_cells[slot], 0.0, 0.0
+    n_cells, added, unsplit = parts.n_cells[into], 0.0, 0.0
     gap_list = first_list[variable]
     for row_list in range(gap_list, gap_list + 1 if gaps_only else first_list[variable + 1]):
         start, stop = u64(bounds[row_list]), u64(bounds[row_list + 1])
@@ -151,41 +154,41 @@ def refine(
             n_touched += u64(moved[cell] == 0)
             moved[cell] += counts[row]
 
-        n_complete = total - masses[slot, 0]
+        n_complete = total - masses[into, 0]
         for at in range(n_touched):
             cell = u64(touched[at])
-            mass, part = masses[u64(slot), cell], moved[cell]
+            mass, part = masses[u64(into), cell], moved[cell]
             moved[cell], successor[cell] = 0, cell
             if cell == 0:
                 continue
             if row_list == gap_list:
                 successor[cell] = 0
-                masses[slot, 0] += part
-                masses[slot, cell] -= part
+                masses[into, 0] += part
+                masses[into, cell] -= part
             elif part < mass:
                 if mass == n_complete:
                     before = whole_term(mass, whole_terms, offset)
                 else:
                     before = cell_term(mass, cell_terms, even, offset)
-                gained += (
+                added += (
                     before
                     - cell_term(part, cell_terms, even, offset)
                     - cell_term(mass - part, cell_terms, even, offset)
                 )
-                masses[u64(slot), cell], masses[u64(slot), u64(n_cells)] = mass - part, part
+                masses[u64(into), cell], masses[u64(into), u64(n_cells)] = mass - part, part
                 successor[cell] = n_cells
                 n_cells += 1
 
         if with_rows:
             for at in range(start, stop):
                 row = u64(rows[at])
-                labels[u64(slot), row] = successor[u64(labels[u64(source), row])]
+                labels[u64(into), row] = successor[u64(labels[u64(source), row])]
         if method is not None and row_list == gap_list:
-            unsplit = histogram_entropy(method, masses[slot, 1:n_cells], log_alphabets[slot])
-    parts.n_cells[slot] = n_cells
-    n_complete = total - masses[slot, 0]
+            unsplit = histogram_entropy(method, masses[into, 1:n_cells], log_alphabets[into])
+    parts.n_cells[into] = n_cells
+    n_complete = total - masses[into, 0]
     if method is not None and not gaps_only:
-        log_alphabets[slot] += math.log(first_list[variable + 1] - gap_list)
-        split = histogram_entropy(method, masses[slot, 1:n_cells], log_alphabets[slot])
-        gained = n_complete * (split - unsplit)
-    return gained / n_complete if n_complete else np.nan
+        log_alphabets[into] += math.log(first_list[variable + 1] - gap_list)
+        split = histogram_entropy(method, masses[into, 1:n_cells], log_alphabets[into])
+        added = n_complete * (split - unsplit)
+    return added / n_complete if n_complete else np.nan

@@ -1,7 +1,8 @@
-"""NID's pooling over pairs of discrete variables, without building the tensor of pairs.
+"""Pooling over pairs of discrete variables in `neural.NID`, without building the tensor of pairs.
 
-`own[row]` and `table[code]` hold a vector for every variable, end to end. `codes[row, j]` is the
-table's row for variable j's state, or -1 for a gap.
+The hidden *units* for variables i and j are relu(own + other). `own[row]` holds the first part, and
+`table[code]` the second, as a vector for every i, end to end. Here a code numbers the states of all
+variables together: `codes[row, j]` is the table's row for variable j's state, or -1 for a gap.
 """
 
 import numpy as np
@@ -10,22 +11,25 @@ from numpy.typing import NDArray
 from infolevels._core.arrays import Ints
 from infolevels._core.jit import helper, kernel
 
-Singles = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 # This much of each of the table's rows stays in the cache while all the batch's rows use it.
-TILE = 256
+COLUMNS_AT_ONCE = 256
 
 
 @kernel
-def sum_of_units(own: Singles, table: Singles, codes: Ints) -> Singles:
+def sum_of_units(own: Floats32, table: Floats32, codes: Ints) -> Floats32:
     """Σ_j relu(own + table[codes[j]]), for each row."""
     sums, zero = np.zeros_like(own), np.float32(0)
-    for start in range(0, own.shape[1], TILE):
+    for start in range(0, own.shape[1], COLUMNS_AT_ONCE):
         for row in range(len(own)):
-            mine, total = own[row, start : start + TILE], sums[row, start : start + TILE]
+            mine, total = (
+                own[row, start : start + COLUMNS_AT_ONCE],
+                sums[row, start : start + COLUMNS_AT_ONCE],
+            )
             for code in codes[row]:
                 if code >= 0:
-                    other = table[code, start : start + TILE]
+                    other = table[code, start : start + COLUMNS_AT_ONCE]
                     for k in range(len(mine)):
                         unit = mine[k] + other[k]
                         total[k] += unit if unit > zero else zero
@@ -34,18 +38,21 @@ def sum_of_units(own: Singles, table: Singles, codes: Ints) -> Singles:
 
 @kernel
 def gradients_of_sum(
-    own: Singles, table: Singles, codes: Ints, upstream: Singles
-) -> tuple[Singles, Singles]:
-    """With respect to `own` and to `table`."""
+    own: Floats32, table: Floats32, codes: Ints, upstream: Floats32
+) -> tuple[Floats32, Floats32]:
+    """The gradients of `sum_of_units` with respect to `own` and to `table`."""
     by_own, by_table, zero = np.zeros_like(own), np.zeros_like(table), np.float32(0)
-    for start in range(0, own.shape[1], TILE):
+    for start in range(0, own.shape[1], COLUMNS_AT_ONCE):
         for row in range(len(own)):
-            mine, slope = own[row, start : start + TILE], upstream[row, start : start + TILE]
-            to_own = by_own[row, start : start + TILE]
+            mine, slope = (
+                own[row, start : start + COLUMNS_AT_ONCE],
+                upstream[row, start : start + COLUMNS_AT_ONCE],
+            )
+            to_own = by_own[row, start : start + COLUMNS_AT_ONCE]
             for code in codes[row]:
                 if code >= 0:
-                    other = table[code, start : start + TILE]
-                    to_table = by_table[code, start : start + TILE]
+                    other = table[code, start : start + COLUMNS_AT_ONCE]
+                    to_table = by_table[code, start : start + COLUMNS_AT_ONCE]
                     for k in range(len(mine)):
                         passed = slope[k] * (np.float32(1) if mine[k] + other[k] > zero else zero)
                         to_own[k] += passed
@@ -54,10 +61,10 @@ def gradients_of_sum(
 
 
 @kernel
-def codes_of_maxima(own: Singles, table: Singles, codes: Ints, weights: Singles) -> Ints:
+def codes_of_maxima(own: Floats32, table: Floats32, codes: Ints, weights: Floats32) -> Ints:
     """For each output and variable i, the code of the j ≠ i with the largest weights @ units.
 
-    Here vectors run [unit, variable]. A variable with no other gets -1.
+    Here vectors are laid out [unit, variable]. A variable with no other gets -1.
     """
     width, n = len(weights), codes.shape[1]
     chosen = np.full(own.shape, -1, np.int32)
@@ -75,13 +82,13 @@ def codes_of_maxima(own: Singles, table: Singles, codes: Ints, weights: Singles)
 
 
 @helper
-def _fill_units(mine: Singles, other: Singles, units: Singles) -> None:
+def _fill_units(mine: Floats32, other: Floats32, units: Floats32) -> None:
     for k in range(len(units)):
         units[k] = max(mine[k] + other[k], np.float32(0))
 
 
 @helper
-def _keep_larger(outputs: Singles, code: np.int32, best: Singles, winners: Ints) -> None:
+def _keep_larger(outputs: Floats32, code: np.int32, best: Floats32, winners: Ints) -> None:
     for k in range(len(best)):
         output, held, winner = outputs[k], best[k], winners[k]
         winners[k] = code if output > held else winner

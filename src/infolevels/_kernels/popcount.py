@@ -1,6 +1,8 @@
-"""The innermost loop: AND eight lists of row masks with eight bitmaps, and count the bits.
+"""The innermost loop of `packed`: AND eight bitmaps with eight others, and count the set bits.
 
-It is written as vector IR, because the auto-vectoriser will not keep 64 sums in registers.
+That count is the *popcount*. The first eight come as `masks`, which leave out the empty words. A
+*line* is the same word of eight bitmaps, one in each *lane* of a vector. The loop is written in
+LLVM's own language, because the auto-vectoriser will not keep 64 sums in registers.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,6 +20,7 @@ from infolevels._core.arrays import Ints, Words
 LANES = 8
 # Up to this many lists are quicker one at a time than as a whole tile.
 FEW_LISTS = 3
+# A byte gains at most 8 from each word, so it can sum this many words without overflow.
 MAX_BYTE_SUMS = 255 // 8
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -49,6 +52,8 @@ def count_tile(
 
 
 class _Emitter:
+    """Writes the LLVM instructions of `count_tile`."""
+
     def __init__(self, context: Any, builder: Any, signature: Any, args: Any) -> None:
         self.builder = builder
         self.bits, self.masks, self.words, self.bounds, self.first_slot, self.slots, self.out = (

@@ -1,7 +1,7 @@
 """Gaussian entropies and gains from a covariance matrix, by Schur complements.
 
-Conditioning on one more variable is one rank-one update, and its pivot is that variable's variance
-given the others so far. A pivot lost to rounding makes everything that depends on it NaN.
+Conditioning on one more variable is one rank-one update, which divides by that variable's variance
+given the earlier ones. A variance that is lost to rounding makes all that depends on it NaN.
 """
 
 import math
@@ -13,7 +13,8 @@ from infolevels._core.jit import helper, kernel
 
 u64 = np.uint64
 
-# Variables have variance near 1. What is left of it below this is rounding.
+# Variables are standardised, so a conditional variance (the elimination's pivot) below this is
+# rounding error.
 MIN_PIVOT = 1e-11
 
 
@@ -30,27 +31,32 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
     subset. Subsets are walked depth first, adding ever lower variables. `subtree[r, v]` counts a
     subset that ends in variable v together with its extensions by at most r more.
     """
-    top, width = len(subtree), len(covariance)
-    levels = np.empty((top, width, width), np.float64)  # Lower triangles only.
+    max_order, width = len(subtree), len(covariance)
+    conditional = np.empty((max_order, width, width), np.float64)  # By depth; lower triangles.
     for i in range(width):
         for j in range(i + 1):
-            levels[0, i, j] = covariance[i, j]
-    scores, members = np.zeros(top + 1, np.float64), np.zeros(top + 1, np.int64)
+            conditional[0, i, j] = covariance[i, j]
+    scores, members = np.zeros(max_order + 1, np.float64), np.zeros(max_order + 1, np.int64)
     # A variable's sum is what the totals gain between entering its subtree and leaving it.
-    totals, sums = np.zeros(top + 1, np.float64), np.zeros((top + 1, width - first), np.float64)
+    totals, sums = (
+        np.zeros(max_order + 1, np.float64),
+        np.zeros((max_order + 1, width - first), np.float64),
+    )
 
     depth, member, to_skip, n_left = 0, 0, start, stop - start
     while True:
-        while to_skip >= subtree[top - 1 - depth, member]:
-            to_skip -= subtree[top - 1 - depth, member]
+        while to_skip >= subtree[max_order - 1 - depth, member]:
+            to_skip -= subtree[max_order - 1 - depth, member]
             member += 1
         index = u64(member + first)
-        pivot = levels[depth, index, index]
+        variance = conditional[depth, index, index]
         if first:
-            explained = levels[depth, index, 0] ** 2 / pivot if pivot > MIN_PIVOT else np.nan
-            score = half_log(levels[depth, 0, 0] - explained)
+            explained = (
+                conditional[depth, index, 0] ** 2 / variance if variance > MIN_PIVOT else np.nan
+            )
+            score = half_log(conditional[depth, 0, 0] - explained)
         else:
-            score = scores[depth] + half_log(pivot)
+            score = scores[depth] + half_log(variance)
         if to_skip:  # An ancestor of the first subset, which an earlier chunk has scored.
             to_skip -= 1
         else:
@@ -58,18 +64,18 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
             sums[depth + 1, member] += score
             n_left -= 1
 
-        if member > 0 and depth + 1 < top and n_left:
-            condition(levels, depth, member + first, first, depth + 2 == top)
+        if member > 0 and depth + 1 < max_order and n_left:
+            condition(conditional, depth, member + first, first, depth + 2 == max_order)
             depth += 1
             scores[depth], members[depth] = score, member
-            for size in range(depth + 1, min(depth + member, top) + 1):
+            for size in range(depth + 1, min(depth + member, max_order) + 1):
                 sums[size, member] -= totals[size]
             member = 0
             continue
         member += 1
         while depth > 0 and (member == members[depth] or not n_left):
             member = members[depth]
-            for size in range(depth + 1, min(depth + member, top) + 1):
+            for size in range(depth + 1, min(depth + member, max_order) + 1):
                 sums[size, member] += totals[size]
             depth, member = depth - 1, member + 1
         if not n_left:
@@ -77,23 +83,30 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
 
 
 @helper
-def condition(levels: Floats, depth: int, index: int, first: int, for_leaves: bool) -> None:
-    """Condition the variables below `index` on it. Leaves need the diagonal and the target only."""
+def condition(conditional: Floats, depth: int, index: int, first: int, is_last: bool) -> None:
+    """Put at the next depth the covariance of the variables below `index`, given it too.
+
+    If that depth `is_last`, only the variances and the covariances with the target are needed.
+    """
     here, below = u64(depth), u64(depth + 1)
-    inverse = 1 / levels[here, index, index] if levels[here, index, index] > MIN_PIVOT else np.nan
+    inverse = (
+        1 / conditional[here, index, index]
+        if conditional[here, index, index] > MIN_PIVOT
+        else np.nan
+    )
     for i in range(u64(index)):
-        slope = levels[here, index, i] * inverse
-        for j in range(u64(first) if for_leaves else i):
-            levels[below, i, j] = levels[here, i, j] - slope * levels[here, index, j]
-        levels[below, i, i] = levels[here, i, i] - slope * levels[here, index, i]
+        slope = conditional[here, index, i] * inverse
+        for j in range(u64(first) if is_last else i):
+            conditional[below, i, j] = conditional[here, i, j] - slope * conditional[here, index, j]
+        conditional[below, i, i] = conditional[here, i, i] - slope * conditional[here, index, i]
 
 
 @helper
 def _eliminate(matrix: Floats, n_steps: int, gains: Floats) -> None:
     """Condition index 0 on indices 1 to `n_steps` in turn, in place, and record each gain."""
     for step in range(1, n_steps + 1):
-        pivot, before = matrix[step, step], matrix[0, 0]
-        inverse = 1 / pivot if pivot > MIN_PIVOT else np.nan
+        variance, before = matrix[step, step], matrix[0, 0]
+        inverse = 1 / variance if variance > MIN_PIVOT else np.nan
         matrix[0, 0] -= matrix[step, 0] ** 2 * inverse
         for i in range(u64(step + 1), u64(n_steps + 1)):
             slope = matrix[i, step] * inverse
@@ -118,14 +131,17 @@ def chain_gains(covariance: Floats, chains: Ints) -> Floats:
 
 @kernel
 def chain_gains_with_gaps(values: Floats, counts: Ints, chains: Ints) -> tuple[Floats, Floats]:
-    """The same from `values[row, variable]`, each step on its own complete rows, and how many."""
+    """As `chain_gains`, from `values[row, variable]`. Each gain uses its own complete rows.
+
+    Also returns how many those are.
+    """
     length = chains.shape[1]
     gains = np.empty((len(chains), length - 1), np.float64)
     n_rows = np.empty((len(chains), length - 1), np.float64)
     matrix, scratch, point = np.empty((length, length)), np.empty(length), np.ones(length + 1)
     for chain in range(len(chains)):
-        # By how far along the chain a row is complete: moments of (1, values), lower triangle.
-        moments = np.zeros((length + 1, length + 1, length + 1), np.float64)
+        # By how far along the chain a row is complete: sums of products of (1, values).
+        products = np.zeros((length + 1, length + 1, length + 1), np.float64)
         for row in range(len(values)):
             reach = 0
             while reach < length and not math.isnan(values[row, chains[chain, reach]]):
@@ -134,8 +150,8 @@ def chain_gains_with_gaps(values: Floats, counts: Ints, chains: Ints) -> tuple[F
             for i in range(u64(reach + 1)):
                 weighted = counts[row] * point[i]
                 for j in range(i + u64(1)):
-                    moments[u64(reach), i, j] += weighted * point[j]
-        summed = moments[length]
+                    products[u64(reach), i, j] += weighted * point[j]
+        summed = products[length]
         for step in range(length - 1, 0, -1):
             total = summed[0, 0]
             for i in range(step + 1):
@@ -146,5 +162,5 @@ def chain_gains_with_gaps(values: Floats, counts: Ints, chains: Ints) -> tuple[F
             gains[chain, step - 1], n_rows[chain, step - 1] = scratch[step - 1], total
             for i in range(step + 1):
                 for j in range(i + 1):
-                    summed[i, j] += moments[step, i, j]
+                    summed[i, j] += products[step, i, j]
     return gains, n_rows

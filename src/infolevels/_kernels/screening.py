@@ -1,4 +1,8 @@
-"""Bounds on the scores of groups, from entropies already counted."""
+"""Upper bounds on the scores of subsets, from entropies already counted.
+
+A search then needs the tables of only those that may reach its *floor*, the least score that it
+still keeps. `scores` defines the kinds of score, and `subsets` defines runs.
+"""
 
 import numpy as np
 
@@ -27,8 +31,8 @@ def screen(
 ) -> tuple[Ints, Floats]:  # fmt: skip
     """The ranks and upper bounds of the subsets whose scores may reach `floor`.
 
-    Their `entropies` come in runs. `smaller` has those of all smaller subsets, by size and rank.
-    With a target they are all its own, given the subset.
+    `entropies` lists runs of subsets, from `first_ranks`. `smaller` has those of all smaller
+    subsets, by size and rank. With a target, every entropy is the target's given the subset.
     """
     n_variables, n_kept, at = choose.shape[1] - 1, 0, u64(0)
     ranks, kept = np.empty(len(entropies), np.int64), np.empty(len(entropies), np.float64)
@@ -45,23 +49,23 @@ def screen(
                 bounds[last] = smaller[0] - joint
         for one in range(0 if kind == INFORMATION else size):
             # Along a run, a smaller subset's rank rises too if it keeps the lowest member.
-            without, moves = u64(one_less + _rank_without(members, one, one, choose)), u64(one > 0)
+            without, rises = u64(one_less + _rank_without(members, one, one, choose)), u64(one > 0)
             if has_target:
                 for last in range(length):
-                    gain = smaller[without + moves * last] - entropies[at + last]
+                    gain = smaller[without + rises * last] - entropies[at + last]
                     bounds[last] = min(bounds[last], gain)
             elif kind == CONNECTED:
                 for other in range(one):
                     second = u64(one_less + _rank_without(members, other, other, choose))
                     context = u64(two_less + _rank_without(members, one, other, choose))
-                    both_move = u64(other > 0)
+                    both_rise = u64(other > 0)
                     for last in range(length):
-                        gain = smaller[without + last] + smaller[second + both_move * last]
-                        gain -= entropies[at + last] + smaller[context + both_move * last]
+                        gain = smaller[without + last] + smaller[second + both_rise * last]
+                        gain -= entropies[at + last] + smaller[context + both_rise * last]
                         bounds[last] = min(bounds[last], gain)
             else:
                 for last in range(length):
-                    rest = smaller[without + moves * last]
+                    rest = smaller[without + rises * last]
                     alone = smaller[u64(1) + (u64(members[one]) if one else last)]
                     if kind == GAIN:
                         bounds[last] = min(bounds[last], alone + rest - entropies[at + last])

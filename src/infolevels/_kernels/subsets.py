@@ -1,4 +1,9 @@
-"""Subsets in colexicographic order: ascending members, the first of which changes fastest."""
+"""Numbering the subsets of one size, so that a range of numbers names a share of the work.
+
+A subset's members are in ascending order, and the lowest changes fastest (colexicographic order):
+01, 02, 12, 03, 13, 23. Its *rank* is its place in that order, from 0. A *run* is the consecutive
+subsets that differ only in their lowest member, such as 03, 13, 23. `choose` is from `binomials`.
+"""
 
 import numpy as np
 
@@ -28,7 +33,7 @@ def subset_at(rank: int, size: int, choose: Ints) -> Ints:
 
 @helper
 def set_subset(members: Ints, rank: int, choose: Ints) -> None:
-    """To the one with this rank, which is Σ C(member, position + 1)."""
+    """Fill `members` with the subset of this rank, which is Σ C(member, position + 1)."""
     for position in range(len(members) - 1, -1, -1):
         member, above = 0, choose.shape[1]
         while above - member > 1:  # Numba's own bisection takes far longer to compile.
@@ -62,12 +67,13 @@ def advance(members: Ints) -> int:
 
 @helper
 def run_length(members: Ints, n_variables: int) -> int:
-    """How many subsets differ from this one at most in their lowest member."""
+    """The number of subsets in this one's run."""
     return int(members[1]) if len(members) > 1 else n_variables
 
 
 @kernel
 def place_runs(values: Floats, first_ranks: Ints, size: int, choose: Ints, by_rank: Floats) -> None:
+    """Copy `values`, which lists whole runs from `first_ranks`, to their places in `by_rank`."""
     at, members = 0, np.empty(size, np.int64)
     for rank in first_ranks:
         set_subset(members, rank, choose)

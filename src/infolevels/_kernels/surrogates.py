@@ -1,6 +1,7 @@
-"""Loops that rearrange or redraw a table.
+"""Loops that make *surrogates*: tables rearranged or redrawn to satisfy a null hypothesis.
 
-An *item* is a column in one of its states other than the commonest, as in `packed`.
+An *item* is a column in one of its states other than the commonest. Column c has the items from
+`first_item[c]` up to `first_item[c + 1]`. The *free* columns are those that are redrawn.
 """
 
 import math
@@ -13,7 +14,8 @@ from infolevels._core.jit import helper, kernel
 
 u64 = np.uint64
 
-# Single-precision uniforms are multiples of this, 0 included, and 0 must not allow the forbidden.
+# Single-precision uniforms are multiples of this. Half is added, since a uniform of exactly 0 would
+# accept a state however improbable.
 UNIFORM_STEP = 2.0**-24
 
 
@@ -21,31 +23,35 @@ UNIFORM_STEP = 2.0**-24
 def copy_segments(
     column: np.ndarray, out: np.ndarray, rows: Ints, bounds: Ints, donors: Ints, phases: Floats
 ) -> None:
-    """Fill each segment of `rows` from its donor, starting `phase` of the way in and wrapping."""
-    for segment in range(len(donors)):
-        first, end = bounds[donors[segment]], bounds[donors[segment] + 1]
-        source = first + int(phases[segment] * (end - first))
-        for at in range(u64(bounds[segment]), u64(bounds[segment + 1])):
+    """Fill each stretch of `rows` from another stretch, its donor, shifted circularly.
+
+    Stretch s is `rows[bounds[s] : bounds[s + 1]]`. Copying starts `phases[s]` of the way into the
+    donor, and wraps around at its end.
+    """
+    for stretch in range(len(donors)):
+        first, end = bounds[donors[stretch]], bounds[donors[stretch] + 1]
+        source = first + int(phases[stretch] * (end - first))
+        for at in range(u64(bounds[stretch]), u64(bounds[stretch + 1])):
             out[u64(rows[at])] = column[u64(rows[u64(source)])]
             source = source + 1 if source + 1 < end else first
 
 
 @kernel
 def gibbs_sweep(
-    codes: Ints, first_item: Ints, first_free: int, free_cells: Flags,
+    codes: Ints, first_item: Ints, first_free: int, is_redrawn: Flags,
     couplings: NDArray[np.float32], fields: NDArray[np.float32], stiffness: float,
     uniforms: NDArray[np.float32],
 ) -> None:  # fmt: skip
-    """Redraw each cell of `codes[row, column]` from `first_free` on, given all the others.
+    """Gibbs sampling: redraw each value of `codes[row, column]` in the free columns in turn.
 
     A table's log-weight is a sum of `fields[free item]` and `couplings[item, free item]` over its
     rows, less `stiffness` / 2 times the squared drift in how many rows hold each item and each pair
-    of items. That drift is kept in the fields and couplings themselves. If `free_cells` has rows,
-    only those cells are redrawn.
+    of items. That drift is kept in the fields and couplings themselves. Unless `is_redrawn` is
+    empty, only the values that it flags are redrawn.
     """
     n_columns, offset = codes.shape[1], first_item[first_free]
     n_free_items = u64(len(fields))
-    active, pull = np.empty(n_columns, np.int64), np.empty(len(fields), np.float32)
+    active, log_odds = np.empty(n_columns, np.int64), np.empty(len(fields), np.float32)
     weights = np.empty(len(fields) + 1, np.float64)
     for row in range(len(codes)):
         n_active = 0
@@ -53,26 +59,26 @@ def gibbs_sweep(
             active[n_active] = first_item[column] + codes[row, column] - 1
             n_active += codes[row, column] > 0
         for item in range(n_free_items):
-            pull[item] = fields[item]
+            log_odds[item] = fields[item]
         for at in range(n_active):
             for item in range(n_free_items):
-                pull[item] += couplings[u64(active[at]), item]
+                log_odds[item] += couplings[u64(active[at]), item]
 
         for column in range(first_free, n_columns):
-            if len(free_cells) and not free_cells[row, column]:
+            if len(is_redrawn) and not is_redrawn[row, column]:
                 continue
             old, before = codes[row, column], first_item[column] - 1
             n_states = first_item[column + 1] - before
-            # Leaving or entering a state moves its count, and one pair's for each other item.
-            inertia = stiffness * (n_active + (old == 0)) / 2
+            # A change of state drifts the item's count, and its count with each other item here.
+            penalty = stiffness * (n_active + (old == 0)) / 2
             uniform = uniforms[row, column - first_free] + UNIFORM_STEP / 2
             if n_states == 2:
-                lean = pull[u64(before + 1 - offset)]
-                new = old ^ _flips(inertia + (lean if old else -lean), uniform)
+                for_item = log_odds[u64(before + 1 - offset)]
+                new = old ^ _flips(penalty + (for_item if old else -for_item), uniform)
             else:
                 for state in range(1, n_states):
-                    weights[state] = pull[u64(before + state - offset)]
-                    weights[state] += inertia if state == old else -inertia
+                    weights[state] = log_odds[u64(before + state - offset)]
+                    weights[state] += penalty if state == old else -penalty
                 new = _draw(weights, n_states, uniform)
             if new == old:
                 continue
@@ -85,24 +91,27 @@ def gibbs_sweep(
                         active[at] = active[n_active - 1]
                 n_active -= 1
                 for other in range(n_free_items):
-                    pull[other] -= couplings[u64(item), other]
+                    log_odds[other] -= couplings[u64(item), other]
                 _drift(couplings, fields, active, n_active, item, offset, stiffness)
             if new:
                 item = before + new
                 _drift(couplings, fields, active, n_active, item, offset, -stiffness)
                 for other in range(n_free_items):
-                    pull[other] += couplings[u64(item), other]
+                    log_odds[other] += couplings[u64(item), other]
                 active[n_active] = item
                 n_active += 1
 
 
 @helper
-def _flips(reluctance: float, uniform: float) -> int:
-    """1 with probability 1 / (1 + exp(reluctance)). A few terms of its series settle most draws."""
-    series = 2 + reluctance * (1 + reluctance * (0.5 + reluctance / 6))
+def _flips(log_odds_against: float, uniform: float) -> int:
+    """1 with probability 1 / (1 + exp(log_odds_against)).
+
+    A few terms of the series bound the exponential from below, which settles most draws without it.
+    """
+    series = 2 + log_odds_against * (1 + log_odds_against * (0.5 + log_odds_against / 6))
     if uniform * series >= 1:
         return 0
-    return int(1 / (1 + math.exp(reluctance)) > uniform)
+    return int(1 / (1 + math.exp(log_odds_against)) > uniform)
 
 
 @helper
@@ -126,6 +135,7 @@ def _drift(
     couplings: NDArray[np.float32], fields: NDArray[np.float32], active: Ints, n_active: int,
     item: int, offset: int, change: float,
 ) -> None:  # fmt: skip
+    """Add `change` to the item's field, and to its couplings with the row's other items."""
     step = np.float32(change)
     fields[item - offset] += step
     for at in range(u64(n_active)):

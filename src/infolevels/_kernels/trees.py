@@ -1,4 +1,7 @@
-"""Passes over trees held as parent arrays. The root's parent is -1."""
+"""Passes over a tree that is held as an array of each node's parent. The root's parent is -1.
+
+The *elements* are the things that the tree arranges. Each lies in one leaf.
+"""
 
 import numpy as np
 
@@ -26,24 +29,25 @@ def breadth_first(parent: Ints, root: int) -> Ints:
 
 
 @kernel
-def preorder(parent: Ints, home: Ints, queue: Ints) -> tuple[Ints, Ints]:
-    """Renumber the nodes that hold elements in preorder. `home` is each element's leaf.
+def preorder(parent: Ints, leaf_of: Ints, queue: Ints) -> tuple[Ints, Ints]:
+    """Renumber the nodes that hold elements in preorder.
 
+    `leaf_of` gives each element's leaf, and `queue` is from `breadth_first`.
     Returns the rows (old number, parent, depth, start, size) per node, and the elements arranged
     so that each node's are the range from its start.
     """
-    size, span = np.zeros(len(parent), np.int32), np.zeros(len(parent), np.int32)
-    for leaf in home:
+    size, n_nodes_under = np.zeros(len(parent), np.int32), np.zeros(len(parent), np.int32)
+    for leaf in leaf_of:
         size[leaf] += 1
     for node in queue[::-1]:
-        span[node] += size[node] > 0
+        n_nodes_under[node] += size[node] > 0
         if node != queue[0]:
             size[parent[node]] += size[node]
-            span[parent[node]] += span[node]
+            n_nodes_under[parent[node]] += n_nodes_under[node]
 
-    nodes = np.zeros((5, span[queue[0]]), np.int32)
+    nodes = np.zeros((5, n_nodes_under[queue[0]]), np.int32)
     number, next_number, next_place = np.zeros_like(size), np.ones_like(size), np.zeros_like(size)
-    nodes[0, 0], nodes[1, 0], nodes[4, 0] = queue[0], -1, len(home)
+    nodes[0, 0], nodes[1, 0], nodes[4, 0] = queue[0], -1, len(leaf_of)
     for node in queue[1:]:
         if size[node]:
             above = parent[node]
@@ -52,13 +56,13 @@ def preorder(parent: Ints, home: Ints, queue: Ints) -> tuple[Ints, Ints]:
             nodes[0, new], nodes[1, new] = node, number[above]
             nodes[2, new] = nodes[2, number[above]] + 1
             nodes[3, new], nodes[4, new] = next_place[above], size[node]
-            next_number[above] += span[node]
+            next_number[above] += n_nodes_under[node]
             next_place[above] += size[node]
 
-    order = np.empty(len(home), np.int32)
-    for element in range(len(home)):
-        order[next_place[home[element]]] = element
-        next_place[home[element]] += 1
+    order = np.empty(len(leaf_of), np.int32)
+    for element in range(len(leaf_of)):
+        order[next_place[leaf_of[element]]] = element
+        next_place[leaf_of[element]] += 1
     return nodes, order
 
 
@@ -76,6 +80,7 @@ def sum_up(parent: Ints, values: Floats) -> Floats:
 
 @kernel
 def max_up(parent: Ints, values: Floats) -> Floats:
+    """The largest of each node's value and its descendants'."""
     largest = values.copy()
     for node in range(len(parent) - 1, 0, -1):
         largest[parent[node]] = max(largest[parent[node]], largest[node])

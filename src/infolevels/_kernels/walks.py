@@ -1,7 +1,7 @@
-"""Ways to walk over subsets by refining partitions.
+"""Entropies and gains of many subsets, by refining the partitions of `partition`.
 
-The *gain* of a variable is what it tells about a *focus* variable beyond a *context*:
-I(focus; variable | context), on the rows that are complete on all three.
+Subsets are visited in rank order, so that each reuses the partition by the members that it shares
+with the one before. A gain uses the rows that are complete on its focus, variable and context.
 """
 
 from typing import cast
@@ -10,6 +10,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._kernels.contingency import add_rare_shares
 from infolevels._kernels.partition import (
     CountTerms,
     Partitions,
@@ -21,7 +22,8 @@ from infolevels._kernels.subsets import advance, subset_at
 
 # Numba compiles a function afresh for each literal argument. These have ordinary types.
 YES, NO = cast(list[bool], np.array([True, False]))
-SLOT_0, SLOT_1, SLOT_2 = cast(list[int], np.arange(3))
+# The numbers of three partitions: of no variable, of the context, and of the context and focus.
+UNSPLIT, CONTEXT, WITH_FOCUS = cast(list[int], np.arange(3))
 
 
 @kernel
@@ -36,7 +38,7 @@ def sum_entropies(
     parts = new_partitions(lists.counts, order + 1)
     entropies = np.zeros(order + 1, np.float64)
     if given >= 0:
-        entropies[0] = refine(parts, SLOT_0, SLOT_0, lists, given, terms, YES, NO)
+        entropies[0] = refine(parts, UNSPLIT, UNSPLIT, lists, given, terms, YES, NO)
     sums = np.zeros(n_variables, np.float64)
     members = subset_at(start, order, choose)
     unchanged = 0
@@ -53,19 +55,23 @@ def sum_entropies(
 
 @helper
 def _set_focus(parts: Partitions, lists: RowLists, focus: int, terms: CountTerms) -> None:
-    """From slot 0, put the empty context in slot 1, and in slot 2 the same split by the focus."""
-    refine(parts, SLOT_0, SLOT_1, lists, focus, terms, YES, YES)
-    refine(parts, SLOT_0, SLOT_2, lists, focus, terms, YES, NO)
+    """Start an empty context, on the rows in which the focus has no gap."""
+    refine(parts, UNSPLIT, CONTEXT, lists, focus, terms, YES, YES)
+    refine(parts, UNSPLIT, WITH_FOCUS, lists, focus, terms, YES, NO)
 
 
 @helper
 def _gain(
-    parts: Partitions, source: int, slot: int, lists: RowLists, variable: int,
+    parts: Partitions, source: int, into: int, lists: RowLists, variable: int,
     terms: CountTerms, with_rows: bool,
 ) -> float:  # fmt: skip
-    """Add `variable` to a pair of slots: the context alone, and the context with the focus."""
-    alone = refine(parts, source, slot, lists, variable, terms, with_rows, NO)
-    return alone - refine(parts, source + 1, slot + 1, lists, variable, terms, with_rows, NO)
+    """The gain of `variable`, which then joins the context.
+
+    Partition `source` is by the context, and the next is by the context and the focus. Their
+    refinements go to `into` and the next.
+    """
+    alone = refine(parts, source, into, lists, variable, terms, with_rows, NO)
+    return alone - refine(parts, source + 1, into + 1, lists, variable, terms, with_rows, NO)
 
 
 @kernel
@@ -81,7 +87,7 @@ def sum_gains(
     n_others = n_variables if target >= 0 else n_variables - 1
     steps_per_focus = choose[n_context, n_others] * n_others
     parts = new_partitions(lists.counts, 2 * n_context + 5)
-    context_slot = 2 * n_context + 1
+    full_context = 2 * n_context + 1
     sums = np.zeros(n_variables, np.float64)
     members: Ints = np.empty(n_context, np.int64)
     focus, unchanged = target, 0
@@ -107,7 +113,7 @@ def sum_gains(
         for member in members:
             wanted &= member != other
         if wanted:
-            gain = _gain(parts, context_slot, context_slot + 2, lists, variable, terms, NO)
+            gain = _gain(parts, full_context, full_context + 2, lists, variable, terms, NO)
             sums[variable] += gain
             if target < 0:
                 sums[focus] += gain
@@ -118,27 +124,19 @@ def sum_gains(
 def chain_gains(lists: RowLists, terms: CountTerms, chains: Ints) -> tuple[Floats, Floats]:
     """Along each chain, the gain of each variable about the first, given those between them.
 
-    Also per step, summed over chains: the complete rows, and the shares of them whose pattern on
-    the chain so far occurs once, twice and three times.
+    Also returns their *support*, by [4, place in the chain] and summed over chains: the number of
+    complete rows, and the shares of them whose cell holds one, two and three rows.
     """
     n_chains, n_steps = len(chains), chains.shape[1] - 1
-    parts = new_partitions(lists.counts, SLOT_2 + 1)
-    masses = parts.masses[SLOT_2]
+    parts = new_partitions(lists.counts, WITH_FOCUS + 1)
+    masses = parts.masses[WITH_FOCUS]
     gains = np.empty((n_chains, n_steps), np.float64)
     support = np.zeros((4, n_steps), np.float64)
     for chain in range(n_chains):
         _set_focus(parts, lists, chains[chain, 0], terms)
         for step in range(n_steps):
             variable = chains[chain, step + 1]
-            gains[chain, step] = _gain(parts, SLOT_1, SLOT_1, lists, variable, terms, YES)
-            once, twice, thrice = 0, 0, 0
-            for cell in range(np.uint64(1), np.uint64(parts.n_cells[SLOT_2])):
-                once += masses[cell] == 1
-                twice += masses[cell] == 2
-                thrice += masses[cell] == 3
+            gains[chain, step] = _gain(parts, CONTEXT, CONTEXT, lists, variable, terms, YES)
             n_complete = parts.total - masses[0]
-            support[0, step] += n_complete
-            support[1, step] += once / max(n_complete, 1)
-            support[2, step] += 2 * twice / max(n_complete, 1)
-            support[3, step] += 3 * thrice / max(n_complete, 1)
+            add_rare_shares(masses, 1, parts.n_cells[WITH_FOCUS], n_complete, support, step)
     return gains, support
