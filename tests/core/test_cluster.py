@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster, get_task_stream
 import infolevels as il
 from infolevels._core import cluster, parallel
 from infolevels._core.checkpoint import Stage
+from infolevels._kernels.subsets import subset_at
 from tests.long_runs import ANALYSES
 
 WIDE = np.random.default_rng(0).integers(2, size=(20_000, 110), dtype=np.int8)
@@ -60,6 +61,32 @@ def test_the_data_is_sent_once(client, monkeypatch):
     on_cluster(il.scan, WIDE, order=2, n_resamples=12)
     assert len(sizes) > 12
     assert WIDE.nbytes < sum(sizes) < 2 * WIDE.nbytes
+
+
+def on_each_chunk(client, task, n_chunks):
+    chunks = ((step, step + 1) for step in range(n_chunks))
+    return list(cluster.Cluster(client).run(task, chunks, n_chunks))
+
+
+def test_a_worker_keeps_one_copy_of_a_task(client):
+    """A scan's task remembers its best scores so far, and skips what cannot beat them."""
+    seen = []
+
+    def task(start, stop):
+        seen.append(start)
+        return len(seen)
+
+    assert on_each_chunk(client, task, 16).count(1) <= 2
+
+
+def test_a_worker_reuses_its_compiled_kernels(client):
+    """It would compile afresh for a copy of a kernel, or for a read-only array."""
+    table = WIDE.copy()
+
+    def task(start, stop):
+        return subset_at.stats.cache_path is not None, table.flags.writeable
+
+    assert on_each_chunk(client, task, 4) == [(True, True)] * 4
 
 
 def test_a_checkpoint_passes_between_a_cluster_and_threads(client, tmp_path, monkeypatch):

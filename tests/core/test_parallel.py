@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -36,7 +39,27 @@ def test_what_a_task_raises_reaches_the_caller(kind):
         list(Runner(2, lambda *_: None).map("", task, Workload(100, seconds=2.0)))
 
 
-def test_a_few_dear_steps_shorten_every_chunk():
+def test_ctrl_c_ends_the_process_while_a_chunk_is_still_running():
+    """A chunk that compiles a kernel or fits a model can take long. This one never ends."""
+    script = """if True:
+        import signal, threading
+        from infolevels._core.threads import on_threads
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def task(start, stop):
+            print(flush=True)
+            threading.Event().wait()
+        list(on_threads(task, iter([(0, 1)]), 1))
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == -signal.SIGINT
+        finally:
+            process.kill()
+
+
+def test_a_few_slow_steps_shorten_every_chunk():
     assert Workload(10**6, 1.0, dearest_step_seconds=0.1).chunk_size() <= 3
 
 

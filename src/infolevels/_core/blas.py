@@ -1,7 +1,7 @@
-"""Keeping the linear algebra library's threads out of the way of ours.
+"""Keeping the linear algebra library's (BLAS) threads out of the way of ours.
 
-After a product they spin for a tenth of a second, on cores that our chunks need. With one thread,
-its sums are also the same on any number of cores.
+After a matrix product they spin for a tenth of a second, on cores that our chunks need. With one
+thread, its sums are also the same on any number of cores.
 """
 
 import threading
@@ -18,7 +18,7 @@ _libraries = cache(ThreadpoolController)
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The setting is the process's, so the last of any calls that overlap restores it."""
+    """The limit holds for the whole process, so of calls that overlap, the last to end lifts it."""
     with _lock:
         if not _holders:
             _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))

@@ -1,7 +1,9 @@
 """Chunks run on a Dask cluster.
 
-Large arrays travel once a call, however many tasks hold them. They go inside the task graph, so
-the scheduler can hand them out again: what `scatter` sends is lost with the worker that holds it.
+A task is pickled once, and Dask is given batches of chunks to run it on wherever it likes. A call
+has many tasks that hold the same large arrays, so those are sent apart, once a call. All of it goes
+through `submit`, so that the scheduler can send it again: what `scatter` sends is lost with the
+workers that hold it.
 """
 
 import io
@@ -12,7 +14,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
-from itertools import cycle, islice
+from itertools import islice
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -32,6 +34,8 @@ MAX_BATCH, BATCHES_PER_THREAD = 10, 4
 
 
 class Cluster:
+    """One call's use of a Dask client."""
+
     def __init__(self, client: Any) -> None:
         self._client = client
         self._sent: dict[str, Any] = {}
@@ -45,39 +49,31 @@ class Cluster:
         self, task: Callable[[int, int], T], chunks: Iterator[tuple[int, int]], n_chunks: int
     ) -> Iterator[T]:
         """Yield the chunks' results in order."""
-        threads = self._threads()
-        packer = _Packer(stream := io.BytesIO())
-        packer.dump(task)
-        shared = [self._shared(array) for array in packer.arrays]
-        parcel = self._send(_Parcel, stream.getvalue())
-        window = BATCHES_PER_THREAD * len(threads)
-        size = min(max(1, n_chunks // window), MAX_BATCH)
+        self._wait_for_a_worker()
+        pickler = _TaskPickler(stream := io.BytesIO())
+        pickler.dump(task)
+        arrays = [self._send_once(array) for array in pickler.arrays]
+        sent_task = self._send(_PickledTask, stream.getvalue())
+        max_pending = BATCHES_PER_THREAD * self.n_threads
+        size = min(max(1, n_chunks // max_pending), MAX_BATCH)
         pending: deque[Any] = deque()
         try:
-            # Unprompted, the scheduler would queue every batch on the worker that got the data.
-            for worker in cycle(threads):
-                if batch := list(islice(chunks, size)):
-                    pending.append(
-                        self._client.submit(
-                            _run_batch, parcel, batch, *shared,
-                            key=_new_key("chunks"), workers=[worker], allow_other_workers=True,
-                        )
-                    )  # fmt: skip
-                elif not pending:
-                    return
-                if not batch or len(pending) >= window:
+            while batch := list(islice(chunks, size)):
+                key = _new_key("chunks")
+                pending.append(self._client.submit(_run_batch, sent_task, batch, *arrays, key=key))
+                if len(pending) >= max_pending:
                     yield from pending.popleft().result()
+            while pending:
+                yield from pending.popleft().result()
         finally:
             pending.clear()  # Dask cancels the tasks that nobody holds.
 
-    def _threads(self) -> list[str]:
-        """Each worker's address, once for each of its threads."""
-        while not (workers := self._client.nthreads()):
+    def _wait_for_a_worker(self) -> None:
+        if not self._client.nthreads():
             announce("Waiting for the cluster to have a worker.")
             self._client.wait_for_workers(1)
         if not self._checked:
             self._check_versions()
-        return [address for address, n_threads in workers.items() for _ in range(n_threads)]
 
     def _check_versions(self) -> None:
         def installed() -> str:  # Nested, so that it travels whole to workers without the package.
@@ -94,7 +90,7 @@ class Cluster:
                 )
         self._checked = True
 
-    def _shared(self, array: np.ndarray) -> Any:
+    def _send_once(self, array: np.ndarray) -> Any:
         if (key := fingerprint([array], array.flags.c_contiguous)) not in self._sent:
             self._sent[key] = self._send(np.asarray, array)
         return self._sent[key]
@@ -109,7 +105,7 @@ def _new_key(kind: str) -> str:
     return f"infolevels_{kind}-{uuid.uuid4().hex}"
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+class _TaskPickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Sets large arrays aside, and sends kernels by name so that workers use their own cache."""
 
     def __init__(self, stream: io.BytesIO) -> None:
@@ -126,11 +122,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return None
 
 
-class _Unpacker(pickle.Unpickler):
-    def __init__(self, packed: bytes, arrays: Sequence[np.ndarray]) -> None:
-        super().__init__(io.BytesIO(packed))
-        # A read-only array would have every kernel compiled again.
-        self._arrays = [np.require(array, requirements="W") for array in arrays]
+class _TaskUnpickler(pickle.Unpickler):
+    def __init__(self, pickled: bytes, arrays: Sequence[np.ndarray]) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self._arrays = arrays
 
     def persistent_load(self, key: int | tuple[str, str]) -> object:
         if isinstance(key, int):
@@ -138,23 +133,28 @@ class _Unpacker(pickle.Unpickler):
         return getattr(import_module(key[0]), key[1])
 
 
-class _Parcel:
-    """A task that each worker unpacks once, and keeps for as long as the client holds it."""
+class _PickledTask:
+    """A task that each worker unpickles once, so that what it learns serves its later batches.
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed, self._lock = packed, threading.Lock()
+    A scan's task, for one, skips the subsets that cannot beat the best that it has seen.
+    """
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled, self._lock = pickled, threading.Lock()
         self._task: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._packed,)
+        return _PickledTask, (self._pickled,)
 
-    def task(self, arrays: Sequence[np.ndarray]) -> Any:
+    def load(self, arrays: Sequence[np.ndarray]) -> Any:
         with self._lock:
             if self._task is None:
-                self._task = _Unpacker(self._packed, arrays).load()
+                self._task = _TaskUnpickler(self._pickled, arrays).load()
         return self._task
 
 
-def _run_batch(parcel: _Parcel, batch: list[tuple[int, int]], *arrays: np.ndarray) -> list[Any]:
-    task = parcel.task(arrays)
+def _run_batch(
+    pickled: _PickledTask, batch: list[tuple[int, int]], *arrays: np.ndarray
+) -> list[Any]:
+    task = pickled.load(arrays)
     return [task(start, stop) for start, stop in batch]

@@ -1,4 +1,9 @@
-"""Chunks run on this machine's threads."""
+"""Chunks run on this machine's threads.
+
+Python waits at exit for the threads of a `ThreadPoolExecutor`, so after Ctrl-C the process would
+last until its chunks end, and one that compiles a kernel takes many seconds. These are daemon
+threads. So are those of `multiprocessing.pool.ThreadPool`, but it takes far longer to start.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,7 +20,7 @@ QUEUED_PER_THREAD = 4
 def on_threads(
     task: Callable[[int, int], T], chunks: Iterator[tuple[int, int]], n_threads: int
 ) -> Iterator[T]:
-    """Unlike the standard executor's, these do not hold up an exit. Unlike joblib, none polls."""
+    """Yield `task(start, stop)` for each chunk in order, working only a few chunks ahead."""
     queue: SimpleQueue[tuple[Future[T], tuple[int, int]] | None] = SimpleQueue()
     pending: deque[Future[T]] = deque()
 
