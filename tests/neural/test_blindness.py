@@ -106,7 +106,7 @@ def test_only_the_papers_probe_can_reconstruct_what_cannot_be_predicted():
     a = rng.integers(2, size=3000)
     noisy = np.column_stack([a, a ^ (rng.random(3000) < 0.2)])
     truth = -(0.2 * np.log(0.2) + 0.8 * np.log(0.8))
-    model = il.neural.NID(n_layers=1, width=8, effort=0.3, rng=0, n_jobs=1).fit(noisy[:2000])
+    model = il.neural.NID(n_layers=1, width=8, effort=0.02, rng=0, n_jobs=1).fit(noisy[:2000])
     assert model.probe().nll(noisy[2000:]).tolist() == pytest.approx([truth] * 2, abs=0.04)
     assert model.probe(across_variables=True).nll(noisy[2000:]).max() < 0.05
 

@@ -23,7 +23,7 @@ def bits(n_rows, n_columns, seed=0):
 
 @pytest.fixture(scope="module")
 def parity(neural):
-    return neural(il.datasets.parity(5, n_rows=4000, rng=0))
+    return neural(il.datasets.parity(5, n_rows=4000, rng=0), effort=0.02)
 
 
 def test_parity_is_found_at_its_own_order(parity):
@@ -53,15 +53,15 @@ def test_the_learning_curve_has_a_panel_for_each_network(parity):
 
 
 def test_a_code_with_categorical_symbols(neural):
-    profile = neural(il.datasets.reed_solomon(4, 2, n_rows=4000, rng=0), effort=0.2, unit="bits")
+    profile = neural(il.datasets.reed_solomon(4, 2, n_rows=4000, rng=0), effort=0.01, unit="bits")
     truth = il.decompose(il.datasets.reed_solomon(4, 2), exact=True, unit="bits")
     np.testing.assert_allclose(differences(profile), differences(truth), atol=0.05)
 
 
 def test_a_parity_among_distractors_belongs_to_its_variables(neural):
-    table = bits(8000, 10)
+    table = bits(6000, 10)
     table[:, 0] = table[:, 1:4].sum(1) % 2
-    profile = neural(table, effort=0.2)
+    profile = neural(table, effort=0.03)
     shares = profile.by_variable()
     np.testing.assert_allclose(shares.sum(axis=1), [LN2 / 4] * 4 + [0] * 6, atol=0.012)
     np.testing.assert_allclose(shares.sum(), differences(profile))
@@ -70,9 +70,10 @@ def test_a_parity_among_distractors_belongs_to_its_variables(neural):
 
 @pytest.mark.parametrize("has_target", [False, True])
 def test_a_skewed_table_matches_counting(neural, has_target):
-    table = dependent_table(np.random.default_rng(0), 20_000, [2, 3, 4, 2, 3])
+    table = dependent_table(np.random.default_rng(0), 60_000, [2, 3, 4, 2, 3])
     options = {"target": 3} if has_target else {}
-    found, counted = neural(table, effort=0.04, **options), il.decompose(table, **options)
+    found = neural(table, effort=0.004 if has_target else 0.007, **options)
+    counted = il.decompose(table, n_resamples=0, **options)
     np.testing.assert_allclose(differences(found), differences(counted), atol=0.012)
     np.testing.assert_allclose(found.by_variable(), counted.by_variable(), atol=0.008)
     np.testing.assert_allclose(found.mean_entropies(), counted.mean_entropies(), atol=0.025)
@@ -80,7 +81,7 @@ def test_a_skewed_table_matches_counting(neural, has_target):
 
 def test_max_order_cuts_the_profile_short(neural):
     table = il.datasets.gate("xor", n_rows=1000, rng=0).assign(z=bits(1000, 1, seed=5))
-    profile = neural(table, target="y", max_order=2)
+    profile = neural(table, target="y", max_order=2, effort=0.1)
     assert profile.to_frame().index.tolist() == [1, 2]
     np.testing.assert_allclose(differences(profile), [0, LN2 / 3], atol=0.03)
 
@@ -148,8 +149,8 @@ def test_a_flow_sees_a_two_peaked_conditional_that_a_gaussian_cannot(neural):
     x = np.random.default_rng(0).uniform(-1, 1, 6000)
     band = pd.DataFrame({"band": np.abs(np.abs(x) - 0.5) < 0.25})
     flow, gaussian = (
-        differences(neural(band, target=x, likelihood=name, effort=0.03))[0]
-        for name in ("flow", "gaussian")
+        differences(neural(band, target=x, likelihood=name, effort=effort))[0]
+        for name, effort in (("flow", 0.02), ("gaussian", 0.008))
     )
     assert gaussian < 0.2 < 0.5 < flow < LN2
 
@@ -160,7 +161,7 @@ def test_a_mixed_table_with_a_three_way_rule(neural):
     table = pd.DataFrame(
         {"x": x, "colour": colour, "y": (x > 0) ^ np.isin(colour, ["red", "blue"])}
     )
-    pairs, triple = differences(neural(table, effort=0.05))
+    pairs, triple = differences(neural(table, effort=0.01))
     assert abs(pairs) < 0.01
     assert 0.55 < triple < LN2
 
@@ -180,7 +181,7 @@ def test_weights_are_rows(neural):
 
 def test_sorted_rows_lose_nothing(neural):
     table = il.datasets.parity(4, n_rows=2000, rng=0)
-    profile = neural(table.sort_values(list(table)))
+    profile = neural(table.sort_values(list(table)), effort=0.01)
     np.testing.assert_allclose(differences(profile), [0, 0, LN2], atol=0.01)
 
 
@@ -212,7 +213,7 @@ def test_few_groups_never_give_a_negative_bound(neural):
     for seed in range(4):
         rng, subjects = np.random.default_rng(seed), np.arange(500) % 10
         features = rng.normal(size=(10, 2))[subjects] + rng.normal(0, 0.1, (500, 2))
-        profile = neural(features, target=subjects % 2, groups=subjects, rng=seed, effort=0.02)
+        profile = neural(features, target=subjects % 2, groups=subjects, rng=seed)
         assert profile.to_frame()["cumulative"].min() >= -1e-9
         assert any("only 2 independent groups" in note for note in profile.notes)
 
@@ -220,14 +221,14 @@ def test_few_groups_never_give_a_negative_bound(neural):
 def test_merged_labels_keep_their_entropy(neural):
     rng = np.random.default_rng(0)
     labels = pd.Categorical(rng.integers(500, size=5000) / 4)
-    profile = neural(pd.DataFrame({"a": labels, "b": rng.random(5000) < 0.5}), effort=0.01)
+    profile = neural(pd.DataFrame({"a": labels, "b": rng.random(5000) < 0.5}), effort=0.001)
     assert profile.mean_entropies()[2] == pytest.approx(np.log(1000), abs=0.02)
 
 
 def test_groups_keep_copied_rows_from_passing_for_dependence(neural):
     groups = np.random.default_rng(1).integers(60, size=1000)
     table = bits(60, 10)[groups]
-    assert differences(neural(table, effort=0.02)).sum() > 1
+    assert differences(neural(table)).sum() > 1
     assert abs(differences(neural(table, groups=groups)).sum()) < 0.05
 
 
@@ -237,7 +238,7 @@ def test_error_bars_match_the_spread_over_tables(neural):
         rng = np.random.default_rng(seed)
         a = rng.random(1500) < 0.2
         table = np.column_stack([a, a ^ (rng.random(1500) < 0.05)])
-        frames.append(neural(table, rng=seed, effort=0.01).to_frame())
+        frames.append(neural(table, rng=seed, effort=0.003).to_frame())
     runs = pd.concat(frames)
     truth = il.total_correlation(
         [[0, 0], [0, 1], [1, 1], [1, 0]], weights=[0.76, 0.04, 0.19, 0.01], exact=True

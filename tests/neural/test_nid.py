@@ -9,12 +9,14 @@ from infolevels.neural.nid_network import NIDNetwork
 from infolevels.neural.variables import CONTINUOUS, Variables
 from tests.neural.test_blindness import scrambled
 
+pytestmark = pytest.mark.filterwarnings("ignore:Training used all its steps")
+
 LN2 = np.log(2)
 TRAIN, HELD_OUT = (il.datasets.parity(3, n_rows=1500, rng=seed) for seed in (0, 1))
 
 
 def quick(**options):
-    return il.neural.NID(**{"n_layers": 2, "effort": 0.3, "rng": 0, "n_jobs": 1} | options)
+    return il.neural.NID(**{"n_layers": 2, "effort": 0.01, "rng": 0, "n_jobs": 1} | options)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +90,7 @@ def test_a_density_is_in_the_units_of_the_data():
     rng = np.random.default_rng(0)
     x = rng.normal(1e9, 50, 9000)
     table = pd.DataFrame({"x": x, "y": x / 50 + rng.normal(0, 0.5, 9000), "z": x > 1e9})
-    model = quick(width=16, effort=0.05).fit(table[:6000])
+    model = quick(width=16).fit(table[:6000])
     entropy = 0.5 * np.log(2 * np.pi * np.e)
     assert model.marginal_nll(table[6000:])["x"] == pytest.approx(entropy + np.log(50), abs=0.04)
     assert model.nll(table[6000:]).loc[2, "y"] == pytest.approx(entropy + np.log(0.5), abs=0.05)
@@ -96,7 +98,7 @@ def test_a_density_is_in_the_units_of_the_data():
 
 def test_a_skewed_marginal_is_not_taken_for_dependence():
     table = np.random.default_rng(0).exponential(size=(4000, 2))
-    model = quick(n_layers=1, width=16, effort=0.2).fit(table[:2000])
+    model = quick(n_layers=1, width=16).fit(table[:2000])
     assert abs(model.layer_differences(table[2000:])[1]) < 0.03
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,12 @@ TABLE = dependent_table(np.random.default_rng(0), 1000, [2, 3, 2])
 
 def same(a, b):
     return a.to_frame().equals(b.to_frame()) and a.learning_curve().equals(b.learning_curve())
+
+
+@pytest.fixture(scope="module")
+def neural(neural):
+    """Long enough for a stall, and for two rounds of the last stage."""
+    return partial(neural, effort=0.007)
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +77,7 @@ def steps_taken(gain_at, schedule, ceiling=1.0):
     while not record.finished:
         record.steps += schedule.round_steps
         record.best_gains = [gain_at(record.steps)]
-        record.judge_round(schedule, ceiling, diverged=False)
+        record.end_round(schedule, ceiling, diverged=False)
     return record.steps, record.stopped_by
 
 
@@ -86,7 +93,7 @@ def test_stopping_outlasts_a_plateau_but_not_a_solved_problem():
 def test_a_run_that_diverges_says_so_and_stays_a_bound(neural, monkeypatch, uninterrupted):
     for name in ("SEARCH", "SHARED"):
         monkeypatch.setattr(fitting, name, Plan(1e30, search_steps=100, operations=1e12))
-    profile = neural(TABLE)
+    profile = neural(TABLE, effort=0.1)
     assert profile.settings["training"]["shared network"]["stopped_by"] == "divergence"
     assert any("Training diverged (shared network, 3 times" in note for note in profile.notes)
     assert (profile.to_frame()["cumulative"] == 0).all()
@@ -95,13 +102,13 @@ def test_a_run_that_diverges_says_so_and_stays_a_bound(neural, monkeypatch, unin
 
 
 def test_training_recovers_from_one_bad_step(neural, monkeypatch, uninterrupted):
-    calls, honest = itertools.count(), fitting._hidden_gains
+    calls, real = itertools.count(), fitting._hidden_gains
 
-    def unlucky(*arguments):
-        gains, weights = honest(*arguments)
+    def once_nan(*arguments):
+        gains, weights = real(*arguments)
         return gains * (torch.nan if next(calls) == 10 else 1), weights
 
-    monkeypatch.setattr(fitting, "_hidden_gains", unlucky)
+    monkeypatch.setattr(fitting, "_hidden_gains", once_nan)
     profile = neural(TABLE)
     assert any("1 time, first by step 20) and went on" in note for note in profile.notes)
     totals = [p.to_frame()["cumulative"].iloc[-1] for p in (profile, uninterrupted)]
@@ -133,7 +140,7 @@ def test_a_limit_that_allows_no_step_gives_the_trivial_bound(neural):
     assert len(profile.plot_learning_curve().axes) == 1
 
 
-@pytest.mark.parametrize("n_saves", [2, 11, 21])
+@pytest.mark.parametrize("n_saves", [2, 13, 17], ids=["early", "after a stall", "in the gates"])
 def test_an_interrupted_run_resumes_to_the_same_bits(
     neural, uninterrupted, monkeypatch, tmp_path, n_saves
 ):
@@ -156,7 +163,7 @@ def test_a_killed_process_resumes(neural, uninterrupted, tmp_path):
     np.save(tmp_path / "table.npy", TABLE)
     script = (
         "import numpy, infolevels, infolevels.neural.training as t; t.SAVE_SECONDS = -1; "
-        "infolevels.decompose(numpy.load('table.npy'), estimator='neural', effort=0.1, rng=0, "
+        "infolevels.decompose(numpy.load('table.npy'), estimator='neural', effort=0.007, rng=0, "
         "n_jobs=1, device='cpu', checkpoint='run')"
     )
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as process:
@@ -189,7 +196,7 @@ def test_a_checkpoint_of_format_1_opens(neural, tmp_path, monkeypatch):
     """The file is from this very call. Never write it again: users hold ones like it."""
     path = shutil.copy(Path(__file__).with_name("format_1.safetensors"), tmp_path)
     monkeypatch.delattr(training._Run, "train_round")
-    profile = neural(il.datasets.parity(2, n_rows=200, rng=0), checkpoint=path)
+    profile = neural(il.datasets.parity(2, n_rows=200, rng=0), effort=0.1, checkpoint=path)
     assert profile.to_frame()["cumulative"][2] == pytest.approx(np.log(2), abs=0.01)
 
 

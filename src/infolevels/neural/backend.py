@@ -14,6 +14,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 @contextmanager
 def computing(n_threads: int) -> Iterator[None]:
+    """Set PyTorch's threads and gradient mode for our work, and restore them afterwards."""
     previous = torch.get_num_threads()
     torch.set_num_threads(n_threads)
     torch.set_flush_denormal(True)  # A solved problem's gradients underflow, which is slow.
@@ -31,7 +32,7 @@ def child_seed(seed: int, purpose: str) -> int:
 
 
 def initialised(build: Callable[[], Network], seed: int, device: torch.device) -> Network:
-    """PyTorch's layers draw their weights from the global generator."""
+    """Build a network from `seed`. Layers draw from the global generator, which is restored."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         return build().to(device, torch.float32)

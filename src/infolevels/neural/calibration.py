@@ -1,7 +1,8 @@
 """Choose, for each variable at one order, which network to believe and how far.
 
-The factor n in a local difference multiplies any loss from overconfidence. So a prediction is
-mixed with the marginal, and is the marginal alone unless the stopping rows show a gain.
+A local difference is n times a difference of mean entropies, so it magnifies any loss from an
+overconfident network. Each prediction is therefore mixed with the marginal distribution, and is the
+marginal alone unless the stopping rows show a gain. `held_out` defines the terms.
 """
 
 from dataclasses import dataclass
@@ -18,11 +19,11 @@ COMMON_Z, OWN_Z = 2.5, 3.0
 
 @dataclass(frozen=True)
 class Cells:
-    """The cells that chains predict, with missing ones left out."""
+    """The values of the table that are predicted, as one list, with missing ones left out."""
 
     targets: Tensor
     batches: Tensor  # Cells of different batches are independent.
-    surprise: Tensor  # -ln p(value), less that variable's mean over all rows.
+    surprise: Tensor  # -ln p(value), less its mean over all rows of that variable.
     n_targets: int
     n_batches: int
 
@@ -35,6 +36,8 @@ class Cells:
 
 @dataclass(frozen=True)
 class Calibration:
+    """For each target, the chosen network and its weight in the mixture with the marginal."""
+
     networks: Tensor  # [target]
     weights: Tensor  # [target]
 
@@ -45,8 +48,9 @@ class Calibration:
 
 
 def calibrate(log_ratios: Tensor, cells: Cells, *, proven: bool = False) -> Calibration:
-    """Networks that are `proven` at another order need only do better than the marginal here.
+    """Choose each target's network and weight from the stopping rows.
 
+    Networks that are `proven`, by a clear gain at the top order, need only beat the marginal here.
     To ask again for a clear gain would zero the low orders, where it is faint, and so make pairwise
     dependence look like higher-order.
     """
@@ -62,9 +66,9 @@ def calibrate(log_ratios: Tensor, cells: Cells, *, proven: bool = False) -> Cali
 
 def _clear_winner(sums: Tensor, default: Tensor, min_z: float) -> Tensor:
     """[target]: the best of the choices that beat `default` by `min_z` standard errors."""
-    leads = sums - sums[..., default, None]
-    total = leads.sum(0)
-    error = leads.std(0) * len(sums) ** 0.5
+    advantages = sums - sums[..., default, None]
+    total = advantages.sum(0)
+    error = advantages.std(0) * len(sums) ** 0.5
     min_t = special.stdtrit(len(sums) - 1, special.ndtr(min_z))
     best, choice = torch.where(total > min_t * error, total, 0).max(-1)
     return torch.where(best > 0, choice, default)

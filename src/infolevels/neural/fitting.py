@@ -1,4 +1,14 @@
-"""Train the masked estimator's networks, with sizes and schedules chosen from the table's shape."""
+"""Train the masked estimator's networks, with sizes and schedules chosen from the table's shape.
+
+Each network predicts hidden variables from the visible ones, which are its *context*. A *full*
+context is all the other variables. A *gain* is a log-likelihood less that of the marginal. Networks
+learn from the *fitting* rows, and are checked on the *stopping* rows. The stages are:
+
+1. specialists, one small network for each predicted variable, on full contexts;
+2. the shared network, on random contexts;
+3. gates, which learn in which contexts to trust the specialists that are worth keeping;
+4. if values are missing, a network that sees only where they are.
+"""
 
 import math
 from collections.abc import Callable
@@ -111,15 +121,16 @@ class _Fitter:
 
     @torch.no_grad()
     def _promising(self, candidates: Specialists, shared: SharedNetwork) -> Tensor:
+        """Which specialists have a significant gain that rivals the shared network's."""
         values = self.stopping[: VALIDATED_AT_ONCE * 2]
-        own = _full_context_gains(candidates, values, ~values.isnan())[0]
-        rival = torch.zeros_like(own[0])
-        significant = own.mean(0) > MIN_Z * own.std(0) / math.sqrt(len(own))
+        own_gains = _full_context_gains(candidates, values, ~values.isnan())[0]
+        shared_gains = torch.zeros_like(own_gains[0])
+        significant = own_gains.mean(0) > MIN_Z * own_gains.std(0) / math.sqrt(len(own_gains))
         for i in significant.nonzero()[:, 0].tolist():
             visible = ~values.isnan()
             visible[:, self.data.targets[i]] = False
-            rival[i] = _hidden_gains(shared, values, visible)[0][:, i].mean()
-        return significant & (own.mean(0) > RIVAL_SHARE * rival)
+            shared_gains[i] = _hidden_gains(shared, values, visible)[0][:, i].mean()
+        return significant & (own_gains.mean(0) > RIVAL_SHARE * shared_gains)
 
     def _train(
         self,
@@ -165,7 +176,11 @@ class _Fitter:
 
 
 def _hidden_gains(network: SharedNetwork, values: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:
-    """Rows that hide few variables would count for too little by cell, and be noisy by row."""
+    """The gains of the hidden values, weighted by 1 / sqrt(how many their row hides).
+
+    Equal weights for values would neglect the rows that hide few. Equal weights for rows would make
+    those rows noisy.
+    """
     targets = values[:, network.targets]
     wanted = ~visible[:, network.targets] & ~targets.isnan()
     gains = network(values, visible, wanted) - network.likelihoods.marginal(targets) * wanted

@@ -1,7 +1,13 @@
-"""Held-out cells, and how much likelier each network finds them than their marginals do.
+"""Held-out values, and how much likelier each network finds them than their marginals do.
 
-The marginal is the plug-in one of all rows, the scored row included. No rival can beat that by
-fitting the marginal better, so a mean log-ratio is a lower bound on a mutual information.
+Two parts of the rows are held out of fitting: the *stopping* rows choose among networks, and the
+*scoring* rows give the estimate. A *cell* is one variable in one row, and a *target* is a variable
+that is predicted. A *unit* is a set of rows that is independent of the others, such as one trial. A
+*batch* is a unit, or a part of one where units are too few. `masks` defines chains.
+
+A *log-ratio* is ln (q / p), for a network's probability q and the marginal p. The marginal is the
+plug-in one of all rows, the scored row included. No network can beat that by fitting the marginal
+better, so a mean log-ratio is a lower bound on a mutual information.
 """
 
 from collections.abc import Iterator
@@ -87,7 +93,10 @@ class HeldOut:
         return log_q.nan_to_num(nan=-torch.inf, neginf=-torch.inf) - self.log_p[:, None]
 
     def means_by_owner(self, rises: Tensor, order: int) -> tuple[Tensor, Tensor]:
-        """Each variable's mean rise, and each batch's term in the error of their mean."""
+        """Each variable's mean rise, and each batch's term in the error of their mean.
+
+        A *rise* is a cell's gain at this order less its gain at the order below.
+        """
         owners = self.chains.owners(order).cpu()[self.present]
         cells = replace(self.cells, targets=owners, n_targets=self.data.n_sources)
         sums, counts = cells.sums(rises), cells.sums(torch.ones_like(rises))
@@ -100,7 +109,8 @@ class HeldOut:
 def _batches(data: TrainingData, part: int, rows: Tensor) -> Tensor:
     """Number the independent units that `rows` lie in, from 0."""
     units = torch.as_tensor(data.split.units)[rows]
-    # So few units could never show a gain, and a wrong choice of network only loosens the bound.
+    # So few units could never show a significant gain, so they are cut up. That is safe on the
+    # stopping rows, since a wrong choice of network only loosens the bound.
     if part == STOPPING and len(units.unique()) < MIN_STOPPING_BATCHES:
         distinct, ranks = rows.unique(return_inverse=True)
         units = ranks * 2 * MIN_STOPPING_BATCHES // len(distinct)

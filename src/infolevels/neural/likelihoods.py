@@ -1,4 +1,7 @@
-"""Bernoulli, categorical, Gaussian and flow likelihoods, mixed in one table."""
+"""Bernoulli, categorical, Gaussian and flow likelihoods, mixed in one table.
+
+The *flow* is a Gaussian warped by a monotone spline, so it can be skewed or have several peaks.
+"""
 
 import math
 
@@ -49,7 +52,7 @@ class Likelihoods(nn.Module):
 
     @property
     def skips_unwanted(self) -> bool:
-        """A spline is dear on the CPU. Elsewhere, shapes that depend on the data cost more."""
+        """Splines are slow on the CPU. On a GPU, shapes that depend on the data would cost more."""
         return self.log_marginal.is_cpu
 
     def forward(self, parameters: Tensor, values: Tensor, wanted: Tensor) -> Tensor:

@@ -1,4 +1,12 @@
-"""Which variables a network is shown: loosely while it learns, exactly when it is scored."""
+"""Which variables a network is shown: loosely while it learns, exactly when it is scored.
+
+A *mask* flags the visible variables of a row. The *sources* are all variables but the target, if
+there is one. At order k a prediction sees k - 1 other variables, or for a target, k sources.
+
+A *chain* is a row with a random ordering of the sources, which fixes its masks at every order. Its
+*slots* are the variables that it predicts. A *run* is consecutive slots that share one mask, and so
+are predicted in one pass through the network.
+"""
 
 import math
 from collections.abc import Iterator
@@ -14,8 +22,8 @@ MAX_SLOTS = 32
 def training_masks(shape: torch.Size, has_target: bool, generator: torch.Generator) -> Tensor:
     """[row, variable]: what is visible. A target, which is the last column, never is.
 
-    The share that is visible follows the arcsine law, since the lowest orders weigh most in a
-    profile and the highest teach most.
+    The share that is visible follows the arcsine law, which favours both extremes: the lowest
+    orders weigh most in a profile, and the highest are where a rule is easiest to learn.
     """
     n_rows, n_sources = shape[0], shape[1] - has_target
     noise = torch.rand(n_rows, shape[1] + 1, generator=generator, device=generator.device)
@@ -28,10 +36,10 @@ def training_masks(shape: torch.Size, has_target: bool, generator: torch.Generat
 
 @dataclass(frozen=True)
 class Chains:
-    """Rows, each with a random order of the variables that gives it nested masks for every order.
+    """Rows, each with a random ordering of the variables that gives it nested masks.
 
-    A chain predicts the same variables, its *slots*, at all orders, and what one of them sees at
-    order k it still sees at k + 1. So noise cancels in the differences between orders.
+    A chain predicts the same variables at all orders, and what one of them sees at order k it still
+    sees at k + 1. So noise cancels in the differences between orders.
     """
 
     rows: Tensor  # [chain]
@@ -66,7 +74,7 @@ class Chains:
         return self.shuffled[:, :MAX_SLOTS]
 
     def owners(self, order: int) -> Tensor:
-        """[chain, slot]: whose share the rise from the order below is."""
+        """[chain, slot]: the variable that is credited with the rise from the order below."""
         return self.shuffled[:, order - 1 : order] if self.has_target else self.slots
 
     def masks(self, order: int) -> Iterator[tuple[slice, Tensor]]:

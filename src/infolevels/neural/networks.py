@@ -1,4 +1,8 @@
-"""The masked estimator's networks. Each maps rows and their masks to log-likelihoods."""
+"""The masked estimator's networks. Each maps rows and their masks to log-likelihoods.
+
+A mask flags the `visible` variables of a row. The `targets` are the variables that a network can
+predict, and `wanted` flags the predictions that are needed.
+"""
 
 from dataclasses import dataclass
 
@@ -33,7 +37,7 @@ class SharedNetwork(nn.Module):
     """One gated MLP that predicts any hidden variable from the visible ones.
 
     For the same work, one wide block learnt codes, Gaussians and spikes better than several did.
-    A `blind` one is told only which of those are missing, never their values.
+    A `blind` one is told only which visible variables are missing, never their values.
     """
 
     targets: Tensor
@@ -133,7 +137,11 @@ class Networks:
     gaps_only: SharedNetwork | None
 
     def predict(self, values: Tensor, visible: Tensor, slots: Tensor) -> Tensor:
-        """ln q(value) as [chain, slot, network]."""
+        """ln q(value) as [chain, slot, network], for the chains and slots of `masks`.
+
+        The networks are the shared one; any specialists, falling back first on the marginal and
+        then on the shared one; and any that sees only the gaps.
+        """
         shared, specialists = self.shared, self.specialists
         targets = values[:, shared.targets]
         wanted = (
@@ -164,5 +172,5 @@ def gated(log_q: Tensor, trust: Tensor, log_fallback: Tensor) -> Tensor:
 
 
 def _uniform(shape: tuple[int, ...], fan_in: int) -> nn.Parameter:
-    """As `nn.Linear` starts."""
+    """Initial weights, as `nn.Linear` draws them."""
     return nn.Parameter(torch.empty(shape).uniform_(-1, 1) / fan_in**0.5)

@@ -1,4 +1,7 @@
-"""An `NID` network with its rows: how it and its probes are trained and scored, in chunks."""
+"""An `NID` network with its rows: how it and its probes are trained and scored, in chunks.
+
+A *probe* is a small network that is trained afterwards on the frozen network's outputs.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -45,7 +48,7 @@ class Fitted:
 
     def chunks(self, values: Tensor) -> tuple[Tensor, ...]:
         network, entries = self.network, self.pair_entries
-        if network.is_tabled:  # Only the winners of a maximum are built: one for each unit.
+        if network.is_tabled:  # It builds only the pair that attains each unit's maximum.
             entries = network.start.numel() * network.start.shape[1]
         return values.split(max(1, CHUNK_ENTRIES // entries))
 

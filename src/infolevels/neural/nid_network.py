@@ -73,6 +73,7 @@ class NIDNetwork(nn.Module):
 
     @property
     def is_tabled(self) -> bool:
+        """Whether pairs are looked up in a table of states, as `TabledPairs`, and never built."""
         return self.slopes is None and self.embedding.is_cpu
 
     def representations(self, values: Tensor) -> list[Tensor]:

@@ -35,7 +35,7 @@ class DensePairs:
 
 
 class TabledPairs:
-    """The same for discrete variables on the CPU, where the tensor of pairs is the main cost."""
+    """As `DensePairs` for discrete variables on the CPU, without building the tensor of pairs."""
 
     def __init__(self, table: Tensor, codes: Tensor, owners: Tensor) -> None:
         """`table` is [code, i, width], `codes` [row, j] or -1, and `owners` each code's j."""

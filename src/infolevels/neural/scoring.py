@@ -1,4 +1,9 @@
-"""Each order's gain over the marginals on the scoring rows, with its sampling error."""
+"""Each order's gain over the marginals on the scoring rows, with its sampling error.
+
+A *gain* is a prediction's log-likelihood less the marginal's. A value's *surprise* is its -ln p
+under the marginal, less that variable's entropy. `masks` defines chains, and `held_out` the parts
+of the rows and their units.
+"""
 
 import math
 from dataclasses import dataclass
@@ -25,8 +30,8 @@ SHARE_OF_TIME = 0.17
 MIN_CHAINS, ENOUGH_CHAINS = 256, 20_000
 ENOUGH_REPEATS = 20
 STOPPING_CHAINS_SHARE = 0.3
-MIN_TURNS = 10  # How often each variable comes up at each order, on average.
-SMALL_JOB = 1e12  # No order is left out to save fewer operations than these.
+MIN_PREDICTIONS = 10  # Of each variable at each order, on average.
+SMALL_JOB_OPERATIONS = 1e12  # A job this small scores every order.
 
 
 @dataclass(frozen=True)
@@ -47,15 +52,15 @@ def score_orders(
     stopping = HeldOut(data, baseline, STOPPING, n_stopping, trainer)
     scoring = HeldOut(data, baseline, SCORING, n_chains, trainer)
 
-    (top_ratios,) = _ratios_to_beat(networks, data.n_sources, stopping)
+    (top_ratios,) = _net_log_ratios(networks, data.n_sources, stopping)
     proven = bool(calibrate(top_ratios, stopping.cells).weights.any())
 
     by_variable, errors = [], []
     gains_below, slopes_below = 0 * scoring.cells.surprise, 0 * baseline.entropies
     first_share = trainer.share_shown
     for done, order in enumerate(orders, 1):
-        gains, slopes = _steadied_gains(networks, order, stopping, scoring, proven)
-        if gains.sum() < 0:  # Seeing more never tells less, so the bound below still holds.
+        gains, slopes = _adjusted_gains(networks, order, stopping, scoring, proven)
+        if gains.sum() < 0:  # Seeing more never tells less, so the lower order's bound still holds.
             gains, slopes = gains_below, slopes_below
         means, row_errors = scoring.means_by_owner(gains - gains_below, order)
         marginal_errors = baseline.errors @ (slopes - slopes_below) / len(slopes)
@@ -82,21 +87,26 @@ def _plan(
     weights = sum(n_weights(network) for network in vars(networks).values() if network is not None)
     costs = 2 * weights * n_passes * (1 + STOPPING_CHAINS_SHARE)
     budget = SHARE_OF_TIME * options.seconds * OPERATIONS_PER_SECOND
-    chains_per_turn = max(1, data.n_sources / (1 if data.has_target else MAX_SLOTS))
-    fewest = max(MIN_CHAINS, round(MIN_TURNS * chains_per_turn))
+    chains_per_prediction = max(1, data.n_sources / (1 if data.has_target else MAX_SLOTS))
+    fewest = max(MIN_CHAINS, round(MIN_PREDICTIONS * chains_per_prediction))
     if max_order is None:
-        n_affordable = int(np.count_nonzero(fewest * costs <= max(budget, SMALL_JOB)))
+        n_affordable = int(np.count_nonzero(fewest * costs <= max(budget, SMALL_JOB_OPERATIONS)))
         orders = orders[: max(1, n_affordable)]
     affordable = max(fewest, int(budget / costs[len(orders) - 1]))
     # Rows are used again with other masks, or the choice of masks would be most of the noise.
     n_rows = len(data.split.rows(SCORING))
-    enough = min(ENOUGH_CHAINS * options.effort, ENOUGH_REPEATS * n_rows) * min(chains_per_turn, 10)
+    enough = min(ENOUGH_CHAINS * options.effort, ENOUGH_REPEATS * n_rows) * min(
+        chains_per_prediction, 10
+    )
     n_repeats = min(math.ceil(max(enough, fewest) / n_rows), affordable // n_rows)
     return orders, max(fewest, n_rows * n_repeats or affordable)
 
 
-def _ratios_to_beat(networks: Networks, order: int, *parts: HeldOut) -> list[Tensor]:
-    """Each part's log-ratios to the marginal given any gaps. The stopping rows come first."""
+def _net_log_ratios(networks: Networks, order: int, *parts: HeldOut) -> list[Tensor]:
+    """Each part's log-ratios, less what the pattern of gaps alone gains.
+
+    The first part must be the stopping rows.
+    """
     ratios = [part.log_ratios(networks, order) for part in parts]
     if networks.gaps_only is None:
         return ratios
@@ -107,15 +117,15 @@ def _ratios_to_beat(networks: Networks, order: int, *parts: HeldOut) -> list[Ten
     ]
 
 
-def _steadied_gains(
+def _adjusted_gains(
     networks: Networks, order: int, stopping: HeldOut, scoring: HeldOut, proven: bool
 ) -> tuple[Tensor, Tensor]:
     """The scored cells' gains, and each target's slope of gain on surprise.
 
-    Rare values bring most of the gain, so luck in how many were held out is noise. That luck is
-    known, because the mean surprise of all rows is, and it is regressed out.
+    Rare values bring most of the gain, so the number of them that happen to be held out adds noise.
+    Surprise measures that number and has a known mean of 0, so it serves as a control variate.
     """
-    tuning, scored = _ratios_to_beat(networks, order, stopping, scoring)
+    tuning, scored = _net_log_ratios(networks, order, stopping, scoring)
     tuning_targets, targets = stopping.cells.targets, scoring.cells.targets
     chosen = calibrate(tuning, stopping.cells, proven=proven)
     tuned, gains = chosen.gains(tuning, tuning_targets), chosen.gains(scored, targets)

@@ -1,15 +1,23 @@
-"""When to lower the learning rate and when to stop. Only steps count, so a seeded run repeats."""
+"""When to lower the learning rate and when to stop. Only steps count, so a seeded run repeats.
+
+Training goes in *rounds* of steps, each ending with the gain on the held-out *stopping* rows. It
+*stalls* when that gain has not risen for a while, and *diverges* when it is not finite. Either one
+*cuts* the learning rate. The first steps are a *search*, in which no stall counts.
+"""
 
 from dataclasses import dataclass, field, replace
 
-# Training ends at the stall, or the divergence, that would be this many cuts of the rate.
+# Training ends at this many cuts. Each multiplies the rate by `CUT`.
 MAX_CUTS = 3
 CUT = 0.3
-# A run that will use all its steps still ends on a low rate.
+# The rate is cut at these shares of the steps in any case, so that every run ends on a low one.
 FORCED_CUTS_AT = (0.6, 0.85)
+# A smaller rise of the gain does not count.
 RELATIVE_TOLERANCE = 1e-3
 ABSOLUTE_TOLERANCE = 2e-5
+# This share of the largest possible gain ends the search early.
 SOLVED = 0.99
+# A stall lasts this share of the steps so far, and at least this many rounds.
 STALL_SHARE = 0.12
 STALL_ROUNDS = 3
 MIN_ROUND_STEPS, MAX_ROUND_STEPS = 20, 200
@@ -21,6 +29,8 @@ STEP_OVERHEAD = 3e8
 
 @dataclass(frozen=True)
 class Schedule:
+    """A plan applied to one table."""
+
     learning_rate: float
     round_steps: int  # Between two looks at the stopping rows.
     search_steps: int  # No stall counts before this: a parity shows nothing until it is found.
@@ -29,7 +39,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Plan:
-    """What a kind of network is given, whatever the table."""
+    """The learning rate and budget of one kind of network, whatever the table."""
 
     learning_rate: float
     search_steps: int
@@ -57,7 +67,7 @@ class Plan:
 class Record:
     """The course of one network's training, in values that JSON can hold."""
 
-    origin: str  # As in its task.
+    origin: str  # As in `Task`.
     best_gains: list[float]
     steps: int = 0
     n_cuts: int = 0
@@ -79,8 +89,8 @@ class Record:
         forced = sum(self.steps >= share * schedule.max_steps for share in FORCED_CUTS_AT)
         return schedule.learning_rate * CUT ** max(self.n_cuts, forced)
 
-    def judge_round(self, schedule: Schedule, ceiling: float, *, diverged: bool) -> bool:
-        """Whether to go back to the best weights, with a lower rate."""
+    def end_round(self, schedule: Schedule, ceiling: float, *, diverged: bool) -> bool:
+        """Note a stall, a divergence or the end. Returns whether to go back to the best weights."""
         if self.best_gain > self.gain_to_beat:
             margin = max(ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE * abs(self.best_gain))
             self.gain_to_beat, self.stalled_since = self.best_gain + margin, self.steps

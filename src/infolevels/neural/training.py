@@ -1,4 +1,7 @@
-"""The one training loop: AdamW with averaged weights, in rounds that can be resumed."""
+"""The one training loop: AdamW with averaged weights, in rounds that can be resumed.
+
+A *stage* is the training of one network. `stopping` decides how long it lasts.
+"""
 
 import copy
 import math
@@ -25,7 +28,10 @@ MAX_AVERAGED_STEPS = 500
 
 @dataclass(frozen=True)
 class Task(Generic[Network]):
-    """Gains are log-likelihoods less the marginals', in nats per variable, and are maximised."""
+    """How to train one network.
+
+    Gains are log-likelihoods less the marginals', in nats per variable, and are maximised.
+    """
 
     name: str
     schedule: Schedule
@@ -70,7 +76,7 @@ class Trainer:
         """Leave the best weights in `network`, by the time `until`, as a share of the limit."""
         run = _Run(network, task)
         saved = self.checkpoint.records.get(task.name)
-        # A stage that starts from another's weights is void once that other has gone further.
+        # A stage that began from another's weights starts over if those have since changed.
         if saved is not None and saved["origin"] == task.origin:
             run.restore(Record(**saved), self.checkpoint.stage_tensors(task.name))
         record = self.records[task.name] = run.record
@@ -100,7 +106,7 @@ class _Run(Generic[Network]):
         device = next(network.parameters()).device
         self.generator = torch.Generator(device)
         # How far a step moves the average. A replay would freeze a Python number.
-        self.pull = torch.zeros((), dtype=torch.float32, device=device)
+        self.average_rate = torch.zeros((), dtype=torch.float32, device=device)
         self.optimizer = self._new_optimizer()
         self.step: Step | None = None
         with torch.no_grad():
@@ -117,10 +123,10 @@ class _Run(Generic[Network]):
         )
 
     def _new_step(self) -> Step:
-        """It holds only for the present optimizer and learning rate."""
+        """One training step, valid only for the present optimizer and learning rate."""
         # No cycle through `self`: a graph that is collected during a capture would spoil it.
         learn, network, optimizer = self.task.learn, self.live, self.optimizer
-        generator, pull = self.generator, self.pull
+        generator, average_rate = self.generator, self.average_rate
         live, average = list(network.parameters()), list(self.average.parameters())
 
         def step() -> Tensor:
@@ -130,7 +136,7 @@ class _Run(Generic[Network]):
             optimizer.step()
             with torch.no_grad():
                 for averaged, weights in zip(average, live, strict=True):
-                    averaged.lerp_(weights, pull)
+                    averaged.lerp_(weights, average_rate)
             return gain
 
         return repeatable(step, generator)
@@ -145,7 +151,7 @@ class _Run(Generic[Network]):
         gains = []
         for _ in range(schedule.round_steps):
             record.steps += 1
-            self.pull.fill_(1 / min(MAX_AVERAGED_STEPS, 1 + record.steps / 10))
+            self.average_rate.fill_(1 / min(MAX_AVERAGED_STEPS, 1 + record.steps / 10))
             gains.append(self.step())
             if time.monotonic() > deadline:
                 break
@@ -163,7 +169,7 @@ class _Run(Generic[Network]):
         diverged = not math.isfinite(fitting_gain + stopping_gain)
         if not diverged:
             record.curve.append([record.steps, fitting_gain, stopping_gain])
-        if record.judge_round(self.task.schedule, self.task.ceiling, diverged=diverged):
+        if record.end_round(self.task.schedule, self.task.ceiling, diverged=diverged):
             for network in (self.live, self.average):
                 network.load_state_dict(self.best.state_dict())
         if diverged:

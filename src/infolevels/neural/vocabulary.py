@@ -1,4 +1,4 @@
-"""Read new rows as a fitted model read its own."""
+"""The states and scales of the columns that a model was fitted to, for reading new rows alike."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
