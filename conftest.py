@@ -14,7 +14,14 @@ ROOT = Path(__file__).parent
 os.environ["MPLBACKEND"] = "agg"
 # The tests share the cores, which idle threads would spin on.
 os.environ |= {"OPENBLAS_THREAD_TIMEOUT": "4", "OMP_WAIT_POLICY": "passive"}
+# Or each of the tests' many processes would compile the package's source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 gc.set_threshold(100_000)  # With PyTorch and Numba loaded, a full collection is slow.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What the imports made lives to the end, so no collection need look at it.
 
 
 @pytest.fixture
@@ -46,7 +53,8 @@ def run_uncompiled(request):
 
     def run(selection):
         command = [sys.executable, "-m", "pytest", "-q", request.path, "-k", selection]
-        env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+        command += ["-p", "no:cacheprovider"]
+        env = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         return subprocess.run(command, env=env, capture_output=True, text=True)
 
     return run

@@ -8,10 +8,12 @@ import subprocess
 import sys
 
 import cloudpickle
+import dask
 import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
+from distributed.utils import get_mp_context
 
 import infolevels as il
 from infolevels._core import cluster, parallel
@@ -20,19 +22,30 @@ from infolevels._kernels.subsets import subset_at
 from tests.long_runs import ANALYSES
 
 WIDE = np.random.default_rng(0).integers(2, size=(20_000, 110), dtype=np.int8)
+# Workers, and those that replace killed ones, are forked from a process that has done the imports.
+# Dask's own profiling and monitoring would take much of these short runs.
+SETTINGS = {
+    "distributed.worker.multiprocessing-method": "forkserver",
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.worker.memory.monitor-interval": "10s",
+}
 
 
 @pytest.fixture(scope="module")
 def client():
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, processes=True, **local,
-            worker_dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
-        ) as running,
-        Client(running) as client,
-    ):  # fmt: skip
-        yield client
+    with dask.config.set(SETTINGS):
+        get_mp_context().set_forkserver_preload(["distributed", "tests.long_runs"])
+        with (
+            LocalCluster(
+                n_workers=2, threads_per_worker=1, processes=True, **local,
+                worker_dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+            ) as running,
+            Client(running) as client,
+        ):  # fmt: skip
+            yield client
 
 
 def on_cluster(analysis, *arguments, **options):
