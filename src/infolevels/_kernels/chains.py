@@ -46,7 +46,7 @@ def chain_gains(
             for row in range(n_rows):
                 cells[row] = np.int32(size) * np.int32(row & u64(n_copies - 1))
             for column in chains[chain]:
-                add_slowest_axis(cells, stride, codes, column, first, n_rows)
+                add_slowest_axis(cells, stride, codes, column, first, int(n_rows))
                 stride *= n_states[column]
             for row in range(n_rows):
                 tables[u64(cells[row])] += counts[first + row]

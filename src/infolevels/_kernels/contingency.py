@@ -22,11 +22,11 @@ def next_cell(cell: np.int32, code: np.int32, n_states: np.int32) -> np.int32:
 
 @helper
 def add_slowest_axis(
-    cells: Ints, stride: int, codes: Ints, column: int, first: np.uint64, n_rows: np.uint64
+    cells: Ints, stride: int, codes: Ints, column: int, first: int, n_rows: int
 ) -> None:
     """Add a column with no gaps to the cells of `n_rows` rows from `first`, as the slowest axis."""
-    for row in range(n_rows):
-        cells[row] += np.int32(stride) * np.int32(codes[u64(column), first + row])
+    for row in range(u64(n_rows)):
+        cells[row] += np.int32(stride) * np.int32(codes[u64(column), u64(first) + row])
 
 
 @helper

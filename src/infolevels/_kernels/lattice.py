@@ -18,7 +18,7 @@ def joint_table(codes: Ints, n_states: Ints, counts: Ints) -> Ints:
     """The contingency table of all columns. There must be no gaps."""
     n_cells, cells = 1, np.zeros(len(counts), np.int32)
     for column in range(len(codes)):
-        add_slowest_axis(cells, n_cells, codes, column, u64(0), u64(len(counts)))
+        add_slowest_axis(cells, n_cells, codes, column, 0, len(counts))
         n_cells *= n_states[column]
     table = np.zeros(n_cells, np.int32)
     for row in range(u64(len(counts))):
