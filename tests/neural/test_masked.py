@@ -53,7 +53,7 @@ def test_the_learning_curve_has_a_panel_for_each_network(parity):
 
 
 def test_a_code_with_categorical_symbols(neural):
-    profile = neural(il.datasets.reed_solomon(4, 2, n_rows=4000, rng=0), effort=0.01, unit="bits")
+    profile = neural(il.datasets.reed_solomon(4, 2, n_rows=4000, rng=0), unit="bits")
     truth = il.decompose(il.datasets.reed_solomon(4, 2), exact=True, unit="bits")
     np.testing.assert_allclose(differences(profile), differences(truth), atol=0.05)
 
@@ -150,7 +150,7 @@ def test_a_flow_sees_a_two_peaked_conditional_that_a_gaussian_cannot(neural):
     band = pd.DataFrame({"band": np.abs(np.abs(x) - 0.5) < 0.25})
     flow, gaussian = (
         differences(neural(band, target=x, likelihood=name, effort=effort))[0]
-        for name, effort in (("flow", 0.02), ("gaussian", 0.008))
+        for name, effort in (("flow", 0.012), ("gaussian", 0.008))
     )
     assert gaussian < 0.2 < 0.5 < flow < LN2
 
@@ -161,7 +161,7 @@ def test_a_mixed_table_with_a_three_way_rule(neural):
     table = pd.DataFrame(
         {"x": x, "colour": colour, "y": (x > 0) ^ np.isin(colour, ["red", "blue"])}
     )
-    pairs, triple = differences(neural(table, effort=0.01))
+    pairs, triple = differences(neural(table, effort=0.007))
     assert abs(pairs) < 0.01
     assert 0.55 < triple < LN2
 
@@ -213,7 +213,7 @@ def test_few_groups_never_give_a_negative_bound(neural):
     for seed in range(4):
         rng, subjects = np.random.default_rng(seed), np.arange(500) % 10
         features = rng.normal(size=(10, 2))[subjects] + rng.normal(0, 0.1, (500, 2))
-        profile = neural(features, target=subjects % 2, groups=subjects, rng=seed)
+        profile = neural(features, target=subjects % 2, groups=subjects, rng=seed, effort=0.003)
         assert profile.to_frame()["cumulative"].min() >= -1e-9
         assert any("only 2 independent groups" in note for note in profile.notes)
 
@@ -238,7 +238,7 @@ def test_error_bars_match_the_spread_over_tables(neural):
         rng = np.random.default_rng(seed)
         a = rng.random(1500) < 0.2
         table = np.column_stack([a, a ^ (rng.random(1500) < 0.05)])
-        frames.append(neural(table, rng=seed, effort=0.003).to_frame())
+        frames.append(neural(table, rng=seed, effort=0.002).to_frame())
     runs = pd.concat(frames)
     truth = il.total_correlation(
         [[0, 0], [0, 1], [1, 1], [1, 0]], weights=[0.76, 0.04, 0.19, 0.01], exact=True

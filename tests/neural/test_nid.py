@@ -63,7 +63,9 @@ def test_layer_differences_are_equation_four(model):
 
 @pytest.mark.parametrize("pooling", ["max", "min"])
 def test_the_other_poolings_learn(pooling):
-    assert quick(pooling=pooling, width=16).fit(TRAIN).nll(HELD_OUT).loc[2].max() < 0.05
+    assert (
+        quick(pooling=pooling, width=16, effort=0.006).fit(TRAIN).nll(HELD_OUT).loc[2].max() < 0.05
+    )
 
 
 def test_the_probe_leaves_the_network_frozen(model):
@@ -90,7 +92,7 @@ def test_a_density_is_in_the_units_of_the_data():
     rng = np.random.default_rng(0)
     x = rng.normal(1e9, 50, 9000)
     table = pd.DataFrame({"x": x, "y": x / 50 + rng.normal(0, 0.5, 9000), "z": x > 1e9})
-    model = quick(width=16).fit(table[:6000])
+    model = quick(width=16, effort=0.005).fit(table[:6000])
     entropy = 0.5 * np.log(2 * np.pi * np.e)
     assert model.marginal_nll(table[6000:])["x"] == pytest.approx(entropy + np.log(50), abs=0.04)
     assert model.nll(table[6000:]).loc[2, "y"] == pytest.approx(entropy + np.log(0.5), abs=0.05)
