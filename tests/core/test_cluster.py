@@ -17,7 +17,7 @@ from distributed.utils import get_mp_context
 
 import infolevels as il
 from infolevels._core import cluster, parallel
-from infolevels._core.checkpoint import Stage
+from infolevels._core.stages import Stage
 from infolevels._kernels.subsets import subset_at
 from tests.long_runs import ANALYSES
 

@@ -34,7 +34,7 @@ BITS, TRITS = dependent_table(RNG, 200, [2] * 10), dependent_table(RNG, 200, [3]
 # Some of their pairs and triples are unresolved.
 MANY_STATES = np.column_stack([BITS[:, :3], RNG.integers(12, size=(200, 2))])
 CALLS = {
-    "profile": partial(il.decompose, BITS, max_order=5),
+    "profile": partial(il.decompose, BITS),
     "gaps": partial(il.decompose, with_gaps(RNG, TRITS, 0.1), target=0, max_order=2),
     "gaussian": partial(il.decompose, RNG.normal(size=(99, 13)), estimator="gaussian"),
     "measure": lambda **options: [il.tse_complexity(BITS[:, :5], n_resamples=3, **options).high],
@@ -48,7 +48,7 @@ CALLS = {
 }
 # So small that these tables reach them, and each number of draws lies between its limits.
 SMALL_BUDGETS = {
-    "EVERY_SUBSET": 4e3, "SAMPLED_SUBSETS": 3e5, "MIN_ROUNDS": 2, "PROBE": 2e4, "RESAMPLE": 5e3,
+    "EVERY_SUBSET": 1e4, "SAMPLED_SUBSETS": 3e5, "MIN_ROUNDS": 2, "PROBE": 2e4, "RESAMPLE": 5e3,
     "SURROGATES": 8e5, "MIN_SURROGATES": 2, "MIN_SPLITS": 3, "PAIRWISE_FIT": 7e5,
     "MIN_FIT_SWEEPS": 2, "SCAN_SURROGATES": 5e6, "BEAM_SEEDS": 3e3, "TREE_SCAN": 1e5,
     "TREE_SURROGATES": 3,

@@ -38,7 +38,7 @@ def test_the_sampler_is_the_paper_s():
     tallies = [
         Counter((min(h.depth, 4), min(h.n_nodes, 9)) for h in side) for side in (theirs, ours)
     ]
-    table = [[tally[shape] for shape in tallies[0] | tallies[1]] for tally in tallies]
+    table = [[count_active[shape] for shape in tallies[0] | tallies[1]] for count_active in tallies]
     assert stats.chi2_contingency(table).pvalue > 0.01
 
 

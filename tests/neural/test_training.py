@@ -17,6 +17,7 @@ from safetensors.torch import save_file
 
 import infolevels as il
 from infolevels._core.device import choose_device
+from infolevels._core.files import UnsharedFile
 from infolevels.neural import fitting, training
 from infolevels.neural.checkpoint import Checkpoint
 from infolevels.neural.stopping import Plan, Record, Schedule
@@ -187,7 +188,7 @@ def test_a_failed_save_keeps_the_checkpoint_before_it(finished, monkeypatch):
     before = finished.read_bytes()
     monkeypatch.setattr("infolevels.neural.checkpoint.save_file", disk_full)
     with pytest.raises(il.InputError, match="No space left"):
-        Checkpoint(finished, "", 0).save("stage", {}, {})
+        Checkpoint(UnsharedFile(finished), "", 0).save("stage", {}, {})
     assert finished.read_bytes() == before
     assert list(finished.parent.iterdir()) == [finished]
 

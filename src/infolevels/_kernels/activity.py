@@ -15,7 +15,7 @@ HASH_FACTOR = 2_654_435_761
 
 
 @kernel
-def tally(codes: Ints, n_variables: int, hashes: Ints, n_active: Ints) -> Ints:
+def count_active(codes: Ints, n_variables: int, hashes: Ints, n_active: Ints) -> Ints:
     """For each column, the number of rows in which it is active.
 
     Also fills in each row's hash, and how many of the first `n_variables` are active in it.

@@ -89,20 +89,22 @@ def walk(
 def shared_information(
     orders: Ints, moves: Ints, bounds: Ints, pairs: Ints, logs: Floats
 ) -> Floats:
-    """The HMI of each pair of rows of `orders`, averaged over their variants.
+    """The HMI of each pair of rows of `orders`, averaged over their assignments.
 
-    A *variant* is one assignment of a tree's splits to levels. Variant v of tree t has
+    An *assignment* gives each of a tree's splits a level. Assignment v of tree t has
     the moves `bounds[t, v]` to `bounds[t, v + 1]`.
     """
-    n_variants = bounds.shape[1] - 1
+    n_assignments = bounds.shape[1] - 1
     shared = np.zeros(len(pairs), np.float64)
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
-        for variant in range(n_variants):
-            a_moves = moves[bounds[a, variant] : bounds[a, variant + 1]]
-            b_moves = moves[bounds[b, variant] : bounds[b, variant + 1]]
+        for assignment in range(n_assignments):
+            a_moves = moves[bounds[a, assignment] : bounds[a, assignment + 1]]
+            b_moves = moves[bounds[b, assignment] : bounds[b, assignment + 1]]
             leading = walk(orders[a], a_moves, orders[b], b_moves, logs)[0]
             following = walk(orders[b], b_moves, orders[a], a_moves, logs)[1]
             for move in range(len(leading)):
-                shared[pair] += (leading[move] - following[move]) / (n_variants * orders.shape[1])
+                shared[pair] += (leading[move] - following[move]) / (
+                    n_assignments * orders.shape[1]
+                )
     return shared

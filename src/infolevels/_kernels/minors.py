@@ -13,7 +13,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
-from infolevels._kernels.schur import MIN_PIVOT, condition, half_log
+from infolevels._kernels.schur import MIN_VARIANCE, condition, half_log
 
 u64 = np.uint64
 
@@ -97,7 +97,9 @@ def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) ->
     for index in range(len(offsets) - 1, first - 1, -1):
         diagonal = u64(offsets[index, index])
         for lane in range(n_lanes):
-            variance = entries[diagonal + lane] if entries[diagonal + lane] > MIN_PIVOT else np.nan
+            variance = (
+                entries[diagonal + lane] if entries[diagonal + lane] > MIN_VARIANCE else np.nan
+            )
             scratch[0, n_lanes + lane] = scratch[0, lane] * variance
             entries[diagonal + lane] = variance
         for lane in range(n_lanes if index else u64(0)):
@@ -113,7 +115,7 @@ def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) ->
                     entries[entry + n_lanes + lane] = entries[entry + lane] - explained
         n_lanes += n_lanes
     for lane in range(n_lanes if first else u64(0)):
-        scratch[0, lane] = entries[lane] if entries[lane] > MIN_PIVOT else np.nan
+        scratch[0, lane] = entries[lane] if entries[lane] > MIN_VARIANCE else np.nan
 
 
 @helper

@@ -15,12 +15,12 @@ u64 = np.uint64
 
 # Variables are standardised, so a conditional variance (the elimination's pivot) below this is
 # rounding error.
-MIN_PIVOT = 1e-11
+MIN_VARIANCE = 1e-11
 
 
 @helper
 def half_log(variance: float) -> float:
-    return 0.5 * math.log(variance) if variance > MIN_PIVOT else np.nan
+    return 0.5 * math.log(variance) if variance > MIN_VARIANCE else np.nan
 
 
 @kernel
@@ -52,7 +52,7 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
         variance = conditional[depth, index, index]
         if first:
             explained = (
-                conditional[depth, index, 0] ** 2 / variance if variance > MIN_PIVOT else np.nan
+                conditional[depth, index, 0] ** 2 / variance if variance > MIN_VARIANCE else np.nan
             )
             score = half_log(conditional[depth, 0, 0] - explained)
         else:
@@ -91,7 +91,7 @@ def condition(conditional: Floats, depth: int, index: int, first: int, is_last: 
     here, below = u64(depth), u64(depth + 1)
     inverse = (
         1 / conditional[here, index, index]
-        if conditional[here, index, index] > MIN_PIVOT
+        if conditional[here, index, index] > MIN_VARIANCE
         else np.nan
     )
     for i in range(u64(index)):
@@ -106,7 +106,7 @@ def _eliminate(matrix: Floats, n_steps: int, gains: Floats) -> None:
     """Condition index 0 on indices 1 to `n_steps` in turn, in place, and record each gain."""
     for step in range(1, n_steps + 1):
         variance, before = matrix[step, step], matrix[0, 0]
-        inverse = 1 / variance if variance > MIN_PIVOT else np.nan
+        inverse = 1 / variance if variance > MIN_VARIANCE else np.nan
         matrix[0, 0] -= matrix[step, 0] ** 2 * inverse
         for i in range(u64(step + 1), u64(n_steps + 1)):
             slope = matrix[i, step] * inverse

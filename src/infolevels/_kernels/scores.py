@@ -25,22 +25,20 @@ from infolevels._kernels.partition import CountTerms
 u64 = np.uint64
 
 CONNECTED, GAIN, INFORMATION, SUM, SIZE_OF_SUM = range(5)
-# A sample is too small for a subset, which is then *unresolved*, if more than this share of its
-# complete rows are alone in their cell, or if it has fewer complete rows than this.
-MAX_SEEN_ONCE, MIN_ROWS = 0.1, 20
 
 
 @kernel
-def score_groups(
+def score_subsets(
     codes: Ints, n_states: Ints, counts: Ints, subsets: Ints, has_target: bool, kind: int,
     weights: Floats, terms: CountTerms, deviances: Floats, is_sample: bool, max_cells: int,
-    floor: float,
+    min_rows: int, max_seen_once: float, floor: float,
 ) -> Floats:  # fmt: skip
     """Each subset's score and its number of complete rows. A target is last in every subset.
 
-    A score under `floor` may come back as any number under `floor`. If the table `is_sample`, an
-    unresolved subset's score is NaN. Connected information needs the plug-in `terms`, and its bias
-    is corrected unless `deviances` is empty.
+    A score under `floor` may come back as any number under `floor`. If the table `is_sample`, the
+    score is NaN with under `min_rows` complete rows, or with over the share `max_seen_once` of them
+    alone in their cell. Connected information needs the plug-in `terms`, and its bias is corrected
+    unless `deviances` is empty.
     """
     n_axes = subsets.shape[1]
     found = np.empty((2, len(subsets)), np.float64)
@@ -62,7 +60,7 @@ def score_groups(
         for cell in range(u64(1), u64(end)):
             once += tables[cell] == 1
         found[0, subset], found[1, subset] = np.nan, total
-        if not total or (is_sample and (total < MIN_ROWS or once > MAX_SEEN_ONCE * total)):
+        if not total or (is_sample and (total < min_rows or once > max_seen_once * total)):
             continue
         score = (
             _from_entropies(

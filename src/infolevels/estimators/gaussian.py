@@ -64,7 +64,7 @@ class Gaussian(Estimator):
         """NaN where the covariance is singular. With gaps, on each subset's complete rows."""
         matrices, n_rows = self._covariances(subsets)
         eigenvalues = np.linalg.eigvalsh(matrices)
-        halved_logs = np.log(np.where(eigenvalues > schur.MIN_PIVOT, eigenvalues, np.nan)) / 2
+        halved_logs = np.log(np.where(eigenvalues > schur.MIN_VARIANCE, eigenvalues, np.nan)) / 2
         biases = self._bias(n_rows[:, None], np.arange(subsets.shape[1]))
         return np.sum(halved_logs - biases + self._unit_entropies[subsets], axis=1)
 
@@ -109,7 +109,7 @@ class Gaussian(Estimator):
     def every_subset(self, top: int, runner: Runner) -> EverySubset:
         if self.has_gaps:
             return super().every_subset(top, runner)
-        of_target = 0.5 * math.log(max(self._covariance[-1, -1], schur.MIN_PIVOT))
+        of_target = 0.5 * math.log(max(self._covariance[-1, -1], schur.MIN_VARIANCE))
         sums = list(self._log_minor_sums(top, runner)[1:])
         gains = gains_from_sums(sums, of_target if self.has_target else 0.0, self.has_target)
         gains -= self._gain_bias(self.rows.total, np.arange(gains.shape[1]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
-from infolevels._kernels.activity import tally
+from infolevels._kernels.activity import count_active
 from infolevels.data.rows import Rows
 
 
@@ -50,7 +50,7 @@ class CodedTable:
     @lazy
     def activity(self) -> Activity:
         hashes, n_active = np.zeros((2, len(self.rows.counts)), np.uint32)
-        active_rows = tally(self.rows.values, self.n_variables, hashes, n_active)
+        active_rows = count_active(self.rows.values, self.n_variables, hashes, n_active)
         keys = np.sort(hashes.astype(np.uint64) << 32 | n_active)
         active_in_distinct = keys[np.append(True, keys[1:] != keys[:-1])].astype(np.uint32)
         return Activity(

@@ -8,13 +8,16 @@ from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.maxent import DEVIANCE_STEP
-from infolevels._kernels.scores import score_groups
+from infolevels._kernels.scores import score_subsets
+from infolevels.data.dataset import MIN_ROWS
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import PLUGIN, TAPERED, Formula
 from infolevels.estimators.scores import Score
 
 MAX_CELLS_WITH_MARGINS = 2**23
+# A subset is unresolved if more than this share of its complete rows have a pattern seen once.
+MAX_SEEN_ONCE = 0.1
 
 # Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_VALUE = 0.25e-9
@@ -51,7 +54,7 @@ def scores(
 
     Unless told otherwise, only a corrected formula `withholds` the scores of unresolved subsets.
     """
-    return score_groups(
+    return score_subsets(
         table.rows.values,
         table.n_states,
         table.rows.counts,
@@ -63,6 +66,8 @@ def scores(
         _mean_deviances() if formula.is_corrected else np.empty(0),
         formula.is_corrected if withholds is None else withholds,
         int(table.n_states[subsets].prod(axis=1).max(initial=1)),
+        MIN_ROWS,
+        MAX_SEEN_ONCE,
         floor,
     )
 

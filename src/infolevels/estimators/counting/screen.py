@@ -9,7 +9,6 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import INLINE, Runner
-from infolevels._kernels.scores import MAX_SEEN_ONCE
 from infolevels._kernels.screening import screen
 from infolevels._kernels.subsets import binomials, subsets_at
 from infolevels.data.dataset import MIN_ROWS
@@ -75,7 +74,7 @@ class CountingScreen(Screen):
         joint = walk.count(0, walk.workload.n_steps).entropies
         pairs, scores = walk.variables[places], walk.smaller[1 + places].sum(axis=1) - joint
         # Only a pair's own table shows whether it is unresolved, and few cells rule that out.
-        most_cells = MAX_SEEN_ONCE * table.rows.total if table.rows.total >= MIN_ROWS else 0
+        most_cells = scoring.MAX_SEEN_ONCE * table.rows.total if table.rows.total >= MIN_ROWS else 0
         if table.n_states.max() ** 2 > most_cells:
             doubtful = table.n_states[pairs].prod(axis=1) > most_cells
             scores[doubtful] = scoring.scores(table, formula, self.score, pairs[doubtful])[0]
