@@ -35,7 +35,7 @@ def test_scan(cli, table):
 
 
 def test_a_scan_too_large_for_surrogates_is_still_json(table, monkeypatch):
-    monkeypatch.setattr("infolevels.analyses.scan.call.MAX_UNASKED_TEST_SECONDS", np.float64(0))
+    monkeypatch.setattr("infolevels.estimators.budgets.SCAN_TEST", np.float64(0))
     assert json.loads(json.dumps(il.scan(table).to_dict()))["settings"]["n_surrogates"] == 0
 
 

@@ -17,6 +17,7 @@ from distributed.utils import get_mp_context
 
 import infolevels as il
 from infolevels._core import cluster, parallel
+from infolevels._core.runner import Runner
 from infolevels._core.stages import Stage
 from infolevels._kernels.subsets import subset_at
 from tests.long_runs import ANALYSES
@@ -167,15 +168,16 @@ def test_killing_workers_changes_nothing(client, monkeypatch, analysis, n_killed
             return il.scan(WIDE, order=4, score="synergy", n_resamples=0).to_dict()
         return il.decompose(WIDE, max_order=4, n_resamples=0).to_dict()
 
-    expected, add = run(), Stage.add
+    expected, results = run(), Runner._results
     client.wait_for_workers(2)
     doomed = list(client.run(os.getpid).values())[:n_killed]
 
-    def add_and_kill(stage, done, part):
-        while doomed and stage.name.startswith(("Order 4", "Scanning")):
-            os.kill(doomed.pop(), signal.SIGKILL)
-        add(stage, done, part)
+    def results_and_kill(runner, label, *arguments):
+        for result in results(runner, label, *arguments):
+            while doomed and label in ("Order 4", "Scanning"):
+                os.kill(doomed.pop(), signal.SIGKILL)
+            yield result
 
-    monkeypatch.setattr(Stage, "add", add_and_kill)
+    monkeypatch.setattr(Runner, "_results", results_and_kill)
     assert on_cluster(run) == expected
     assert not doomed

@@ -60,7 +60,7 @@ def test_ctrl_c_ends_the_process_while_a_chunk_is_still_running():
 
 
 def test_a_few_slow_steps_shorten_every_chunk():
-    assert Workload(10**6, 1.0, dearest_step_seconds=0.1).chunk_size() <= 3
+    assert Workload(10**6, 1.0, slowest_step_seconds=0.1).chunk_size() <= 3
 
 
 @pytest.mark.parametrize("done", [0, 12_345])

@@ -120,6 +120,12 @@ def test_independent_columns_give_nothing(neural, kind):
     assert np.abs(differences(neural(INDEPENDENT[kind](np.random.default_rng(0))))).max() < 0.02
 
 
+def test_random_walks_that_agree_by_chance_are_unresolved(neural):
+    profile = neural(INDEPENDENT["random walks"](np.random.default_rng(2)))
+    assert profile.headline.startswith("The data cannot tell")
+    assert not profile.to_frame()["resolved"].any()
+
+
 @pytest.mark.parametrize("likelihood", ["flow", "gaussian"])
 def test_a_warped_gaussian_matches_the_closed_form(neural, likelihood):
     covariance = np.array([[1, 0.7, 0.2], [0.7, 1, -0.3], [0.2, -0.3, 1]])

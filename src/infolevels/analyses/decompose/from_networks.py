@@ -6,12 +6,15 @@ from scipy import special
 from infolevels._core.errors import InputError
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.headline import neural_headline
+from infolevels.analyses.decompose.notes import on_unresolved
 from infolevels.analyses.decompose.profile import Profile, profile_settings
 from infolevels.analyses.decompose.tables import estimate_tables
 from infolevels.data.usage import column_usage
 from infolevels.estimators.identities import first_order, local_differences
-from infolevels.inference.design import null_choice
+from infolevels.inference.design import null_choice, row_design
 from infolevels.inference.holdout import FITTING, SCORING, STOPPING
+from infolevels.inference.resampler import TOO_FEW_UNITS
+from infolevels.inference.wraparound import series_memory
 from infolevels.neural.keywords import NetworkOptions
 from infolevels.neural.masked import Estimate, estimate_gains
 from infolevels.neural.options import Options, as_options
@@ -49,13 +52,13 @@ def profile_from_networks(
         base_entropy=data.base_entropy,
         top=top,
     )
-    orders = tables.orders
+    orders, is_resolved = tables.orders, not _memory_is_too_long(analysis)
     margin = special.stdtrit(scores.n_units - 1, 0.975) * orders["sampling_error"]
     orders = orders.assign(
         low=orders["local_difference"] - margin,
         high=orders["local_difference"] + margin,
         cumulative_error=scale * np.linalg.norm(errors.cumsum(axis=1), axis=0),
-        resolved=True,
+        resolved=is_resolved,
         sampled=True,
         n_subsets=scores.n_chains,
         kernel="neural",
@@ -65,6 +68,8 @@ def profile_from_networks(
         for column in dataset.columns_and_target
     }
     notes = _notes(estimate, options)
+    if not is_resolved:
+        notes.append(on_unresolved(orders, TOO_FEW_UNITS))
     if top < (wanted or data.n_sources):
         notes.append(
             f"Stopped at order {top} to save time. Raise time_limit (--time-limit) to go on."
@@ -90,6 +95,14 @@ def profile_from_networks(
         notes=tuple(notes),
         _learning_curve=learning_curve(estimate.records),
     )
+
+
+def _memory_is_too_long(analysis: Analysis) -> bool:
+    """As in random walks. Held-out rows then share the chance agreement of the fitted ones."""
+    dataset = analysis.dataset
+    design = row_design(dataset, null_choice(analysis.options["null"]))
+    has_order = design.time_order is not None
+    return has_order and series_memory(dataset, design, is_in_order=False).is_too_long
 
 
 def _refuse_options_of_counting(analysis: Analysis) -> None:

@@ -15,6 +15,7 @@ NEGLIGIBLE = 1e-9
 STRICT_LEVEL = 0.01
 NEURAL_STANDARD_ERRORS = 3
 SHARE_STANDARD_ERRORS = 2
+CANNOT_TELL = "The data cannot tell: no order is resolved."
 BALANCED = " The rows are more balanced than random samples, which can hide the lowest orders."
 
 
@@ -37,7 +38,7 @@ def tested_headline(
     """Its p-values allow for having looked at every resolved order."""
     resolved = orders.index[orders["resolved"]]
     if resolved.empty:
-        return "The data cannot tell: no order is resolved."
+        return CANNOT_TELL
     subject, null = _subject(orders), evidence.null
     if null == "trials":
         subject += " beyond trial locking"
@@ -79,7 +80,7 @@ def tested_headline(
 def exact_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
     resolved = orders[orders["resolved"]]
     if resolved.empty:
-        return "The data cannot tell: no order is resolved."
+        return CANNOT_TELL
     present = resolved.index[resolved["local_difference"] > NEGLIGIBLE]
     if present.empty:
         scope = " in the subsets sampled" if resolved["sampled"].any() else ""
@@ -89,6 +90,8 @@ def exact_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
 
 
 def neural_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
+    if not orders["resolved"].any():
+        return CANNOT_TELL
     margin = NEURAL_STANDARD_ERRORS * orders["cumulative_error"] + NEGLIGIBLE
     present = orders.index[orders["cumulative"] > margin]
     if present.empty:
