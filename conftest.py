@@ -3,7 +3,6 @@
 import gc
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,8 +11,11 @@ import pytest
 ROOT = Path(__file__).parent
 
 os.environ["MPLBACKEND"] = "agg"
-# The tests share the cores, which idle threads would spin on.
+# The tests share the cores, so each takes one thread unless it asks for more.
+os.environ |= {"LOKY_MAX_CPU_COUNT": "1", "OMP_NUM_THREADS": "1"}
 os.environ |= {"OPENBLAS_THREAD_TIMEOUT": "4", "OMP_WAIT_POLICY": "passive"}
+# With glibc, freed arrays are then used again, where the system would clear new pages for each.
+os.environ |= dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(2**28))
 # Or each of the tests' many processes would compile the package's source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
@@ -43,18 +45,3 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
-
-
-@pytest.fixture
-def run_uncompiled(request):
-    """Rerun some of this file's tests as plain Python, which also checks every array index."""
-    if "NUMBA_DISABLE_JIT" in os.environ:
-        pytest.skip("this is the run without compilation")
-
-    def run(selection):
-        command = [sys.executable, "-m", "pytest", "-q", request.path, "-k", selection]
-        command += ["-p", "no:cacheprovider"]
-        env = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        return subprocess.run(command, env=env, capture_output=True, text=True)
-
-    return run

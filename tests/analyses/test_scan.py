@@ -106,11 +106,6 @@ def test_pruning_loses_no_group(table, order, target):
     assert_allclose(best["score"], expected, atol=1e-4)
 
 
-def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("target1-gain or bitmaps-target0-syn or bitmaps-2-target4")
-    assert run.returncode == 0, run.stdout[-3000:]
-
-
 @pytest.mark.parametrize("score", SCORES)
 @pytest.mark.parametrize("gaps", [0, 0.1])
 def test_gaussian_scores(rng, score, gaps):

@@ -46,18 +46,29 @@ CALLS = {
         il.compare, *map(partial(il.random_hierarchy, rng=RNG), (30, 30)), n_permutations=9
     ),
 }
+# To save time, the calls that read the costs of these modules. Other modules' get every call.
+READERS = {
+    "hierarchies": ["compare", "tree"],
+    "gaussian": ["gaussian"],
+    "gappy": ["gaps"],
+    "lattice": ["profile", "measure"],
+    "chains": ["profile"],
+    "refinement": ["profile", "gaps", "measure"],
+    "pivots": ["profile", "scan", "beam", "tree"],
+    "scoring": ["scan", "unresolved", "beam", "tree"],
+}
 # So small that these tables reach them, and each number of draws lies between its limits.
 SMALL_BUDGETS = {
-    "EVERY_SUBSET": 1e4, "SAMPLED_SUBSETS": 3e5, "MIN_ROUNDS": 2, "PROBE": 2e4, "RESAMPLE": 5e3,
-    "SURROGATES": 8e5, "MIN_SURROGATES": 2, "MIN_SPLITS": 3, "PAIRWISE_FIT": 7e5,
+    "EVERY_SUBSET": 1.5e4, "SAMPLED_SUBSETS": 3e5, "MIN_ROUNDS": 2, "PROBE": 2e4, "RESAMPLE": 5e3,
+    "SURROGATES": 7e5, "MIN_SURROGATES": 2, "MIN_SPLITS": 3, "PAIRWISE_FIT": 7e5,
     "MIN_FIT_SWEEPS": 2, "SCAN_SURROGATES": 5e6, "BEAM_SEEDS": 3e3, "TREE_SCAN": 1e5,
     "TREE_SURROGATES": 3,
 }  # fmt: skip
 
 
-def results():
+def results(names=CALLS):
     lattice._workload.cache_clear()
-    found = {name: call(rng=0, n_jobs=1) for name, call in CALLS.items()}
+    found = {name: CALLS[name](rng=0, n_jobs=1) for name in names}
     return {name: r if isinstance(r, list) else r.to_dict() for name, r in found.items()}
 
 
@@ -93,7 +104,9 @@ def test_the_budgets_bind(usual):
 @pytest.mark.parametrize(("module", "name"), COSTS, ids=lambda x: getattr(x, "__name__", x))
 def test_doubling_a_cost_changes_no_result(usual, monkeypatch, module, name):
     scale(monkeypatch, module, name, 2)
-    assert not list(differences(results(), usual, tolerance=1e-10))
+    readers = (names for part, names in READERS.items() if part in module.__name__)
+    found = results(next(readers, CALLS))
+    assert not list(differences(found, {name: usual[name] for name in found}, tolerance=1e-10))
 
 
 @pytest.mark.parametrize(

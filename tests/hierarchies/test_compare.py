@@ -73,11 +73,6 @@ def test_the_exact_chance_level_is_the_mean_over_all_permutations(seed, align):
     assert il.ehmi(a, b, align=align) == pytest.approx(expected, abs=1e-13)
 
 
-def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("definition or permutations")
-    assert run.returncode == 0, run.stdout[-3000:]
-
-
 @pytest.mark.parametrize(
     ("n", "k", "m"), [(30, 3, 5), (500, 40, 2), (20_000, 3, 4), (900, 300, 200)]
 )

@@ -10,6 +10,12 @@ from benchmarks import known
 N_TABLES = 30
 
 
+@pytest.fixture
+def no_test_of_pairs(monkeypatch):
+    """It takes most of the time, and comes after the numbers that these tests read."""
+    monkeypatch.setattr("infolevels.estimators.budgets.MAX_PAIRWISE_PARAMETERS", 0)
+
+
 def frames(draw, **options):
     rng = np.random.default_rng(0)
     options = {"rng": rng, "n_jobs": 1, "n_resamples": 39} | options
@@ -26,7 +32,7 @@ def frames(draw, **options):
     ],
     ids=["sparse", "gaps", "switching"],
 )
-def test_noise_reads_as_noise(draw):
+def test_noise_reads_as_noise(draw, no_test_of_pairs):
     frame = frames(draw, max_order=3)
     assert len(frame) == 2 * N_TABLES
     assert np.mean(frame["p_value"] < 0.05) < 0.12
@@ -35,7 +41,7 @@ def test_noise_reads_as_noise(draw):
 
 
 @pytest.mark.parametrize("in_time", [False, True])
-def test_intervals_cover_the_truth_and_little_more(in_time):
+def test_intervals_cover_the_truth_and_little_more(in_time, no_test_of_pairs):
     source = known.dirichlet(np.random.default_rng(0), 4, 2, 1)
     frame = frames(lambda rng: known.held(rng, source.draw(rng, 1500), 0.25 if in_time else 1))
     truth = source.truth()[frame.index - 2]

@@ -45,11 +45,6 @@ def test_the_sampler_visits_tables_as_often_as_their_weights_say(first_free):
     assert np.abs(np.array([*visits.values()]) / 20_000 - expected).max() < 0.015
 
 
-def test_the_sampler_agrees_without_compilation(run_uncompiled):
-    run = run_uncompiled("visits")
-    assert run.returncode == 0, run.stdout[-3000:]
-
-
 def test_draws_keep_the_pair_counts_and_lose_the_rest():
     rng = np.random.default_rng(0)
     codes = known.with_xor(rng, known.markov_chain(rng, (20_000, 3), 3), 0).T.astype(np.int8)

@@ -215,10 +215,3 @@ def test_binomials_saturate_instead_of_overflowing():
     assert choose[199, 200] == 200
     assert choose[8, 200] == math.comb(200, 8)
     assert choose.min() == 0
-
-
-def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled(
-        "False-5 or True-6 or True-4 or chao or cap or False-tapered-1 or True-plugin-2"
-    )
-    assert run.returncode == 0, run.stdout[-3000:]

@@ -78,11 +78,6 @@ def test_chains(gaps):
     assert_allclose(estimator.chain_gains(chains, runner.INLINE), expected, **TOLERANCE)
 
 
-def test_kernels_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("chains or 5-5-0 or 3-None-0 or 7-3-2 or None-5-3")
-    assert run.returncode == 0, run.stdout[-3000:]
-
-
 def test_plain_measures():
     table = correlated(0, 50, 6)
     reference, options = GaussianReference(table), {"estimator": "gaussian"}

@@ -98,11 +98,6 @@ def test_bitmaps(case, pivot_bits, monkeypatch):
         check_counter(case, PackedCounter, monkeypatch, moved_target=True)
 
 
-def test_bitmaps_agree_without_compilation(run_uncompiled):
-    run = run_uncompiled("test_bitmaps and (3-mixed or 0-bits or 1-wider or 0-singles)")
-    assert run.returncode == 0, run.stdout[-3000:]
-
-
 @pytest.mark.parametrize("features", ["+avx2", "-avx2"])
 def test_the_other_processors_popcount(features):
     """Only one of the two versions is compiled for this machine, and this runs both."""

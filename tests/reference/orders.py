@@ -37,14 +37,15 @@ def chao_shen(counts):
 
 def nsb(counts, alphabet):
     """Dirichlet posteriors, mixed so that the prior on the entropy is flat."""
-    counts, total = np.array(counts), sum(counts)
+    n_seen, total = len(counts), sum(counts)
+    counts, times = np.unique(counts, return_counts=True)
     beta = np.exp(np.linspace(-12, 20, 4001))[:, None] / alphabet
     whole = alphabet * beta[:, 0]
     prior = alphabet * special.polygamma(1, whole + 1) - special.polygamma(1, beta[:, 0] + 1)
     evidence = special.gammaln(whole) - special.gammaln(total + whole)
-    evidence += np.sum(special.gammaln(counts + beta) - special.gammaln(beta), axis=1)
-    seen = np.sum((counts + beta) * special.digamma(counts + beta + 1), axis=1)
-    unseen = (alphabet - len(counts)) * beta[:, 0] * special.digamma(beta[:, 0] + 1)
+    evidence += (special.gammaln(counts + beta) - special.gammaln(beta)) @ times
+    seen = (counts + beta) * special.digamma(counts + beta + 1) @ times
+    unseen = (alphabet - n_seen) * beta[:, 0] * special.digamma(beta[:, 0] + 1)
     mean = special.digamma(total + whole + 1) - (seen + unseen) / (total + whole)
     weight = prior * beta[:, 0] * np.exp(evidence - evidence.max())
     return integrate.trapezoid(weight * mean) / integrate.trapezoid(weight)

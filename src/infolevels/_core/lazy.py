@@ -1,6 +1,7 @@
 """Attributes that are worked out when first wanted."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -9,7 +10,7 @@ T = TypeVar("T")
 class lazy(Generic[T]):
     """`functools.cached_property` without the lock that, in Python 3.11, all instances share.
 
-    That lock would make resamples on different threads wait for one another.
+    That lock would make calls and resamples on different threads wait for one another.
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
@@ -22,6 +23,10 @@ class lazy(Generic[T]):
 
 
 def forget_lazy_values(instance: object) -> None:
-    for name in list(vars(instance)):
-        if isinstance(getattr(type(instance), name, None), lazy):
-            del vars(instance)[name]
+    for name in _lazy_names(type(instance)):  # type: ignore[arg-type]
+        vars(instance).pop(name, None)
+
+
+@cache
+def _lazy_names(kind: type) -> list[str]:
+    return [name for name in dir(kind) if isinstance(getattr(kind, name, None), lazy)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from infolevels._core.checkpoint import Checkpoint
 from infolevels._core.errors import InputError, require_extra
 from infolevels._core.keywords import defaults
+from infolevels._core.lazy import lazy
 from infolevels._core.options import Seed, generator, per_nat, whole_number
 from infolevels._core.parallel import Workers
 from infolevels._core.runner import INLINE, Runner
@@ -70,7 +71,7 @@ class Analysis:
         self.withholds_unresolved = self.options["estimator"] == "auto" and not self.exact
         self._threads = Workers.from_options(self.options["n_jobs"], self.options["progress"])
 
-    @cached_property
+    @lazy
     def dataset(self) -> Dataset:
         options, needs = self.options, self._needs
         dataset = prepare(
@@ -88,18 +89,18 @@ class Analysis:
         )
         return needs.adjust(dataset, options)
 
-    @cached_property
+    @lazy
     def encoding(self) -> Encoding:
         return self._kind.encode(self.dataset, self._settings, self.rng)
 
-    @cached_property
+    @lazy
     def estimator(self) -> Estimator:
         pooled = self._kind(self.encoding, self._settings)
         if self.dataset.given is None:
             return pooled
         return Stratified(self.encoding, self._settings, pooled)
 
-    @cached_property
+    @lazy
     def resampler(self) -> Resampler:
         null = self.options["null"]
         return Resampler(
@@ -111,11 +112,11 @@ class Analysis:
             rng=self.rng,
         )
 
-    @cached_property
+    @lazy
     def workers(self) -> Workers:
         return self._threads.saving_to(self._checkpoint)
 
-    @cached_property
+    @lazy
     def rng(self) -> np.random.Generator:
         return generator(self._seed)
 
@@ -163,11 +164,11 @@ class Analysis:
             "seed": seed if isinstance(seed, int) else None,
         }
 
-    @cached_property
+    @lazy
     def _kind(self) -> type[Estimator]:
         return estimator_named(self.options["estimator"])
 
-    @cached_property
+    @lazy
     def _settings(self) -> Settings:
         return Settings(
             name=self.options["estimator"],
@@ -181,7 +182,7 @@ class Analysis:
     def _seed(self) -> Seed:
         return self.options["rng"] if self._checkpoint is None else self._checkpoint.rng
 
-    @cached_property
+    @lazy
     def _device(self) -> str | None:
         """None for the compiled kernels, which need no PyTorch."""
         if str(name := self.options["device"]) in ("auto", "cpu"):
@@ -193,7 +194,7 @@ class Analysis:
 
         return counting_device(name)
 
-    @cached_property
+    @lazy
     def _checkpoint(self) -> Checkpoint | None:
         """Stored files hold a fingerprint of just these arrays and settings, in this order."""
         options, dataset = self.options, self.dataset

@@ -1,11 +1,11 @@
 """A dataset, or a resample of it, as the bare arrays that estimators and kernels work on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from infolevels._core.arrays import Flags, Ints
+from infolevels._core.lazy import lazy
 from infolevels.data.columns import GAP
 
 # Weighted rows are written out in full, where a method needs that, up to this many cells.
@@ -20,7 +20,7 @@ class Rows:
     counts: Ints  # How often each row occurs.
     strata: Ints | None = None  # The code of the covariate that results are conditional on.
 
-    @cached_property
+    @lazy
     def total(self) -> int:
         return int(self.counts.sum())
 

@@ -222,8 +222,13 @@ def how_many(budget: float, charge: float, fewest: int, most: int) -> int:
     return int(np.clip(budget / charge, fewest, most))
 
 
-def n_surrogates(charge: float, budget: float = SURROGATES) -> int:
-    return how_many(budget, charge, MIN_SURROGATES, MAX_SURROGATES)
+def n_surrogates(charge: float) -> int:
+    return how_many(SURROGATES, charge, MIN_SURROGATES, MAX_SURROGATES)
+
+
+def n_scan_surrogates(charge: float) -> int:
+    affordable = how_many(SCAN_SURROGATES, charge, MIN_SURROGATES, MAX_SURROGATES)
+    return affordable if affordable * charge <= SCAN_TEST else 0
 
 
 def n_connected_splits(n_states: int) -> int:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.data.rows import Rows
@@ -32,7 +33,7 @@ class Draws:
         self.evaluate = statistic.evaluator(resampler.rng)
         self._chance_level: Floats | None = None
 
-    @cached_property
+    @lazy
     def whole(self) -> Floats:
         """The table itself, as a resample would be computed."""
         return self.evaluate(self.resampler.rows)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from infolevels._core.arrays import Ints
+from infolevels._core.lazy import lazy
 from infolevels.data import binning
 from infolevels.data.columns import GAP
 from infolevels.data.rows import Rows
@@ -55,7 +55,7 @@ class PairwiseModel:
         n_items = self._n_items.sum()
         return int(len(self._strata) * n_items * self._n_items[self._fitted_columns].sum())
 
-    @cached_property
+    @lazy
     def sweep_charge(self) -> float:
         return self._sweep_charge(slice(-1, None) if self.has_target else slice(None))
 
@@ -96,21 +96,21 @@ class PairwiseModel:
 
         return start
 
-    @cached_property
+    @lazy
     def _strata(self) -> list[Ints]:
         return list(self.rows.by_stratum().values())
 
-    @cached_property
+    @lazy
     def _n_items(self) -> Ints:
         """By column, its states other than the commonest."""
         return self.codes.max(axis=1).astype(np.int64)
 
-    @cached_property
+    @lazy
     def _fitted_columns(self) -> slice:
         """With a target only it is modelled, unless gaps must be filled, which takes them all."""
         return slice(-1, None) if self.has_target and self.codes.min() > GAP else slice(None)
 
-    @cached_property
+    @lazy
     def _fit_sweep_charge(self) -> float:
         updating = budgets.fitting_charge(self.n_parameters, len(self._strata))
         return self._sweep_charge(self._fitted_columns) + updating

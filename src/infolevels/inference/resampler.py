@@ -1,11 +1,11 @@
 """A table's rows together with their design and the null hypotheses that suit it."""
 
-from functools import cached_property
 from typing import TypeVar, cast
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels._core.parallel import Workers
 from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
@@ -53,7 +53,7 @@ class Resampler:
         if not (self._is_exchangeable or self._target_is_by_group):
             self.memory = series_memory(dataset, design, is_in_order=self._is_series)
 
-    @cached_property
+    @lazy
     def independence(self) -> nulls.Null:
         """The way to make the columns independent that keeps the rows' design."""
         rows, groups = self.expanded_rows, self.expanded(self.design.groups)
@@ -63,7 +63,7 @@ class Resampler:
             return nulls.GroupPermutation(rows, groups)
         return nulls.Shift(rows, self.has_target, groups, self.memory.loss)
 
-    @cached_property
+    @lazy
     def null(self) -> nulls.Null:
         """What p-values are against."""
         if self._custom is not None:
@@ -72,7 +72,7 @@ class Resampler:
             return nulls.TrialSwap(self.rows, self.has_target, self.design.groups, self.memory.loss)
         return self.independence
 
-    @cached_property
+    @lazy
     def expanded_rows(self) -> Rows:
         """With each repeat of a weighted row written out, if there are not too many."""
         if self._expansion is None:
@@ -97,7 +97,7 @@ class Resampler:
         excesses = [split(evaluate, rows, values, units, self.rng)[1] for _ in range(n_splits)]
         return np.nan_to_num(excesses).mean(axis=0)
 
-    @cached_property
+    @lazy
     def _expansion(self) -> Ints | None:
         if self.rows.total == len(self.rows.counts) or not self.rows.can_expand:
             return None

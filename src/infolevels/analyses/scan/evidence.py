@@ -35,8 +35,7 @@ def n_surrogates(analysis: Analysis, search: Search) -> int:
     if analysis.n_resamples is not None:
         return int(analysis.n_resamples)
     charge = search.charge + budgets.SEARCH_CHARGE + budgets.resample_charge(rows)
-    affordable = budgets.n_surrogates(charge, budgets.SCAN_SURROGATES)
-    return affordable if affordable * charge <= budgets.SCAN_TEST else 0
+    return budgets.n_scan_surrogates(charge)
 
 
 def weigh_evidence(

@@ -1,0 +1,30 @@
+"""Some tests of every kernel again as plain Python, which also checks every array index."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).parents[1]
+SELECTIONS = {
+    "analyses/test_scan.py": ("target1-gain or bitmaps-target0-syn or bitmaps-2-target4"),
+    "hierarchies/test_compare.py": ("definition or permutations"),
+    "inference/test_pairwise.py": ("visits"),
+    "kernels/test_against_reference.py": (
+        "False-5 or True-6 or True-4 or chao or cap or False-tapered-1 or True-plugin-2"
+    ),
+    "kernels/test_gaussian.py": ("chains or 5-5-0 or 3-None-0 or 7-3-2 or None-5-3"),
+    "kernels/test_subset_counters.py": (
+        "test_bitmaps and (3-mixed or 0-bits or 1-wider or 0-singles)"
+    ),
+}
+
+
+def test_kernels_agree_without_compilation():
+    selection = " or ".join(f"({Path(file).name} and ({k}))" for file, k in SELECTIONS.items())
+    command = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", "-k", selection]
+    command += [TESTS / file for file in SELECTIONS]
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    run = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout[-3000:]
+    assert all(f"{Path(file).name}::" in run.stdout for file in SELECTIONS)
