@@ -30,12 +30,16 @@ def main() -> None:
         print(f"To include the retina, pass --retina: {RETINA_SOURCE}", file=sys.stderr)
     rates = floors.measure_rates()
     each = ", ".join(f"{name} {1e9 * seconds:.3f}" for name, seconds in vars(rates).items())
-    print(f"{machine()}\nNanoseconds on one core: {each}\n\n{measuring.HEADER}")
+    print(f"{machine()}\nNanoseconds on one core: {each}")
+    rows = []
     for workload in all_workloads(options.retina):
         if (options.only or "").lower() in workload.name.lower():
             timing = alone(measuring.time_ours, workload, 2)
             peers = alone(measuring.time_peers, workload)
-            print(measuring.table_row(workload, timing, peers, rates), flush=True)
+            rows.append(measuring.cells(workload, timing, peers, rates))
+            print(f"Timed: {rows[-1]['Workload']}", file=sys.stderr)
+    for title, headings in measuring.TABLES.items() if rows else ():
+        print(f"\n{title}\n\n{measuring.table(rows, headings)}", flush=True)
     if options.only in (None, "defaults"):
         print(f"\n{defaults.HEADER}", *defaults.start_up_rows(), "", sep="\n", flush=True)
         print(*defaults.resampled_runs(options.retina), sep="\n")

@@ -1,4 +1,4 @@
-"""One workload's row of the table."""
+"""One workload's timings, and the tables that show them."""
 
 import contextlib
 import io
@@ -14,11 +14,13 @@ from benchmarks.workloads import Workload
 N_ROUNDS = 7
 # hoi computes in single precision.
 PEER_TOLERANCE = 1e-4
-HEADER = (
-    "| Workload | Kernel | Subsets | Whole call | Baseline | Ratio | Target | Two threads "
-    "| Over floor | Peak memory | 10 × rows | 10 × subsets | Ratio to peers |\n"
-    "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|"
-)
+# Each table's title, and the cells that it shows beside the workload's name.
+TABLES = {
+    "Against a NumPy baseline": ["Subsets", "Whole call", "Baseline", "Ratio", "Target"],
+    "Against peers": ["Ratio to peers"],
+    "Kernels and their floors": ["Kernel", "Over floor", "Peak memory"],
+    "Scaling": ["Two threads", "10 × rows", "10 × subsets"],
+}
 
 
 @dataclass(frozen=True)
@@ -84,30 +86,39 @@ def time_peers(workload: Workload) -> dict[str, float | None]:
     return found
 
 
-def table_row(
+def cells(
     workload: Workload, timing: Timing, peers: dict[str, float | None], rates: Operations
-) -> str:
+) -> dict[str, str]:
     n_subsets = workload.n_subsets(workload.n_columns)
     each = timing.seconds / n_subsets
     sizes = f"order {workload.order}" if workload.order else "all sizes"
-    cells = [
-        f"{workload.name}, {workload.n_rows:,} × {workload.n_columns}, {sizes}",
-        f"`{timing.kernel}`",
-        f"{n_subsets:,}",
-        f"{timing.seconds:.3g} s",
-        f"{float(f'{timing.baseline_seconds * 1e6:.3g}'):,g} µs",
-        _rounded(timing.baseline_seconds / each),
-        f"{workload.wanted_ratio:,}" if workload.wanted_ratio else "",
-        f"{timing.one_thread_seconds / timing.seconds:.2f}",
-        f"{timing.one_thread_seconds / timing.least_work.seconds(rates):.1f}",
-        timing.memory,
-        *(("", "") if timing.growth is None else (f"{factor:.1f}" for factor in timing.growth)),
-        ", ".join(
+    growth = ["", ""] if timing.growth is None else [f"{factor:.1f}" for factor in timing.growth]
+    return {
+        "Workload": f"{workload.name}, {workload.n_rows:,} × {workload.n_columns}, {sizes}",
+        "Kernel": f"`{timing.kernel}`",
+        "Subsets": f"{n_subsets:,}",
+        "Whole call": f"{timing.seconds:.3g} s",
+        "Baseline": f"{float(f'{timing.baseline_seconds * 1e6:.3g}'):,g} µs",
+        "Ratio": _rounded(timing.baseline_seconds / each),
+        "Target": f"{workload.wanted_ratio:,}" if workload.wanted_ratio else "",
+        "Two threads": f"{timing.one_thread_seconds / timing.seconds:.2f}",
+        "Over floor": f"{timing.one_thread_seconds / timing.least_work.seconds(rates):.1f}",
+        "Peak memory": timing.memory,
+        "10 × rows": growth[0],
+        "10 × subsets": growth[1],
+        "Ratio to peers": ", ".join(
             f"{name} {'not installed' if seconds is None else _rounded(seconds / each)}"
             for name, seconds in peers.items()
         ),
-    ]
-    return f"| {' | '.join(cells)} |"
+    }
+
+
+def table(rows: list[dict[str, str]], headings: list[str]) -> str:
+    """As Markdown, without the workloads that have nothing under these headings."""
+    shown = [[row[name] for name in ("Workload", *headings)] for row in rows]
+    lines = [["Workload", *headings], ["---", *["--:"] * len(headings)]]
+    lines += [line for line in shown if any(line[1:])]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _rounded(ratio: float) -> str:

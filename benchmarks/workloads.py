@@ -15,7 +15,7 @@ import infolevels as il
 from benchmarks import baselines, peers
 from benchmarks.floors import Operations
 from benchmarks.timing import best_seconds
-from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.analysis import Analysis, Requirements
 
 N_BASELINE_SUBSETS, N_CHOLESKY_SUBSETS = 600, 100_000
 TOLERANCE = {"rtol": 0, "atol": 1e-9}
@@ -198,7 +198,7 @@ class Gaussian(Workload):
 
 def _least_words(table: np.ndarray, order: int, target: np.ndarray | None = None) -> float:
     """For the top order: each group of pivots' rows, once for each set of the other items."""
-    counters = Analysis(table, target, {"estimator": "plugin"}, Needs()).estimator.counters
+    counters = Analysis(table, target, {"estimator": "plugin"}, Requirements()).estimator.counters
     n, n_states, activity = table.shape[1], counters.table.n_states, counters.table.activity
     schedule = counters.packed._planner.schedule(order)
     assert schedule is not None

@@ -5,14 +5,16 @@ from functools import partial
 import numpy as np
 
 import infolevels as il
-from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.analysis import Analysis, Requirements
 
 # For tests of the numbers alone.
 estimates = partial(il.decompose, n_resamples=0)
 
 
 def estimator_for(table, name, target=None, **options):
-    return Analysis(table, target, {"estimator": name, "rng": 0, **options}, Needs()).estimator
+    return Analysis(
+        table, target, {"estimator": name, "rng": 0, **options}, Requirements()
+    ).estimator
 
 
 def dependent_table(rng, n_rows, alphabets):

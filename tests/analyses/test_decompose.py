@@ -183,7 +183,7 @@ WIDE = np.random.default_rng(0).integers(2, size=(50, 150))
         (BITS, {"max_order": 4, "target": 0}, "to 3 or less"),
         (BITS, {"max_order": 1}, "at least 2"),
         (BITS, {"max_order": 2.5}, "whole number"),
-        (WIDE, {"max_order": 10, "exhaustive": True}, r"10\^12 subsets.*to 7 or less"),
+        (WIDE, {"max_order": 10, "exhaustive": True}, "too many to count.*to 7 or less"),
         (WIDE[:, :50], {"exhaustive": True}, "too many to count"),
         (BITS, {"estimator": "grasberger"}, "Did you mean 'grassberger'"),
         (BITS, {"estimator": "grassberger", "exact": True}, "exact distribution"),

@@ -55,3 +55,22 @@ def test_the_entropy_of_one_gaussian_column():
     assert il.entropy(column) == pytest.approx(0.5 * np.log(2 * np.pi * np.e * 4))
     drawn = np.random.default_rng(0).normal(0, 2, 5000)
     assert il.entropy(drawn, estimator="gaussian") == pytest.approx(il.entropy(column), abs=0.03)
+
+
+def test_the_unit_changes_no_words():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        table = rng.integers(2, size=(300, 3))
+        table[:, 1] = np.where(rng.random(300) < 0.2, table[:, 0], table[:, 1])
+        nats, bits = (il.decompose(table, n_resamples=39, rng=0, unit=u) for u in ("nats", "bits"))
+        assert (nats.headline, nats.notes) == (bits.headline, bits.notes)
+
+
+def test_a_numpy_seed_is_recorded():
+    assert il.scan(TABLE, n_resamples=0, rng=np.int64(3)).to_dict()["settings"]["seed"] == 3
+    assert il.compare([[1], [2]], [[1], [2]], rng=np.int64(3)).settings["seed"] == 3
+
+
+def test_one_row_cannot_be_resampled():
+    with pytest.raises(il.UnresolvedError, match="One row"):
+        il.decompose(np.array([[0, 1]]), estimator="plugin")

@@ -189,6 +189,28 @@ def test_heuristic_searches_follow_a_lead_and_say_so(rng, search):
     assert hits.describe().startswith("Not exhaustive")
 
 
+def test_annealing_lists_as_many_different_groups_as_were_asked_for(rng):
+    table = dependent_table(rng, 300, [2] * 4)
+    found, every = (
+        il.scan(table, top=3, search=s, n_resamples=0, rng=0) for s in ("anneal", "exhaustive")
+    )
+    assert_frame_equal(found.to_frame(), every.to_frame())
+
+
+def test_the_gain_says_that_pairs_can_make_it_significant(rng):
+    chain = np.cumsum(rng.random((1000, 3)) < [0.5, 0.2, 0.2], axis=1) % 2
+    hits = il.scan(chain, score="gain", rng=0)
+    assert hits.to_frame().loc[1, "p_value"] < 0.05
+    assert "pairs alone can make a group significant" in hits.notes[0]
+
+
+def test_an_exact_gaussian_needs_no_number_of_rows(rng):
+    table = rng.normal(size=(6, 3))
+    hits = il.scan(table, estimator="gaussian", exact=True, score="total-correlation")
+    expected = -np.linalg.slogdet(np.corrcoef(table.T))[1] / 2
+    assert hits.to_frame().loc[1, "score"] == pytest.approx(expected)
+
+
 def test_results_are_identical_for_any_n_jobs(rng, monkeypatch):
     monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
     table = dependent_table(rng, 500, [3] * 20)

@@ -50,7 +50,7 @@ CALLS = {
 READERS = {
     "hierarchies": ["compare", "tree"],
     "gaussian": ["gaussian"],
-    "gappy": ["gaps"],
+    "tables": ["gaps"],
     "lattice": ["profile", "measure"],
     "chains": ["profile"],
     "refinement": ["profile", "gaps", "measure"],
@@ -62,7 +62,7 @@ SMALL_BUDGETS = {
     "EVERY_SUBSET": 1.5e4, "SAMPLED_SUBSETS": 3e5, "MIN_ROUNDS": 2, "PROBE": 2e4, "RESAMPLE": 5e3,
     "SURROGATES": 7e5, "MIN_SURROGATES": 2, "MIN_SPLITS": 3, "PAIRWISE_FIT": 7e5,
     "MIN_FIT_SWEEPS": 2, "SCAN_SURROGATES": 5e6, "BEAM_SEEDS": 3e3, "TREE_SCAN": 1e5,
-    "TREE_SURROGATES": 3,
+    "TREE_SURROGATES": 3, "CLEARLY_NULL": 1,
 }  # fmt: skip
 
 
@@ -77,7 +77,6 @@ def usual():
     with pytest.MonkeyPatch.context() as patch:
         for name, value in SMALL_BUDGETS.items():
             patch.setattr(budgets, name, value)
-        patch.setattr("infolevels.inference.draws.CLEARLY_NULL", 1)  # No test stops early.
         yield results()
     lattice._workload.cache_clear()
 
@@ -113,7 +112,7 @@ def test_doubling_a_cost_changes_no_result(usual, monkeypatch, module, name):
     ("slowed", "taking_over"),
     [
         (["lattice", "refinement", "scoring", "chains"], "packed"),
-        (["lattice", "pivots", "gappy"], "refinement"),
+        (["lattice", "pivots", "tables"], "refinement"),
     ],
 )
 def test_nor_do_costs_that_choose_other_kernels(usual, monkeypatch, slowed, taking_over):

@@ -12,7 +12,7 @@ from infolevels._core import runner, workload
 from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.estimators import budgets
-from infolevels.estimators.counting import gappy, lattice, pivots
+from infolevels.estimators.counting import lattice, pivots, tables
 from infolevels.estimators.counting.chains import ChainCounter
 from infolevels.estimators.counting.counters import Counters
 from tests.reference.orders import Reference, nsb
@@ -28,7 +28,7 @@ def allow_only(kernel, monkeypatch):
         monkeypatch.setattr(Counters, "_refining", lambda self, order: 1.0)
     if kernel != "packed":
         monkeypatch.setattr(pivots, "MAX_STORED_BYTES", 0)
-    for name, module in {"lattice": lattice, "tables": gappy}.items():
+    for name, module in {"lattice": lattice, "tables": tables}.items():
         if kernel != name:
             monkeypatch.setattr(module, "MAX_CELLS", 0)
 

@@ -20,7 +20,7 @@ import numpy as np
 from infolevels._core.errors import InputError
 from infolevels._core.files import UnsharedFile, check_outputs
 from infolevels._core.fingerprint import fingerprint
-from infolevels._core.options import Seed, generator, new_seed
+from infolevels._core.options import Seed, generator, new_seed, recorded_seed
 from infolevels._core.stages import Stage
 from infolevels._core.versions import __version__
 
@@ -50,7 +50,7 @@ class Checkpoint:
             "format": FORMAT_VERSION,
             "written_by": __version__,
             "problem": fingerprint(arrays, json.dumps(settings, default=_plain)),
-            "seed": int(self.rng) if isinstance(self.rng, int | np.integer) else None,
+            "seed": recorded_seed(self.rng),
             "stream": fingerprint([deepcopy(generator(self.rng)).permutation(64)]),
         }
         if header and header.get("problem") != self._header["problem"]:

@@ -32,6 +32,11 @@ def whole_number(name: str, value: object, *, minimum: int) -> int:
     return int(value)
 
 
+def recorded_seed(rng: Seed) -> int | None:
+    """The seed to write down, if it is a plain number."""
+    return int(rng) if isinstance(rng, Integral) else None
+
+
 def new_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 

@@ -31,9 +31,7 @@ class Workers:
     checkpoint: Checkpoint | None = None
 
     @classmethod
-    def from_options(
-        cls, n_jobs: int | None, progress: bool, checkpoint: Checkpoint | None = None
-    ) -> "Workers":
+    def from_options(cls, n_jobs: int | None, progress: bool) -> "Workers":
         if n_jobs is None:
             n_jobs = -1
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
@@ -41,7 +39,7 @@ class Workers:
                 f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}."
             )
         n_threads = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
-        return cls(int(n_threads), progress, _active_cluster(), checkpoint)
+        return cls(int(n_threads), progress, _active_cluster())
 
     @property
     def n_threads(self) -> int:

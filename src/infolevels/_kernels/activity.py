@@ -1,4 +1,6 @@
-"""One quick pass that measures how sparse and repetitive a table is, for choosing among kernels.
+"""One quick pass that measures how sparse and repetitive a table is.
+
+That chooses kernels. It also sets the budgets' charges, so a change here can change seeded results.
 
 A variable is *active* in a row if its code there is not 0.
 """

@@ -8,7 +8,7 @@ The *pivots* are a few variables by whose states the rows are sorted. A *segment
 sorted rows that agree on the class and on every pivot. Counting a set of items segment by segment
 thus also gives its count together with each item of each pivot, at no further cost. Each such count
 is added up in its own *slot*: there is one for each class and item of a pivot, or if there are no
-pivots, for each class. Rows with no item of any pivot are left out, as max_segments rows of sparse
+pivots, for each class. Rows with no item of any pivot are left out, as most rows of sparse
 data are.
 """
 
@@ -22,7 +22,7 @@ from infolevels._kernels.popcount import LANES
 
 u64 = np.uint64
 
-# The max_segments words in a segment, so that the bitmaps being counted stay in the processor's
+# The most words in a segment, so that the bitmaps being counted stay in the processor's
 # cache.
 STRIP_WORDS = 512
 ROWS_AT_ONCE = 2048

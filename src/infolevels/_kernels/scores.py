@@ -69,7 +69,8 @@ def score_subsets(
             / total
         )
         if kind == CONNECTED and score >= floor:
-            score = fit_margins(tables[1:end], shape, fitted, floor, is_sample)
+            # A fit that stops early can exceed the bound, and would then depend on the floor.
+            score = min(score, fit_margins(tables[1:end], shape, fitted, floor, is_sample))
             if len(deviances) and score >= floor:
                 score -= effective_freedom(fitted[: end - 1], shape, deviances) / (2 * total)
         found[0, subset] = score

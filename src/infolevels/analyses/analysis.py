@@ -1,6 +1,6 @@
 """What every analysis of a table does first: options → dataset → estimator → resampler."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,7 @@ from infolevels._core.checkpoint import Checkpoint
 from infolevels._core.errors import InputError, require_extra
 from infolevels._core.keywords import defaults
 from infolevels._core.lazy import lazy
-from infolevels._core.options import Seed, generator, per_nat, whole_number
+from infolevels._core.options import Seed, generator, per_nat, recorded_seed, whole_number
 from infolevels._core.parallel import Workers
 from infolevels._core.runner import INLINE, Runner
 from infolevels.analyses.options import MeanOptions, NullFunction, TableOptions
@@ -36,7 +36,7 @@ ONLY_PAIRS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Needs:
+class Requirements:
     """What one analysis asks of its table."""
 
     # The analysis and its own arguments, which tell its checkpoints from any other's.
@@ -51,9 +51,11 @@ class Needs:
 class Analysis:
     """One call. Each part is made when first wanted, so that a call pays only for what it uses."""
 
-    def __init__(self, data: object, target: object, options: TableOptions, needs: Needs) -> None:
+    def __init__(
+        self, data: object, target: object, options: TableOptions, requirements: Requirements
+    ) -> None:
         self.options = cast(MeanOptions, defaults(MeanOptions) | dict(options))
-        self._data, self._target, self._needs = data, target, needs
+        self._data, self._target, self._requirements = data, target, requirements
         self.scale = per_nat(self.options["unit"])
         self.n_resamples = self.options["n_resamples"]
         if self.n_resamples is not None:
@@ -73,7 +75,7 @@ class Analysis:
 
     @lazy
     def dataset(self) -> Dataset:
-        options, needs = self.options, self._needs
+        options, requirements = self.options, self._requirements
         dataset = prepare(
             self._data,
             target=self._target,
@@ -83,11 +85,11 @@ class Analysis:
             discrete=options["discrete"],
             continuous=options["continuous"],
             exact=self.exact,
-            min_columns=needs.min_columns or first_order(self._target is not None),
-            complete_rows=needs.complete_rows,
+            min_columns=requirements.min_columns or first_order(self._target is not None),
+            complete_rows=requirements.complete_rows,
             runner=Runner(self._threads.n_jobs, INLINE.advance),
         )
-        return needs.adjust(dataset, options)
+        return requirements.adjust(dataset, options)
 
     @lazy
     def encoding(self) -> Encoding:
@@ -124,10 +126,10 @@ class Analysis:
         """The user's `max_order`, checked, and lowered if columns were left out."""
         dataset = self.dataset
         order = whole_number("max_order", max_order, minimum=first_order(self._target is not None))
-        if order > dataset.n_columns_given:
+        if order > dataset.n_columns_passed:
             raise InputError(
-                f"Order {order} needs {order} variables, but there are {dataset.n_columns_given}. "
-                f"Set max_order (--max-order) to {dataset.n_columns_given} or less."
+                f"Order {order} needs {order} variables, but there are {dataset.n_columns_passed}. "
+                f"Set max_order (--max-order) to {dataset.n_columns_passed} or less."
             )
         return min(order, len(dataset.columns))
 
@@ -137,31 +139,47 @@ class Analysis:
         if self._device is not None and not used_device:
             notes.append(
                 f"This ran on the CPU, not on {self.options['device']}. A device only counts every "
-                "subset of low orders, for discrete columns with few states and no gaps."
+                "subset of low orders, for discrete columns with few states and no gaps, and not "
+                "where the CPU needs them for the higher orders."
             )
         return notes
 
-    def envelope(self, settings: Mapping[str, Any], notes: Sequence[str]) -> dict[str, Any]:
+    def result_fields(self, settings: Mapping[str, Any], notes: Sequence[str]) -> dict[str, Any]:
         """The fields of a `TableResult`, given the analysis's own settings and all its notes."""
-        dataset = self.encoding.dataset
+        return self.result_fields_for(
+            self.encoding.dataset,
+            treatments=self.encoding.treatments,
+            settings={
+                "estimator_used": self.estimator.name,
+                "seed": recorded_seed(self._seed),
+                **settings,
+            },
+            notes=notes,
+        )
+
+    def result_fields_for(
+        self,
+        dataset: Dataset,
+        *,
+        treatments: Mapping[Hashable, str],
+        settings: Mapping[str, Any],
+        notes: Sequence[str],
+    ) -> dict[str, Any]:
+        """The same for networks, which have no `Estimator` to tell how the columns were treated."""
+        options = self.options
+        shared = {
+            "estimator": options["estimator"],
+            "exact": self.exact,
+            "weighted": options["weights"] is not None,
+        }
         return {
             # The weights of an exact distribution do not count rows.
             "n_rows": len(dataset.counts) if self.exact else dataset.total,
             "target": dataset.target_name,
-            "_usage": column_usage(dataset, self.encoding.treatments),
-            "unit": self.options["unit"],
-            "settings": self.settings(self.estimator.name, self._seed) | dict(settings),
+            "_usage": column_usage(dataset, treatments),
+            "unit": options["unit"],
+            "settings": shared | dict(settings),
             "notes": tuple(notes),
-        }
-
-    def settings(self, estimator_used: str, seed: Seed) -> dict[str, Any]:
-        """Those that every result records."""
-        return {
-            "estimator": self.options["estimator"],
-            "estimator_used": estimator_used,
-            "exact": self.exact,
-            "weighted": self.options["weights"] is not None,
-            "seed": seed if isinstance(seed, int) else None,
         }
 
     @lazy
@@ -174,7 +192,8 @@ class Analysis:
             name=self.options["estimator"],
             exact=self.exact,
             bins=self.options["bins"],
-            columns_at_once=self._needs.columns_at_once or len(self.dataset.columns_and_target),
+            columns_at_once=self._requirements.columns_at_once
+            or len(self.dataset.columns_and_target),
             device=self._device,
         )
 
@@ -217,7 +236,7 @@ class Analysis:
             self.n_resamples,
             self._device is None,
         )
-        identity = settings, self._needs.identity
+        identity = settings, self._requirements.identity
         return Checkpoint(options["checkpoint"], arrays, identity, options["rng"])
 
     def _users_surrogate(self, null: NullFunction, rng: np.random.Generator) -> Rows:
@@ -225,7 +244,7 @@ class Analysis:
         drawn, options = null(deepcopy(self._data), rng), self.options.copy()
         options["rng"], options["checkpoint"] = rng, None
         try:
-            surrogate = Analysis(drawn, self._target, options, self._needs).encoding
+            surrogate = Analysis(drawn, self._target, options, self._requirements).encoding
             _refuse_if_unlike(surrogate, self.encoding)
         except InputError as error:
             raise InputError(f"The null function's table cannot be used. {error}") from error

@@ -48,7 +48,8 @@ def coded_in_bulk(table: Table, positions: Sequence[int], runner: Runner) -> dic
         for at, (position, dtype) in enumerate(zip(positions, dtypes, strict=True))
         if dtype is not None
         and n_present[at] > MAX_SPAN  # With fewer values, it may be taken for an identifier.
-        and (dtype.kind == "f" or n_present[at] == table.n_rows)  # Or a value passed for a gap.
+        # Whole numbers have no gaps, so any that were found are values equal to the gap's marker.
+        and (dtype.kind == "f" or n_present[at] == table.n_rows)
     }
 
 

@@ -51,7 +51,7 @@ def _without_identifiers(dataset: Dataset, min_columns: int, exact: bool) -> Dat
 
 
 def _without_rare_strata(dataset: Dataset) -> Dataset:
-    """They tell nothing, and would leave every order unresolved. If they are many, so be it."""
+    """They would leave every order unresolved. They stay if they hold over 5% of the rows."""
     rare = np.bincount(dataset.strata, dataset.counts)[dataset.strata] < MIN_STRATUM_ROWS
     if dataset.counts[rare].sum() > MAX_RARE_SHARE * dataset.total:
         return dataset

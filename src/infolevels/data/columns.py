@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Flags, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import InputError
 
 GAP = -1
@@ -91,6 +91,11 @@ def encode(name: Hashable, values: Any) -> Column:
         looks_like_identifier=all_differ and not fractional and _labels_rows(states),
         is_numeric=states.dtype.kind in "iuf" and not is_categorical,
     )
+
+
+def state_counts(codes: Ints, counts: Ints) -> Floats:
+    """How often each state occurs, if each row occurs `counts` times."""
+    return np.bincount(codes.astype(np.intp) - GAP, counts)[1:].astype(np.float64)
 
 
 def joint_codes(labels: list[Ints]) -> Ints:

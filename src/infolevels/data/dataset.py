@@ -21,7 +21,7 @@ class Dataset:
     columns: tuple[Column, ...]
     target: Column | None
     counts: Ints
-    n_columns_given: int  # Before any were left out.
+    n_columns_passed: int  # Before any were left out.
     notes: tuple[str, ...]
     groups: Ints | None = None
     given: Column | None = None
@@ -61,6 +61,10 @@ class Dataset:
     @property
     def total(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.total > len(self.counts)
 
     @property
     def has_gaps(self) -> bool:

@@ -64,7 +64,7 @@ def prepare(
         ),
         target=None if target_table is None else _encode_jointly("target", target_table, exact),
         counts=counts,
-        n_columns_given=len(variables),
+        n_columns_passed=len(variables),
         notes=(),
         groups=group_codes,
         given=None if given_table is None else _encode_jointly("covariate", given_table, exact),
@@ -90,27 +90,27 @@ def _variable(column: Column) -> Column:
     return replace(column, looks_like_identifier=True) if is_nearly_identifier(column) else column
 
 
-def _take(role: str, given: Any, table: Table, variables: list[int]) -> Table:
-    """The vector or column that `given` stands for. A column stops being a variable."""
-    if not table.names_a_column(given):
-        return table.alongside(role, given)
-    position = table.position(role, given)
+def _take(role: str, argument: Any, table: Table, variables: list[int]) -> Table:
+    """The vector or column that `argument` stands for. A column stops being a variable."""
+    if not table.names_a_column(argument):
+        return table.alongside(role, argument)
+    position = table.position(role, argument)
     if position not in variables:
         raise InputError(
-            f"Column {given!r} already has a role, so cannot be the {role}. Choose another."
+            f"Column {argument!r} already has a role, so cannot be the {role}. Choose another."
         )
     variables.remove(position)
-    return Table([given], table.n_rows, lambda _: table.column(position), named=True)
+    return Table([argument], table.n_rows, lambda _: table.column(position), named=True)
 
 
-def _groups(given: object, table: Table, variables: list[int]) -> Ints | None:
+def _groups(argument: object, table: Table, variables: list[int]) -> Ints | None:
     """Unasked, groups come from the index level that `read_table` gives a 3-D array."""
-    if given is None:
+    if argument is None:
         if table.index is None or GROUP_LEVEL not in table.index.names:
             return None
         found = encode("groups", table.index.get_level_values(GROUP_LEVEL))
         return found.codes if found.n_states >= MIN_GROUPS and not found.n_gaps else None
-    labels = _take("groups", given, table, variables)
+    labels = _take("groups", argument, table, variables)
     column = encode("groups", labels.column(0))
     if len(labels.names) > 1 or column.n_gaps:
         raise InputError("The groups must be a vector with no gaps. Give every row one label.")
@@ -132,10 +132,10 @@ def _encode_jointly(role: str, table: Table, exact: bool) -> Column:
     return replace(joint, is_numeric=False)
 
 
-def _names(given: object, table: Table) -> list[Hashable]:
-    if given is None or (isinstance(given, Iterable) and not table.names_a_column(given)):
-        return list(given if given is not None else ())
-    return [given]
+def _names(argument: object, table: Table) -> list[Hashable]:
+    if argument is None or (isinstance(argument, Iterable) and not table.names_a_column(argument)):
+        return list(argument if argument is not None else ())
+    return [argument]
 
 
 def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Hashable]) -> Dataset:

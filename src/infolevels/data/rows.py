@@ -25,6 +25,10 @@ class Rows:
         return int(self.counts.sum())
 
     @property
+    def is_weighted(self) -> bool:
+        return self.total > len(self.counts)
+
+    @property
     def is_discrete(self) -> bool:
         return self.values.dtype.kind != "f"
 

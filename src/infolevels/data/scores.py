@@ -19,6 +19,12 @@ def ranks(column: Column) -> Ints:
     return np.append(np.argsort(np.argsort(order)), GAP)[column.codes]
 
 
+def places(runs: Ints) -> Floats:
+    """How far through its run each row is, from 0 to 1. `runs` numbers them, in ascending order."""
+    positions = np.arange(len(runs)) - np.searchsorted(runs, runs)
+    return (positions + 0.5) / np.bincount(runs)[runs]
+
+
 def normal_scores(column: Column, rng: np.random.Generator, strata: Ints | None = None) -> Floats:
     """The quantiles of N(0, 1), in the values' order within each of any `strata`. A gap is NaN.
 
@@ -27,8 +33,6 @@ def normal_scores(column: Column, rng: np.random.Generator, strata: Ints | None 
     present = rng.permutation(np.flatnonzero(column.codes != GAP))
     owners = np.zeros(len(present), np.intp) if strata is None else strata[present]
     in_order = np.lexsort((ranks(column)[present], owners))
-    owners = owners[in_order]
-    places = np.arange(len(owners)) - np.searchsorted(owners, owners)
     scores = np.full(len(column.codes), np.nan)
-    scores[present[in_order]] = special.ndtri((places + 0.5) / np.bincount(owners)[owners])
+    scores[present[in_order]] = special.ndtri(places(owners[in_order]))
     return scores

@@ -31,11 +31,11 @@ class Table:
             raise unknown_name(f"{role} column", name, self.names)
         return self.names.index(name)
 
-    def names_a_column(self, given: object) -> bool:
+    def names_a_column(self, argument: object) -> bool:
         """Whether an argument that is a column's name or a vector is the former."""
-        if isinstance(given, tuple):
-            return given in self.names
-        return not pd.api.types.is_list_like(given)
+        if isinstance(argument, tuple):
+            return argument in self.names
+        return not pd.api.types.is_list_like(argument)
 
     def alongside(self, role: str, data: object) -> "Table":
         """Further columns for the same rows."""

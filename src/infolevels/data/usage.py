@@ -8,7 +8,7 @@ from infolevels.data.dataset import Dataset
 
 
 def column_usage(dataset: Dataset, treatments: Mapping[Hashable, str]) -> pd.DataFrame:
-    """`dataset` are before any binning. Columns that were not analysed have no counts."""
+    """`dataset` is before any binning. Columns that were not analysed have no counts."""
     roles = {"variable": dataset.columns, "target": [dataset.target], "covariate": [dataset.given]}
     rows: dict[Hashable, tuple[str, str, int | None, int | None]] = {
         column.name: (role, treatments.get(column.name, "discrete"), column.n_states, column.n_gaps)

@@ -1,7 +1,8 @@
 """What every analysis needs of an estimator.
 
 A new estimator has to define only `entropies`. Everything else has a plain implementation here in
-terms of that, which an estimator overrides where it knows a quicker way to the same numbers.
+terms of that, which an estimator overrides where it knows a quicker way to the same numbers. It may
+also have its own rule for how many rows are enough.
 """
 
 import math
@@ -25,7 +26,7 @@ from infolevels.estimators.chains import every_chain, random_chains
 from infolevels.estimators.encoding import Encoding, Settings, as_codes
 from infolevels.estimators.identities import first_order, gains_from_sums
 from infolevels.estimators.resolution import PROBE_SEED, JointResolution, Resolution
-from infolevels.estimators.scores import GAIN, Score, SubsetEntropies
+from infolevels.estimators.scores import LEAST_GAIN, Score, SubsetEntropies
 from infolevels.estimators.screen import Screen
 
 # Cochran's rule for a table of counts.
@@ -53,7 +54,7 @@ class Estimator(ABC):
 
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         dataset = encoding.binned
-        self.name, self.rows = settings.name, encoding.rows
+        self.name, self.rows, self._is_exact = settings.name, encoding.rows, settings.exact
         self.n_variables, self.has_gaps = len(dataset.columns), dataset.has_gaps
         self.has_target = dataset.target is not None
         self.first_order = first_order(self.has_target)
@@ -164,7 +165,7 @@ class Estimator(ABC):
     # Scores of single subsets, for searches.
 
     def default_score(self, n_columns: int) -> Score:
-        return GAIN
+        return LEAST_GAIN
 
     def score_refusal(self, score: Score, order: int) -> str | None:
         """Why subsets of this size cannot be scored so, if they cannot."""
@@ -181,7 +182,7 @@ class Estimator(ABC):
         A score under `floor` may be given as any number under it, if that saves work.
         """
         entropies = self.subset_entropies(self.with_target(subsets))
-        is_resolved = self._is_scorable(entropies.n_rows, subsets.shape[1])
+        is_resolved = self._is_exact | self._is_scorable(entropies.n_rows, subsets.shape[1])
         scores = np.where(is_resolved, score.of(entropies, self.has_target), np.nan)
         return np.array([scores, entropies.n_rows])
 
@@ -240,8 +241,8 @@ class Estimator(ABC):
     def _gains_along(self, chains: Ints) -> Floats:
         gains = np.empty((len(chains), chains.shape[1] - 1))
         for last in range(1, chains.shape[1]):
-            given = list(range(1, last))
-            parts = [[0, *given], [*given, last], [0, *given, last], given]
+            context = list(range(1, last))
+            parts = [[0, *context], [*context, last], [0, *context, last], context]
             entropies, _ = self._on_complete_rows(chains[:, : last + 1], parts)
             gains[:, last - 1] = entropies @ [1, 1, -1, -1]
         return gains

@@ -4,6 +4,8 @@ Work is stated in subsets and rows. Each subset is *charged* a number of rows, b
 looks only at the table, and a budget is a total of such charges. These rules are part of the
 method. They are not timings, and must not follow the kernels' speed: a change here changes users'
 seeded results, while the kernels' own cost models only choose kernels and chunks.
+
+Two caps on memory also bear on heavily weighted rows: `Rows.can_expand` and `can_tabulate`.
 """
 
 import math
@@ -39,6 +41,8 @@ CELL_CHARGE, STRATUM_CHARGE = 5, 150_000
 
 # The surrogates of one test. The fewest can give p = 0.025, and the most p = 0.005.
 SURROGATES, MIN_SURROGATES, MAX_SURROGATES = 5 * 10**9, 39, 199
+# If every p-value is above this after the fewest, more would not change the verdict.
+CLEARLY_NULL = 0.15
 # The splits of one interval. There are a quarter as many as surrogates, within these limits.
 MIN_SPLITS, MAX_SPLITS = 20, 250
 LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
@@ -46,6 +50,7 @@ LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
 # The test beyond pairs. A *sweep* of its Gibbs sampler redraws each cell once.
 PAIRWISE_FIT, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 2 * 10**9, 10, 200
 MAX_SWEEPS_BETWEEN_DRAWS, SWEEP_STRATUM_CHARGE = 5, 15_000
+N_SAMPLERS, MAX_FILLING_SWEEPS = 4, 30
 PAIRWISE_TEST = 7.5e10  # Unless n_resamples is given, a larger test is left out.
 MAX_PAIRWISE_PARAMETERS = 10**7
 
@@ -53,6 +58,8 @@ MAX_PAIRWISE_PARAMETERS = 10**7
 SCAN_SURROGATES, SEARCH_CHARGE = 3 * 10**9, 10**6
 SCAN_TEST = 1.2e11  # Unless n_resamples is given, no surrogates are searched past this.
 BEAM_SEEDS = 10**9  # A beam search starts from the largest size that can be listed within this.
+BEAM_WIDTH = 200
+N_WALKERS, N_STEPS = 64, 400  # of annealing
 G_TEST_SPLITS = 64
 
 # A tree of variables. Unless max_order is given, it scans each order from 4 that fits the budget.
@@ -141,7 +148,7 @@ class CountCharges(Charges):
             return min(by_rows, self.n_rows / 2 + 2 * n_gains * (self.base + self._cells(order)))
         if not self.is_dense:
             return self.lone_subset(order)
-        # 1,000 rows count as one for each pattern of the other variables' rarer states.
+        # Each pattern of the rarer states of all but one variable is charged active rows / 1,000.
         n_patterns = max(self.n_states - 1, 1) ** min(order - 1, 40)
         by_cells = self._cells(order) + n_patterns * self.active_weight / 1000
         return min(self.lone_subset(order), by_cells)
@@ -160,7 +167,8 @@ class CountCharges(Charges):
             charge = min(charge, self.subset(order))
         if not is_fitted:
             return charge
-        # The bound rules out most small tables, and from 250 cells on hardly any.
+        # The bound rules out most small tables, and from 250 cells on hardly any. The cost model in
+        # `counting/scoring.py` has the same shape, and is kept apart so that it can be tuned.
         return charge + self.base * n_columns * n_cells * min(1, n_cells / 250) ** 4
 
     def _cells(self, order: int) -> float:
@@ -208,14 +216,18 @@ def resample_charge(rows: Rows) -> float:
     return CELL_CHARGE * n_rows * len(rows.values) + STRATUM_CHARGE * len(rows.by_stratum())
 
 
-def sweep_charge(n_rows: int, n_columns: int, n_states: int, n_active: float) -> float:
+def sweep_charge(n_rows: int, n_columns: int, n_items: int, n_active: float) -> float:
     """To redraw some columns with so many rarer states, in rows with so many active variables."""
-    return n_rows * (3 * (n_columns + n_states) + n_active * (n_states + 3) / 4)
+    return n_rows * (3 * (n_columns + n_items) + n_active * (n_items + 3) / 4)
 
 
 def fitting_charge(n_parameters: int, n_strata: int) -> float:
     """What updating the pairwise model adds to a sweep."""
     return 6 * n_parameters + STRATUM_CHARGE * n_strata
+
+
+def is_refused(n_subsets: float, charge: float) -> bool:
+    return n_subsets > MAX_SUBSETS or charge > MAX_CHARGE
 
 
 def how_many(budget: float, charge: float, fewest: int, most: int) -> int:

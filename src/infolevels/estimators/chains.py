@@ -30,12 +30,12 @@ def random_chains(
 
 def every_chain(n_variables: int, has_target: bool, order: int) -> Ints:
     """One for each gain of this order, which is its last."""
-    variables, n_given = range(n_variables), order - first_order(has_target)
+    variables, n_context = range(n_variables), order - first_order(has_target)
     ends = [(n_variables, v) for v in variables] if has_target else combinations(variables, 2)
     return np.array(
         [
             (first, *given, last)
             for first, last in ends
-            for given in combinations((v for v in variables if v not in (first, last)), n_given)
+            for given in combinations((v for v in variables if v not in (first, last)), n_context)
         ]
     )

@@ -94,13 +94,18 @@ class Gaussian(Estimator):
         def halved_log(values: Floats) -> Floats:
             return np.log(np.where(is_regular[:, None] & (values > 0), values, np.nan)) / 2
 
-        biases, units = self._bias(n_rows[:, None], np.arange(size)), self._unit_entropies[subsets]
-        joint = np.where(is_regular, log_determinants / 2 + np.sum(units - biases, axis=1), np.nan)
-        less_one = joint[:, None] - units + biases[:, -1:]
-        less_two = less_one[:, :-1] - units[:, -1:] + biases[:, -2:-1]
+        biases, offsets = (
+            self._bias(n_rows[:, None], np.arange(size)),
+            self._unit_entropies[subsets],
+        )
+        joint = np.where(
+            is_regular, log_determinants / 2 + np.sum(offsets - biases, axis=1), np.nan
+        )
+        less_one = joint[:, None] - offsets + biases[:, -1:]
+        less_two = less_one[:, :-1] - offsets[:, -1:] + biases[:, -2:-1]
         return SubsetEntropies(
             joint=joint[:, None],
-            alone=halved_log(variances) + units - biases[:, :1],
+            alone=halved_log(variances) + offsets - biases[:, :1],
             without=less_one + halved_log(precisions),
             without_it_or_last=less_two + halved_log(pair_minors),
             n_rows=n_rows,
@@ -162,6 +167,7 @@ class Gaussian(Estimator):
         return np.concatenate(parts), np.concatenate(totals)
 
     def _is_scorable(self, n_rows: Floats, order: int) -> Flags:
+        """Fewer than a profile needs, since a scan does not halve the rows."""
         return n_rows > 2 * (order + self.has_target)
 
     def _gains_along(self, chains: Ints) -> Floats:
@@ -199,16 +205,16 @@ class Gaussian(Estimator):
             return math.inf
         return SECONDS_PER_LATTICE_SUBSET * 2**self.n_variables
 
-    def _bias(self, n_rows: Floats | int, n_given: Ints) -> Floats:
+    def _bias(self, n_rows: Floats | int, n_context: Ints) -> Floats:
         """Of half the log of a variance given other columns (Wishart). NaN with too few rows."""
-        freedom = np.asarray(n_rows - 1.0 - n_given)
+        freedom = np.asarray(n_rows - 1.0 - n_context)
         if not self.is_corrected:
             return np.zeros(freedom.shape)
         halves = np.where(freedom > 0, freedom / 2, np.nan)
         return 0.5 * (special.digamma(halves) - np.log(np.maximum(n_rows, 1) / 2))
 
-    def _gain_bias(self, n_rows: Floats | int, n_given: Ints) -> Floats:
-        return self._bias(n_rows, n_given) - self._bias(n_rows, n_given + 1)
+    def _gain_bias(self, n_rows: Floats | int, n_context: Ints) -> Floats:
+        return self._bias(n_rows, n_context) - self._bias(n_rows, n_context + 1)
 
 
 @register("copula")

@@ -69,21 +69,16 @@ def default_top_order(charges: Charges) -> int:
 
 def refuse_too_many_subsets(charges: Charges, top: int) -> None:
     """For a user who asks for every subset."""
-    cause = f"The subsets up to order {top} would read over 10^15 rows"
-    possible, n_subsets = _highest_within(budgets.MAX_CHARGE, charges, top), 0.0
+    n_subsets = charge = 0.0
     for order in range(1, top + 1):
         n_subsets += charges.n_subsets(order)
-        if n_subsets > budgets.MAX_SUBSETS:
-            cause = (
-                f"{charges.n_variables:,} variables have more than 10^12 subsets up to order {top}"
+        charge += charges.n_subsets(order) * charges.subset(order)
+        if budgets.is_refused(n_subsets, charge):
+            raise TooManySubsetsError(
+                f"The subsets of {charges.n_variables:,} variables up to order {top} are too many "
+                f"to count. Set max_order (--max-order) to {order - 1} or less, or leave out "
+                "exhaustive to sample the subsets."
             )
-            possible = min(possible, order - 1)
-            break
-    if possible < top:
-        raise TooManySubsetsError(
-            f"{cause}, which is too many to count. Set max_order (--max-order) to {possible} or "
-            "less, or leave out exhaustive to sample the subsets."
-        )
 
 
 def _highest_within(budget: float, charges: Charges, top: int) -> int:

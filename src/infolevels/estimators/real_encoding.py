@@ -32,7 +32,7 @@ def as_reals(dataset: Dataset, settings: Settings) -> Encoding:
 
 
 def as_normal_scores(dataset: Dataset, settings: Settings, rng: np.random.Generator) -> Encoding:
-    if dataset.total > len(dataset.counts):
+    if dataset.is_weighted:
         # Repeats of a row are ties, which must be broken for each column by itself.
         if dataset.total * len(dataset.columns_and_target) > MAX_EXPANDED_CELLS:
             raise InputError("The copula ranks rows one by one, and these weights make too many.")

@@ -34,7 +34,10 @@ class Score:
         return np.array(self.terms(n_columns), np.float64)
 
     def of(self, entropies: SubsetEntropies, has_target: bool) -> Floats:
-        """For any score but connected information, which entropies do not determine."""
+        """For any score but connected information, which entropies do not determine.
+
+        For counts, `_kernels/scores.py` compiles the same formulas, and `screening.py` bounds them.
+        """
         joint, alone, without = entropies.joint, entropies.alone, entropies.without
         with_the_rest = alone + without - joint
         if self.kind == kinds.INFORMATION:
@@ -58,8 +61,8 @@ class Score:
         return self.kind == kinds.CONNECTED
 
     @property
-    def is_zero_for_lower_orders(self) -> bool:
-        """Whether it is 0 when lower orders explain the subset, so can be tested against them."""
+    def has_g_test(self) -> bool:
+        """Whether it is the divergence of the subset's table from a smaller model of it."""
         return self.kind in (kinds.CONNECTED, kinds.GAIN)
 
 
@@ -68,7 +71,7 @@ def _o_information(m: int) -> tuple[float, float, float]:
 
 
 CONNECTED = Score("connected", "connected information", kinds.CONNECTED)
-GAIN = Score("gain", "gain over the best subgroup", kinds.GAIN)
+LEAST_GAIN = Score("gain", "gain over the best subgroup", kinds.GAIN)
 INFORMATION = Score("information", "information about the target", kinds.INFORMATION)
 TOTAL = Score("total-correlation", "total correlation", kinds.SUM, lambda m: (-1, 0, 1))
 REDUNDANCY = Score("redundancy", "highest O-information", kinds.SUM, _o_information, True)
@@ -77,7 +80,7 @@ O_INFORMATION = Score(
 )
 SCORES = (
     CONNECTED,
-    GAIN,
+    LEAST_GAIN,
     INFORMATION,
     TOTAL,
     Score("dual-total-correlation", "dual total correlation", kinds.SUM, lambda m: (1 - m, 1, 0)),

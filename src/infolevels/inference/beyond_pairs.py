@@ -2,6 +2,14 @@
 
 Its statistic is how far each order's local difference exceeds the first. That one depends on the
 pair counts alone, so subtracting it cancels what drift the sampler allows in them.
+
+The p-value is not exact. The surrogates' values are adjusted in four ways, the last three towards
+caution, by amounts that the calibration benchmark set:
+
+1. for their sample of subsets, where that is smaller than the estimate's;
+2. for the pairwise dependence that an unfinished fit loses (`LOSS_GROWTH`);
+3. for the higher orders that binning itself creates (`BINNING_MARGIN`);
+4. for the bias and spread of dependent rows, which the model's rows lack.
 """
 
 from dataclasses import dataclass
@@ -14,7 +22,7 @@ from infolevels._core.workload import Workload
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
 from infolevels.inference.draws import Draws, extended, mean_of
-from infolevels.inference.pairwise_model import N_SAMPLERS, PairwiseModel
+from infolevels.inference.pairwise_model import PairwiseModel
 from infolevels.inference.significance import NullTest
 from infolevels.inference.uncertainty import RATIO_ERROR, Uncertainty
 
@@ -35,7 +43,7 @@ class BeyondPairs:
 def beyond_pairs(
     draws: Draws, model: PairwiseModel, uncertainty: Uncertainty, n_watched: int
 ) -> BeyondPairs | None:
-    """None if the model is too large to draw from."""
+    """None if the model is too large. The first `n_watched` orders decide on stopping early."""
     charge = model.fit_charge + budgets.MIN_SURROGATES * model.sweep_charge
     is_over_budget = charge > budgets.PAIRWISE_TEST and not draws.n_resamples
     if is_over_budget or model.n_parameters > budgets.MAX_PAIRWISE_PARAMETERS:
@@ -66,7 +74,7 @@ def beyond_pairs(
 
 
 class _Samplers:
-    """Several Gibbs samplers of one fitted model, each with a generator of its own."""
+    """Gibbs samplers of one model. All start from the table, so it lies among their draws."""
 
     def __init__(self, draws: Draws, model: PairwiseModel) -> None:
         # Between draws, they do about as much work as the statistic then takes.
@@ -76,7 +84,7 @@ class _Samplers:
         rng, fit = draws.resampler.rng, Workload.charged(1, model.fit_charge)
         (start,) = draws.runner.map("Fitting pairs", lambda *_: model.fit(n_sweeps, rng), fit)
         self._draws, self.charge = draws, draws.charge + n_sweeps * model.sweep_charge
-        self._samplers = [(start(), own) for own in spawn(rng, N_SAMPLERS)]
+        self._samplers = [(start(), own) for own in spawn(rng, budgets.N_SAMPLERS)]
 
     def table(self, _: np.random.Generator) -> Rows:
         draw, rng = self._samplers[-1]

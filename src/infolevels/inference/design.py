@@ -41,17 +41,16 @@ def row_design(dataset: Dataset, null: NullChoice, *, for_prediction: bool = Fal
 
     `for_prediction` is as in `find_time_order`.
     """
-    is_weighted = dataset.total > len(dataset.counts)
     if dataset.groups is None and null == "trials":
         raise InputError('null="trials" needs groups= (--groups): the trial of each row.')
-    if is_weighted and null in ("shift", "trials"):
+    if dataset.is_weighted and null in ("shift", "trials"):
         raise InputError(f"Weighted rows have no order in time, which null={null!r} needs.")
     groups = None if dataset.groups is None else np.unique(dataset.groups, return_inverse=True)[1]
     if (by_group := RowDesign(groups, units=groups)).has_enough_groups:
         return by_group
 
     time_order, blocks, notes = None, None, []
-    if null != "permute" and not (is_weighted and _is_frequency_table(dataset)):
+    if null != "permute" and not (dataset.is_weighted and _is_frequency_table(dataset)):
         time_order = find_time_order(dataset, for_prediction=for_prediction)
     if time_order is None and null == "shift":
         time_order = TimeOrder(np.zeros(len(dataset.counts), np.intp), memory=1.0)

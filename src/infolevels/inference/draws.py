@@ -17,9 +17,6 @@ from infolevels.inference.resampler import Resampler
 from infolevels.inference.significance import NullTest
 from infolevels.inference.statistic import Statistic
 
-# If every p-value is above this after the fewest surrogates, more would not change the verdict.
-CLEARLY_NULL = 0.15
-
 
 class Draws:
     """They all use one sample of subsets, unless a method says otherwise."""
@@ -31,7 +28,7 @@ class Draws:
         self.n_resamples, self.charge = n_resamples, charge_of_a_draw(statistic, resampler)
         self.n_splits = budgets.n_splits(self.most_surrogates(self.charge), self.charge)
         self.evaluate = statistic.evaluator(resampler.rng)
-        self._chance_level: Floats | None = None
+        self._independent: Floats | None = None
 
     @lazy
     def whole(self) -> Floats:
@@ -46,34 +43,28 @@ class Draws:
         draw = partial(split, self.evaluate, self.resampler.rows, self.whole, units, twice=True)
         return Splits(*self._repeat("Intervals", draw, self.n_splits, self.runner).swapaxes(0, 1))
 
-    def independent_splits(self) -> tuple[Floats, Floats]:
-        """By [table, quantity], for independent columns: the values, and a split's excess."""
+    def independent_tables(self, *, with_splits: bool) -> Floats:
+        """By [table, kind, quantity] for independent columns: the value and a split's excess."""
         null, evaluate = self.resampler.independence, self.evaluate
         units = self.resampler.expanded(self.resampler.design.units)
 
         def draw(rng: np.random.Generator) -> Floats:
-            whole = evaluate(table := null.draw(rng))
-            return np.mean([whole, split(evaluate, table, whole, units, rng)[1]], axis=(1, 2))
+            found = [whole := evaluate(table := null.draw(rng))]
+            if with_splits:
+                found.append(split(evaluate, table, whole, units, rng)[1])
+            return np.mean(found, axis=(1, 2))
 
-        drawn = self._repeat("Chance level", draw, self.n_splits, self.runner)
-        self._chance_level = drawn[:, 0].mean(axis=0)
-        return drawn[:, 0], drawn[:, 1]
+        self._independent = self._repeat("Chance level", draw, self.n_splits, self.runner)
+        return self._independent
 
     def chance_level(self) -> Floats:
-        """The mean over tables of independent columns."""
-        if self._chance_level is None:
-            null, evaluate = self.resampler.independence, self.evaluate
-            drawn = self._repeat(
-                "Chance level",
-                lambda rng: mean_of(evaluate, null.draw(rng)),
-                self.n_splits,
-                self.runner,
-            )
-            self._chance_level = drawn.mean(axis=0)
-        return self._chance_level
+        """The mean over tables of independent columns. An interval may have drawn them already."""
+        if (drawn := self._independent) is None:
+            drawn = self.independent_tables(with_splits=False)
+        return drawn[:, 0].mean(axis=0)
 
     def test(self, n_watched: int) -> NullTest:
-        """Against the resampler's null. Only the first `n_watched` quantities can stop it early."""
+        """Against the resampler's null. The first `n_watched` quantities decide on stopping early."""
         null, statistic, shared = self.resampler.null, self.statistic, self.evaluate
         runner = self.runner if null.is_repeatable else self.runner.one_at_a_time()
         offset = np.zeros(1)
@@ -100,10 +91,10 @@ class Draws:
     def subset_sampling_offset(
         self, draw: Callable[[np.random.Generator], Rows], runner: Runner
     ) -> Floats:
-        """How far the sample of subsets reads from the table's own subsets, on tables like a draw.
+        """The statistic on the sample of subsets less that on the estimate's own, under a null.
 
-        One surrogate tells that. The table itself is the last resort, since then the test cannot
-        see what the sample misses. Either way the error is part of the surrogates' own spread.
+        It is measured on one surrogate. If that is too much work it is measured on the table, which
+        costs the test its power against whatever the sample misses.
         """
         if self.statistic.plan is None:
             return np.zeros(1)
@@ -137,6 +128,6 @@ def mean_of(evaluate: Evaluate, rows: Rows) -> Floats:
 def extended(test: NullTest, more: Callable[[int], Floats], most: int, n_watched: int) -> NullTest:
     """With `most` surrogates in all, unless the first `n_watched` quantities are clearly null."""
     n_more = most - len(test.surrogates)
-    if n_more <= 0 or not (test.p_values()[:n_watched] <= CLEARLY_NULL).any():
+    if n_more <= 0 or not (test.p_values()[:n_watched] <= budgets.CLEARLY_NULL).any():
         return test
     return replace(test, surrogates=np.vstack([test.surrogates, more(n_more)]))

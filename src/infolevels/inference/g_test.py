@@ -22,11 +22,11 @@ SMALLEST_P_VALUE = 1e-300
 
 
 def has_g_test(estimator: Estimator, score: Score) -> bool:
-    return isinstance(estimator, Counting) and score.is_zero_for_lower_orders
+    return isinstance(estimator, Counting) and score.has_g_test
 
 
 def g_test(
-    estimator: Estimator, score: Score, subsets: Ints, n_searched: int, resampler: Resampler
+    estimator: Estimator, score: Score, subsets: Ints, n_subsets: int, resampler: Resampler
 ) -> Floats:
     """Each subset's p-value, times the number searched (Bonferroni).
 
@@ -54,7 +54,7 @@ def g_test(
         )
         effect = (DESIGN_EFFECT_MARGIN * effect).clip(1)
         p_values = special.fdtrc(freedom, freedom * units.max(), g / effect / freedom)
-    return (float(min(n_searched, 10**250)) * p_values).clip(SMALLEST_P_VALUE, 1)
+    return (float(min(n_subsets, 10**250)) * p_values).clip(SMALLEST_P_VALUE, 1)
 
 
 def _only_their_columns(table: CodedTable, subsets: Ints) -> tuple[CodedTable, Ints]:

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._kernels.surrogates import gibbs_sweep
 from infolevels.data.columns import GAP
+from infolevels.estimators.budgets import MAX_FILLING_SWEEPS
 
 # The log-weight of a pair of states that never occurs.
 FORBIDDEN = -30.0
@@ -29,7 +30,6 @@ TELLING_ABSENCE = 3
 UPDATES_PER_SWEEP = 8
 FIRST_STEP = 0.25
 N_WINDOWS = 40
-MAX_FILLING_SWEEPS = 30
 ROWS_AT_ONCE = 16_384
 EVERY_CELL = np.zeros((0, 0), np.bool_)
 

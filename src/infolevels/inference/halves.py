@@ -13,6 +13,7 @@ from typing import TypeAlias
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.errors import UnresolvedError
 from infolevels.data.rows import Rows
 
 Evaluate: TypeAlias = Callable[[Rows], Floats]
@@ -20,6 +21,7 @@ Evaluate: TypeAlias = Callable[[Rows], Floats]
 # The variance is the contrast's less the first of these times the excess's, and at least the second
 # times the excess's. For a purely quadratic error both would be 1. But the default estimator also
 # has noise from small counts being odd or even, which halves have more of than the whole.
+# These two values were set by the coverage of the calibration benchmark.
 EXCESS_IN_CONTRAST, LEAST_OF_EXCESS = 0.85, 0.6
 
 
@@ -28,6 +30,8 @@ def random_half(rows: Rows, units: Ints | None, rng: np.random.Generator) -> Int
     if units is not None:
         n_units = int(units.max()) + 1
         return rows.counts * (rng.permutation(n_units) < n_units // 2)[units]
+    if rows.total < 2:
+        raise UnresolvedError("One row cannot be resampled. Give more rows, or n_resamples=0.")
     while not 0 < (counts := rng.binomial(rows.counts, 0.5)).sum() < rows.total:
         pass
     return counts
@@ -77,9 +81,10 @@ class Splits:
         assert self.second_excesses is not None
         growths = (self.second_excesses - self.excesses).mean(axis=(1, 2))
         growth, excess = _mean(growths), self.mean_excess().mean(axis=0)
-        prior = 2 * _mean((growths - growth) ** 2) / len(growths) + 1e-30
+        # The noise in the growth shrinks the ratio towards 1.
+        shrinkage = 2 * _mean((growths - growth) ** 2) / len(growths) + 1e-30
         growth = np.where(growth * excess > 0, growth, 0)
-        ratio = (excess**2 + prior) / (excess * growth + prior)
+        ratio = (excess**2 + shrinkage) / (excess * growth + shrinkage)
         return np.nan_to_num(ratio, nan=1.0)
 
     def quadratic_variance(self) -> Floats:

@@ -8,8 +8,9 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted
 from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.scores import places
 from infolevels.inference.design import NullChoice, row_design
-from infolevels.inference.time_order import TimeOrder, places
+from infolevels.inference.time_order import TimeOrder
 
 FITTING, STOPPING, SCORING = range(3)
 MIN_ROWS, MIN_PART_ROWS = 50, 8

@@ -24,8 +24,7 @@ class KnownBias:
     n_resolved: int  # how many of the quantities, from the first
     limits: Floats  # by [limit, quantity]: the least and the most that unseen patterns add
     leaves_more: bool  # whether it has other bias, even for independent rows
-    # Whether the bias from dependent rows is subtracted, and unresolved quantities are withheld.
-    is_corrected: bool
+    is_subtracted: bool  # whether the estimate loses the bias from dependent rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +76,8 @@ def infer(
         test = draws.test(n_resolved)
         if pairwise_model is None or bias is None or interval is None:
             return Inference(interval, test)
-        n_reported = n_resolved if bias.is_corrected else len(statistic.values)
-        if n_reported < 2:
+        # The estimator that subtracts bias is also the one that withholds unresolved quantities.
+        if (n_resolved if bias.is_subtracted else len(statistic.values)) < 2:
             return Inference(interval, test)
         beyond = beyond_pairs(draws, pairwise_model, interval.uncertainty, n_resolved - 1)
         return Inference(interval, test, beyond)
@@ -97,7 +96,7 @@ def _interval(draws: Draws, bias: KnownBias) -> Interval:
     low, high = uncertainty.interval(
         corrected, bias.limits, subset_error, leaves_bias=bias.leaves_more
     )
-    estimate = corrected if bias.is_corrected else values
+    estimate = corrected if bias.is_subtracted else values
     if statistic.is_dependence and not statistic.is_signed:  # Its true value is never negative.
         high = high.clip(min=0)
     return Interval(
@@ -120,8 +119,8 @@ def _uncertainty(draws: Draws) -> Uncertainty:
     uncertainty = Uncertainty(splits, freedom, rows_are_independent=False, ratio=1.0)
     if not statistic.is_dependence or not resampler.rows.can_expand or memory.target_is_slow:
         return uncertainty
-    chance, excess = draws.independent_splits()
+    chance, excess = draws.independent_tables(with_splits=True).swapaxes(0, 1)
     lost = memory.loss.in_all(statistic.n_columns)
-    # A split parts groups from their neighbours too, so that part of the loss is not made up.
+    # The table's own splits also lose what lies between groups, so only the rest is made up.
     lost_within_groups = lost - memory.loss.between_groups(statistic.n_columns)
     return uncertainty.calibrated(chance * (1 + lost), excess * (1 + lost_within_groups))

@@ -16,8 +16,6 @@ from infolevels.inference.gibbs import GibbsSampler
 from infolevels.inference.rearranging import Draw
 from infolevels.inference.resampler import Resampler
 
-# The samplers all start from the table, so it lies among them however slowly they move.
-N_SAMPLERS = 4
 BURN_IN_DRAWS = 3
 
 

@@ -47,7 +47,7 @@ class Resampler:
         self._target_is_by_group = _is_constant_in_groups(dataset, design.groups)
         # With groups, the repeats of a weighted row have no place in time.
         self._is_series = not (self._is_exchangeable or self._target_is_by_group) and (
-            rows.total == len(rows.counts) or design.groups is None
+            not rows.is_weighted or design.groups is None
         )
         self.memory = SeriesMemory()
         if not (self._is_exchangeable or self._target_is_by_group):
@@ -99,7 +99,7 @@ class Resampler:
 
     @lazy
     def _expansion(self) -> Ints | None:
-        if self.rows.total == len(self.rows.counts) or not self.rows.can_expand:
+        if not (self.rows.is_weighted and self.rows.can_expand):
             return None
         rows = np.repeat(np.arange(len(self.rows.counts)), self.rows.counts)
         return rows if self._is_series else self.rng.permutation(rows)

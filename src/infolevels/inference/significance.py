@@ -1,6 +1,6 @@
 """P-values from surrogates, for several quantities at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,14 +43,15 @@ class NullTest:
         return bool(constant or (1 + n_tied) / (1 + len(self.surrogates)) < LEVEL)
 
     def negated(self) -> "NullTest":
-        return NullTest(-self.observed, -self.surrogates)
+        return replace(self, observed=-self.observed, surrogates=-self.surrogates)
 
     def band(self) -> Floats:
         """A value above the band is significant."""
         return np.quantile(self._filled(), [LEVEL, 1 - LEVEL], axis=0)
 
     def first(self, n_quantities: int) -> "NullTest":
-        return NullTest(self.observed[:n_quantities], self.surrogates[:, :n_quantities])
+        kept = slice(n_quantities)
+        return replace(self, observed=self.observed[kept], surrogates=self.surrogates[:, kept])
 
     def _filled(self) -> Floats:
         return np.where(np.isnan(self.surrogates), self.observed, self.surrogates)

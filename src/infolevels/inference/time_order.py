@@ -8,7 +8,7 @@ from scipy import fft, special
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels.data.columns import GAP, Column, joint_codes
 from infolevels.data.dataset import Dataset
-from infolevels.data.scores import ranks
+from infolevels.data.scores import places, ranks
 
 FALSE_ALARM_RATE = 1e-3
 # Any narrow-band rhythm shows at one of these.
@@ -70,11 +70,11 @@ def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOr
         if not for_prediction and len(echoes) < MAX_ECHO_COLUMNS and _has_many_events(residuals):
             sums = lagged_sums(residuals[:MAX_ECHO_ROWS])
             echoes.append(sums[1:] / max(sums[0], 1e-9))
-        if (score := _score(products, two_sided)) > threshold:
+        if (z := _z_score(products, two_sided)) > threshold:
             memories.append(integrated_memory(residuals))
-        if score > likeliest[0]:
-            likeliest = score, residuals
-    if not memories and _score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
+        if z > likeliest[0]:
+            likeliest = z, residuals
+    if not memories and _z_score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
         memories.append(integrated_memory(likeliest[1]))  # Faint in each column, but in many.
     if not memories and echoes:
         echo = np.mean(echoes, axis=0)
@@ -82,12 +82,6 @@ def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOr
         if echo.max() > max(LEAST_ECHO, ECHO_OVER_USUAL * usual):
             memories.append(1.0 + echo.argmax())
     return TimeOrder(runs, max(memories)) if memories else None
-
-
-def places(runs: Ints) -> Floats:
-    """How far through its run each row is, from 0 to 1."""
-    positions = np.arange(len(runs)) - np.searchsorted(runs, runs)
-    return (positions + 0.5) / np.bincount(runs)[runs]
 
 
 def _has_many_events(values: Floats) -> bool:
@@ -135,13 +129,13 @@ def _lagged_products(values: Floats) -> Floats:
     return products
 
 
-def _score(products: Floats, two_sided: bool) -> float:
+def _z_score(products: Floats, two_sided: bool) -> float:
     """How far the sums at some lag are from 0, both before and after the trend is taken out.
 
-    Dividing by their own spread, if that is larger, keeps the score honest for rare events.
+    Dividing by their own spread, if that is larger, keeps this honest for rare events.
     """
-    scores = products.sum(axis=2) / np.linalg.norm(products, axis=2).clip(1)
-    return float(max(scores.min(axis=0).max(), two_sided * (-scores).min(axis=0).max()))
+    z = products.sum(axis=2) / np.linalg.norm(products, axis=2).clip(1)
+    return float(max(z.min(axis=0).max(), two_sided * (-z).min(axis=0).max()))
 
 
 def lagged_sums(values: Floats) -> Floats:

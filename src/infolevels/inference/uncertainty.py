@@ -1,4 +1,13 @@
-"""From splits to a bias correction and a 95% interval."""
+"""From splits to a bias correction and a 95% interval.
+
+If bias falls as 1 / rows, each half has twice the whole's, so the halves' mean excess over the
+whole equals the bias. For dependent rows the bias is `ratio` times that excess, and the ratio is
+measured on surrogates, whose true value is 0. Where it is over `MAX_RATIO` the bias is *saturated*:
+it no longer falls as 1 / rows, and cannot be corrected.
+
+The interval is the corrected value ± t · standard error. Each end then moves out by whatever bias
+may be left on its side: that of unseen patterns, and that of a larger ratio than was measured.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +34,7 @@ class Uncertainty:
     chance: Floats | float = (
         0.0  # The mean over tables of independent columns, whose true value is 0.
     )
-    saturated: Flags | bool = False  # Where more rows would no longer bring less bias.
+    saturated: Flags | bool = False
 
     def calibrated(self, independent: Floats, excesses: Floats) -> "Uncertainty":
         """Take the ratio from tables of independent columns and their splits, by [table, quantity].
@@ -38,8 +47,8 @@ class Uncertainty:
             excesses.mean(axis=0),
             excesses.var(axis=0),
         )
-        prior = noise / 2 + 1e-30
-        ratio = np.nan_to_num((chance * excess + prior) / (excess**2 + prior), nan=1.0)
+        shrinkage = noise / 2 + 1e-30
+        ratio = np.nan_to_num((chance * excess + shrinkage) / (excess**2 + shrinkage), nan=1.0)
         saturated = np.abs(chance) > MAX_RATIO * np.abs(excess) + independent.std(axis=0)
         return replace(self, ratio=ratio.clip(0, MAX_RATIO), chance=chance, saturated=saturated)
 

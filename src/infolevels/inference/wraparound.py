@@ -3,6 +3,13 @@
 Independent series seem to interact in proportion to the sum, over all pairs of rows, of the product
 of their autocorrelations. A rotation joins a trial's end to its start, and shuffling trials parts
 each from its neighbours. Both shorten the memory, so uncorrected, the table would always stand out.
+
+For k columns with the mean autocorrelation r(lag), that sum is Σ |r(lag)|^k over the lags. It is
+taken for the table, and for what a rotated group keeps. The *loss* is their difference divided by
+the second, and a null uses it to scale its surrogates back up.
+
+If a series remembers for more than a tenth of its length, no correction is enough, and nothing is
+inferred. `SeriesMemory` reports that too.
 """
 
 from dataclasses import dataclass, field, replace
@@ -29,7 +36,7 @@ DRIFT_DEVIATIONS, LOST_TO_DRIFT = 3, 1.0
 
 @dataclass(frozen=True)
 class WraparoundLoss:
-    """By the number of columns that interact, as multiples of what a shifted table keeps."""
+    """Chance dependence that shifting destroys, over that which it keeps, by number of columns."""
 
     _in_all: Floats = field(default_factory=lambda: np.zeros(1))
     _between_groups: Floats = field(default_factory=lambda: np.zeros(1))
@@ -75,20 +82,20 @@ def _slowness(series: list[Floats]) -> Floats:
 
 def _wraparound_loss(dataset: Dataset, groups: Ints | None) -> WraparoundLoss:
     labels = np.zeros(len(dataset.counts), np.intp) if groups is None else groups
-    order = np.argsort(labels, kind="stable")[:MAX_ROWS]
-    series = [values[order] for values in _residual_series(dataset, labels)]
+    by_group = np.argsort(labels, kind="stable")[:MAX_ROWS]
+    series = [values[by_group] for values in _residual_series(dataset, labels)]
     series = [values / np.linalg.norm(values) for values in series if values @ values > 1e-9]
     if not series:
         return WraparoundLoss()
     overall = np.mean([lagged_sums(values) for values in series], axis=0)
-    decay = int(np.argmax(overall <= 0)) or len(order)
-    n_lags = min(LAGS_PER_DECAY * decay, len(order))
-    sizes = np.bincount(labels[order])
-    length = round(int(sizes @ sizes) / len(order))
+    decay = int(np.argmax(overall <= 0)) or len(by_group)
+    n_lags = min(LAGS_PER_DECAY * decay, len(by_group))
+    sizes = np.bincount(labels[by_group])
+    length = round(int(sizes @ sizes) / len(by_group))
 
     # Zeros between the groups leave only the pairs of rows within them.
-    n_within = min(n_lags, length, 4 * len(order) // len(sizes))
-    places = np.arange(len(order)) + n_within * labels[order]
+    n_within = min(n_lags, length, 4 * len(by_group) // len(sizes))
+    places = np.arange(len(by_group)) + n_within * labels[by_group]
 
     def within_groups(values: Floats) -> Floats:
         sums = lagged_sums(np.bincount(places, values).astype(np.float64))[:n_within]
@@ -96,16 +103,16 @@ def _wraparound_loss(dataset: Dataset, groups: Ints | None) -> WraparoundLoss:
 
     inner, n_inner = (
         np.mean([*map(within_groups, series)], axis=0),
-        within_groups(np.ones(len(order))),
+        within_groups(np.ones(len(by_group))),
     )
-    n_outer = len(order) - np.arange(n_lags) - n_inner
+    n_outer = len(by_group) - np.arange(n_lags) - n_inner
     kept = np.pad(inner, (0, length))[:length]
     rotated = kept[1:] + kept[:0:-1]
 
     powers = np.arange(MAX_INTERACTING + 1).clip(2)[:, None]
 
     def both_ways(sums: Floats, n_pairs: Floats) -> Floats:
-        shares = (n_pairs / len(order)).clip(1 / len(order))
+        shares = (n_pairs / len(by_group)).clip(1 / len(by_group))
         return 2 * np.sum(shares * np.abs(sums / shares).clip(max=1) ** powers, axis=1)
 
     between = both_ways(overall[1:n_lags] - inner[1:], n_outer[1:])

@@ -10,7 +10,7 @@ from infolevels._core.arrays import Floats
 from infolevels._core.blas import one_blas_thread
 from infolevels._core.errors import InputError, warn
 from infolevels._core.keywords import with_options
-from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.connected.maxent import explained_dependence
 from infolevels.analyses.options import TableOptions
 from infolevels.data.covariance import Covariance
@@ -66,7 +66,7 @@ def connected_information(
         raise InputError(
             'Connected information is fitted to counts: it needs rows, and "auto" or "plugin".'
         )
-    analysis = Analysis(data, None, options, Needs(complete_rows=True))
+    analysis = Analysis(data, None, options, Requirements(complete_rows=True))
     rows, shape = analysis.encoding.rows, analysis.estimator.n_states.tolist()
     if math.prod(shape) > MAX_STATES:
         raise InputError(

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from infolevels._core.errors import InputError
 from infolevels._core.keywords import defaults, with_options
-from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.decompose.from_entropies import profile_from_entropies
 from infolevels.analyses.decompose.profile import Profile
 from infolevels.analyses.options import MeanOptions
@@ -67,8 +67,10 @@ def decompose(
     >>> profile.to_frame()["local_difference"].round(9).to_dict()
     {2: 0.0, 3: 0.0, 4: 1.0}
     """
-    needs = Needs(identity=("orders", max_order), columns_at_once=BINNED_COLUMNS_AT_ONCE)
-    analysis = Analysis(data, target, options, needs)
+    requirements = Requirements(
+        identity=("orders", max_order), columns_at_once=BINNED_COLUMNS_AT_ONCE
+    )
+    analysis = Analysis(data, target, options, requirements)
     if options["estimator"] == "neural":
         require_extra()
         from infolevels.analyses.decompose.from_networks import profile_from_networks

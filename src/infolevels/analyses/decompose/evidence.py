@@ -11,13 +11,15 @@ from infolevels.analyses.decompose.statistic import LocalDifferences
 from infolevels.estimators.gains import Gains
 from infolevels.estimators.plan import Plan
 from infolevels.estimators.resolution import Resolution
-from infolevels.inference.infer import Inference, KnownBias, infer
+from infolevels.inference.beyond_pairs import BeyondPairs
+from infolevels.inference.infer import Interval, KnownBias, infer
+from infolevels.inference.nulls import GroupPermutation, Null
 from infolevels.inference.pairwise_model import pairwise_model
 from infolevels.inference.significance import LEVEL, NullTest
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ProfileEvidence:
     """The defaults are those of a profile that was not resampled."""
 
     gains: Gains
@@ -27,7 +29,8 @@ class Evidence:
     null: str | None = None  # the name of what `dependence` is against
     dependence: NullTest | None = None
     beyond_pairs: NullTest | None = None  # from the second order
-    share_errors: Floats | float = 0.0  # of each variable's shares, summed over resolved orders
+    # Of each variable's shares, summed over the resolved orders, in the user's unit.
+    share_errors: Floats | float = 0.0
 
     @property
     def was_resampled(self) -> bool:
@@ -39,9 +42,9 @@ class Evidence:
         return {"null": self.null, **counts}
 
 
-def weigh_evidence(
-    analysis: Analysis, plan: Plan, untested: Evidence, resolution: Resolution
-) -> Evidence:
+def profile_evidence(
+    analysis: Analysis, plan: Plan, untested: ProfileEvidence, resolution: Resolution
+) -> ProfileEvidence:
     """`plan` is how the gains were found."""
     resampler, gains = analysis.resampler, untested.gains
     estimator = analysis.estimator.with_rows(resampler.typical_surrogate())
@@ -51,7 +54,7 @@ def weigh_evidence(
         n_resolved=untested.n_resolved,
         limits=np.pad(resolution.bias, [(0, 0), (0, n_orders)], mode="edge")[:, :n_orders],
         leaves_more=estimator.leaves_bias,
-        is_corrected=analysis.withholds_unresolved,
+        is_subtracted=analysis.withholds_unresolved,
     )
     inference = infer(
         statistic,
@@ -62,25 +65,35 @@ def weigh_evidence(
     )
     interval = inference.interval
     assert interval is not None
-    if bias.is_corrected:
+    if bias.is_subtracted:
         correction = statistic.as_gains(interval.uncertainty.correction())
         gains = replace(gains, by_variable=gains.by_variable - correction)
-    evidence = Evidence(
+    part_errors = interval.uncertainty.splits.part_errors(interval.n_resolved)
+    evidence = ProfileEvidence(
         gains,
         interval.n_resolved,
         amounts={"low": interval.low, "high": interval.high},
-        share_errors=interval.uncertainty.splits.part_errors(interval.n_resolved)
-        / estimator.n_variables,
+        share_errors=analysis.scale * part_errors / estimator.n_variables,
     )
-    return _with_tests(evidence, inference, analysis)
-
-
-def _with_tests(evidence: Evidence, inference: Inference, analysis: Analysis) -> Evidence:
-    interval, test, beyond = inference.interval, inference.test, inference.beyond_pairs
-    if interval is None or test is None:
+    if inference.test is None:
         return evidence
-    null, amounts, p_value = analysis.resampler.null, dict(evidence.amounts), test.p_values()
-    if null.is_independence:  # What could be chance could be 0.
+    return _with_tests(evidence, interval, inference.test, inference.beyond_pairs, resampler.null)
+
+
+def _with_tests(
+    evidence: ProfileEvidence,
+    interval: Interval,
+    test: NullTest,
+    beyond: BeyondPairs | None,
+    null: Null,
+) -> ProfileEvidence:
+    """The null's band and the pairwise expectation are moved onto the scale of the estimate.
+
+    Surrogates keep the bias from dependent rows, and the pairwise model's draws have none. The
+    estimate may or may not have had that bias subtracted.
+    """
+    amounts, p_value = dict(evidence.amounts), test.p_values()
+    if null.is_independence:  # Where the test does not reject, the interval is extended to 0.
         could_be_chance = (p_value >= LEVEL) & (p_value > 1 / (1 + len(test.surrogates)))
         amounts["low"] = np.where(could_be_chance, interval.low.clip(max=0), interval.low)
     amounts["null_low"], amounts["null_high"] = test.band() + interval.estimate - test.observed
@@ -89,9 +102,8 @@ def _with_tests(evidence: Evidence, inference: Inference, analysis: Analysis) ->
         expected = np.append(np.nan, interval.corrected[0] + beyond.expected)
         amounts["pairwise_expected"] = expected + interval.estimate - interval.corrected
         p_values["p_beyond_pairs"] = np.append(np.nan, beyond.test.p_values())
-        if (
-            null.name == "groups"
-        ):  # The model draws such a target row by row, so can claim too much.
+        # The model ignores that such a target is constant within groups, so its p is too small.
+        if isinstance(null, GroupPermutation):
             p_values["p_beyond_pairs"] = np.maximum(p_values["p_beyond_pairs"], p_value)
     return replace(
         evidence,

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from infolevels.analyses.decompose.headline import lower_orders
 from infolevels.report.style import (
     BLUE,
     GREY,
@@ -48,7 +49,7 @@ def _draw_evidence(axes: Axes, orders: pd.DataFrame) -> None:
             sampled.index, value - error, value + error, "black", label="± 1 standard error"
         )
     if len(expected := orders["pairwise_expected"].dropna()):
-        label = f"expected from {'pairs' if orders.index[0] == 2 else 'main effects'}"
+        label = f"expected from {lower_orders(orders)}"
         axes.hlines(expected, expected.index - 0.4, expected.index + 0.4, ORANGE, lw=2, label=label)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from infolevels._core.options import new_seed
 from infolevels.analyses.analysis import ONLY_PAIRS, Analysis
 from infolevels.analyses.decompose import notes
-from infolevels.analyses.decompose.evidence import Evidence, weigh_evidence
+from infolevels.analyses.decompose.evidence import ProfileEvidence, profile_evidence
 from infolevels.analyses.decompose.headline import exact_headline, tested_headline
 from infolevels.analyses.decompose.profile import Profile, profile_settings
 from infolevels.analyses.decompose.tables import Tables, tables_with_evidence
@@ -21,7 +21,7 @@ MAX_LISTED_UNRESOLVED = 32
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reach:
+class OrderLimits:
     """The highest order that is each of these."""
 
     listed: int
@@ -36,26 +36,28 @@ class Reach:
 
 
 def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile:
-    estimator, reach = analysis.estimator, _reach(analysis, max_order)
-    plan = plan_estimate(estimator.charges, reach.computed, analysis.options["exhaustive"])
+    estimator, limits = analysis.estimator, _order_limits(analysis, max_order)
+    plan = plan_estimate(estimator.charges, limits.computed, analysis.options["exhaustive"])
     with analysis.workers.running(plan_seconds(estimator, plan)) as runner:
         gains = compute_gains(estimator, plan, runner, new_seed(analysis.rng))
 
-    evidence = Evidence(gains, n_resolved=reach.resolved - estimator.first_order + 1)
-    has_estimates = reach.computed >= estimator.first_order
-    if reach.resolution is not None and analysis.n_resamples != 0 and has_estimates:
-        evidence = weigh_evidence(analysis, plan, evidence, reach.resolution)
+    evidence = ProfileEvidence(gains, n_resolved=limits.resolved - estimator.first_order + 1)
+    has_estimates = limits.computed >= estimator.first_order
+    if limits.resolution is not None and analysis.n_resamples != 0 and has_estimates:
+        evidence = profile_evidence(analysis, plan, evidence, limits.resolution)
 
-    tables = tables_with_evidence(analysis, plan, evidence, top=reach.listed)
+    tables = tables_with_evidence(analysis, plan, evidence, top=limits.listed)
     settings = profile_settings(analysis, max_order) | evidence.settings()
     return Profile(
         _tables=tables,
-        _headline=_headline(analysis, reach, tables, evidence),
-        **analysis.envelope(settings, _notes(analysis, reach, tables.orders, evidence, max_order)),
+        _headline=_headline(analysis, limits, tables, evidence),
+        **analysis.result_fields(
+            settings, _notes(analysis, limits, tables.orders, evidence, max_order)
+        ),
     )
 
 
-def _reach(analysis: Analysis, max_order: int | None) -> Reach:
+def _order_limits(analysis: Analysis, max_order: int | None) -> OrderLimits:
     estimator, encoding = analysis.estimator, analysis.encoding
     top = estimator.n_variables if max_order is None else analysis.highest_order(max_order)
     if analysis.options["exhaustive"]:
@@ -72,7 +74,7 @@ def _reach(analysis: Analysis, max_order: int | None) -> Reach:
         computed = min(supported, finite)
     else:
         computed = top if encoding.rows.is_discrete else finite  # Bins make any information finite.
-    return Reach(
+    return OrderLimits(
         listed=top if max_order is not None else min(top, max(computed + 1, MAX_LISTED_UNRESOLVED)),
         computed=computed,
         supported=supported,
@@ -81,8 +83,10 @@ def _reach(analysis: Analysis, max_order: int | None) -> Reach:
     )
 
 
-def _headline(analysis: Analysis, reach: Reach, tables: Tables, evidence: Evidence) -> str:
-    if reach.finite < analysis.estimator.first_order:
+def _headline(
+    analysis: Analysis, limits: OrderLimits, tables: Tables, evidence: ProfileEvidence
+) -> str:
+    if limits.finite < analysis.estimator.first_order:
         return str(analysis.encoding.infinite)
     if analysis.exact:
         return exact_headline(tables.orders, tables.shares)
@@ -92,9 +96,9 @@ def _headline(analysis: Analysis, reach: Reach, tables: Tables, evidence: Eviden
 
 def _notes(
     analysis: Analysis,
-    reach: Reach,
+    limits: OrderLimits,
     orders: pd.DataFrame,
-    evidence: Evidence,
+    evidence: ProfileEvidence,
     max_order: int | None,
 ) -> list[str]:
     dataset, estimator = analysis.encoding.binned, analysis.estimator
@@ -105,27 +109,27 @@ def _notes(
         found += notes.on_tests(analysis.encoding, orders, evidence)
         found += analysis.resampler.design.notes
     if dataset.has_gaps:
-        found.append(notes.on_gaps(dataset, orders, reach.resolution))
-    found += notes.on_estimates(orders)
+        found.append(notes.on_gaps(dataset, orders, limits.resolution))
+    found += notes.on_estimates(orders, analysis.scale)
     if not orders["resolved"].all():
-        found.append(notes.on_unresolved(orders, _advice(analysis, reach, evidence)))
-    elif max_order is None and reach.listed < estimator.n_variables:
+        found.append(notes.on_unresolved(orders, _advice(analysis, limits, evidence)))
+    elif max_order is None and limits.listed < estimator.n_variables:
         found.append(
-            f"Stopped at order {reach.listed} to save time. Set max_order (--max-order) to go on."
+            f"Stopped at order {limits.listed} to save time. Set max_order (--max-order) to go on."
         )
     return found
 
 
-def _advice(analysis: Analysis, reach: Reach, evidence: Evidence) -> str:
+def _advice(analysis: Analysis, limits: OrderLimits, evidence: ProfileEvidence) -> str:
     """Why some orders are unresolved, and what would help."""
     encoding, estimator = analysis.encoding, analysis.estimator
-    if evidence.n_resolved < reach.resolved - estimator.first_order + 1:  # Resampling showed it.
+    if evidence.n_resolved < limits.resolved - estimator.first_order + 1:  # Resampling showed it.
         return notes.HALVES_FAIL if analysis.resampler.design.units is None else TOO_FEW_UNITS
     advice = notes.advice_on_rows(
         encoding.binned, exact=analysis.exact, reads_covariances=estimator.sees_only_pairs
     )
     if encoding.infinite is None:
         return advice
-    if reach.supported < reach.finite:
+    if limits.supported < limits.finite:
         return f"{encoding.infinite} {advice}"
     return str(encoding.infinite)

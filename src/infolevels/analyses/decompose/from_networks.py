@@ -4,12 +4,12 @@ import numpy as np
 from scipy import special
 
 from infolevels._core.errors import InputError
+from infolevels._core.options import recorded_seed
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.headline import neural_headline
 from infolevels.analyses.decompose.notes import on_unresolved
 from infolevels.analyses.decompose.profile import Profile, profile_settings
 from infolevels.analyses.decompose.tables import estimate_tables
-from infolevels.data.usage import column_usage
 from infolevels.estimators.identities import first_order, local_differences
 from infolevels.inference.design import null_choice, row_design
 from infolevels.inference.holdout import FITTING, SCORING, STOPPING
@@ -74,26 +74,27 @@ def profile_from_networks(
         notes.append(
             f"Stopped at order {top} to save time. Raise time_limit (--time-limit) to go on."
         )
+    settings = {
+        "estimator_used": "neural",
+        "seed": recorded_seed(keywords["rng"]),
+        **profile_settings(analysis, max_order),
+        "likelihood": "flow" if options.flow else "gaussian",
+        "effort": options.effort,
+        "time_limit": options.seconds,
+        "device": str(options.device),
+        "threads": options.workers.n_jobs,
+        "held_out": data.split.kept_whole,
+        "training": {name: record.summary() for name, record in estimate.records.items()},
+    }
+    fields = analysis.result_fields_for(
+        dataset, treatments=treatments, settings=settings, notes=notes
+    )
+    fields["n_rows"] = len(data.values)  # Heavy weights may have been thinned.
     return Profile(
         _tables=tables._replace(orders=orders),
         _headline=neural_headline(orders, tables.shares),
-        _usage=column_usage(dataset, treatments),
-        n_rows=len(data.values),
-        target=dataset.target_name,
-        unit=analysis.options["unit"],
-        settings={
-            **analysis.settings("neural", keywords["rng"]),
-            **profile_settings(analysis, max_order),
-            "likelihood": "flow" if options.flow else "gaussian",
-            "effort": options.effort,
-            "time_limit": options.seconds,
-            "device": str(options.device),
-            "threads": options.workers.n_jobs,
-            "held_out": data.split.kept_whole,
-            "training": {name: record.summary() for name, record in estimate.records.items()},
-        },
-        notes=tuple(notes),
         _learning_curve=learning_curve(estimate.records),
+        **fields,
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Floats
-from infolevels.analyses.decompose.evidence import Evidence
+from infolevels.analyses.decompose.evidence import ProfileEvidence
 from infolevels.inference.significance import LEVEL, NullTest
 
 N_LEADING = 3
@@ -31,7 +31,7 @@ def leading(shares: pd.Series) -> list[str] | None:
 def tested_headline(
     orders: pd.DataFrame,
     shares: pd.DataFrame,
-    evidence: Evidence,
+    evidence: ProfileEvidence,
     *,
     sees_only_pairs: bool,
 ) -> str:
@@ -62,7 +62,7 @@ def tested_headline(
             return "The data cannot tell: too few groups or surrogates for any p under 0.05."
         return f"No evidence of {subject}; {reach}.{caveat}"
 
-    lower = _lower_orders(orders)
+    lower = lower_orders(orders)
     if sees_only_pairs:
         verdict = "a Gaussian model sees only pairs"
     elif beyond is not None:
@@ -96,7 +96,7 @@ def neural_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
     present = orders.index[orders["cumulative"] > margin]
     if present.empty:
         return f"The networks find no {_subject(orders)} up to order {orders.index[-1]}."
-    lower = _lower_orders(orders)
+    lower = lower_orders(orders)
     return (
         f"The networks find {_subject(orders)} from order {present[0]}; whether {lower} explain it "
         f"is not tested{_carriers(shares)}."
@@ -107,7 +107,7 @@ def _subject(orders: pd.DataFrame) -> str:
     return "dependence" if orders.index[0] == 2 else "information about the target"
 
 
-def _lower_orders(orders: pd.DataFrame) -> str:
+def lower_orders(orders: pd.DataFrame) -> str:
     return "pairs" if orders.index[0] == 2 else "main effects"
 
 

@@ -5,14 +5,14 @@ from statistics import median_low
 import pandas as pd
 
 from infolevels._core.phrases import counted, listing
-from infolevels.analyses.decompose.evidence import Evidence
+from infolevels.analyses.decompose.evidence import ProfileEvidence
 from infolevels.data.dataset import Dataset
 from infolevels.estimators.encoding import Encoding
 from infolevels.estimators.resolution import Resolution
 from infolevels.inference.resampler import TOO_MANY_TO_REARRANGE
 from infolevels.inference.significance import LEVEL
 
-NOTABLY_NEGATIVE = 0.005
+NOTABLY_NEGATIVE_NATS = 0.005
 MANY_STATES_RATIO, MANY_STATES = 5, 50
 MANY_COLUMNS = 10
 
@@ -30,7 +30,7 @@ TOO_LARGE_FOR_PAIRS = (
 )
 
 
-def on_tests(encoding: Encoding, orders: pd.DataFrame, evidence: Evidence) -> list[str]:
+def on_tests(encoding: Encoding, orders: pd.DataFrame, evidence: ProfileEvidence) -> list[str]:
     notes = []
     if encoding.has_bins and (orders["p_beyond_pairs"] < LEVEL).any():
         notes.append(SHARP_RELATIONS)
@@ -44,14 +44,14 @@ def on_tests(encoding: Encoding, orders: pd.DataFrame, evidence: Evidence) -> li
     return notes
 
 
-def on_estimates(orders: pd.DataFrame) -> list[str]:
+def on_estimates(orders: pd.DataFrame, per_nat: float) -> list[str]:
     notes, resolved = [], orders[orders["resolved"]]
     if (sampled := orders["sampled"] & orders["local_difference"].notna()).any():
         notes.append(
             f"{_span(orders.index[sampled])} from sampled subsets, which can miss an interaction "
             "that few subsets hold. exhaustive=True (--exhaustive) counts them all."
         )
-    if (resolved["cumulative"] < -NOTABLY_NEGATIVE).any():
+    if (resolved["cumulative"] < -per_nat * NOTABLY_NEGATIVE_NATS).any():
         notes.append(
             "Negative estimates come from the bias correction. They are noise around 0, unless "
             "the rows are a balanced design and not random samples, which needs exact=True "

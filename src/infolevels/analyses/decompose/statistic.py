@@ -1,4 +1,9 @@
-"""A profile's local differences, as a statistic to resample."""
+"""A profile's local differences, as the `Statistic` that `infer` resamples.
+
+The table's own estimate may take seconds, and is repeated hundreds of times. So a resample has a
+smaller plan, which may sample the subsets that the estimate counted, and this module also gives
+the errors which that adds.
+"""
 
 import math
 from collections.abc import Callable
@@ -25,7 +30,7 @@ from infolevels.inference.statistic import Statistic
 
 
 class LocalDifferences(Statistic):
-    """Its quantities are the orders, and their parts are the variables."""
+    """A resample gives a local difference for each order, split among the variables."""
 
     plan: Plan
 
@@ -46,7 +51,7 @@ class LocalDifferences(Statistic):
         return lambda rows: differences(replicate_gains(estimator.for_resample(rows), plan, chains))
 
     def in_full(self) -> Callable[[Rows, Runner], Floats] | None:
-        """Not if resamples have every subset anyway, nor if a surrogate is far more work."""
+        """With the estimate's own plan, unless resamples count every subset or it is too large."""
         charge = self._full_plan.charge(self._estimator.charges)
         if not self.plan.n_rounds or charge > budgets.SURROGATE_IN_FULL:
             return None

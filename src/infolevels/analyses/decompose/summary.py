@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from infolevels.analyses.decompose.headline import N_LEADING, leading
+from infolevels.analyses.decompose.headline import N_LEADING, leading, lower_orders
 from infolevels.inference.significance import LEVEL
 from infolevels.report.summary import DECIMALS, Grid, Section, number, probability
 
@@ -14,7 +14,7 @@ MAX_ORDERS_BY_VARIABLE = 10
 
 def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
     """Only what this profile shows is explained."""
-    known, lower = orders.notna().any(), "single variables" if has_target else "pairs"
+    known, lower = orders.notna().any(), lower_orders(orders)
     subject = "information about the target" if has_target else "dependence"
     lines = [
         f"An order is a number of variables taken together. Its local difference is the {subject} "
@@ -30,7 +30,7 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
         )
     if known["p_beyond_pairs"]:
         lines.append(
-            f"“From {'singles' if has_target else 'pairs'}” is what {lower} alone would give. A "
+            f"“From {_heading(has_target)}” is what {lower} alone would give. A "
             f"small “p beyond” is the evidence that {lower} do not explain an order."
         )
     if neural:
@@ -48,7 +48,7 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
 
 def orders_grid(orders: pd.DataFrame, shares: pd.DataFrame, *, has_target: bool) -> Grid:
     blank = orders["local_difference"].isna()
-    cells = _cells(orders[~blank], "singles" if has_target else "pairs")
+    cells = _cells(orders[~blank], _heading(has_target))
     rows = [
         [str(row.Index), *(cell(row) for cell in cells.values()), _leading(row, shares[row.Index])]
         for row in orders[~blank].itertuples()
@@ -73,6 +73,11 @@ def share_sections(shares: pd.DataFrame, unit: str) -> list[Section]:
     ]
     grid = Grid(["Variable", "All resolved", *(f"Order {k}" for k in shown)], rows, ["Variable"])
     return [Section(f"Each variable's share of each order, in {unit}, largest first", grid)]
+
+
+def _heading(has_target: bool) -> str:
+    """For the lower orders, short enough for a terminal's column."""
+    return "singles" if has_target else "pairs"
 
 
 def _cells(orders: pd.DataFrame, lower: str) -> dict[str, Callable[[Any], str]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from infolevels._core.arrays import Floats
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.decompose.evidence import Evidence
+from infolevels.analyses.decompose.evidence import ProfileEvidence
 from infolevels.estimators.gains import standard_error
 from infolevels.estimators.identities import first_order, local_differences, mean_entropies
 from infolevels.estimators.plan import Plan
@@ -54,7 +54,9 @@ def estimate_tables(
     return Tables(orders, shares, entropies)
 
 
-def tables_with_evidence(analysis: Analysis, plan: Plan, evidence: Evidence, *, top: int) -> Tables:
+def tables_with_evidence(
+    analysis: Analysis, plan: Plan, evidence: ProfileEvidence, *, top: int
+) -> Tables:
     estimator, gains = analysis.estimator, evidence.gains
     n, shown = estimator.n_variables, slice(None)
     if analysis.withholds_unresolved:

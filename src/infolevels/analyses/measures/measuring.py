@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from infolevels._core.errors import InputError, UnresolvedError, warn
-from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.measures.entropy_sum import EntropySum, ResampledSum, entropy_sum
 from infolevels.analyses.measures.estimate import Estimate
 from infolevels.analyses.options import MeanOptions, TableOptions
@@ -32,13 +32,13 @@ class Measure:
 
 
 def estimate(measure: Measure, data: object, target: object, options: MeanOptions) -> Estimate:
-    needs = Needs(
+    requirements = Requirements(
         identity=(measure.name, measure.order),
         min_columns=None if measure.is_dependence else 1,
         complete_rows=True,
         adjust=partial(_suited, measure),
     )
-    analysis = Analysis(data, target, options, needs)
+    analysis = Analysis(data, target, options, requirements)
     estimator, encoding = analysis.estimator, analysis.encoding
     coefficients: dict[int, float] = defaultdict(float)
     for size, coefficient in measure.terms(estimator.n_variables):
@@ -89,10 +89,10 @@ def estimate(measure: Measure, data: object, target: object, options: MeanOption
 
 
 def _suited(measure: Measure, dataset: Dataset, options: TableOptions) -> Dataset:
-    if measure.order > dataset.n_columns_given:
+    if measure.order > dataset.n_columns_passed:
         raise InputError(
             f"k = {measure.order} is above the number of variables. Choose k from 1 to "
-            f"{dataset.n_columns_given}."
+            f"{dataset.n_columns_passed}."
         )
     kind = estimator_named(options["estimator"])
     if measure.is_dependence or kind.keeps_scale or options["bins"] is not None:
@@ -141,7 +141,7 @@ def _inferred(
         n_resolved=1,
         limits=-coefficients[estimator.n_variables] * np.array(joint.hidden_limits)[:, None],
         leaves_more=estimator.leaves_bias,
-        is_corrected=analysis.withholds_unresolved,
+        is_subtracted=analysis.withholds_unresolved,
     )
     inference = infer(
         statistic, analysis.resampler, n_resamples=analysis.n_resamples or 0, bias=bias

@@ -16,9 +16,9 @@ from infolevels._core.keywords import with_options
 from infolevels._core.options import choose, whole_number
 from infolevels._core.phrases import duration
 from infolevels._core.progress import announce
-from infolevels.analyses.analysis import Analysis, Needs
+from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.options import SubsetOptions
-from infolevels.analyses.scan.evidence import n_surrogates, weigh_evidence
+from infolevels.analyses.scan.evidence import n_surrogates, scan_evidence
 from infolevels.analyses.scan.exhaustive import Exhaustive
 from infolevels.analyses.scan.heuristic import Annealing, Beam
 from infolevels.analyses.scan.hits import Hits
@@ -87,12 +87,12 @@ def scan(
     """
     order = whole_number("order", order, minimum=first_order(target is not None))
     top = whole_number("top", top, minimum=1)
-    needs = Needs(
+    requirements = Requirements(
         identity=("scan", order, score, top, search),
         columns_at_once=order + (target is not None),
         adjust=partial(_with_enough_variables, order),
     )
-    analysis = Analysis(data, target, options, needs)
+    analysis = Analysis(data, target, options, requirements)
     estimator = analysis.estimator
     searcher = _choose_search(search, estimator, _choose_score(score, estimator, order), order)
     seconds = searcher.seconds * (1 + n_surrogates(analysis, searcher))
@@ -103,7 +103,7 @@ def scan(
     search_rng = deepcopy(analysis.rng)
     with analysis.workers.running(searcher.seconds) as runner:
         ranking = searcher.best(top, runner, analysis.rng)
-    evidence = weigh_evidence(analysis, searcher, ranking, search_rng)
+    evidence = scan_evidence(analysis, searcher, ranking, search_rng)
 
     settings = {
         "score": searcher.score.name,
@@ -114,11 +114,12 @@ def scan(
     notes = analysis.notes(used_device=searcher.is_on_device) + evidence.notes
     return Hits(
         _table=_table(analysis, searcher.score, ranking, evidence.p_values),
+        _can_reject=evidence.can_reject,
         order=order,
         n_groups=searcher.n_subsets,
         score_title=searcher.score.title,
         threshold=None if evidence.threshold is None else analysis.scale * evidence.threshold,
-        **analysis.envelope(settings, notes + _notes_on_coverage(analysis, searcher, ranking)),
+        **analysis.result_fields(settings, notes + _notes_on_coverage(analysis, searcher, ranking)),
     )
 
 
@@ -147,7 +148,7 @@ def _choose_search(name: str, estimator: Estimator, score: Score, order: int) ->
     if kind is not Exhaustive and order > estimator.first_order:
         return kind(estimator, score, order)
     search = Exhaustive(estimator, score, order)
-    if search.n_subsets > budgets.MAX_SUBSETS or search.charge > budgets.MAX_CHARGE:
+    if budgets.is_refused(search.n_subsets, search.charge):
         raise InputError(
             f"There are {search.n_subsets:,} groups of {order}, too many to list. Lower the order, "
             'or try search="beam" or "anneal" (--search), which can miss the best.'

@@ -19,12 +19,13 @@ from infolevels.inference.statistic import Maximum
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ScanEvidence:
     p_values: Floats
     notes: list[str] = field(default_factory=list)
     null: str | None = None
     n_surrogates: int = 0
     threshold: float | None = None  # the score that 5% of surrogates reach, in nats
+    can_reject: bool = True
 
 
 def n_surrogates(analysis: Analysis, search: Search) -> int:
@@ -38,36 +39,39 @@ def n_surrogates(analysis: Analysis, search: Search) -> int:
     return budgets.n_scan_surrogates(charge)
 
 
-def weigh_evidence(
+def scan_evidence(
     analysis: Analysis, search: Search, ranking: Ranking, search_rng: np.random.Generator
-) -> Evidence:
+) -> ScanEvidence:
     """The larger of two p-values: against the surrogates' best, and against its own lower orders.
 
     `search_rng` is as it was before the search, so that surrogates are searched in the same way.
     """
     p_values = np.full(len(ranking.scores), np.nan)
     if analysis.exact or analysis.n_resamples == 0 or not len(p_values):
-        return Evidence(p_values)
+        return ScanEvidence(p_values)
     estimator, resampler = analysis.estimator, analysis.resampler
     notes = list(resampler.design.notes)
     if resampler.memory.is_too_long:
         notes.append("There are no p-values: the rows hold too few independent stretches.")
-        return Evidence(p_values, notes)
+        return ScanEvidence(p_values, notes)
 
-    null, threshold, n_searched = resampler.null, None, n_surrogates(analysis, search)
+    can_reject = True
+    null, threshold, n_tables = resampler.null, None, n_surrogates(analysis, search)
     by_g_test = has_g_test(estimator, search.score)
-    if n_searched:
-        test = _against_surrogates(analysis, search, ranking, n_searched, search_rng)
+    if n_tables:
+        test = _against_surrogates(analysis, search, ranking, n_tables, search_rng)
+        can_reject = test.can_reject()
         p_values, threshold = (
             test.p_values(),
             float(np.quantile(test.surrogates, 1 - LEVEL)) or None,
         )
-        if null.is_independence and not by_g_test:
-            subject = "Gaussian estimators" if estimator.sees_only_pairs else "This score"
-            notes.append(
-                f"{subject} can only be tested against independence, so pairs alone can make a "
-                "group significant."
-            )
+        if null.is_independence and not search.score.is_fitted:
+            cause = "This score can only be tested against independence"
+            if by_g_test:
+                cause = "This score only asks whether every member adds something"
+            elif estimator.sees_only_pairs:
+                cause = "Gaussian estimators can only be tested against independence"
+            notes.append(f"{cause}, so pairs alone can make a group significant.")
     else:
         by_g_test &= null.is_independence
         outcome = "come from G-tests alone" if by_g_test else "are left out"
@@ -77,11 +81,11 @@ def weigh_evidence(
     if by_g_test:
         own = g_test(estimator, search.score, ranking.subsets, search.n_subsets, resampler)
         p_values = np.fmax(p_values, own)
-    return Evidence(p_values, notes, null.name, n_searched, threshold)
+    return ScanEvidence(p_values, notes, null.name, n_tables, threshold, can_reject)
 
 
 def _against_surrogates(
-    analysis: Analysis, search: Search, ranking: Ranking, n_searched: int, rng: np.random.Generator
+    analysis: Analysis, search: Search, ranking: Ranking, n_tables: int, rng: np.random.Generator
 ) -> NullTest:
     has_target = analysis.estimator.has_target
     if has_target and analysis.resampler.null.moves_only_target:
@@ -98,6 +102,6 @@ def _against_surrogates(
         n_columns=search.order + has_target,
         charge=search.charge + budgets.SEARCH_CHARGE,
     )
-    test = infer(statistic, analysis.resampler, n_resamples=n_searched).test
+    test = infer(statistic, analysis.resampler, n_resamples=n_tables).test
     assert test is not None
     return test

@@ -14,10 +14,9 @@ from infolevels.analyses.scan.search import Search, scored_batch
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
 from infolevels.estimators.base import Estimator
+from infolevels.estimators.budgets import BEAM_WIDTH, N_STEPS, N_WALKERS
 from infolevels.estimators.scores import INFORMATION, TOTAL, Score
 
-BEAM_WIDTH = 200
-N_WALKERS, N_STEPS = 64, 400
 # In standard deviations of the scores of random subsets.
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 2.0, 0.05
 
@@ -92,7 +91,10 @@ class Annealing(Search):
 
         def scored(places: Ints) -> Floats:
             batch = scored_batch(self.estimator, self.score, np.sort(places[:, :order], axis=1))
-            ranking.add(batch)
+            distinct = np.unique(batch.subsets, axis=0, return_index=True)[1]
+            ranking.add(
+                batch._replace(subsets=batch.subsets[distinct], scores=batch.scores[distinct])
+            )
             return np.nan_to_num(batch.scores, nan=-1.0)
 
         scores = scored(places)

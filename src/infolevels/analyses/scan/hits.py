@@ -35,12 +35,14 @@ class Hits(TableResult):
     score_title
         What they were ranked by, in words.
     threshold
-        Only 5% of surrogate tables have a group above this score. None if none were searched.
+        Only 5% of surrogate tables have a group above this. Among gaps, it is for a group's score
+        times its share of complete rows. None if no surrogates were searched, or if it is 0.
     """
 
     title = "Groups of variables that interact"
 
     _table: pd.DataFrame
+    _can_reject: bool
     order: int
     n_groups: int
     score_title: str
@@ -61,7 +63,7 @@ class Hits(TableResult):
         if self._table["p_value"].isna().all():
             return f"The best group is {names}; no test was run."
         found = self._table[self._table["p_value"] < LEVEL]
-        if 0 < self.settings["n_surrogates"] < 1 / LEVEL:
+        if not self._can_reject:
             return "The data cannot tell: too few surrogates for any p under 0.05."
         if found.empty:
             return f"No group stands out from chance, given that {self.n_groups:,} could have."

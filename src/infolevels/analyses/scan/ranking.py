@@ -17,7 +17,7 @@ DECIMALS = 11
 
 
 class Batch(NamedTuple):
-    subsets: Ints  # each with its members in ascending order
+    subsets: Ints  # all different, and each with its members in ascending order
     scores: Floats  # NaN if unresolved
     unresolved_bound: float = math.nan  # the most that any unresolved one might have scored
 

@@ -12,7 +12,7 @@ from infolevels._core.errors import UnresolvedError
 from infolevels._core.keywords import with_options
 from infolevels._core.options import whole_number
 from infolevels._core.phrases import counted
-from infolevels.analyses.analysis import ONLY_PAIRS, Analysis, Needs
+from infolevels.analyses.analysis import ONLY_PAIRS, Analysis, Requirements
 from infolevels.analyses.options import SubsetOptions
 from infolevels.analyses.scan.exhaustive import Exhaustive
 from infolevels.analyses.variable_tree.growing import Grower
@@ -64,8 +64,10 @@ def variable_tree(
     >>> sorted(map(sorted, nested))
     [[['a'], ['b'], ['c']], [['x'], ['y'], ['z']]]
     """
-    needs = Needs(identity=("tree", max_order), columns_at_once=3, adjust=_in_canonical_order)
-    analysis = Analysis(data, None, options, needs)
+    requirements = Requirements(
+        identity=("tree", max_order), columns_at_once=3, adjust=_in_canonical_order
+    )
+    analysis = Analysis(data, None, options, requirements)
     estimator, resampler = analysis.estimator, analysis.resampler
     if not analysis.exact and (resampler.memory.is_too_long or estimator.rows.total < MIN_ROWS):
         cause = TOO_FEW_UNITS if resampler.memory.is_too_long else f"It needs {MIN_ROWS} rows."
@@ -86,13 +88,13 @@ def variable_tree(
         notes.append(f"The rows are too few for the patterns of {counted(n_pairs, 'pair')}.")
     if not analysis.exact:
         notes += resampler.design.notes
-    envelope = analysis.envelope({"max_order": 2 + len(scans), "n_resamples": n_trees}, notes)
-    envelope["_usage"] = envelope["_usage"].sort_index(key=lambda names: names.map(str))
+    fields = analysis.result_fields({"max_order": 2 + len(scans), "n_resamples": n_trees}, notes)
+    fields["_usage"] = fields["_usage"].sort_index(key=lambda names: names.map(str))
     return VariableTree(
         hierarchy=center,
         _statistics=statistics,
         _headline=tree_headline(statistics, found_dependence=grower.found_any),
-        **envelope,
+        **fields,
     )
 
 

@@ -13,11 +13,11 @@ from infolevels.data.rows import Rows
 from infolevels.estimators.counting.chains import ChainCounter
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula, can_tabulate
-from infolevels.estimators.counting.gappy import TableCounter
 from infolevels.estimators.counting.lattice import lattice_seconds, lattice_sums
 from infolevels.estimators.counting.moments import MomentCounter
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.refinement import Refiner
+from infolevels.estimators.counting.tables import TableCounter
 from infolevels.estimators.identities import first_order
 
 # Refinement takes a call for each order, which adds up over the strata of a covariate.

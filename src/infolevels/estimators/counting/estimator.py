@@ -9,7 +9,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
 from infolevels._core.parallel import Workers
 from infolevels._core.runner import Runner
-from infolevels.data.columns import GAP
+from infolevels.data.columns import state_counts
 from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
@@ -40,7 +40,7 @@ class Counting(Estimator):
             self.rows, self.n_states, self.n_variables, self.has_target, self.has_gaps
         )
         self.counters = Counters(table, formula, settings.device)
-        if self.rows.total == len(self.rows.counts):  # Then coding the columns has counted them.
+        if not self.rows.is_weighted:  # Then coding the columns has counted them.
             columns = encoding.binned.columns_and_target
             self._marginals = [columns[column].frequencies for column in self._base_columns]
 
@@ -132,6 +132,4 @@ class Counting(Estimator):
     @lazy
     def _marginals(self) -> list[np.ndarray]:
         """The counts of the states of each column that `base_entropy` is about."""
-        codes, counts = self.rows.values, self.rows.counts
-        shifted = (codes[column].astype(np.intp) - GAP for column in self._base_columns)
-        return [np.bincount(with_gaps_first, counts)[1:] for with_gaps_first in shifted]
+        return [state_counts(self.rows.values[c], self.rows.counts) for c in self._base_columns]

@@ -1,4 +1,7 @@
-"""The formulas that estimate an entropy from a table of counts."""
+"""The formulas that estimate an entropy from a table of counts.
+
+The default, "tapered", is this package's own variant of Grassberger's: see `_tapered_log`.
+"""
 
 import math
 from collections.abc import Callable

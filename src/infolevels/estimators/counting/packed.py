@@ -1,4 +1,9 @@
-"""Counting by bitmaps: the quick way for few states and low orders, without gaps."""
+"""Counting by bitmaps: the quick way for few states and low orders, without gaps.
+
+`moments` explains what is counted, and `pivots` how the work is arranged. This module prepares the
+arrays for three kernels: `bitmaps` sorts the rows and turns each item into a bitmap, `packed`
+counts the moments, and `moments` turns those into entropies.
+"""
 
 import math
 from copy import copy
@@ -80,6 +85,7 @@ class PackedCounter(MomentCounter):
         self, packed: Words, by_class: Bitmaps, moments: Moments, terms: Floats, order: int,
         listed: bool, start: int, stop: int,
     ) -> Counted:  # fmt: skip
+        """A `Count`: for each batch of pivots that these steps reach, sort the rows and count."""
         if order == 1:
             entropies = self._first_order(by_class, moments, terms)
             return Counted(entropies, entropies, np.zeros(1, np.int64))
@@ -104,7 +110,7 @@ class PackedCounter(MomentCounter):
             )
             size, room = order - (n_pivots > 0), listed * max(n_pivots, 1)
             ranks = [room and _first_rank(step, size, moments.choose) for step in (first, end)]
-            scores = np.empty(room * (ranks[1] - ranks[0]))
+            listing = np.empty(room * (ranks[1] - ranks[0]))
             runs = np.empty(room * (end - first), np.int64)
             n_listed, n_runs = sum_scores(
                 bitmaps,
@@ -118,10 +124,10 @@ class PackedCounter(MomentCounter):
                 sizes.band,
                 scratch,
                 sums,
-                scores,
+                listing,
                 runs,
             )
-            each.append(scores[:n_listed])
+            each.append(listing[:n_listed])
             first_ranks.append(runs[:n_runs])
         if len(each) == 1:
             return Counted(sums, each[0], first_ranks[0])

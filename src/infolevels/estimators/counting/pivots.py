@@ -174,10 +174,14 @@ class Planner:
         n_lists = mean_product(self._n_states - 1, depth)
         n_words = np.minimum(n_rows, n_lists * n_words)
         n_words = n_words + WORDS_PER_SEGMENT * np.minimum(n_rows, n_lists * n_segments)
-        heads, seconds, lasts = (special.comb(n_walked, depth + more) for more in range(3))
-        n_pairs = items**2 * lasts + 2 * LANES * items * seconds
-        walking = SECONDS_PER_NARROWED_WORD * n_lists * n_segments * (heads + n_pairs / LANES**2)
-        return walking + n_words * (SECONDS_PER_WORD * n_pairs + SECONDS_PER_NARROWED_WORD * heads)
+        n_heads, n_with_one, n_with_two = (
+            special.comb(n_walked, depth + more) for more in range(3)
+        )
+        n_pairs = items**2 * n_with_two + 2 * LANES * items * n_with_one
+        walking = SECONDS_PER_NARROWED_WORD * n_lists * n_segments * (n_heads + n_pairs / LANES**2)
+        return walking + n_words * (
+            SECONDS_PER_WORD * n_pairs + SECONDS_PER_NARROWED_WORD * n_heads
+        )
 
     def _scoring_seconds(self, n_variables: Ints, order: int) -> Floats:
         """For every subset of the first so many variables."""

@@ -5,14 +5,12 @@ seen one to three times tell how much.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import Workers
-from infolevels.data.columns import Column
 from infolevels.data.dataset import MIN_ROWS, Dataset
 from infolevels.data.rows import Rows
 from infolevels.estimators.chains import random_chains
@@ -53,8 +51,8 @@ def probe_orders(
         n_subsets = np.array([min(n_chains, math.comb(n, order)) for order in orders])
         hidden = _hidden(dataset, depth, rare, n_subsets)
 
-        # A subset's mean counts for n / k of them, with a target too: one biased source among many
-        # would barely move the mean, yet take the largest share.
+        # Scale a subset's mean by n / k, to the whole table. Do so with a target too: one biased
+        # source among many would barely move the mean, yet take the largest share.
         values = local_differences(gains, n, has_target) * (n / orders if has_target else 1)
         at_least = values.mean(axis=0) - PROBE_STANDARD_ERRORS * values.std(axis=0) / n_chains**0.5
         is_supported = (n_rows >= MIN_ROWS) & tolerable(n / orders * hidden[1], at_least)
@@ -66,17 +64,13 @@ def probe_orders(
 
 
 def probe_all_columns(dataset: Dataset, counters: Counters) -> JointResolution:
-    n_columns = len(dataset.columns) + len(_in_every_subset(dataset))
+    n_columns = len(dataset.columns_and_target) + (dataset.given is not None)
     _, counts = _refiner(dataset, counters).joint(range(n_columns))
     n_rows, n_patterns = int(counts.sum()), [np.count_nonzero(counts == n) for n in (1, 2, 3)]
     rare = np.array([n_rows, *np.multiply(n_patterns, [1, 2, 3]) / n_rows])
     hidden = _hidden(dataset, len(dataset.columns), rare[:, None], 1)
     least, most = (HIDDEN_MARGINS * hidden)[:, 0]
     return JointResolution(n_rows, int(n_patterns[0]), hidden[1, 0], (least, most))
-
-
-def _in_every_subset(dataset: Dataset) -> Sequence[Column]:
-    return [column for column in (dataset.target, dataset.given) if column is not None]
 
 
 def _refiner(dataset: Dataset, counters: Counters) -> Refiner:
@@ -101,8 +95,6 @@ def _hidden(dataset: Dataset, top: int, rare: Floats, n_subsets: Ints | int) -> 
     # suggesting countless unseen ones.
     imagined = 2 / (np.maximum(n_rows, 1) * n_subsets)
     observed = unseen.hidden_per_singleton(once, twice + imagined, thrice)
-    modelled = unseen.hidden_per_singleton_if_independent(
-        dataset.columns, _in_every_subset(dataset), dataset.counts, min(top, MAX_MODELLED_ORDER)
-    )
+    modelled = unseen.hidden_per_singleton_if_independent(dataset, min(top, MAX_MODELLED_ORDER))
     modelled = np.pad(modelled, (0, top - len(modelled)), mode="edge")
     return once * np.array([observed, np.maximum(observed, modelled[-len(once) :])])

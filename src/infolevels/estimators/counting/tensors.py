@@ -90,11 +90,11 @@ class _DeviceTable:
             ranks = self._host_choose[np.arange(2, order + 1), prefixes].sum(axis=1)
             lengths = prefixes[:, 0] if order > 1 else np.array([n])
             with _DEVICE_IS_FREE, torch.autocast(self._codes.device.type, enabled=False):
-                scores, by_prefix, by_last = self._entropies(prefixes, lengths, int(ranks[0]))
+                by_subset, by_prefix, by_last = self._entropies(prefixes, lengths, int(ranks[0]))
                 sums[: len(by_last)] += by_last.cpu().numpy()
                 np.add.at(sums, prefixes, by_prefix.cpu().numpy()[:, None])
                 if listed:
-                    entropies.append(scores.cpu().numpy())
+                    entropies.append(by_subset.cpu().numpy())
                     first_ranks.append(ranks)
         return Counted(sums, np.concatenate(entropies), np.concatenate(first_ranks))
 
@@ -121,13 +121,13 @@ class _DeviceTable:
             self._moments[order][first_rank : first_rank + n_subsets] = new
 
         tables = self._tables([lasts, *self._uploaded(prefixes)[owners].T], new).flatten(2)
-        scores = self._terms[tables].sum(dim=(1, 2))
+        by_subset = self._terms[tables].sum(dim=(1, 2))
         if self._has_target:
-            scores -= self._terms[tables.sum(dim=1)].sum(dim=1)
+            by_subset -= self._terms[tables.sum(dim=1)].sum(dim=1)
         # Sums over a rectangle are the same every time, which scattered additions are not.
-        laid_out = scores.new_zeros((len(prefixes), int(lengths.max())))
-        laid_out[owners, lasts] = scores
-        return scores, laid_out.sum(dim=1), laid_out.sum(dim=0)
+        laid_out = by_subset.new_zeros((len(prefixes), int(lengths.max())))
+        laid_out[owners, lasts] = by_subset
+        return by_subset, laid_out.sum(dim=1), laid_out.sum(dim=0)
 
     def _new_moments(self, prefixes: Ints, n_last: int) -> Tensor:
         """By [prefix, last variable, class, items]."""

@@ -5,13 +5,12 @@ z·exp(-z) twice and z²/2·exp(-z) three times. So the rows seen once tell how 
 an idea of z.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import special
 
-from infolevels._core.arrays import Floats, Ints
-from infolevels.data.columns import GAP, Column
+from infolevels._core.arrays import Floats
+from infolevels.data.columns import Column, state_counts
+from infolevels.data.dataset import Dataset
 
 # The grid on which surprisals are added up, in nats. It runs on to expected counts of exp(-MARGIN).
 GRID_STEP = 0.125
@@ -32,30 +31,27 @@ def hidden_per_singleton(seen_once: Floats, seen_twice: Floats, seen_thrice: Flo
     return np.mean(np.exp(expected) * special.exp1(2 * expected), axis=-1)
 
 
-def hidden_per_singleton_if_independent(
-    columns: Sequence[Column], always: Sequence[Column], counts: Ints, top: int
-) -> Floats:
-    """The same for subsets of 1 to `top` columns, with those `always` held, from the marginals.
+def hidden_per_singleton_if_independent(dataset: Dataset, top: int) -> Floats:
+    """The same for subsets of 1 to `top` columns, with any target and covariate, from marginals.
 
     In sparse data, rare patterns differ so much in rarity that those seen twice say little about
     the rest. Under independence a pattern's surprisal is a sum, so its distribution over all
     subsets at once follows by convolution.
     """
-    total = float(counts.sum())
-    log_total, is_weighted = np.log(total), bool((counts != 1).any())
+    total, log_total = dataset.total, np.log(dataset.total)
 
     def shares(column: Column) -> Floats:
-        if not is_weighted:
-            return column.frequencies / total
-        return np.bincount(column.codes.astype(np.intp) - GAP, counts)[1:] / total
+        if dataset.is_weighted:
+            return state_counts(column.codes, dataset.counts) / total
+        return column.frequencies / total
 
     grid = np.arange(0, log_total + GRID_MARGIN, GRID_STEP)
     by_size = np.zeros((top + 1, len(grid)))
     by_size[0, 0] = 1
-    for column in always:
+    for column in filter(None, [dataset.target, dataset.given]):
         by_size = _with_column(by_size, shares(column))
     sizes = np.arange(1, top + 1)[:, None]
-    for n_seen, column in enumerate(columns, 1):
+    for n_seen, column in enumerate(dataset.columns, 1):
         holding_it = np.minimum(sizes / n_seen, 1)  # The share of the subsets so far.
         extended = _with_column(by_size[:-1], shares(column))
         by_size[1:] += holding_it * (extended - by_size[1:])

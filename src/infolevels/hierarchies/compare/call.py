@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from infolevels._core.keywords import with_options
-from infolevels._core.options import generator, per_nat, whole_number
+from infolevels._core.options import generator, per_nat, recorded_seed, whole_number
 from infolevels._core.parallel import Workers
 from infolevels.hierarchies.compare import wording
 from infolevels.hierarchies.compare.result import Comparison
@@ -82,7 +82,7 @@ def compare(
             "mean": options["mean"],
             "common": bool(options["common"]),
             "n_permutations": n_permutations,
-            "seed": options["rng"] if isinstance(options["rng"], int) else None,
+            "seed": recorded_seed(options["rng"]),
         },
         notes=notes,
         _pair=pair,
