@@ -8,7 +8,7 @@ A variable is *active* in a row if its code there is not 0.
 import numpy as np
 
 from infolevels._core.arrays import Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import bare_kernel
 
 u32, u64 = np.uint32, np.uint64
 
@@ -16,13 +16,15 @@ ROWS_AT_ONCE = 2048
 HASH_FACTOR = 2_654_435_761
 
 
-@kernel
-def count_active(codes: Ints, n_variables: int, hashes: Ints, n_active: Ints) -> Ints:
-    """For each column, the number of rows in which it is active.
+@bare_kernel
+def count_active(
+    codes: Ints, n_variables: int, hashes: Ints, n_active: Ints, active_rows: Ints
+) -> None:
+    """Fill in the last three arrays, which must start as zeros.
 
-    Also fills in each row's hash, and how many of the first `n_variables` are active in it.
+    They get each row's hash, how many of the first `n_variables` are active in each row, and in how
+    many rows each column is active.
     """
-    active_rows = np.zeros(len(codes), np.int64)
     for first in range(0, len(hashes), ROWS_AT_ONCE):
         end = min(first + ROWS_AT_ONCE, len(hashes))
         for column in range(u64(len(codes))):
@@ -34,4 +36,3 @@ def count_active(codes: Ints, n_variables: int, hashes: Ints, n_active: Ints) ->
                 n_active[row] += is_variable if code else u32(0)
                 in_column = u32(in_column + u32(code != 0))
             active_rows[column] += in_column
-    return active_rows

@@ -10,7 +10,6 @@ from infolevels._core.jit import kernel
 from infolevels._kernels.contingency import (
     add_rare_shares,
     add_slowest_axis,
-    entropy_without,
     sum_out,
     summed_entropy,
 )
@@ -29,7 +28,10 @@ def chain_gains(
 ) -> tuple[Floats, Floats]:
     """As `walks.chain_gains`, but there must be no gaps."""
     n_chains, length = chains.shape
-    gains, support = np.empty((n_chains, length - 1)), np.zeros((4, length - 1))
+    gains, support = (
+        np.empty((n_chains, length - 1), np.float64),
+        np.zeros((4, length - 1), np.float64),
+    )
     tables = np.empty((length + 1) * max_cells + N_COPIES * MAX_COPIED_CELLS, np.int64)
     cells, total = np.empty(ROWS_AT_ONCE, np.int32), 0
     for row in range(len(counts)):
@@ -58,8 +60,10 @@ def chain_gains(
         # step's.
         later, n_focus_states = 0.0, n_states[chains[chain, 0]]
         for step in range(length - 1, -1, -1):
-            context, _ = entropy_without(tables, start, stop, n_focus_states, 1, total, terms)
-            here = summed_entropy(tables, start, stop, total, terms) - context
+            # Not by `entropy_without`, which would add a tenth to a first run's compiling.
+            end = sum_out(tables, start, stop, n_focus_states, 1)
+            here = summed_entropy(tables, start, stop, total, terms)
+            here -= summed_entropy(tables, stop, end, total, terms)
             if step < length - 1:
                 gains[chain, step] = (here - later) / total
             if step:

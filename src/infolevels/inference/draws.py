@@ -64,7 +64,7 @@ class Draws:
         return drawn[:, 0].mean(axis=0)
 
     def test(self, n_watched: int) -> NullTest:
-        """Against the resampler's null. The first `n_watched` quantities decide on stopping early."""
+        """Against the resampler's null. Its first `n_watched` p-values can stop it early."""
         null, statistic, shared = self.resampler.null, self.statistic, self.evaluate
         runner = self.runner if null.is_repeatable else self.runner.one_at_a_time()
         offset = np.zeros(1)
