@@ -39,6 +39,12 @@ def run_the_manual_among_its_files(request):
 
 
 @pytest.fixture
+def short_pairwise_fit(monkeypatch):
+    """For tests of where the work runs. The fit takes most of their time, and always runs here."""
+    monkeypatch.setattr("infolevels.estimators.budgets.MAX_FIT_SWEEPS", 10)
+
+
+@pytest.fixture
 def shared():
     """Public data that is not ours to ship."""
     folder = ROOT.parent / "shared" / "data"

@@ -32,7 +32,9 @@ def table():
         ([2] * 24, 0, {"exhaustive": False}, "sampled"),
     ],
 )
-def test_results_are_identical_for_any_n_jobs(monkeypatch, alphabets, gaps, options, kernel):
+def test_results_are_identical_for_any_n_jobs(
+    short_pairwise_fit, monkeypatch, alphabets, gaps, options, kernel
+):
     monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
     monkeypatch.setattr(budgets, "MAX_CHAINS", 500)
     rng = np.random.default_rng(0)

@@ -16,6 +16,8 @@ from infolevels.estimators.counting import lattice, pivots
 from tests.long_runs import ANALYSES
 from tests.pinned.test_results import differences
 
+pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
+
 TABLE = np.random.default_rng(0).integers(2, size=(400, 6))
 FORMAT_1 = Path(__file__).with_name("format_1")
 

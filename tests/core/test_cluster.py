@@ -22,6 +22,8 @@ from infolevels._core.stages import Stage
 from infolevels._kernels.subsets import subset_at
 from tests.long_runs import ANALYSES
 
+pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
+
 WIDE = np.random.default_rng(0).integers(2, size=(20_000, 110), dtype=np.int8)
 # Workers, and those that replace killed ones, are forked from a process that has done the imports.
 # Dask's own profiling and monitoring would take much of these short runs.

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 from itertools import combinations, permutations
 from statistics import fmean
 
@@ -55,9 +56,12 @@ class Reference:
     def __init__(self, rows, weights=None, estimator="plugin"):
         self.rows = [tuple(row) for row in rows]
         self.weights = [1] * len(rows) if weights is None else list(weights)
-        self.estimator = estimator
+        self.estimator, self._remembered = estimator, cache(self._entropy)
 
     def entropy(self, subset, complete_on=None):
+        return self._remembered(frozenset(subset), frozenset(complete_on or ()))
+
+    def _entropy(self, subset, complete_on):
         counts = Counter()
         for row, weight in zip(self.rows, self.weights, strict=True):
             if weight and all(row[i] is not None for i in complete_on or subset):

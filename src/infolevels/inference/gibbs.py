@@ -114,9 +114,15 @@ class GibbsSampler:
             rows = slice(start, start + ROWS_AT_ONCE)
             uniforms = rng.random(table[rows, first_free:].shape, np.float32)
             gibbs_sweep(
-                table[rows], self._first_item, first_free, only[rows],
-                self._pull[:-1], self._pull[-1], stiffness, uniforms,
-            )  # fmt: skip
+                table[rows],
+                self._first_item,
+                first_free,
+                only[rows],
+                self._pull[:-1],
+                self._pull[-1],
+                stiffness,
+                uniforms,
+            )
 
 
 def _initial_model(

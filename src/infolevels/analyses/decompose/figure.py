@@ -36,9 +36,15 @@ def _draw_evidence(axes: Axes, orders: pd.DataFrame) -> None:
         height = band["null_high"] - band["null_low"]
         # The edge keeps a band visible when the bars dwarf it.
         bars = axes.bar(
-            band.index, height, 1, band["null_low"], label="null, 5% to 95%",
-            color="#66666655", edgecolor="#666666", linewidth=0.6,
-        )  # fmt: skip
+            band.index,
+            height,
+            1,
+            band["null_low"],
+            label="null, 5% to 95%",
+            color="#66666655",
+            edgecolor="#666666",
+            linewidth=0.6,
+        )
         for bar in bars:
             bar.sticky_edges.y.clear()
     if len(known := orders.dropna(subset="low")):

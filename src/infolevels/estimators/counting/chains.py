@@ -49,9 +49,13 @@ class ChainCounter:
         if n_chains * self._tabulating(length) < seconds + refiner.set_up_seconds:
             seconds, rows = n_chains * self._tabulating(length), refiner.rows
             walk = partial(
-                tables.chain_gains, rows.values, refiner.n_states, rows.counts, refiner.terms,
+                tables.chain_gains,
+                rows.values,
+                refiner.n_states,
+                rows.counts,
+                refiner.terms,
                 largest_product(refiner.n_states, length),
-            )  # fmt: skip
+            )
         else:
             walk = refiner.chain_walk()
         work = Workload(n_chains, seconds)

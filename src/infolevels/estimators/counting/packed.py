@@ -82,9 +82,16 @@ class PackedCounter(MomentCounter):
         return lambda order, *steps: (top if order == top_order else lower)(order, *steps)
 
     def _count(
-        self, packed: Words, by_class: Bitmaps, moments: Moments, terms: Floats, order: int,
-        listed: bool, start: int, stop: int,
-    ) -> Counted:  # fmt: skip
+        self,
+        packed: Words,
+        by_class: Bitmaps,
+        moments: Moments,
+        terms: Floats,
+        order: int,
+        listed: bool,
+        start: int,
+        stop: int,
+    ) -> Counted:
         """A `Count`: for each batch of pivots that these steps reach, sort the rows and count."""
         if order == 1:
             entropies = self._first_order(by_class, moments, terms)

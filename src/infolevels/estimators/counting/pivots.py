@@ -146,9 +146,13 @@ class Planner:
         sorting = self._sort_seconds(n_rows, self._first_item[ends])
         seconds = sorting + np.diff(self._scoring_seconds(first_pivot, order))
         seconds += self._counting_seconds(
-            ends - 1, order - 3, n_rows / 64 + n_segments / 2, n_segments, order - 2,
+            ends - 1,
+            order - 3,
+            n_rows / 64 + n_segments / 2,
+            n_segments,
+            order - 2,
             n_slots / self._n_classes,
-        )  # fmt: skip
+        )
         n_steps = binomials(n, order - 2)[order - 2, ends - 2]
         work = Workload(
             int(n_steps.sum()),
@@ -159,9 +163,14 @@ class Planner:
         return Schedule(first_pivot, np.cumsum([0, *n_steps]), work, n_bits)
 
     def _counting_seconds(
-        self, n_walked: Ints, depth: int, n_words: Floats, n_segments: Floats | int,
-        n_selecting: int, n_ways: Floats | int,
-    ) -> Floats:  # fmt: skip
+        self,
+        n_walked: Ints,
+        depth: int,
+        n_words: Floats,
+        n_segments: Floats | int,
+        n_selecting: int,
+        n_ways: Floats | int,
+    ) -> Floats:
         """For the popcounts among `n_walked` variables.
 
         Each *head* of `depth` variables narrows the bitmaps to its rows, and then all the pairs

@@ -119,9 +119,14 @@ class Refiner:
         """Per variable, its mean conditional mutual information at this order, gaps and all."""
         n_foci, n_others, n_context = self._gain_shape(order)
         task = partial(
-            walks.sum_gains, self._lists, self.terms, binomials(n_others, n_context),
-            self.n_variables, n_context, self.target,
-        )  # fmt: skip
+            walks.sum_gains,
+            self._lists,
+            self.terms,
+            binomials(n_others, n_context),
+            self.n_variables,
+            n_context,
+            self.target,
+        )
         sums = runner.sum(f"Order {order}", task, self.gain_workload(order))
         return sums / (max(n_foci - 1, 1) * math.comb(n_others - 1, n_context))
 

@@ -39,9 +39,16 @@ class TableCounter:
         n, work = self._n_variables, self.workload(order)
         assert work is not None
         task = partial(
-            sum_table_gains, rows.values, self._n_states, rows.counts, self._terms,
-            binomials(n, order), n, order, self._max_cells(order),
-        )  # fmt: skip
+            sum_table_gains,
+            rows.values,
+            self._n_states,
+            rows.counts,
+            self._terms,
+            binomials(n, order),
+            n,
+            order,
+            self._max_cells(order),
+        )
         n_gains = math.comb(n - 1, order - 1) * (1 if self._has_target else order - 1)
         return runner.sum(f"Order {order}", task, work) / n_gains
 

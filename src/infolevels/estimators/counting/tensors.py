@@ -58,9 +58,14 @@ class TensorCounter(MomentCounter):
         codes = values[self._variables].take(np.repeat(by_class, counts[by_class]), axis=1)
         terms = self.formula.entropy_terms(self.table.rows.total)
         table = _DeviceTable(
-            codes, self._class_masses(), self._n_items, terms, self.table.has_target, top_order,
+            codes,
+            self._class_masses(),
+            self._n_items,
+            terms,
+            self.table.has_target,
+            top_order,
             self._device,
-        )  # fmt: skip
+        )
         return table.count
 
 
@@ -68,9 +73,15 @@ class _DeviceTable:
     """The rows, by class, stay on the device. So do the moments of every order but the top."""
 
     def __init__(
-        self, codes: Ints, masses: Ints, n_items: int, terms: Floats, has_target: bool, top: int,
+        self,
+        codes: Ints,
+        masses: Ints,
+        n_items: int,
+        terms: Floats,
+        has_target: bool,
+        top: int,
         device: str,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self._host_codes, self._n_items, self._has_target = codes, n_items, has_target
         self._device, self._class_ends = device, np.cumsum([0, *masses]).tolist()
         self._host_choose = binomials(len(codes), top)
