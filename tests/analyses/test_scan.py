@@ -204,6 +204,20 @@ def test_the_gain_says_that_pairs_can_make_it_significant(rng):
     assert "pairs alone can make a group significant" in hits.notes[0]
 
 
+def test_a_best_score_of_0_is_a_finding_of_nothing(rng):
+    table = rng.integers(2, size=(2000, 2))[:, [0, 1, 0]]
+    hits = il.scan(table, rng=0)
+    assert hits.headline.startswith("No group stands out")
+    assert str(hits.to_frame().loc[1, "score"]) == "0.0"
+
+
+def test_with_two_trials_a_scan_cannot_tell(rng):
+    table = rng.integers(2, size=(400, 1)).repeat(2, axis=1)
+    hits = il.scan(table, order=2, groups=np.arange(400) // 200, null="trials", rng=0)
+    assert hits.headline.startswith("The data cannot tell")
+    assert any("very few trials" in note for note in hits.notes)
+
+
 def test_an_exact_gaussian_needs_no_number_of_rows(rng):
     table = rng.normal(size=(6, 3))
     hits = il.scan(table, estimator="gaussian", exact=True, score="total-correlation")

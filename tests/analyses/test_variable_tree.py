@@ -89,3 +89,12 @@ def test_the_questionnaire_s_five_factors(shared):
     items = il.read_table(shared / "tables/bfi.csv").iloc[:, 1:26]
     labels = il.variable_tree(items, rng=0).hierarchy.cut(n_clusters=5).to_labels()[1]
     assert adjusted_mutual_info_score(labels.index.str[0], labels) >= 0.8
+
+
+def test_a_users_null_sets_the_chance_level():
+    table = np.random.default_rng(0).integers(2, size=(400, 3))[:, [0, 1, 2, 0]]
+    options = {"n_resamples": 0, "max_order": 2, "rng": 0}
+    shuffled = il.variable_tree(table, null=lambda t, rng: rng.permuted(t, axis=0), **options)
+    assert {0, 3} in map(set, shuffled.to_frame()["variables"])
+    unmoved = il.variable_tree(table, null=lambda t, rng: t, **options)
+    assert unmoved.headline.startswith("No dependence was found")

@@ -117,6 +117,13 @@ def test_swapping_trials_is_corrected_alike_for_every_analysis(rng, monkeypatch)
         assert_allclose(added, added[:1].repeat(len(added), axis=0))
 
 
+def test_ties_among_whole_counts_are_no_lack_of_surrogates(rng):
+    for _ in range(5):
+        table = rng.random((1000, 2)) < 0.01
+        for result in (il.decompose(table, rng=0), il.scan(table, order=2, rng=0)):
+            assert "cannot tell" not in result.headline
+
+
 def test_a_target_that_is_constant_within_groups(rng):
     subjects = np.repeat(np.arange(40), rng.integers(20, 80, 40))
     habits = rng.normal(size=(40, 3))

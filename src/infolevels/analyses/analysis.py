@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
@@ -243,8 +243,16 @@ class Analysis:
         """What their function returns goes the same way as their table did."""
         drawn, options = null(deepcopy(self._data), rng), self.options.copy()
         options["rng"], options["checkpoint"] = rng, None
+        places = {name: place for place, name in enumerate(self.dataset.names)}
+
+        def in_the_tables_order(dataset: Dataset, options: TableOptions) -> Dataset:
+            dataset = self._requirements.adjust(dataset, options)  # It may have sorted the columns.
+            columns = sorted(dataset.columns, key=lambda column: places.get(column.name, -1))
+            return replace(dataset, columns=tuple(columns))
+
+        requirements = replace(self._requirements, adjust=in_the_tables_order)
         try:
-            surrogate = Analysis(drawn, self._target, options, self._requirements).encoding
+            surrogate = Analysis(drawn, self._target, options, requirements).encoding
             _refuse_if_unlike(surrogate, self.encoding)
         except InputError as error:
             raise InputError(f"The null function's table cannot be used. {error}") from error

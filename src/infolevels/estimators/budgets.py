@@ -1,4 +1,4 @@
-"""Every limit on work that can change a result: which subsets, how many surrogates, which tests.
+"""The limits on a table's work: which subsets it gets, how many resamples, and which tests.
 
 Work is stated in subsets and rows. Each subset is *charged* a number of rows, by a fixed rule that
 looks only at the table, and a budget is a total of such charges. These rules are part of the

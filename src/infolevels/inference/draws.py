@@ -81,7 +81,12 @@ class Draws:
             drawn = self._repeat("Testing dependence", draw, n_draws, runner)
             return null.corrected(drawn, statistic.n_columns, self.chance_level)
 
-        test = NullTest(statistic.values, surrogates(self.fewest_surrogates), statistic.is_signed)
+        test = NullTest(
+            statistic.values,
+            surrogates(self.fewest_surrogates),
+            is_two_sided=statistic.is_signed,
+            may_repeat=self.resampler.design.groups is not None or not null.is_repeatable,
+        )
         return extended(test, surrogates, self.most_surrogates(self.charge), n_watched)
 
     @property

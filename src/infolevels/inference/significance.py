@@ -17,6 +17,9 @@ class NullTest:
     observed: Floats
     surrogates: Floats
     is_two_sided: bool = False  # Then it is the distance from their mean that counts.
+    # Whether the null may have few different tables, as shuffling whole groups does. Otherwise,
+    # surrogates tie only because counts are whole numbers.
+    may_repeat: bool = False
 
     def p_values(self) -> Floats:
         """The table counts as one more surrogate, so none is 0. A NaN counts against it."""
@@ -37,10 +40,19 @@ class NullTest:
         return np.maximum(NullTest(scores[0], largest).p_values(), self.p_values())
 
     def can_reject(self) -> bool:
-        """Not with too few surrogates, or if too many are the table itself, as with few groups."""
-        n_tied = np.sum(np.abs(self.surrogates[:, 0] - self.observed[0]) <= TIE_NATS)
-        constant = n_tied == len(self.surrogates) and self.observed[0] == 0
-        return bool(constant or (1 + n_tied) / (1 + len(self.surrogates)) < LEVEL)
+        """Not with too few surrogates, or too few different ones, as with few groups.
+
+        The table could at best have tied with the largest. Ties at 0 are another matter: they mean
+        that there is nothing to find.
+        """
+        drawn, observed = self.surrogates[:, 0], self.observed[0]
+        largest = np.nanmax(drawn, initial=observed)
+        n_tied = np.sum(drawn >= largest - TIE_NATS)
+        if n_tied and abs(largest) <= TIE_NATS:
+            return True
+        # One that is largest by itself is no sign of repeats.
+        n_repeats = n_tied if self.may_repeat and n_tied > 1 else 0
+        return bool((1 + n_repeats) / (1 + len(drawn)) < LEVEL)
 
     def negated(self) -> "NullTest":
         return replace(self, observed=-self.observed, surrogates=-self.surrogates)

@@ -16,6 +16,7 @@ from infolevels.analyses.options import TableOptions
 from infolevels.data.covariance import Covariance
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
+from infolevels.estimators.registry import estimator_named
 from infolevels.inference.resampler import TOO_FEW_UNITS
 
 MAX_STATES = 2**21
@@ -62,6 +63,7 @@ def connected_information(
     >>> connected_information(reed_solomon(3, 2), exact=True).round(4).to_dict()
     {2: 0.0, 3: 1.0986}
     """
+    estimator_named(options["estimator"])  # For a misspelt one, its message is the better.
     if isinstance(data, Covariance) or options["estimator"] not in ("auto", "plugin"):
         raise InputError(
             'Connected information is fitted to counts: it needs rows, and "auto" or "plugin".'

@@ -27,6 +27,7 @@ from infolevels.analyses.scan.search import Search
 from infolevels.data.dataset import Dataset
 from infolevels.estimators import budgets
 from infolevels.estimators.base import Estimator
+from infolevels.estimators.gains import without_rounding
 from infolevels.estimators.identities import first_order
 from infolevels.estimators.scores import INFORMATION, REDUNDANCY, SCORES, Score
 
@@ -166,7 +167,7 @@ def _table(analysis: Analysis, score: Score, ranking: Ranking, p_values: Floats)
     table = pd.DataFrame(
         {
             "variables": [tuple(names[i] for i in subset) for subset in ranking.subsets],
-            "score": analysis.scale * shown.round(DECIMALS + 1),
+            "score": analysis.scale * without_rounding(shown).round(DECIMALS + 1),
             "p_value": p_values,
             "n_rows": len(estimator.rows.counts) if analysis.exact else n_rows.astype(np.int64),
         },

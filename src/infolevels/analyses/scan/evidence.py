@@ -61,6 +61,8 @@ def scan_evidence(
     if n_tables:
         test = _against_surrogates(analysis, search, ranking, n_tables, search_rng)
         can_reject = test.can_reject()
+        if not can_reject and n_tables >= 1 / LEVEL:
+            notes.append("Many surrogates are the same, as they are with very few trials.")
         p_values, threshold = (
             test.p_values(),
             float(np.quantile(test.surrogates, 1 - LEVEL)) or None,
