@@ -60,7 +60,10 @@ def test_a_run_broken_off_twice_gives_the_same_bits_and_repeats_no_chunk(name, p
 def test_a_killed_command_resumes(path, tmp_path, chunks):
     table = np.random.default_rng(0).integers(2, size=(30_000, 200), dtype=np.int8)
     np.save(tmp_path / "wide.npy", table)
-    command = [sys.executable, "-m", "infolevels", "orders", tmp_path / "wide.npy", "--jobs", "1"]
+    # Saves come often, so that one falls within the last stage on any machine.
+    program = "from infolevels import cli; from infolevels._core import checkpoint; "
+    program += "checkpoint.SAVE_SECONDS = 0.02; cli.program()"
+    command = [sys.executable, "-c", program, "orders", tmp_path / "wide.npy", "--jobs", "1"]
     command += ["--max-order", "4", "--exhaustive", "--resamples", "0", "--checkpoint", path]
 
     def last_stage():
