@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from infolevels._core.arrays import Flags, Ints
+from infolevels._core.lazy import lazy
 from infolevels.data.columns import Column
 
 # Fewer rows than this support no estimate.
@@ -58,7 +59,7 @@ class Dataset:
     def target_name(self) -> Hashable | None:
         return None if self.target is None else self.target.name
 
-    @property
+    @lazy
     def total(self) -> int:
         return int(self.counts.sum())
 
