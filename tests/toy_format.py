@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from infolevels.io.formats import FileTable, TableFormat, register
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
 
 SIGNATURE = b"toy table\n"
@@ -16,7 +16,7 @@ def write_toy(frame: pd.DataFrame, path: str | Path) -> None:
     Path(path).write_bytes(SIGNATURE + json.dumps(frame.to_dict("list")).encode())
 
 
-def read(source: Source, options: TableOptions) -> FileTable:
+def read(source: Source, options: TableFileOptions) -> FileTable:
     with source.open() as stream:
         stream.readline()
         return FileTable(pd.DataFrame(json.load(stream)), "toy")

@@ -34,7 +34,7 @@ Estimator = Annotated[str, typer.Option(help="auto, or for covariances, gaussian
 
 @dataclass(frozen=True)
 class TableFile:
-    """How the fields of `io.options.TableOptions` appear on the command line."""
+    """How the fields of `io.options.TableFileOptions` appear on the command line."""
 
     keep: Annotated[Texts, reading("Use this column or pattern, such as 'snp*'. Repeatable.")] = (
         None
@@ -62,13 +62,15 @@ class TableFile:
 
     def read(self, file: Path, invocation: Invocation, *needed: str | None) -> "Table":
         """The `needed` columns have roles, and stay whatever --keep says."""
-        from infolevels.io.options import TableOptions
+        from infolevels.io.options import TableFileOptions
         from infolevels.io.source import Source
         from infolevels.io.tables import read_table_file
 
         given = options.given_values(self)
         given["spike_columns"] = self.spike_columns.split(",") if self.spike_columns else []
-        table_options = TableOptions(**given, needed=[name for name in needed if name is not None])
+        table_options = TableFileOptions(
+            **given, needed=[name for name in needed if name is not None]
+        )
         frame, account = read_table_file(Source.of(file), table_options)
         invocation.has_read(file, account)
         if table_options.axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:

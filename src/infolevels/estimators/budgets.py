@@ -112,9 +112,13 @@ class Charges:
         """Whether the subsets hold, or lack, at most one variable."""
         return size <= 1 or size >= self.n_variables - 1
 
+    def whole_order(self, order: int) -> float:
+        """For every subset of this order, once the lower orders are counted."""
+        return self.n_subsets(order) * self.subset(order)
+
     def up_to(self, top: int) -> float:
         """For every subset of every order up to this one."""
-        return sum(self.n_subsets(order) * self.subset(order) for order in range(1, top + 1))
+        return sum(map(self.whole_order, range(1, top + 1)))
 
     def n_subsets(self, order: int) -> float:
         return float(min(math.comb(self.n_variables, order), 10**100))

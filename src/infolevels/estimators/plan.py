@@ -72,7 +72,7 @@ def refuse_too_many_subsets(charges: Charges, top: int) -> None:
     n_subsets = charge = 0.0
     for order in range(1, top + 1):
         n_subsets += charges.n_subsets(order)
-        charge += charges.n_subsets(order) * charges.subset(order)
+        charge += charges.whole_order(order)
         if budgets.is_refused(n_subsets, charge):
             raise TooManySubsetsError(
                 f"The subsets of {charges.n_variables:,} variables up to order {top} are too many "
@@ -84,7 +84,7 @@ def refuse_too_many_subsets(charges: Charges, top: int) -> None:
 def _highest_within(budget: float, charges: Charges, top: int) -> int:
     spent = 0.0
     for order in range(1, top + 1):
-        spent += charges.n_subsets(order) * charges.subset(order)
+        spent += charges.whole_order(order)
         if spent > budget:
             return order - 1
     return top

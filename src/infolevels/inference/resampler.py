@@ -45,13 +45,11 @@ class Resampler:
             design.units is None and design.groups is None
         )
         self._target_is_by_group = _is_constant_in_groups(dataset, design.groups)
-        # With groups, the repeats of a weighted row have no place in time.
-        self._is_series = not (self._is_exchangeable or self._target_is_by_group) and (
-            not rows.is_weighted or design.groups is None
-        )
-        self.memory = SeriesMemory()
+        self._is_in_order, self.memory = False, SeriesMemory()
         if not (self._is_exchangeable or self._target_is_by_group):
-            self.memory = series_memory(dataset, design, is_in_order=self._is_series)
+            # With groups, the repeats of a weighted row have no place in time.
+            self._is_in_order = not rows.is_weighted or design.groups is None
+            self.memory = series_memory(dataset, design, is_in_order=self._is_in_order)
 
     @lazy
     def independence(self) -> nulls.Null:
@@ -102,7 +100,7 @@ class Resampler:
         if not (self.rows.is_weighted and self.rows.can_expand):
             return None
         rows = np.repeat(np.arange(len(self.rows.counts)), self.rows.counts)
-        return rows if self._is_series else self.rng.permutation(rows)
+        return rows if self._is_in_order else self.rng.permutation(rows)
 
 
 def _is_constant_in_groups(dataset: Dataset, groups: Ints | None) -> bool:

@@ -11,7 +11,7 @@ from infolevels._core.errors import InputError, unknown_name
 from infolevels.data.table import refuse_nested_records
 from infolevels.io.array_frames import from_arrays
 from infolevels.io.formats import FileTable, TableFormat
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
 
 
@@ -28,13 +28,13 @@ def array_format(
     `load(stream, source, names)` gives the arrays by name, where `names` are those asked for.
     """
 
-    def read_arrays(source: Source, given: TableOptions) -> dict[str, Any]:
+    def read_arrays(source: Source, given: TableFileOptions) -> dict[str, Any]:
         with source.open() as stream:
             arrays = load(stream, source, given.array)
         _check(arrays, source)
         return arrays
 
-    def read(source: Source, given: TableOptions) -> FileTable:
+    def read(source: Source, given: TableFileOptions) -> FileTable:
         arrays = read_arrays(source, given)
         shapes = [f"{key} {' × '.join(map(str, a.shape))}".strip() for key, a in arrays.items()]
         description = f"{name}: {', '.join(shapes[:4])}"

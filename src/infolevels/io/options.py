@@ -10,7 +10,7 @@ from infolevels.io.spikes import Binning
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions:
+class TableFileOptions:
     """The keywords of `read_table`, which describes them.
 
     `needed` names the columns that have a role, such as the target. They stay whatever `keep` and

@@ -8,7 +8,7 @@ from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted, listing
 from infolevels.io.array_frames import checked_axis, mask_missing
 from infolevels.io.formats import TABLE_FORMATS, TableFormat
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.reading import LEFT_OUT_BY_REQUEST, Reading
 from infolevels.io.recognition import format_of
 from infolevels.io.selection import Patterns, as_texts
@@ -92,7 +92,7 @@ def read_table(
     >>> read_table(StringIO("Trial 2\\n\\ndose;effect\\n0,5;1\\n1,5;NA\\n")).to_dict("list")
     {'dose': [0.5, 1.5], 'effect': [1.0, nan]}
     """
-    options = TableOptions(
+    options = TableFileOptions(
         keep=as_texts(keep),
         drop=as_texts(drop),
         variable_axis=variable_axis,
@@ -113,7 +113,7 @@ def read_table(
     return frame
 
 
-def read_table_file(source: Source, options: TableOptions) -> tuple[pd.DataFrame, Reading]:
+def read_table_file(source: Source, options: TableFileOptions) -> tuple[pd.DataFrame, Reading]:
     """The table, and an account of how it was read.
 
     The file's format reads it. The options that all formats share are then applied here.
@@ -147,7 +147,7 @@ def read_table_file(source: Source, options: TableOptions) -> tuple[pd.DataFrame
     )
 
 
-def _refuse_unused(options: TableOptions, table_format: TableFormat, source: Source) -> None:
+def _refuse_unused(options: TableFileOptions, table_format: TableFormat, source: Source) -> None:
     """Refuse an option that only other formats use, or the user would believe it had an effect."""
     formats = TABLE_FORMATS.entries().values()
     for option, value in vars(options).items():

@@ -18,7 +18,7 @@ from infolevels.estimators.counting import probe, scoring
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.counters import Counters
 from infolevels.estimators.counting.formulas import FORMULAS, choose_formula
-from infolevels.estimators.counting.screen import counting_screen
+from infolevels.estimators.counting.screen import can_screen, counting_screen
 from infolevels.estimators.encoding import Encoding, Settings
 from infolevels.estimators.identities import gains_from_sums
 from infolevels.estimators.registry import register
@@ -111,7 +111,7 @@ class Counting(Estimator):
 
     def unresolved_bounds(self, score: Score, subsets: Ints) -> Floats:
         """Where a screen could be used, bounds within its own, so that its use changes nothing."""
-        if not (self.counters.is_dense and score.has_bound(self.has_target)):
+        if not can_screen(self.counters, score):
             return super().unresolved_bounds(score, subsets)
         table, formula = self.counters.table, self.counters.formula
         return scoring.bounds(table, formula, score, self.with_target(subsets))

@@ -25,9 +25,13 @@ SECONDS_PER_BOUND = 4e-9
 MIN_SAVED_SECONDS = 4e-3
 
 
+def can_screen(counters: Counters, score: Score) -> bool:
+    return counters.is_dense and score.has_bound(counters.table.has_target)
+
+
 def counting_screen(counters: Counters, score: Score, order: int) -> Screen | None:
     table = counters.table
-    if not (counters.is_dense and score.has_bound(table.has_target)):
+    if not can_screen(counters, score):
         return None
     counting = Counters(table, scoring.entropy_formula(counters.formula, score), counters.device)
     is_on_device = counters.device is not None and counting.tensors.seconds(order) < math.inf

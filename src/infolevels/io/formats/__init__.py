@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from infolevels._core.registry import Registry
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
 from infolevels.io.text.decoding import Text
 
@@ -59,7 +59,7 @@ class TableFormat:
         Endings, in lower case, that decide the format when no format recognises the content.
     options
         Which of "sheet", "array", "delimiter", "decimal", "encoding" and "header" the reader
-        uses. The others are refused. The remaining `TableOptions` apply to every format.
+        uses. The others are refused. The remaining `TableFileOptions` apply to every format.
     read
         The reader. An error raised inside `with source.open()` is reported as a damaged file.
     read_cells, read_arrays
@@ -71,9 +71,9 @@ class TableFormat:
     recognises: Callable[[Source], bool]
     suffixes: Collection[str] = ()
     options: Collection[str] = ()
-    read: Callable[[Source, TableOptions], FileTable]
-    read_cells: Callable[[Source, TableOptions], tuple[Text, str]] | None = None
-    read_arrays: Callable[[Source, TableOptions], dict[str, Any]] | None = None
+    read: Callable[[Source, TableFileOptions], FileTable]
+    read_cells: Callable[[Source, TableFileOptions], tuple[Text, str]] | None = None
+    read_arrays: Callable[[Source, TableFileOptions], dict[str, Any]] | None = None
 
 
 TABLE_FORMATS: Registry[TableFormat] = Registry(__name__)

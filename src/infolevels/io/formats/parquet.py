@@ -4,11 +4,11 @@ import pandas as pd
 
 from infolevels._core import limits
 from infolevels.io.formats import FileTable, TableFormat, register
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
 
 
-def read(source: Source, options: TableOptions) -> FileTable:
+def read(source: Source, options: TableFileOptions) -> FileTable:
     from pyarrow.parquet import ParquetFile
 
     with source.open() as stream:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from infolevels.io.array_frames import checked_axis, from_arrays, refuse_if_wide
 from infolevels.io.formats import TEXT, FileTable, TableFormat, register
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.plink import is_plink, with_plink_codes
 from infolevels.io.source import Source
 from infolevels.io.text.decoding import Text
@@ -16,7 +16,7 @@ from infolevels.io.text.layout import Layout, find_layout
 _DELIMITER_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 
 
-def read(source: Source, options: TableOptions) -> FileTable:
+def read(source: Source, options: TableFileOptions) -> FileTable:
     text = Text.read(source, options.encoding)
     may_be_digits = options.delimiter is None and not options.header
     if may_be_digits and (digits := parse_digits(text)) is not None:
@@ -31,12 +31,12 @@ def read(source: Source, options: TableOptions) -> FileTable:
     return table_in(layout, _DELIMITER_NAMES.get(delimiter, repr(delimiter)), options)
 
 
-def layout_of(text: Text, delimiter: str | None, options: TableOptions) -> Layout:
+def layout_of(text: Text, delimiter: str | None, options: TableFileOptions) -> Layout:
     """Where the header and the rows are."""
     return find_layout(text, delimiter, options.header, turned=options.axis in (0, -2))
 
 
-def table_in(layout: Layout, description: str, options: TableOptions) -> FileTable:
+def table_in(layout: Layout, description: str, options: TableFileOptions) -> FileTable:
     """Convert the wanted columns to numbers and labels. `description` gains the layout's quirks."""
     n_header_lines = 1
     if layout.names is None:

@@ -7,7 +7,7 @@ from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels.io.formats import FileTable, TableFormat, register
 from infolevels.io.formats.text import layout_of, table_in
-from infolevels.io.options import TableOptions
+from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
 from infolevels.io.text.decoding import Text, tidied
 from infolevels.io.text.fields import tab_separated
@@ -23,12 +23,12 @@ def is_workbook(source: Source) -> bool:
     return source.start.startswith(_XLS_SIGNATURE) or bool(_MAIN_PARTS & {*source.archive_members})
 
 
-def read(source: Source, options: TableOptions) -> FileTable:
+def read(source: Source, options: TableFileOptions) -> FileTable:
     cells, description = read_cells(source, options)
     return table_in(layout_of(cells, "\t", options), description, options)
 
 
-def read_cells(source: Source, options: TableOptions) -> tuple[Text, str]:
+def read_cells(source: Source, options: TableFileOptions) -> tuple[Text, str]:
     """The sheet as tab-separated text, with a line for each row, and which sheet it was."""
     from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from infolevels.io.array_frames import from_arrays
 from infolevels.io.formats import TableFormat
-from infolevels.io.options import HierarchyOptions, TableOptions
+from infolevels.io.options import HierarchyOptions, TableFileOptions
 from infolevels.io.reading import LEFT_OUT_BY_REQUEST
 from infolevels.io.selection import Selection, as_texts
 from infolevels.io.source import Source
@@ -32,7 +32,7 @@ def read_other_table(
     source: Source, table_format: TableFormat, options: HierarchyOptions
 ) -> tuple[FileHierarchies, set[str]]:
     """Read a table that is not text, such as a workbook. Also name the options that applied."""
-    file_options = TableOptions(
+    file_options = TableFileOptions(
         sheet=options.sheet,
         array=as_texts(options.array),
         delimiter=options.delimiter,
