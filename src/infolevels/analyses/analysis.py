@@ -20,6 +20,7 @@ from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
 from infolevels.data.prepare import prepare
 from infolevels.data.rows import Rows
+from infolevels.data.scores import reals
 from infolevels.data.usage import column_usage
 from infolevels.estimators.base import Estimator
 from infolevels.estimators.encoding import Encoding, Settings
@@ -223,6 +224,7 @@ class Analysis:
         arrays = [column.codes for column in columns] + [dataset.counts]
         arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
         arrays += [] if dataset.groups is None else [dataset.groups.astype(np.int64)]
+        arrays += [reals(column) for column in dataset.continuous_covariates]
         bins = options["bins"]
         settings = (
             [(column.is_numeric, column.looks_continuous) for column in columns],

@@ -82,7 +82,9 @@ class MeanOptions(SubsetOptions, total=False):
     given: Annotated[
         object,
         Option(
-            None, "A column's name, or a vector: a discrete stimulus or covariate to condition on."
+            None,
+            "Stimuli or covariates to condition on, discrete or continuous: a column's name, a "
+            "vector, or a list or frame of them.",
         ),
     ]
     exhaustive: Annotated[

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.options import whole_number
 from infolevels.data.columns import GAP, Column, encode
@@ -66,16 +67,23 @@ def binned(dataset: Dataset, counts: list[int]) -> Dataset:
 
 
 def _cut(column: Column, dataset: Dataset, n_bins: int) -> Column:
-    """Equal values share a bin, that of their middle quantile. So bins nest when they divide.
+    """Each stratum has its own quantiles, or a shift between them would fill one bin."""
+    by_stratum = np.full(int(dataset.strata.max()) + 1, n_bins)
+    bins = quantile_bins(column, dataset.strata, dataset.counts, by_stratum)
+    return encode(column.name, pd.arrays.IntegerArray(bins, column.codes == GAP))
 
-    Each value of the covariate has its own quantiles, or a shift between them would fill one bin.
+
+def quantile_bins(column: Column, strata: Ints, counts: Ints, n_bins: Ints) -> Ints:
+    """Each row's bin, out of the `n_bins` of its stratum, or 0 for a gap.
+
+    Equal values share a bin, that of their middle quantile. So bins nest when they divide.
     """
     present = column.codes != GAP
-    strata = dataset.strata[present].astype(np.int64)
+    strata = strata[present].astype(np.int64)
     keys, cells = np.unique(strata * column.n_states + ranks(column)[present], return_inverse=True)
-    masses, owners = np.bincount(cells, dataset.counts[present]), keys // column.n_states
+    masses, owners = np.bincount(cells, counts[present]), keys // column.n_states
     totals = np.bincount(owners, masses)
     doubled_middles = 2 * (np.cumsum(masses) - (np.cumsum(totals) - totals)[owners]) - masses
     bins = np.zeros(len(present), np.int64)
-    bins[present] = (doubled_middles * n_bins // (2 * totals[owners]))[cells]
-    return encode(column.name, pd.arrays.IntegerArray(bins, ~present))
+    bins[present] = (doubled_middles * n_bins[owners] // (2 * totals[owners]))[cells]
+    return bins

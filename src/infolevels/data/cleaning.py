@@ -9,9 +9,8 @@ from infolevels._core.arrays import Flags
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted, listing
 from infolevels.data.columns import GAP, Column
+from infolevels.data.covariates import MAX_RARE_SHARE, rare_rows
 from infolevels.data.dataset import MIN_ROWS, Dataset, take_rows
-
-MIN_STRATUM_ROWS, MAX_RARE_SHARE = 10, 0.05
 
 
 def cleaned(
@@ -52,7 +51,7 @@ def _without_identifiers(dataset: Dataset, min_columns: int, exact: bool) -> Dat
 
 def _without_rare_strata(dataset: Dataset) -> Dataset:
     """They would leave every order unresolved. They stay if they hold over 5% of the rows."""
-    rare = np.bincount(dataset.strata, dataset.counts)[dataset.strata] < MIN_STRATUM_ROWS
+    rare = rare_rows(dataset.strata, dataset.counts)
     if dataset.counts[rare].sum() > MAX_RARE_SHARE * dataset.total:
         return dataset
     return _keep_rows(dataset, ~rare, "with a rare covariate value")
@@ -68,8 +67,9 @@ def _without_constants(dataset: Dataset, min_columns: int) -> Dataset:
 def _without_unusable_rows(dataset: Dataset, min_columns: int, complete_rows: bool) -> Dataset:
     if dataset.target is not None and dataset.target.n_gaps:
         dataset = _keep_rows(dataset, dataset.target.codes != GAP, "with no target value")
-    if dataset.given is not None and dataset.given.n_gaps:
-        dataset = _keep_rows(dataset, dataset.given.codes != GAP, "with no covariate value")
+    if dataset.covariates:
+        known = np.logical_and.reduce([column.codes != GAP for column in dataset.covariates])
+        dataset = _keep_rows(dataset, known, "with no covariate value")
     dataset = _keep_columns(dataset, [c.n_states > 0 for c in dataset.columns], "empty column")
     enough = min(MIN_ROWS, dataset.total / 4)
     filled = [

@@ -10,6 +10,8 @@ import pandas as pd
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import InputError
+from infolevels._core.lazy import lazy
+from infolevels.data.counts import are_counts
 
 GAP = -1
 
@@ -43,6 +45,16 @@ class Column:
     def is_measurement(self) -> bool:
         """Whether the order of the values says more than their identity could."""
         return self.is_numeric and (self.looks_continuous or self.n_states > MAX_FRACTIONAL_STATES)
+
+    @lazy
+    def holds_counts(self) -> bool:
+        """Whether it is whole numbers whose histogram shows that they are not just labels."""
+        return self.is_numeric and are_counts(self.states, self.frequencies)
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether near values may be merged or smoothed over. Ask before any binning."""
+        return self.is_measurement or self.holds_counts
 
     def as_labels(self) -> "Column":
         return replace(self, looks_continuous=False, looks_like_identifier=False, is_numeric=False)

@@ -17,7 +17,7 @@ MIN_GROUPS = 5
 
 @dataclass(frozen=True)
 class Dataset:
-    """Coded columns, and how often each row occurs. `target` and `given` have no gaps."""
+    """Coded columns, and how often each row occurs. The target and covariates have no gaps."""
 
     columns: tuple[Column, ...]
     target: Column | None
@@ -25,7 +25,12 @@ class Dataset:
     n_columns_passed: int  # Before any were left out.
     notes: tuple[str, ...]
     groups: Ints | None = None
+    # The strata: the joint of the discrete covariates and of quantile cells of the continuous ones.
     given: Column | None = None
+    # Each as it was given, unbinned. One is continuous just if it `is_measurement`.
+    covariates: tuple[Column, ...] = ()
+    # The continuous ones that the rows were too few to divide the strata by.
+    uncut_covariates: tuple[Hashable, ...] = ()
     # The table's other columns: each one's name, its role, and why or how it has that role.
     set_aside: tuple[tuple[Hashable, str, str], ...] = ()
 
@@ -34,8 +39,12 @@ class Dataset:
         return [*self.columns, *([] if self.target is None else [self.target])]
 
     @property
+    def continuous_covariates(self) -> list[Column]:
+        return [column for column in self.covariates if column.is_measurement]
+
+    @property
     def strata(self) -> Ints:
-        """The covariate's codes, or with none, zeros."""
+        """The codes of `given`, or with no covariate, zeros."""
         return np.zeros(len(self.counts), np.int8) if self.given is None else self.given.codes
 
     def as_labels(self) -> "Dataset":
@@ -80,7 +89,13 @@ def take_rows(dataset: Dataset, rows: Flags | Ints) -> Dataset:
         counts=dataset.counts[rows],
         groups=None if dataset.groups is None else dataset.groups[rows],
         given=None if dataset.given is None else dataset.given.take(rows),
+        covariates=tuple(_covariate_on(column, rows) for column in dataset.covariates),
     )
+
+
+def _covariate_on(column: Column, rows: Flags | Ints) -> Column:
+    """It stays continuous, however few values these rows have."""
+    return replace(column.take(rows), looks_continuous=column.is_measurement)
 
 
 def written_out(dataset: Dataset, counts: Ints, rng: np.random.Generator) -> Dataset:

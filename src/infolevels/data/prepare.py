@@ -15,6 +15,12 @@ from infolevels._core.runner import INLINE, Runner
 from infolevels.data.bulk import coded_in_bulk
 from infolevels.data.cleaning import cleaned
 from infolevels.data.columns import GAP, Column, encode, joint_codes, measurements_as_text
+from infolevels.data.covariates import (
+    encoded_covariates,
+    listed_covariates,
+    with_kinds_settled,
+    with_quantile_cells,
+)
 from infolevels.data.dataset import MIN_GROUPS, Dataset
 from infolevels.data.identifiers import is_nearly_identifier, plink_columns
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
@@ -37,6 +43,7 @@ def prepare(
 ) -> Dataset:
     """Validate and code a table. `target`, `weights`, `groups` and `given` are names or vectors.
 
+    `given` may also be a list or frame of them.
     `discrete` and `continuous` name columns to treat so, whatever they look like.
     """
     table = as_table(data)
@@ -49,7 +56,7 @@ def prepare(
             raise InputError("The weights must be a vector, with one number per row.")
         counts = as_counts(weight_table.column(0), exact=exact)
     target_table = None if target is None else _take("target", target, table, variables)
-    given_table = None if given is None else _take("covariate", given, table, variables)
+    covariates = [_take("covariate", c, table, variables) for c in listed_covariates(given, table)]
     group_codes = _groups(groups, table, variables)
     if len(variables) < min_columns:
         raise InputError(
@@ -67,7 +74,7 @@ def prepare(
         n_columns_passed=len(variables),
         notes=(),
         groups=group_codes,
-        given=None if given_table is None else _encode_jointly("covariate", given_table, exact),
+        covariates=encoded_covariates(covariates),
         set_aside=tuple(
             (name, role, how)
             for name, role, how in (
@@ -82,8 +89,10 @@ def prepare(
     if not exact:
         _refuse_unusable_kinds(dataset)
         _refuse_measurements_as_text(dataset, labels)
+    dataset = with_kinds_settled(dataset, exact=exact)
     pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
-    return cleaned(dataset, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
+    dataset = cleaned(dataset, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
+    return with_quantile_cells(dataset)
 
 
 def _variable(column: Column) -> Column:
@@ -139,8 +148,7 @@ def _names(argument: object, table: Table) -> list[Hashable]:
 
 
 def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Hashable]) -> Dataset:
-    given = [] if dataset.given is None else [dataset.given]
-    known = [column.name for column in (*dataset.columns_and_target, *given)]
+    known = [column.name for column in (*dataset.columns_and_target, *dataset.covariates)]
     for name in (*discrete, *continuous):
         if name not in known:
             raise unknown_name("column", name, known)
@@ -159,7 +167,7 @@ def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Has
         dataset,
         columns=tuple(map(overridden, dataset.columns)),
         target=dataset.target and overridden(dataset.target),
-        given=dataset.given and overridden(dataset.given),
+        covariates=tuple(map(overridden, dataset.covariates)),
     )
 
 
@@ -172,17 +180,11 @@ def _refuse_unusable_kinds(dataset: Dataset) -> None:
             "The table is square and symmetric, like a covariance matrix. If it is one, pass "
             "infolevels.Covariance(matrix, n_rows) (--covariance --n-rows N)."
         )
-    given = dataset.given
-    if given is not None and (given.looks_continuous or given.looks_like_identifier):
-        raise InputError(
-            f"The covariate {given.name!r} must be discrete, with values that repeat. Bin it "
-            "first, for example with pandas.qcut, or name it as discrete= (--discrete)."
-        )
 
 
 def _refuse_measurements_as_text(dataset: Dataset, labels: list[Hashable]) -> None:
     """As labels they would pass for identifiers, and be left out."""
-    for column in dataset.columns_and_target:
+    for column in (*dataset.columns_and_target, *dataset.covariates):
         if column.name not in labels and (examples := measurements_as_text(column)):
             raise InputError(
                 f"Column {column.name!r} looks like measurements, but holds text such as "

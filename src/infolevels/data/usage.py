@@ -9,7 +9,12 @@ from infolevels.data.dataset import Dataset
 
 def column_usage(dataset: Dataset, treatments: Mapping[Hashable, str]) -> pd.DataFrame:
     """`dataset` is before any binning. Columns that were not analysed have no counts."""
-    roles = {"variable": dataset.columns, "target": [dataset.target], "covariate": [dataset.given]}
+    roles = {
+        "variable": dataset.columns,
+        "target": [dataset.target],
+        "covariate": dataset.covariates,
+    }
+    treatments = {c.name: "quantile strata" for c in dataset.continuous_covariates} | {**treatments}
     rows: dict[Hashable, tuple[str, str, int | None, int | None]] = {
         column.name: (role, treatments.get(column.name, "discrete"), column.n_states, column.n_gaps)
         for role, columns in roles.items()

@@ -85,8 +85,8 @@ def advice_on_rows(dataset: Dataset, *, exact: bool, reads_covariances: bool) ->
             advice.append(
                 f"Binning (--continuous) or leaving out (--drop) {listing(many)} would help most."
             )
-    if dataset.given is not None and not exact:
-        advice.append(f"Merging the rarer values of {dataset.given.name!r} may help too.")
+    if not exact and (labels := [c.name for c in dataset.covariates if not c.is_measurement]):
+        advice.append(f"Merging the rarer values of {listing(labels)} may help too.")
     if len(columns) > n_rows and not exact:
         advice.append(
             f"The {len(columns):,} columns, {listing(dataset.names, 3)}, outnumber the rows. If "

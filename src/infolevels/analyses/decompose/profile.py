@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from infolevels._core.errors import InputError
+from infolevels._core.phrases import listing
 from infolevels._core.versions import versions
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.summary import guide, orders_grid, share_sections
@@ -97,7 +98,8 @@ class Profile(TableResult):
         if self.target is not None:
             subject = f"Information about {self.target!r} in {size}"
         if (given := self.settings["given"]) is not None:
-            subject += f" given {given!r}"
+            names = [given] if isinstance(given, str) else given
+            subject += f" given {listing(names, len(names))}"
         if self.settings["exact"]:
             return f"{subject} (exact distribution)"
         estimator = self.settings["estimator_used"]
@@ -151,10 +153,11 @@ class Profile(TableResult):
 
 def profile_settings(analysis: Analysis, max_order: int | None) -> dict[str, Any]:
     """Those that every profile records, whatever its estimator."""
-    exhaustive, given = analysis.options["exhaustive"], analysis.dataset.given
+    exhaustive = analysis.options["exhaustive"]
+    given = [str(column.name) for column in analysis.dataset.covariates]
     return {
         "exhaustive": None if exhaustive is None else bool(exhaustive),
         "max_order": None if max_order is None else int(max_order),
-        "given": None if given is None else str(given.name),
+        "given": given[0] if len(given) == 1 else given or None,
         "null": None,
     }
