@@ -54,6 +54,16 @@ N_SAMPLERS, MAX_FILLING_SWEEPS = 4, 30
 PAIRWISE_TEST = 7.5e10  # Unless n_resamples is given, a larger test is left out.
 MAX_PAIRWISE_PARAMETERS = 10**7
 
+# The lower-order model. A regression is charged a row for each product that its information sums.
+REGRESSIONS, MAX_REGRESSION_PARAMETERS = 2 * 10**10, 1200
+MIN_MODELLED_ROWS, MAX_MODELLED_ROWS = 20_000, 500_000
+MAX_RESIDUALS, MAX_ROW_WEIGHTS = 6 * 10**7, 1.5e7  # These are held in memory.
+MAX_FILLING_ROUNDS = 6
+
+# The tests of orders, by the size of a term's subset from 1: for all of them, or else a sample.
+WHOLE_SEARCH, SAMPLED_SEARCH = (5e9, 5e9, 5e8, 1e8), (1e9, 1e9, 1e8, 2e7)
+MIN_SEARCHED, MAX_EXCESS_TERMS = 8, 50
+
 # A scan.
 SCAN_SURROGATES, SEARCH_CHARGE = 3 * 10**9, 10**6
 SCAN_TEST = 1.2e11  # Unless n_resamples is given, no surrogates are searched past this.
@@ -228,6 +238,41 @@ def sweep_charge(n_rows: int, n_columns: int, n_items: int, n_active: float) -> 
 def fitting_charge(n_parameters: int, n_strata: int) -> float:
     """What updating the pairwise model adds to a sweep."""
     return 6 * n_parameters + STRATUM_CHARGE * n_strata
+
+
+def modelled_rows(n_statistics: list[int], *, n_ordered: int, has_target: bool) -> int:
+    """The most that a lower-order model is fitted to. An ordered predictor has six features a row."""
+    of_responses = np.minimum(n_statistics[-1:] if has_target else n_statistics, 11).clip(1)
+    affordable = REGRESSIONS / (np.sum(of_responses**2) * (6 * n_ordered) ** 2 / 2 + 1)
+    most = min(MAX_MODELLED_ROWS, MAX_RESIDUALS / of_responses.sum())
+    return int(max(MIN_MODELLED_ROWS, min(affordable, most)))
+
+
+def regression_charge(n_entries: int, n_rows: int) -> float:
+    """For all the steps of one fit."""
+    return 300_000 + 100 * n_rows + 20 * n_entries
+
+
+def regression_entries(n_rows: int, n_responses: int, n_statistics: int) -> float:
+    """How many features other than 0 the rows may have in all, in each regression."""
+    return n_rows * math.sqrt(2 * REGRESSIONS / (n_responses * n_rows * n_statistics**2))
+
+
+def response_states(n_rows: int) -> int:
+    """The most that a response may have. Twelve is the most bins that a column gets unasked."""
+    return max(12, int(math.sqrt(MAX_ROW_WEIGHTS / n_rows)))
+
+
+def search_charge(n_rows: int, n_kept: float, n_cells: float, size: int, n_contrasts: int) -> float:
+    """For one subset, whose cells hold `n_kept` of the rows."""
+    return 100 + 10 * n_contrasts + n_rows / 4 + n_kept * (3 + size / 2 + n_contrasts / 8) + n_cells * n_contrasts / 2
+
+
+def n_searched(size: int, n_subsets: int, charge: float) -> int:
+    place = min(size, len(WHOLE_SEARCH)) - 1
+    if min(n_subsets, 10**100) * charge <= WHOLE_SEARCH[place]:
+        return n_subsets
+    return min(n_subsets, max(MIN_SEARCHED, int(SAMPLED_SEARCH[place] / charge)))
 
 
 def is_refused(n_subsets: float, charge: float) -> bool:

@@ -41,12 +41,12 @@ class Resampler:
         self.workers, self.rng = workers, rng
         self.design = design = row_design(dataset, null)
         self._choice, self._custom = null, custom
-        self._is_exchangeable = null == "permute" or (
+        self.is_exchangeable = null == "permute" or (
             design.units is None and design.groups is None
         )
         self._target_is_by_group = _is_constant_in_groups(dataset, design.groups)
         self._is_in_order, self.memory = False, SeriesMemory()
-        if not (self._is_exchangeable or self._target_is_by_group):
+        if not (self.is_exchangeable or self._target_is_by_group):
             # With groups, the repeats of a weighted row have no place in time.
             self._is_in_order = not rows.is_weighted or design.groups is None
             self.memory = series_memory(dataset, design, is_in_order=self._is_in_order)
@@ -55,7 +55,7 @@ class Resampler:
     def independence(self) -> nulls.Null:
         """The way to make the columns independent that keeps the rows' design."""
         rows, groups = self.expanded_rows, self.expanded(self.design.groups)
-        if self._is_exchangeable:
+        if self.is_exchangeable:
             return nulls.Permutation(rows, self.has_target)
         if self._target_is_by_group:
             return nulls.GroupPermutation(rows, groups)

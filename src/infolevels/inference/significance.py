@@ -7,6 +7,8 @@ import numpy as np
 from infolevels._core.arrays import Floats
 
 LEVEL = 0.05
+# Under this, a headline says only that a p-value is, and tests of orders look no further.
+SMALLEST_SHOWN = 0.001
 TIE_NATS = 1e-11
 
 

@@ -1,0 +1,113 @@
+"""A regression's features, with an intercept for each stratum, and its normal equations.
+
+Coefficients are by [feature or stratum, statistic of the response].
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._kernels.regression import add_information
+
+Weights = NDArray[np.float32]  # by [row, statistic, statistic]
+
+
+def indicators(labels: Ints, n_labels: int, values: Floats | None = None) -> sparse.csr_array:
+    """By [row, label]: the row's value, or 1, under its own label."""
+    values = np.ones(len(labels)) if values is None else values
+    starts = np.arange(len(labels) + 1, dtype=np.int32)
+    return sparse.csr_array((values, labels.astype(np.int32), starts), (len(labels), n_labels))
+
+
+def sums_by(labels: Ints, n_labels: int, values: Floats) -> Floats:
+    """`values[row, ...]` summed over the rows with each label."""
+    flat = values.reshape(len(values), -1)
+    if flat.shape[1] == 1:
+        return np.bincount(labels, flat[:, 0], n_labels).reshape(n_labels, *values.shape[1:])
+    return (indicators(labels, n_labels).T @ flat).reshape(n_labels, *values.shape[1:])
+
+
+class DesignMatrix:
+    def __init__(self, features: sparse.csr_array, strata: Ints, n_strata: int) -> None:
+        self.n_features, self.n_strata, self._strata = features.shape[1], n_strata, strata
+        self.width = self.n_features + n_strata
+        self._matrix = indicators(strata, n_strata)
+        if self.n_features:
+            self._matrix = sparse.hstack([features, self._matrix], "csr")
+        self._transposed = self._matrix.T
+
+    @property
+    def n_entries(self) -> int:
+        return self._matrix.nnz
+
+    def times(self, coefficients: Floats) -> Floats:
+        return self._matrix @ coefficients
+
+    def transposed_times(self, values: Floats) -> Floats:
+        return self._transposed @ values
+
+    def transposed_times_by(self, labels: Ints, n_labels: int, values: Floats) -> Floats:
+        """The same for the rows with each label, by [feature or stratum, value, label]."""
+        matrix = self._matrix
+        n_in_row = np.diff(matrix.indptr)
+        places = matrix.indices + np.repeat(labels.astype(np.int64) * self.width, n_in_row)
+        shape = (len(labels), n_labels * self.width)
+        spread = sparse.csr_array((matrix.data, places, matrix.indptr), shape)
+        return (spread.T @ values).reshape(n_labels, self.width, -1).transpose(1, 2, 0)
+
+    def products(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
+        """Over these rows, as `Information` takes them."""
+        matrix, size = self._matrix, weights.shape[1]
+        products = np.zeros((self.n_features, self.width, size, size))
+        intercepts = np.zeros((self.n_strata, size, size))
+        add_information(
+            matrix.indptr.astype(np.int32, copy=False),
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data,
+            weights.reshape(-1, size**2),
+            rows,
+            products.reshape(self.n_features, self.width, size**2),
+            intercepts.reshape(-1, size**2),
+        )
+        return products, intercepts
+
+
+class Information:
+    """The matrix Σ features ⊗ weights ⊗ features, plus a ridge, ready to solve with.
+
+    No row is in two strata, so their intercepts are eliminated first, however many they are.
+    """
+
+    def __init__(self, products: Floats, intercepts: Floats, ridge: float) -> None:
+        n_features, width, size, _ = products.shape
+        self._n_features, n = n_features, n_features * size
+        # Weights in single precision are this far from positive semi-definite.
+        ridge += 1e-6 * max(intercepts.max(), products.max(initial=0)) * (size > 1)
+        self._inverses = np.linalg.inv(intercepts + ridge * np.eye(size))
+        if not n_features:
+            return
+        among, cross = products[:, :n_features], products[:, n_features:]
+        is_above = np.triu(np.ones((n_features, n_features), bool), 1)[..., None, None]
+        among = among + (among * is_above).transpose(1, 0, 2, 3)
+
+        def flat(blocks: Floats) -> Floats:
+            return blocks.transpose(0, 2, 1, 3).reshape(n, blocks.shape[1] * size)
+
+        self._eliminated = flat(cross @ self._inverses)
+        reduced = flat(among) - self._eliminated @ flat(cross).T + ridge * np.eye(n)
+        self._factor = linalg.cho_factor(reduced, check_finite=False)
+
+    def solve(self, right: Floats) -> Floats:
+        """`right` has the shape of coefficients, and perhaps one more axis."""
+        stacked = right.reshape(*right.shape[:2], -1)
+        of_features, of_strata = np.split(stacked, [self._n_features])
+        intercepts = self._inverses @ of_strata
+        if not self._n_features:
+            return intercepts.reshape(right.shape)
+        n_columns = stacked.shape[2]
+        reduced = of_features.reshape(-1, n_columns)
+        reduced = reduced - self._eliminated @ of_strata.reshape(-1, n_columns)
+        slopes = linalg.cho_solve(self._factor, reduced, check_finite=False)
+        intercepts = intercepts.reshape(-1, n_columns) - self._eliminated.T @ slopes
+        return np.vstack([slopes, intercepts]).reshape(right.shape)

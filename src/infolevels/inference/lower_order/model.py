@@ -1,0 +1,211 @@
+"""The lower-order model of a whole table: a regression for each variable, or for the target.
+
+Without main effects it is the model of independence, given any covariates. With them, and no
+target, the regressions are the conditional distributions of the pairwise maximum-entropy model.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+from scipy import sparse, special
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.options import new_seed
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
+from infolevels.estimators import budgets
+from infolevels.inference.lower_order.design_matrix import DesignMatrix
+from infolevels.inference.lower_order.near_copies import originals
+from infolevels.inference.lower_order.regression import (
+    AdditiveNoise,
+    ExponentialFamily,
+    Regression,
+    ordered_regression,
+)
+from infolevels.inference.lower_order.sample import Sample
+from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
+
+# Vittinghoff and McCulloch, "Relaxing the Rule of Ten Events per Variable in Logistic and Cox
+# Regression". An event is a row outside the commonest state, or half a row of a measurement.
+EVENTS_PER_PARAMETER = 5
+# Where not all main effects can be fitted, they enter in this many rounds, at this p-value.
+SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
+# With no more strata than this, each has its own main effects even if those must then be selected.
+FEW_STRATA = 4
+MAX_KEPT_ENTRIES = 30_000_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One response's model. An ordered one has a rival, and an interaction must defeat both."""
+
+    family: ExponentialFamily
+    rival: AdditiveNoise | None
+    predictors: list[int]
+    is_crossed: bool  # whether each stratum has its own main effects
+
+    @property
+    def regressions(self) -> list[Regression]:
+        return [self.family] if self.rival is None else [self.family, self.rival]
+
+
+class LowerOrderModel:
+    def __init__(
+        self, sample: Sample, *, has_main_effects: bool, runner: Runner, rng: np.random.Generator
+    ) -> None:
+        self.sample, self.has_main_effects, self._seed = sample, has_main_effects, new_seed(rng)
+        self.originals: Ints = np.arange(len(sample.variables))
+        if has_main_effects and not sample.has_target:
+            self.originals = originals(sample.variables, rng)
+        self._gather_features()
+        self._fill_gaps(rng)
+        responses = sample.responses
+
+        def task(start: int, stop: int) -> list[Fit]:
+            return [self._fitted(response) for response in responses[start:stop]]
+
+        work = Workload.charged(len(responses), budgets.regression_charge(self._features.nnz, sample.n_rows))
+        fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
+        self.fits = dict(zip(responses, fits, strict=True))
+
+    def possible_predictors(self, response: int) -> list[int]:
+        """A variable is not predicted from its own copies, though they are from it."""
+        return [s for s in self.sample.sources if response not in (s, self.originals[s])]
+
+    def including(self, response: int, members: Sequence[int]) -> Fit:
+        """The response's fit, made again if it lacks these variables' main effects."""
+        fit = self.fits[response]
+        if not self.has_main_effects or not (lacking := sorted({*members} - {*fit.predictors})):
+            return fit
+        return self._fit_on(response, sorted(fit.predictors + lacking), fit.is_crossed)
+
+    def _gather_features(self) -> None:
+        """Those of the variables, then those of the covariates."""
+        sample = self.sample
+        nothing = sparse.csc_array((sample.n_rows, 0))
+        blocks = [v.features if self.has_main_effects else nothing for v in sample.variables]
+        blocks += [covariate.features for covariate in sample.covariates]
+        self._features = sparse.hstack(blocks, "csc")
+        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])[: len(sample.variables) + 1]
+        self._keeps_designs = len(sample.responses) * self._features.nnz <= MAX_KEPT_ENTRIES
+
+    def _fill_gaps(self, rng: np.random.Generator) -> None:
+        """By chained equations. A row that lacks a variable is pairwise only once that is drawn."""
+        sample = self.sample
+        shares = {at: 1 - v.is_present.mean() for at, v in enumerate(sample.variables)}
+        gappy = [at for at, share in shares.items() if share]
+        if not gappy or not (self._features.shape[1] or sample.n_strata > 1):
+            return
+        # Each round leaves the gaps' share of the error before it, until that is as small as noise.
+        n_rounds = math.ceil(math.log(sample.n_rows) / -2 / math.log(max(shares.values())))
+        for _ in range(min(n_rounds, budgets.MAX_FILLING_ROUNDS) if self.has_main_effects else 1):
+            for at in gappy:
+                variables = list(self.sample.variables)
+                variables[at] = _redrawn(variables[at], self._fitted(at, to_fill=True).family, rng)
+                self.sample = replace(self.sample, variables=tuple(variables))
+                self._gather_features()
+
+    def _fitted(self, response: int, *, to_fill: bool = False) -> Fit:
+        if not self.has_main_effects:
+            return self._fit_on(response, [], False)
+        possible = self.possible_predictors(response)
+        if to_fill:
+            possible = [other for other in range(len(self.originals)) if other != response]
+        room, n_strata = self._room(response), self.sample.n_strata
+        sizes, n_entries = np.diff(self._starts), np.diff(self._features.indptr[self._starts])
+        is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[possible].sum()))
+        # Each predictor's share of what the rows can bear, and of what the budget allows.
+        costs = np.array([sizes * n_strata**is_crossed / room, n_entries / self._most_entries(response)])
+        if costs[:, possible].sum(axis=1).max() <= 1:
+            return self._fit_on(response, possible, is_crossed)
+
+        chosen: list[int] = []
+        fit = self._fit_on(response, chosen, is_crossed)
+        for rounds_left in range(SELECTION_ROUNDS, 0, -1):
+            p_values = self._entry_p_values(fit.family)
+            waiting = [s for s in possible if s not in chosen and p_values[s] < math.log(ENTRY_LEVEL)]
+            waiting.sort(key=p_values.__getitem__)
+            spare = 1 - costs[:, chosen].sum(axis=1, keepdims=True)
+            used = np.cumsum(costs[:, waiting], axis=1)
+            # The best always enters if it can. The rest share the room with later rounds.
+            fits = (used <= spare / np.where(np.arange(len(waiting)), rounds_left, 1)).all(axis=0)
+            if not fits.any():
+                break
+            chosen = sorted(chosen + waiting[: fits.sum()])
+            fit = self._fit_on(response, chosen, is_crossed)
+        return fit
+
+    def _n_statistics(self, response: int) -> int:
+        variable = self.sample.variables[response]
+        if variable.is_ordered:
+            return N_POLYNOMIALS
+        return max(1, min(len(variable.frequencies), budgets.response_states(self.sample.n_rows)) - 1)
+
+    def _room(self, response: int) -> float:
+        """How many features the response can have."""
+        variable, n_statistics = self.sample.variables[response], self._n_statistics(response)
+        n_events = variable.is_present.sum() - variable.frequencies.max()
+        n_events /= 2 if variable.is_ordered else n_statistics
+        supported = n_events / self.sample.units.design_effect / EVENTS_PER_PARAMETER
+        return max(1e-9, min(supported, budgets.MAX_REGRESSION_PARAMETERS / n_statistics))
+
+    def _most_entries(self, response: int) -> float:
+        sample = self.sample
+        n_statistics = self._n_statistics(response)
+        return budgets.regression_entries(sample.n_rows, len(sample.responses), n_statistics)
+
+    def _entry_p_values(self, regression: Regression) -> Floats:
+        """By variable, roughly the log p-value of the score test of its main effect."""
+        features, n_rows = self._features, self.sample.n_rows
+        scores = features.T @ regression.residuals[:, : regression.n_tested]
+        spreads = features.multiply(features).sum(axis=0) - features.sum(axis=0) ** 2 / n_rows
+        squares = np.sum(scores**2 / (np.outer(spreads, regression.variances) + 1), axis=1)
+        statistics = np.diff(np.cumsum([0, *squares])[self._starts])
+        freedom = np.diff(self._starts).clip(1) * regression.n_tested
+        # Wilson and Hilferty's approximation, whose logarithm does not underflow.
+        spread = 2 / (9 * freedom)
+        return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
+
+    def _fit_on(self, response: int, predictors: list[int], is_crossed: bool) -> Fit:
+        sample, variable = self.sample, self.sample.variables[response]
+        design: Callable[[], DesignMatrix] = partial(self._design, predictors, is_crossed)
+        kept = cache(design)
+        counts, halves = variable.is_present.astype(np.float64), sample.units.halves
+        rival = None
+        if variable.is_ordered:
+            noise = np.random.default_rng([self._seed, response]).normal(size=sample.n_rows)
+            family = ordered_regression(kept, variable.normal_scores, noise, counts, halves)
+            if predictors or sample.covariates:
+                rival = AdditiveNoise(kept, variable.standardised, noise, counts, halves)
+        else:
+            labels = label_response(variable.codes, counts, self._n_statistics(response) + 1)
+            family = ExponentialFamily(kept, labels, halves)
+        fit = Fit(family, rival, predictors, is_crossed)
+        for regression in fit.regressions if not self._keeps_designs else ():
+            regression.design = design
+        return fit
+
+    def _design(self, predictors: list[int], is_crossed: bool) -> DesignMatrix:
+        starts, sample = self._starts, self.sample
+        ranges = [np.arange(starts[at], starts[at + 1]) for at in predictors]
+        used = np.concatenate([*ranges, np.arange(starts[-1], self._features.shape[1])])
+        features = self._features[:, used].tocsr()
+        if is_crossed:
+            places = features.indices + len(used) * np.repeat(sample.strata, np.diff(features.indptr))
+            shape = sample.n_rows, len(used) * sample.n_strata
+            features = sparse.csr_array((features.data, places, features.indptr), shape)
+        return DesignMatrix(features, sample.strata, sample.n_strata)
+
+
+def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generator) -> Variable:
+    """Each gap gets a state from the model, and then the value of some row in that state."""
+    probabilities = fit.probabilities(fit.parameters)[0][:, ~variable.is_present]
+    drawn = np.sum(probabilities.cumsum(axis=0)[:-1] < rng.random(probabilities.shape[1]), axis=0)
+    donors = np.flatnonzero(fit.counts)
+    donors = donors[np.argsort(fit.response.states[donors], kind="stable")]
+    bounds = np.searchsorted(fit.response.states[donors], np.arange(len(probabilities) + 1))
+    places = bounds[drawn] + (rng.random(len(drawn)) * np.diff(bounds)[drawn]).astype(int)
+    return variable.filled(variable.codes[donors[places.clip(max=len(donors) - 1)]])

@@ -1,0 +1,58 @@
+"""Variables that predict one another so well that they would hide all else about each other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.inference.lower_order.variables import Variable
+
+# Two variables that differ in D of N rows leave D rows to show an interaction, which is a z-score
+# of up to √D. Ignoring one of them distorts the other's model by a z-score of at most D / √N. So
+# they are copies while D is under this many times √N, and under this share of the rows.
+MOST_DISTORTION, MAX_SHARE = 3, 0.15
+# Copies reach twice this, in the correlation by which pairs are picked to be compared.
+LEAST_LIKENESS = 0.35
+MAX_SCREENED_CELLS = 20_000_000
+
+
+def originals(variables: Sequence[Variable], rng: np.random.Generator) -> Ints:
+    """For each variable, the first of which it is a near-copy, or else itself."""
+    n_rows = len(variables[0].codes)
+    rows = rng.permutation(n_rows)[: max(1000, MAX_SCREENED_CELLS // len(variables))]
+    signatures = np.array([_signature(variable, rows) for variable in variables], np.float32)
+    found = np.arange(len(variables))
+    for later, earlier in np.argwhere(np.tril(np.abs(signatures @ signatures.T), -1) > LEAST_LIKENESS):
+        is_free = found[later] == later and found[earlier] == earlier
+        if is_free and _are_copies(variables[earlier], variables[later]):
+            found[later] = earlier
+    return found
+
+
+def _signature(variable: Variable, rows: Ints) -> Floats:
+    """For labels, whether successive rows agree, which does not depend on how they are coded."""
+    if variable.is_ordered:
+        values, is_known = variable.normal_scores[rows], variable.is_present[rows]
+    else:
+        before = np.roll(rows, 1)
+        values = variable.codes[rows] == variable.codes[before]
+        is_known = variable.is_present[rows] & variable.is_present[before]
+    centred = (values - values[is_known].sum() / max(1, is_known.sum())) * is_known
+    return centred / max(float(np.linalg.norm(centred)), 1e-9)
+
+
+def _are_copies(one: Variable, other: Variable) -> bool:
+    both = one.is_present & other.is_present
+    if one.is_ordered != other.is_ordered:
+        return False
+    if one.is_ordered:
+        first, second = one.normal_scores[both], other.normal_scores[both]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            n_varying, share = both.sum(), 1 - np.corrcoef(first, second)[0, 1] ** 2
+    else:
+        table = np.zeros((one.cells.max() + 1, other.cells.max() + 1))
+        np.add.at(table, (one.cells[both], other.cells[both]), 1)
+        # Only rows outside the commonest state count, or any two sparse columns would be copies.
+        n_varying = max(1, table.sum() - max(table.sum(axis=0).max(), table.sum(axis=1).max()))
+        share = (table.sum() - min(table.max(axis=0).sum(), table.max(axis=1).sum())) / n_varying
+    return bool(share <= min(MAX_SHARE, MOST_DISTORTION / n_varying**0.5))

@@ -1,0 +1,62 @@
+"""The rows that a lower-order model is fitted to: written out, without gaps, and in units."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from infolevels._core.arrays import Ints
+from infolevels.data.columns import GAP, Column, joint_codes
+from infolevels.inference.lower_order.variables import Variable
+from infolevels.inference.units import Units
+
+# Ordered values with no more states than this have as few parameters when taken as labels.
+MAX_STATES_AS_LABELS = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    variables: tuple[Variable, ...]  # Any target is last.
+    has_target: bool
+    strata: Ints  # numbered from 0, with none skipped
+    covariates: tuple[Variable, ...]  # the continuous ones
+    units: Units
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.strata)
+
+    @property
+    def n_strata(self) -> int:
+        return int(self.strata.max()) + 1
+
+    @property
+    def sources(self) -> range:
+        return range(len(self.variables) - self.has_target)
+
+    @property
+    def responses(self) -> range:
+        """The variables that are predicted."""
+        return range(len(self.sources) if self.has_target else 0, len(self.variables))
+
+    def within(self, classes: Ints) -> "Sample":
+        """With its strata divided further."""
+        return replace(self, strata=joint_codes([self.strata, classes]))
+
+
+def as_variable(column: Column, rows: Ints, is_ordered: bool, rng: np.random.Generator) -> Variable:
+    """On these rows. Gaps are filled from the column's other cells, until a model does better."""
+    codes = column.codes[rows].astype(np.intp)
+    is_present = codes != GAP
+    if not is_present.any():
+        return Variable(np.zeros(len(rows), np.int8), ~is_present)
+    codes[~is_present] = rng.choice(codes[is_present], np.count_nonzero(~is_present))
+    frequencies = np.bincount(codes[is_present])
+    seen, values = np.flatnonzero(frequencies), None
+    if is_ordered and len(seen) > MAX_STATES_AS_LABELS:
+        seen = seen[np.argsort(column.states[seen])]
+        values = column.states[seen].astype(np.float64)
+    else:
+        seen = seen[np.argsort(-frequencies[seen], kind="stable")]
+    places = np.zeros(len(frequencies), np.min_scalar_type(-len(seen) - 1))
+    places[seen] = np.arange(len(seen))
+    return Variable(places[codes], is_present, values)

@@ -1,0 +1,1 @@
+"""Tests of each interaction order against a lower-order model, valid whatever higher orders do."""

@@ -1,0 +1,116 @@
+"""How much a model misses at one order, and which variables carry that.
+
+A response's *excess* is the gain in its log-likelihood, for each row, from terms whose cell means
+come from the other half of the rows. Only one scale for each is fitted on the rows that score it.
+So it is a lower bound, up to noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from infolevels._core.arrays import Floats
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
+from infolevels.estimators import budgets
+from infolevels.inference.lower_order.regression import CONVERGED, ExponentialFamily
+from infolevels.inference.order_tests.orders import OrderTests
+from infolevels.inference.order_tests.search import Term
+from infolevels.inference.significance import LEVEL
+
+# A term that loses most of its gain to better ones was only standing in for them.
+KEPT_SHARE = 0.5
+MAX_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Excess:
+    by_variable: Floats  # in nats. With a target, its excess is divided among the sources.
+    carriers: set[int]
+
+
+def excess(tests: OrderTests, order: int, is_significant: bool, runner: Runner) -> Excess:
+    model, test = tests.model, tests.by_order[order]
+    sample, responses = model.sample, model.sample.responses
+    terms = tests.significant_terms(order) if is_significant else []
+
+    def task(start: int, stop: int) -> list[tuple[dict[Term, float], float]]:
+        return [
+            _gains(tests, order, response, [term for term in terms if term.response == response])
+            for response in responses[start:stop]
+        ]
+
+    work = Workload.charged(len(responses), budgets.regression_charge(0, sample.n_rows))
+    gains = (each for part in runner.map("Measuring the excess", task, work) for each in part)
+    by_variable, carriers = np.zeros(len(sample.variables)), set[int]()
+    for response, (by_term, of_the_rest) in zip(responses, gains, strict=True):
+        by_variable[response] = sum(by_term.values()) + of_the_rest
+        carriers.update(variable for term in by_term for variable in term.variables)
+        if sample.has_target:
+            for term, gain in by_term.items():
+                by_variable[list(term.members)] += gain / len(term.members)
+            involvement = test.findings.involvement[:-1] + 1e-9
+            by_variable[:-1] += of_the_rest * involvement / involvement.sum()
+    if not is_significant:
+        return Excess(by_variable[sample.sources], set())
+
+    carriers = spread_carriers(tests, order, carriers)
+    # A copy is predicted by its original, but does all that the original does.
+    originals = model.originals
+    carriers |= {at for at in sample.sources if originals[at] in originals[list(carriers)]}
+    return Excess(np.maximum(by_variable, by_variable[originals])[sample.sources], carriers)
+
+
+def spread_carriers(tests: OrderTests, order: int, in_terms: set[int]) -> set[int]:
+    """Those in significant terms, with any response whose terms are significant together.
+
+    If neither names a source, it is those that are in more than their share of the better terms.
+    """
+    test, sample = tests.by_order[order], tests.model.sample
+    level = LEVEL * test.share
+    found = in_terms | {response for response, p in test.response_p_values.items() if p < level}
+    found &= {*sample.sources}
+    if len(found) >= order:
+        return found
+    involvement = test.findings.involvement[sample.sources]
+    least = min(involvement.mean(), np.sort(involvement)[-order])
+    return found | {*np.flatnonzero(involvement >= least).tolist()}
+
+
+def _gains(
+    tests: OrderTests, order: int, response: int, terms: list[Term]
+) -> tuple[dict[Term, float], float]:
+    """Of the terms that add something, from the best down; and then of all the order's together."""
+    terms = terms[: budgets.MAX_EXCESS_TERMS]
+    members = [member for term in terms for member in term.members]
+    family = tests.model.including(response, members).family
+    parameters, by_term = family.parameters, dict[Term, float]()
+    for term in terms:
+        direction = family.projected(tests.search.predictions_of(term, family))[0]
+        moved, gain = _best_step(family, parameters, direction)
+        alone = _best_step(family, family.parameters, direction)[1] if by_term else gain
+        if not by_term or gain > KEPT_SHARE * alone:
+            parameters, by_term[term] = moved, gain
+    direction = family.projected(tests.by_order[order].findings.predictions[response])[0]
+    return by_term, _best_step(family, parameters, direction)[1]
+
+
+def _best_step(family: ExponentialFamily, start: Floats, direction: Floats) -> tuple[Floats, float]:
+    """The parameters after the best step forward in this direction, and its gain for each row."""
+    logits = np.dot(family.response.statistics, direction.T)
+    probabilities, first = family.probabilities(start)
+    scale, best = 0.0, first
+    for _ in range(MAX_STEPS):
+        slope = np.sum(family.residuals_of(probabilities) * direction)
+        deviations = logits - np.sum(probabilities * logits, axis=0)
+        curvature = family.counts @ np.sum(probabilities * deviations**2, axis=0) + 1e-12
+        step = max(slope / curvature, -scale)
+        while step * slope > CONVERGED:
+            tried, likelihood = family.probabilities(start + (scale + step) * direction)
+            if likelihood > best:
+                break
+            step /= 2
+        else:
+            break
+        scale, probabilities, best = scale + step, tried, likelihood
+    return start + scale * direction, (best - first) / max(1, family.counts.sum())

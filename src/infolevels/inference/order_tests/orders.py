@@ -1,0 +1,157 @@
+"""The orders tested in turn, from the lowest that a model lacks, until one refutes it.
+
+The null at order k is that the model is right about every subset of k variables. It says nothing of
+higher orders, and each null implies those below it. So an order's p-value is the least so far.
+
+Each order has two tests, which share its level. The best term, with Bonferroni's correction, finds
+one interaction among many variables. The held-out sum of all terms finds many weak ones.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.runner import Runner
+from infolevels.inference.lower_order.model import LowerOrderModel
+from infolevels.inference.order_tests.score_tests import held_out_p_value, held_out_scores
+from infolevels.inference.order_tests.search import CellSearch, Findings, Term
+from infolevels.inference.order_tests.terms import TermTests
+from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
+
+# A search's scores are rough, so its first few terms are always tested in full. So are any further
+# ones with a score that might be significant, up to a limit.
+N_ALWAYS_TESTED, PROMISING_SCORE, MAX_TESTED = 4, 3, 20
+
+
+@dataclass(frozen=True)
+class OrderTest:
+    """One order's search, and what came of it."""
+
+    findings: Findings
+    share: float  # of the level, for each of its two tests
+    n_compared: float  # for Bonferroni's correction
+    p_value: float  # allowing for that share
+    response_p_values: dict[int, float]  # of each response's own sum, allowing for their number
+    is_complete: bool  # whether every subset was searched
+
+
+class OrderTests:
+    def __init__(
+        self,
+        model: LowerOrderModel,
+        orders: range,
+        tested: range,
+        *,
+        runner: Runner,
+        rng: np.random.Generator,
+    ) -> None:
+        """The `orders` share the level, though only some may need to be `tested`."""
+        self.model, self._runner = model, runner
+        self.search = CellSearch(model)
+        self.terms = TermTests(self.search)
+        # Low orders are the likelier, and these shares leave a high one enough to be found.
+        shares = 1 / np.arange(1, len(orders) + 1) ** 2
+        self._shares = dict(zip(orders, shares / shares.sum(), strict=True))
+        self._crossings = [False, True] if self.search.can_cross else [False]
+        self.by_order: dict[int, OrderTest] = {}
+        for order in tested:
+            subsets = self.search.subsets(self._size(order), rng)
+            self.by_order[order] = test = self._tested(order, subsets)
+            if test.p_value < LEVEL:
+                self._narrow_down(order)
+            if test.p_value < SMALLEST_SHOWN or not self._rows_coincide(subsets):
+                break
+
+    @property
+    def p_values(self) -> dict[int, float]:
+        """For the orders that were tested."""
+        p_values = np.minimum.accumulate([test.p_value for test in self.by_order.values()])
+        return dict(zip(self.by_order, p_values.tolist(), strict=True))
+
+    def significant_terms(self, order: int) -> list[Term]:
+        test = self.by_order[order]
+        level = LEVEL * test.share / test.n_compared
+        terms = _candidates(test.findings, len(test.findings.best))
+        return [term for term in terms if self.terms.p_value(term, level) < level]
+
+    def _size(self, order: int) -> int:
+        """Of a term's members."""
+        return order - (not self.model.sample.has_target)
+
+    def _tested(self, order: int, subsets: Ints, *, were_chosen: bool = False) -> OrderTest:
+        """Subsets that `were_chosen` by looking at the rows count as all of their size."""
+        sample = self.model.sample
+        n_sets = math.comb(len(sample.sources), order)
+        n_terms = n_sets * (1 if sample.has_target else order)
+        is_complete = len(subsets) == math.comb(len(sample.sources), subsets.shape[1])
+        tests = []
+        for is_crossed in self._crossings:
+            findings = self.search.run(subsets, is_crossed, self._runner)
+            candidates = _candidates(findings, MAX_TESTED)
+            n_compared = min(n_terms if were_chosen else findings.n_terms, 10**200)
+            are_small = all(map(self.terms.is_small, candidates))
+            if self.terms.are_symmetric and are_small:
+                n_compared = min(n_compared, n_sets)
+            has_sum = not were_chosen and not (n_sets == 1 and are_small)
+            share = self._shares[order] / len(self._crossings) / (1 + (has_sum or were_chosen))
+
+            least = 1.0
+            for term in candidates:
+                least = min(least, self.terms.p_value(term, least))
+                if least * n_compared / share < SMALLEST_SHOWN:
+                    break
+            overall, by_response = 1.0, dict[int, float]()
+            if has_sum:
+                overall, by_response = self._sums(findings, 1 + (order - 1) * findings.n_terms / n_terms)
+            p_value = min(1, min(least * max(1, n_compared), overall) / share)
+            tests.append(OrderTest(findings, share, n_compared, p_value, by_response, is_complete))
+        return min(tests, key=lambda test: test.p_value)
+
+    def _sums(self, findings: Findings, n_repeats: float) -> tuple[float, dict[int, float]]:
+        """The p-value of all the terms together, and those of each response's.
+
+        Without a target, a set of variables is in the sum `n_repeats` times, once for each response.
+        """
+        model, sample, units = self.model, self.model.sample, self.model.sample.units
+        held_out = {
+            response: [held_out_scores(r, findings.predictions[response], units) for r in fit.regressions]
+            for response, fit in model.fits.items()
+            if sample.has_target or not (model.has_main_effects and sample.variables[response].is_ordered)
+        }
+        by_response = {
+            response: len(held_out) * max(held_out_p_value(each, units) for each in scores)
+            for response, scores in held_out.items()
+        }
+        if sample.has_target or not held_out:
+            return min(by_response.values(), default=1.0), by_response
+        totals: list[Floats] = [sum(scores[at] for scores in held_out.values()) for at in (0, -1)]
+        return max(held_out_p_value(t * [[1], [n_repeats]], units) for t in totals), by_response
+
+    def _narrow_down(self, order: int) -> None:
+        """A sample of subsets may have missed a lower order that the best term holds."""
+        while order - 1 in self.by_order and not self.by_order[order - 1].is_complete:
+            test, order = self.by_order[order], order - 1
+            members = next(iter(test.findings.best)).members
+            subsets = np.array(list(combinations(members, len(members) - 1)))
+            narrower = self._tested(order, subsets, were_chosen=True)
+            if narrower.p_value >= min(LEVEL, self.by_order[order].p_value):
+                return
+            self.by_order[order] = replace(narrower, is_complete=False)
+
+    def _rows_coincide(self, subsets: Ints) -> bool:
+        """Whether independent columns would leave enough rows together for a higher order to show.
+
+        Ten pairs of rows that each agree on a fair bit have p = 0.001.
+        """
+        search, n_rows = self.search, self.model.sample.n_rows
+        sources = self.model.sample.sources
+        chances = sorted(np.sum((np.bincount(search.codes[at]) / n_rows) ** 2) for at in sources)
+        return n_rows**2 / 4 * math.prod(chances[-subsets.shape[1] - 1 :]) >= 10
+
+
+def _candidates(findings: Findings, limit: int) -> list[Term]:
+    ranked = enumerate(list(findings.best.items())[:limit])
+    return [term for at, (term, score) in ranked if at < N_ALWAYS_TESTED or score > PROMISING_SCORE]

@@ -1,0 +1,193 @@
+"""A pass over many subsets, for those whose cells predict what a model leaves unexplained.
+
+A *term* is a response and a subset of other variables, its *members*. The pass ranks the terms, and
+adds up what all of them predict for each half of the rows from the other half.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.runner import Runner
+from infolevels._core.workload import SECONDS_PER_CHARGED_ROW, Workload
+from infolevels._kernels.cell_sums import search_cells
+from infolevels._kernels.subsets import binomials, subsets_at
+from infolevels.estimators import budgets
+from infolevels.inference.lower_order.model import LowerOrderModel
+from infolevels.inference.lower_order.regression import Regression
+
+# Rows in which at most one member is outside its commonest state tell only of main effects. They
+# are skipped in a table that has fewer than this share of its cells outside those states.
+SPARSE_SHARE = 0.15
+# Each lane adds up its own predictions, so the sums do not depend on the number of threads.
+MAX_LANES, MAX_LANE_CELLS = 8, 50_000_000
+LANE_SECONDS, MAX_LANE_SCORES = 0.2, 2_000_000
+# The best terms that are kept: this many in all, or for each response if that is more.
+N_KEPT, N_KEPT_EACH = 200, 3
+
+Singles = NDArray[np.float32]
+
+
+class Term(NamedTuple):
+    response: int
+    members: tuple[int, ...]
+    is_crossed: bool = False  # Its cells are divided by the strata.
+
+    @property
+    def variables(self) -> tuple[int, ...]:
+        return (*self.members, self.response)
+
+
+@dataclass(frozen=True)
+class Findings:
+    best: dict[Term, float]  # by rough z-score, largest first
+    n_terms: int  # how many were looked at
+    predictions: dict[int, Singles]  # by response: for each [row, tested statistic]
+    involvement: Floats  # by variable: the positive z-scores of the terms that it is a member of
+
+
+class CellSearch:
+    def __init__(self, model: LowerOrderModel) -> None:
+        self.model, sample = model, model.sample
+        self._responses = np.array(sample.responses)
+        # The strata come last, to be one more member of a crossed term.
+        self.codes = np.array([*(v.cells for v in sample.variables), sample.strata], np.int32)
+        self.n_states = self.codes.max(axis=1) + 1
+        self.codes = self.codes.astype(np.min_scalar_type(-self.n_states.max() - 1))
+        families = [fit.family for fit in model.fits.values()]
+        self._residuals = np.hstack([_tested(family) for family in families])
+        self._variances = np.concatenate([f.variances for f in families]).astype(np.float32)
+        self._first = np.cumsum([0, *(family.n_tested for family in families)])
+
+        # Only terms whose main effects are in the model can be added up without being refitted.
+        self._may_test = np.zeros((len(self.codes), len(families)), bool)
+        self._may_predict = self._may_test.copy()
+        for at, (response, fit) in enumerate(model.fits.items()):
+            self._may_test[model.possible_predictors(response), at] = True
+            self._may_test[-1, at] = fit.is_crossed or not model.has_main_effects
+            self._may_predict[[*fit.predictors, -1], at] = True
+        self._may_predict = self._may_test & (self._may_predict | (not model.has_main_effects))
+
+        n_active = np.count_nonzero(self.codes[: len(sample.sources)], axis=0)
+        self._activity = np.bincount(n_active)
+        is_sparse = n_active.mean() < SPARSE_SHARE * len(sample.sources)
+        self._least_active = 2 if model.has_main_effects and is_sparse else 0
+
+    @property
+    def can_cross(self) -> bool:
+        return self.model.sample.n_strata > 1 and bool(self._may_test[-1].any())
+
+    def subsets(self, size: int, rng: np.random.Generator) -> Ints:
+        """All those of this many sources, or as many at random as the budget allows."""
+        n = len(self.model.sample.sources)
+        n_subsets = budgets.n_searched(size, math.comb(n, size), self._charge(size))
+        if n_subsets == math.comb(n, size):
+            return subsets_at(np.arange(n_subsets), size, binomials(n, size))
+        drawn = np.empty((n_subsets, size), np.int64)
+        for at in range(size):  # Floyd's algorithm.
+            pick = rng.integers(n - size + at + 1, size=n_subsets)
+            is_taken = (drawn[:, :at] == pick[:, None]).any(axis=1)
+            drawn[:, at] = np.where(is_taken, n - size + at, pick)
+        return np.unique(np.sort(drawn), axis=0)
+
+    def run(self, subsets: Ints, is_crossed: bool, runner: Runner) -> Findings:
+        seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])
+        n_lanes = np.clip(MAX_LANE_CELLS // self._residuals.size, 2, MAX_LANES)
+        n_lanes = int(np.clip(len(subsets) * seconds / 0.02, 1, n_lanes))
+        at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / len(self._responses))))
+        members = self._with_strata(subsets) if is_crossed else subsets
+        lanes = [self._lane(self._residuals, members.shape[1], is_crossed) for _ in range(n_lanes)]
+        least_active = 0 if is_crossed else self._least_active
+        model = self._residuals, self._variances, self._first, self._may_predict
+        halves = self.model.sample.units.halves
+
+        def task(parts: list[Ints], start: int, stop: int) -> list[Floats]:
+            return [
+                search_cells(self.codes, self.n_states, part, least_active, halves, *model, *lane)
+                for part, lane in zip(parts[start:stop], lanes[start:stop], strict=True)
+            ]
+
+        leaders = _Leaders(len(self._responses), len(self.codes))
+        for start in range(0, len(members), n_lanes * at_once):
+            batch = members[start : start + n_lanes * at_once]
+            work = Workload(n_lanes, len(batch) * seconds)
+            parts = runner.map("Testing orders", partial(task, np.array_split(batch, n_lanes)), work)
+            scores = np.vstack([scores for part in parts for scores in part])
+            leaders.add(batch, scores, self._may_test[batch].all(axis=1), start)
+
+        predictions = lanes[0][-1]
+        for *_, more in lanes[1:]:
+            predictions += more
+        predictions[self.model.sample.units.between_halves] = 0
+        best = {
+            Term(int(self._responses[at]), tuple(subsets[subset].tolist()), is_crossed): score
+            for score, subset, at in leaders.ranked()
+        }
+        by_response = zip(self.model.fits, np.split(predictions, self._first[1:-1], 1), strict=True)
+        return Findings(best, leaders.n_terms, dict(by_response), leaders.involvement[:-1])
+
+    def predictions_of(self, term: Term, regression: Regression) -> Singles:
+        """Those of one term alone."""
+        members, residuals = np.array([term.members]), _tested(regression)
+        members = self._with_strata(members) if term.is_crossed else members
+        lane, units = self._lane(residuals, members.shape[1], term.is_crossed), self.model.sample.units
+        variances, first = regression.variances.astype(np.float32), np.array([0, regression.n_tested])
+        model = residuals, variances, first, np.ones((len(self.codes), 1), bool)
+        search_cells(self.codes, self.n_states, members, 0, units.halves, *model, *lane)
+        lane[-1][units.between_halves] = 0
+        return lane[-1]
+
+    def _with_strata(self, subsets: Ints) -> Ints:
+        return np.insert(subsets, 0, len(self.codes) - 1, axis=1)
+
+    def _lane(self, residuals: Singles, size: int, is_crossed: bool) -> tuple[Ints, Singles, Singles]:
+        """The kernel's work space and its output."""
+        n_rows, widest = len(residuals), int(self.n_states[:-1].max())
+        first = int(self.n_states[-1]) if is_crossed else widest
+        n_cells = min(first * widest ** (size - 1), n_rows // 2 + 1)
+        numbers = np.zeros(max(first, n_cells * widest), np.int32)
+        sums = np.empty((n_cells, 2, 2, residuals.shape[1]), np.float32)
+        return numbers, sums, np.zeros_like(residuals)
+
+    def _charge(self, size: int) -> float:
+        n_rows, n_kept = self.model.sample.n_rows, float(self.model.sample.n_rows)
+        if self._least_active:  # Each row's chance to have two of its active variables in a subset.
+            shares = np.arange(len(self._activity)) / len(self.model.sample.sources)
+            n_kept = self._activity @ (1 - (1 - shares) ** (size - 1) * (1 + (size - 1) * shares))
+        n_cells = min(float(self.n_states[:-1].mean()) ** min(size, 40), n_kept / 2)
+        return budgets.search_charge(n_rows, n_kept, n_cells, size, self._residuals.shape[1])
+
+
+class _Leaders:
+    """The best terms of each response so far."""
+
+    def __init__(self, n_responses: int, n_columns: int) -> None:
+        self._n_kept = max(N_KEPT_EACH, N_KEPT // n_responses)
+        self._scores, self._subsets = np.empty((0, n_responses)), np.empty((0, n_responses), int)
+        self.n_terms, self.involvement = 0, np.zeros(n_columns)
+
+    def add(self, members: Ints, scores: Floats, may_test: Flags, first_subset: int) -> None:
+        self.n_terms += int(may_test.sum())
+        positive = np.sum(scores.clip(0) * may_test, axis=1).repeat(members.shape[1])
+        self.involvement += np.bincount(members.ravel(), positive, len(self.involvement))
+        subsets = np.broadcast_to(first_subset + np.arange(len(scores))[:, None], scores.shape)
+        scores = np.vstack([self._scores, np.where(may_test, scores, -np.inf)])
+        kept = np.argpartition(-scores, min(self._n_kept, len(scores)) - 1, axis=0)[: self._n_kept]
+        self._scores = np.take_along_axis(scores, kept, 0)
+        self._subsets = np.take_along_axis(np.vstack([self._subsets, subsets]), kept, 0)
+
+    def ranked(self) -> list[tuple[float, int, int]]:
+        """Each one's score, subset and response, by their places."""
+        places, responses = np.nonzero(self._scores > -np.inf)
+        scores, subsets = self._scores[places, responses], self._subsets[places, responses]
+        found = zip(scores.tolist(), subsets.tolist(), responses.tolist(), strict=True)
+        return sorted(found, key=lambda term: (-term[0], *term[1:]))
+
+
+def _tested(regression: Regression) -> Singles:
+    return np.ascontiguousarray(regression.residuals[:, : regression.n_tested], np.float32)

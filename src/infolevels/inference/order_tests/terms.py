@@ -1,0 +1,135 @@
+"""The p-value of one term, before any allowance for the search that found it."""
+
+import math
+
+import numpy as np
+from scipy import sparse, special
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._kernels.hypergeometric import expected_terms
+from infolevels.inference.lower_order.model import Fit
+from infolevels.inference.lower_order.regression import Regression
+from infolevels.inference.order_tests.score_tests import (
+    cells_p_value,
+    held_out_p_value,
+    held_out_scores,
+)
+from infolevels.inference.order_tests.search import CellSearch, Term
+
+# The units cannot show the covariance of more scores than there are of them. Larger tables are
+# tested on held-out rows, which takes about twice as many.
+MAX_SCORES = 256
+
+
+class TermTests:
+    def __init__(self, search: CellSearch) -> None:
+        self._search, self._model, self._sample = search, search.model, search.model.sample
+        self._p_values: dict[Term, float] = {}
+        sample = self._sample
+        # Then a subset's table has a known null distribution, whichever member is the response.
+        self.are_symmetric = (
+            sample.units.are_rows_independent
+            and sample.n_strata == 1
+            and not (self._model.has_main_effects or sample.covariates)
+        )
+
+    def p_value(self, term: Term, enough: float = 1.0) -> float:
+        """Work may stop once it is known to be above `enough`.
+
+        A smooth model of an ordered response is only approximate. But a true interaction shows
+        whichever member is predicted, so the weakest of their cases is taken. A label's model is
+        exact, and speaks for itself.
+        """
+        variables = self._sample.variables
+        if self._sample.has_target or not self._model.has_main_effects:
+            return self._own_p_value(term)
+        if not variables[term.response].is_ordered:
+            return self._own_p_value(term)
+        members = {int(self._model.originals[member]) for member in term.members}
+        if term.response in members or len(members) < len(term.members):
+            members = set(term.members)
+        everyone, p_value = [term.response, *sorted(members)], 0.0
+        for response in everyone:
+            others = tuple(sorted({*everyone} - {response}))
+            p_value = max(p_value, self._own_p_value(Term(response, others, term.is_crossed)))
+            if p_value > enough:
+                break
+        return p_value
+
+    def fit_for(self, term: Term) -> Fit:
+        return self._model.including(term.response, term.members)
+
+    def is_small(self, term: Term) -> bool:
+        """Whether it is tested on all the rows at once."""
+        n_scores = self._n_cells(term) * self._model.fits[term.response].family.n_tested
+        return n_scores <= max(MAX_SCORES, self.are_symmetric * self._sample.n_rows / 2)
+
+    def _own_p_value(self, term: Term) -> float:
+        if term not in self._p_values:
+            self._p_values[term] = self._tested(term)
+        return self._p_values[term]
+
+    def _tested(self, term: Term) -> float:
+        if self.are_symmetric and self.is_small(term):
+            variables = [self._sample.variables[at] for at in term.variables]
+            complete = np.logical_and.reduce([variable.is_present for variable in variables])
+            return g_test_p_value(self._cells(term)[complete], variables[-1].cells[complete])
+        fit = self.fit_for(term)
+        if term.is_crossed and self._model.has_main_effects and not fit.is_crossed:
+            return 1.0
+        return max(self._score_test(term, regression) for regression in fit.regressions)
+
+    def _score_test(self, term: Term, regression: Regression) -> float:
+        units = self._sample.units
+        if self.is_small(term):
+            p_value = cells_p_value(regression, self._cells(term), units)
+        else:
+            predictions = self._search.predictions_of(term, regression)
+            p_value = held_out_p_value(held_out_scores(regression, predictions, units), units)
+        if (product := self.product(term)) is None:
+            return p_value
+        return min(1, 2 * min(p_value, cells_p_value(regression, product[0], units, product[1])))
+
+    def product(self, term: Term) -> tuple[Ints, Floats] | None:
+        """The cells of its labels, and the product of its ordered members, if it has any.
+
+        That is the commonest form of an interaction, and far easier to see than cell by cell.
+        """
+        variables = self._sample.variables
+        labels = term._replace(members=tuple(m for m in term.members if not variables[m].is_ordered))
+        if labels == term or not self.is_small(labels):
+            return None
+        scores = [variables[m].normal_scores for m in term.members if variables[m].is_ordered]
+        return self._cells(labels), np.prod(scores, axis=0)
+
+    def _columns(self, term: Term) -> list[int]:
+        return [*term.members, *[-1] * term.is_crossed]
+
+    def _n_cells(self, term: Term) -> int:
+        return math.prod(self._search.n_states[self._columns(term)].tolist())
+
+    def _cells(self, term: Term) -> Ints:
+        if not (columns := self._columns(term)):
+            return np.zeros(self._sample.n_rows, np.intp)
+        return np.ravel_multi_index(tuple(self._search.codes[columns]), self._search.n_states[columns])
+
+
+def g_test_p_value(first: Ints, second: Ints) -> float:
+    """Of the independence of two labels.
+
+    Small counts make G larger than chi-squared, so it is divided by its exact mean over shuffles
+    for each degree of freedom, which is Bartlett's correction.
+    """
+    n_rows = len(first)
+    margins = [np.bincount(labels) for labels in (first, second)]
+    freedom = math.prod(max(0, np.count_nonzero(margin) - 1) for margin in margins)
+    if not freedom:
+        return 1.0
+    table = sparse.csr_array((np.ones(n_rows), (first, second))).data
+    sums = [special.xlogy(counts, counts).sum() for counts in (table, *margins)]
+    statistic = 2 * max(0, sums[0] - sums[1] - sums[2] + n_rows * math.log(n_rows))
+    sizes = (np.unique(margin[margin > 0], return_counts=True) for margin in margins)
+    one, other = (np.column_stack([0 * size, size, number]) for size, number in sizes)
+    logs = np.log(np.arange(n_rows + 1).clip(1))
+    mean = 2 * expected_terms(one, other, np.array([0, len(other)]), logs).sum()
+    return float(special.chdtrc(freedom, statistic / max(1, mean / freedom)))
