@@ -39,7 +39,9 @@ def search_cells(
     for at in range(len(subsets)):
         members = subsets[at]
         n_kept = _active_rows(codes, members, least_active, n_active, rows)
-        n_kept, n_cells = _shared_cells(codes, n_states, members, rows[:n_kept], cells, keys, numbers)
+        n_kept, n_cells = _shared_cells(
+            codes, n_states, members, rows[:n_kept], cells, keys, numbers
+        )
         sums[:n_cells] = 0
         sizes[:n_cells] = 0
         for place in range(n_kept):
@@ -61,8 +63,8 @@ def search_cells(
             _score_cell(sums[cell], sizes[cell], variances, is_used, excess, noise)
         for response in range(n_responses):
             total, variance = 0.0, 1e-12
-            for c in range(first_contrast[response], first_contrast[response + 1]):
-                total, variance = total + excess[c], variance + 2 * noise[c]
+            for own in range(first_contrast[response], first_contrast[response + 1]):
+                total, variance = total + excess[own], variance + 2 * noise[own]
             scores[at, response] = total / np.sqrt(variance)
 
         for place in range(n_kept):
@@ -107,7 +109,7 @@ def _shared_cells(
         column, size = codes[members[at]], np.int32(n_states[members[at]])
         for place in range(u64(n_kept)):
             cells[place] = cells[place] * size + column[u64(rows[place])]
-        n_cells *= size
+        n_cells *= n_states[members[at]]
         if 2 * n_cells <= n_kept:
             continue
         for place in range(u64(n_kept)):

@@ -47,11 +47,11 @@ CLEARLY_NULL = 0.15
 MIN_SPLITS, MAX_SPLITS = 20, 250
 LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
 
-# The test beyond pairs. A *sweep* of its Gibbs sampler redraws each cell once.
+# The profile that pairs would give. A *sweep* of its Gibbs sampler redraws each cell once.
 PAIRWISE_FIT, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 2 * 10**9, 10, 200
 MAX_SWEEPS_BETWEEN_DRAWS, SWEEP_STRATUM_CHARGE = 5, 15_000
-N_SAMPLERS, MAX_FILLING_SWEEPS = 4, 30
-PAIRWISE_TEST = 7.5e10  # Unless n_resamples is given, a larger test is left out.
+N_SAMPLERS, DRAWS_PER_SAMPLER, MAX_FILLING_SWEEPS = 4, 5, 30
+PAIRWISE_DRAWS = 5e10  # Unless n_resamples is given, a larger model is left out.
 MAX_PAIRWISE_PARAMETERS = 10**7
 
 # The lower-order model. A regression is charged a row for each product that its information sums.
@@ -59,6 +59,7 @@ REGRESSIONS, MAX_REGRESSION_PARAMETERS = 2 * 10**10, 1200
 MIN_MODELLED_ROWS, MAX_MODELLED_ROWS = 20_000, 500_000
 MAX_RESIDUALS, MAX_ROW_WEIGHTS = 6 * 10**7, 1.5e7  # These are held in memory.
 MAX_FILLING_ROUNDS = 6
+EXACT_ROWS = 2**14  # An exact distribution is written out as this many.
 
 # The tests of orders, by the size of a term's subset from 1: for all of them, or else a sample.
 WHOLE_SEARCH, SAMPLED_SEARCH = (5e9, 5e9, 5e8, 1e8), (1e9, 1e9, 1e8, 2e7)
@@ -241,7 +242,7 @@ def fitting_charge(n_parameters: int, n_strata: int) -> float:
 
 
 def modelled_rows(n_statistics: list[int], *, n_ordered: int, has_target: bool) -> int:
-    """The most that a lower-order model is fitted to. An ordered predictor has six features a row."""
+    """The most that a model is fitted to. An ordered predictor has six features in each row."""
     of_responses = np.minimum(n_statistics[-1:] if has_target else n_statistics, 11).clip(1)
     affordable = REGRESSIONS / (np.sum(of_responses**2) * (6 * n_ordered) ** 2 / 2 + 1)
     most = min(MAX_MODELLED_ROWS, MAX_RESIDUALS / of_responses.sum())
@@ -265,7 +266,13 @@ def response_states(n_rows: int) -> int:
 
 def search_charge(n_rows: int, n_kept: float, n_cells: float, size: int, n_contrasts: int) -> float:
     """For one subset, whose cells hold `n_kept` of the rows."""
-    return 100 + 10 * n_contrasts + n_rows / 4 + n_kept * (3 + size / 2 + n_contrasts / 8) + n_cells * n_contrasts / 2
+    return (
+        100
+        + 10 * n_contrasts
+        + n_rows / 4
+        + n_kept * (3 + size / 2 + n_contrasts / 8)
+        + n_cells * n_contrasts / 2
+    )
 
 
 def n_searched(size: int, n_subsets: int, charge: float) -> int:

@@ -8,8 +8,8 @@ from infolevels._core.arrays import Floats
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.estimators.resolution import tolerable
-from infolevels.inference.beyond_pairs import BeyondPairs, beyond_pairs
 from infolevels.inference.draws import Draws, charge_of_a_draw
+from infolevels.inference.pairwise_expectation import expected_rises
 from infolevels.inference.pairwise_model import PairwiseModel
 from infolevels.inference.resampler import Resampler
 from infolevels.inference.significance import NullTest
@@ -43,7 +43,7 @@ class Interval:
 class Inference:
     interval: Interval | None = None
     test: NullTest | None = None
-    beyond_pairs: BeyondPairs | None = None
+    pairwise_rises: Floats | None = None  # how far pairs alone put each quantity above the first
 
 
 def infer(
@@ -53,34 +53,36 @@ def infer(
     n_resamples: int | None,
     bias: KnownBias | None = None,
     pairwise_model: PairwiseModel | None = None,
+    needs_p_values: bool = True,
 ) -> Inference:
     """Resample a statistic, in up to three steps.
 
     1. Given the estimator's `bias`, split the rows into random halves, for an interval.
     2. If the statistic measures dependence, test it on surrogates from the resampler's null.
-    3. Given a `pairwise_model`, test whether that explains the quantities after the first.
+    3. Given a `pairwise_model`, find what that expects of the quantities after the first.
 
-    Each test has `n_resamples` surrogates, or if that is None, as many as the budgets allow. With
-    0, or with weights that stand for too many rows to rearrange, there are no tests.
+    The test has `n_resamples` surrogates. If that is None it has as many as the budgets allow, or
+    unless it `needs_p_values`, the fewest. With 0, or with weights that stand for too many rows to
+    rearrange, only the first step is taken.
     """
     is_tested = n_resamples != 0 and statistic.is_dependence and resampler.rows.can_expand
     charge = charge_of_a_draw(statistic, resampler)
-    n_steps = (bias is not None) + is_tested + (pairwise_model is not None)
+    n_steps = (bias is not None) + is_tested * needs_p_values
     n_draws = n_steps * (n_resamples or budgets.n_surrogates(charge))  # Roughly, for the bar.
+    n_draws += 2 * budgets.MIN_SURROGATES * (pairwise_model is not None)
     with resampler.workers.running(Workload.charged(n_draws, charge).seconds) as runner:
         draws = Draws(statistic, resampler, n_resamples, runner)
         interval = None if bias is None else _interval(draws, bias)
         if not is_tested:
             return Inference(interval)
         n_resolved = len(statistic.values) if interval is None else interval.n_resolved
-        test = draws.test(n_resolved)
+        test = draws.test(n_resolved if needs_p_values else 0)
         if pairwise_model is None or bias is None or interval is None:
             return Inference(interval, test)
         # The estimator that subtracts bias is also the one that withholds unresolved quantities.
         if (n_resolved if bias.is_subtracted else len(statistic.values)) < 2:
             return Inference(interval, test)
-        beyond = beyond_pairs(draws, pairwise_model, interval.uncertainty, n_resolved - 1)
-        return Inference(interval, test, beyond)
+        return Inference(interval, test, expected_rises(draws, pairwise_model))
 
 
 def _interval(draws: Draws, bias: KnownBias) -> Interval:

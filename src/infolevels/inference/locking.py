@@ -10,8 +10,8 @@ from infolevels.inference.significance import LEVEL
 from infolevels.inference.time_order import about_means
 
 
-def time_in_trial(dataset: Dataset, design: RowDesign, is_asked: bool) -> Ints | None:
-    """Each row's place in its group, if most groups have one length or the user `is_asked` for it."""
+def time_in_trial(dataset: Dataset, design: RowDesign, *, is_asked: bool) -> Ints | None:
+    """Each row's place in its group, if most have one length or aligning them `is_asked`."""
     if design.groups is None or not (is_asked or design.has_enough_groups) or dataset.is_weighted:
         return None
     sizes = np.bincount(design.groups)

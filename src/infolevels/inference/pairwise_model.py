@@ -1,7 +1,7 @@
 """The pairwise model of a whole table: one for each stratum, with copies merged and bins halved."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,12 +41,6 @@ class PairwiseModel:
     rows: Rows
     codes: Ints
     has_target: bool
-
-    def on_the_tables_bins(self) -> "PairwiseModel | None":
-        """None if that is this very model."""
-        if np.array_equal(self.codes, self.rows.values):
-            return None
-        return replace(self, codes=self.rows.values)
 
     @property
     def n_parameters(self) -> int:

@@ -41,9 +41,7 @@ class Resampler:
         self.workers, self.rng = workers, rng
         self.design = design = row_design(dataset, null)
         self._choice, self._custom = null, custom
-        self.is_exchangeable = null == "permute" or (
-            design.units is None and design.groups is None
-        )
+        self.is_exchangeable = null == "permute" or (design.units is None and design.groups is None)
         self._target_is_by_group = _is_constant_in_groups(dataset, design.groups)
         self._is_in_order, self.memory = False, SeriesMemory()
         if not (self.is_exchangeable or self._target_is_by_group):

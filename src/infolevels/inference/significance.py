@@ -56,9 +56,6 @@ class NullTest:
         n_repeats = n_tied if self.may_repeat and n_tied > 1 else 0
         return bool((1 + n_repeats) / (1 + len(drawn)) < LEVEL)
 
-    def negated(self) -> "NullTest":
-        return replace(self, observed=-self.observed, surrogates=-self.surrogates)
-
     def band(self) -> Floats:
         """A value above the band is significant."""
         return np.quantile(self._filled(), [LEVEL, 1 - LEVEL], axis=0)

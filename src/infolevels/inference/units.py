@@ -89,9 +89,9 @@ def _whole_groups(
     n_units = min(n_groups, MAX_UNITS)
     labels = groups * n_units // n_groups
     sizes = np.bincount(labels)
-    sums = [np.bincount(labels, values) for values in series]
+    sums = [np.bincount(labels, values).astype(np.float64) for values in series]
     # Each column's correlation between two rows of a unit.
-    n_pairs = max(1, sizes @ (sizes - 1) / len(labels))
+    n_pairs = max(1.0, float(sizes @ (sizes - 1)) / len(labels))
     alike = [
         np.array([max(0, (total @ total / (values @ values + 1e-9) - 1) / n_pairs)])
         for total, values in zip(sums, series, strict=True)
@@ -111,7 +111,7 @@ def _whole_groups(
 
 def _series(dataset: Dataset) -> list[Floats]:
     """Some variables, less what the covariates and a target's labels explain; and any target."""
-    classes, target = dataset.strata.astype(np.intp), dataset.target
+    classes, target = dataset.strata, dataset.target
     last = [] if target is None else [about_means(target, classes)]
     if target is not None and not target.is_measurement:
         classes = joint_codes([classes, target.codes])

@@ -13,7 +13,7 @@ from infolevels._core.errors import warn
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DOTS_PER_INCH = 150
+DOTS_PER_INCH = 300  # What journals ask for.
 # Store letters as text, not as outlines, so that they can be edited and shown in other fonts.
 _STYLE: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
 # rcParams and the warning filters are global. Two threads that each changed and restored them

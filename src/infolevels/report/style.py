@@ -29,8 +29,10 @@ def new_figure(size: tuple[float, float]) -> Figure:
 
 def add_titles(figure: Figure, headline: str, description: str) -> None:
     width = round(9.5 * figure.get_figwidth())
-    unbroken = printable(headline).replace("p = ", "p\u00a0=\u00a0")
-    title = textwrap.fill(unbroken, width, max_lines=3).replace("\u00a0", " ")
+    unbroken = (
+        printable(headline).replace("p = ", "p\u00a0=\u00a0").replace("p < ", "p\u00a0<\u00a0")
+    )
+    title = textwrap.fill(unbroken, width, max_lines=4).replace("\u00a0", " ")
     figure.suptitle(title, parse_math=False)
     caption = textwrap.shorten(printable(description), round(1.45 * width))
     figure.supxlabel(caption, parse_math=False, fontsize="small", color="#555555")

@@ -35,8 +35,9 @@ def decompose(
     target it is the mean fall in the target's entropy from k - 1 variables to k, and over k = 1..n
     these sum to the mutual information.
 
-    Each test draws `n_resamples` surrogates: by default 39 to 199, and fewer for larger tables.
-    With 0 there are no intervals or p-values, and the rows are taken as independent.
+    Each order is tested for dependence, and for more than pairs explain. `n_resamples` surrogates,
+    by default 39, give the null's band. With 0 there are no intervals or tests, and the rows are
+    taken as independent.
 
     `estimator="neural"` trains networks instead, whose cumulative values are lower bounds.
 
@@ -53,7 +54,7 @@ def decompose(
     Returns
     -------
     Profile
-        A row for each order, each variable's share of it, and the finding in a sentence.
+        A row for each order, each variable's share of it, and the findings in words and as values.
 
     References
     ----------

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from infolevels.analyses.decompose.findings import Findings
 from infolevels.analyses.decompose.headline import lower_orders
 from infolevels.report.style import (
     BLUE,
@@ -21,14 +23,62 @@ MAX_VARIABLES = 20
 
 
 def plot_profile(
-    orders: pd.DataFrame, shares: pd.DataFrame, unit: str, headline: str, description: str
+    orders: pd.DataFrame,
+    shares: pd.DataFrame,
+    findings: Findings,
+    *,
+    unit: str,
+    titles: tuple[str, str],
 ) -> Figure:
-    figure = new_figure((11, 5.2))
+    figure = new_figure((9, 4.6))
     left, right = figure.subplots(1, 2)
-    add_titles(figure, headline, description)
-    _draw_orders(left, orders, unit)
-    _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
+    add_titles(figure, *titles)
+    _draw_orders(left, orders, unit, findings.highest.order)
+    _mark_findings(left, findings, lower_orders(orders))
+    if findings.higher.order is None:
+        _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
+    else:
+        _draw_excess(right, findings, lower_orders(orders), unit)
+    for letter, axes in zip("ab", (left, right), strict=True):
+        axes.set_title(letter, loc="left", fontweight="bold")
     return figure
+
+
+def _mark_findings(axes: Axes, findings: Findings, lower: str) -> None:
+    """Under the bars, so that a finding shows even where its order has no number."""
+    marks = [(findings.first.order, "first order", "black", 0.075)]
+    marks += [(findings.higher.order, f"beyond {lower}", ORANGE, 0.03)]
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(bottom - 0.12 * (top - bottom), top + 0.35 * (top - bottom))  # And the legend.
+    for order, label, colour, height in marks:
+        if order is not None:
+            axes.plot(
+                order, height, "^", color=colour, label=label, transform=axes.get_xaxis_transform()
+            )
+    axes.legend(frameon=False, fontsize="small", loc="upper left", ncols=2, columnspacing=1)
+
+
+def _draw_excess(axes: Axes, findings: Findings, lower: str, unit: str) -> None:
+    """The carriers, and after them the variables that come nearest."""
+    assert findings.excess is not None
+    ranks = {name: rank for rank, name in enumerate(findings.higher.carriers)}
+    ranked = sorted(
+        findings.excess.items(), key=lambda item: (ranks.get(item[0], len(ranks)), -item[1])
+    )
+    names, values = zip(*ranked[: min(MAX_VARIABLES, max(10, len(ranks) + 3))], strict=True)
+    axes.barh(
+        range(len(names)), values, color=[ORANGE if name in ranks else GREY for name in names]
+    )
+    axes.set_yticks(range(len(names)), [short_label(name) for name in names], parse_math=False)
+    axes.tick_params(axis="y", labelsize="small")
+    axes.set_ylim(max(len(names), 6) - 0.4, -0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    scope = "" if len(names) == len(ranked) else f" ({len(names)} of {len(ranked):,})"
+    axes.set(xlabel=f"Excess over {lower}, at least ({unit})", title=f"What {lower} miss{scope}")
+    axes.spines[["top", "right"]].set_visible(False)
+    if len(names) > len(ranks):
+        handles = [Patch(color=ORANGE, label="carrier"), Patch(color=GREY, label="other")]
+        axes.legend(handles=handles, frameon=False, fontsize="small", loc="lower right")
 
 
 def _draw_evidence(axes: Axes, orders: pd.DataFrame) -> None:
@@ -55,11 +105,11 @@ def _draw_evidence(axes: Axes, orders: pd.DataFrame) -> None:
             sampled.index, value - error, value + error, "black", label="± 1 standard error"
         )
     if len(expected := orders["pairwise_expected"].dropna()):
-        label = f"expected from {lower_orders(orders)}"
+        label = f"from {lower_orders(orders)} alone"
         axes.hlines(expected, expected.index - 0.4, expected.index + 0.4, ORANGE, lw=2, label=label)
 
 
-def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
+def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str, claimed: int | None) -> None:
     resolved, sampled = orders["resolved"], orders["sampled"]
     values = orders["local_difference"]
     source = "held-out rows" if (orders["kernel"] == "neural").any() else "sampled subsets"
@@ -76,16 +126,14 @@ def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
     last = orders.index[-1]
     if len(blank):  # A long run of orders with no number would squeeze those that have one.
         last = min(last, blank[0] + max(1, len(orders.index[values.notna()]) // 4))
+        last = max(last, claimed or 0)
         label = f"unresolved from order {blank[0]}"
         axes.axvspan(blank[0] - 0.5, last + 0.5, color="#eeeeee", label=label)
     axes.axhline(0, color="black", linewidth=0.8)
     axes.set(xlabel="Order", ylabel=f"Local difference ({unit})", title="By order")
     axes.set_xlim(orders.index[0] - 0.6, last + 0.5)
-    bottom, top = axes.get_ylim()
-    axes.set_ylim(bottom, top + 0.3 * (top - bottom))  # Room for the legend.
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small", loc="upper left", ncols=2)
 
 
 def _draw_shares(axes: Axes, shares: pd.DataFrame, unit: str) -> None:
@@ -108,5 +156,5 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame, unit: str) -> None:
         range(len(shown)), [short_label(name) for name in shown.index], parse_math=False
     )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    scope = "" if len(shown) == len(shares) else f" (the leading {len(shown)} of {len(shares):,})"
+    scope = "" if len(shown) == len(shares) else f" ({len(shown)} of {len(shares):,})"
     axes.set(xlabel="Order", title=f"By variable{scope}")

@@ -1,4 +1,4 @@
-"""A profile from any estimator of entropies: resolve, plan, compute, infer and describe."""
+"""A profile from any estimator of entropies: resolve, plan, compute, infer, test and describe."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,24 @@ import pandas as pd
 from infolevels._core.options import new_seed
 from infolevels.analyses.analysis import ONLY_PAIRS, Analysis
 from infolevels.analyses.decompose import notes
+from infolevels.analyses.decompose.claiming import (
+    claims_of_a_distribution,
+    claims_of_a_sample,
+    has_too_few_surrogates,
+)
 from infolevels.analyses.decompose.evidence import ProfileEvidence, profile_evidence
-from infolevels.analyses.decompose.headline import exact_headline, tested_headline
+from infolevels.analyses.decompose.findings import Findings, findings_of
+from infolevels.analyses.decompose.headline import (
+    TOO_FEW_SURROGATES,
+    exact_headline,
+    tested_headline,
+)
 from infolevels.analyses.decompose.profile import Profile, profile_settings
-from infolevels.analyses.decompose.tables import Tables, tables_with_evidence
+from infolevels.analyses.decompose.tables import Tables, add_p_values, tables_with_evidence
 from infolevels.estimators.gains import compute_gains, plan_seconds
 from infolevels.estimators.plan import default_top_order, plan_estimate, refuse_too_many_subsets
 from infolevels.estimators.resolution import Resolution
+from infolevels.inference.order_tests.claims import Claims
 from infolevels.inference.resampler import TOO_FEW_UNITS
 
 # Unless max_order asks for them, unresolved orders past this are not listed, other than the first.
@@ -47,14 +58,40 @@ def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile
         evidence = profile_evidence(analysis, plan, evidence, limits.resolution)
 
     tables = tables_with_evidence(analysis, plan, evidence, top=limits.listed)
-    settings = profile_settings(analysis, max_order) | evidence.settings()
+    claims, null = Claims(), None
+    if analysis.exact:
+        claims = claims_of_a_distribution(analysis, tables.orders, tables.shares)
+    elif analysis.n_resamples != 0:
+        claims = _tested_claims(analysis, limits, evidence, tables, max_order)
+        if (claimed := claims.highest_order) > limits.listed:
+            tables = tables_with_evidence(analysis, plan, evidence, top=claimed)
+        if claims.dependence.p_values or evidence.surrogates is not None:
+            null = analysis.resampler.null.name
+            is_independence = analysis.resampler.null.is_independence
+            add_p_values(tables.orders, claims, null_is_independence=is_independence)
+
+    findings = findings_of(claims, tables.shares, analysis.scale, exact=analysis.exact)
+    settings = profile_settings(analysis, max_order) | {"null": null} | evidence.settings()
+    found_notes = _notes(analysis, limits, tables.orders, evidence, claims, max_order)
     return Profile(
         _tables=tables,
-        _headline=_headline(analysis, limits, tables, evidence),
-        **analysis.result_fields(
-            settings, _notes(analysis, limits, tables.orders, evidence, max_order)
-        ),
+        _findings=findings,
+        _headline=_headline(analysis, limits, tables.orders, evidence, findings),
+        **analysis.result_fields(settings, found_notes),
     )
+
+
+def _tested_claims(
+    analysis: Analysis,
+    limits: OrderLimits,
+    evidence: ProfileEvidence,
+    tables: Tables,
+    max_order: int | None,
+) -> Claims:
+    top = analysis.estimator.n_variables if max_order is None else limits.listed
+    test = evidence.surrogates and evidence.surrogates.first(evidence.n_resolved)
+    shares = tables.shares.loc[:, tables.orders["resolved"]].sum(axis=1).to_numpy()
+    return claims_of_a_sample(analysis, top, test, shares, evidence.share_errors)
 
 
 def _order_limits(analysis: Analysis, max_order: int | None) -> OrderLimits:
@@ -84,14 +121,23 @@ def _order_limits(analysis: Analysis, max_order: int | None) -> OrderLimits:
 
 
 def _headline(
-    analysis: Analysis, limits: OrderLimits, tables: Tables, evidence: ProfileEvidence
+    analysis: Analysis,
+    limits: OrderLimits,
+    orders: pd.DataFrame,
+    evidence: ProfileEvidence,
+    findings: Findings,
 ) -> str:
-    if limits.finite < analysis.estimator.first_order:
+    unit, null = analysis.options["unit"], None
+    if limits.finite < analysis.estimator.first_order and findings.higher.order is None:
         return str(analysis.encoding.infinite)
     if analysis.exact:
-        return exact_headline(tables.orders, tables.shares)
+        return exact_headline(orders, findings, unit)
+    if analysis.n_resamples != 0 and analysis.encoding.rows.can_expand:
+        null = analysis.resampler.null.name
+        if orders["resolved"].any() and has_too_few_surrogates(analysis, evidence.surrogates):
+            return TOO_FEW_SURROGATES
     only_pairs = analysis.estimator.sees_only_pairs
-    return tested_headline(tables.orders, tables.shares, evidence, sees_only_pairs=only_pairs)
+    return tested_headline(orders, findings, unit, null=null, sees_only_pairs=only_pairs)
 
 
 def _notes(
@@ -99,6 +145,7 @@ def _notes(
     limits: OrderLimits,
     orders: pd.DataFrame,
     evidence: ProfileEvidence,
+    claims: Claims,
     max_order: int | None,
 ) -> list[str]:
     dataset, estimator = analysis.encoding.binned, analysis.estimator
@@ -106,7 +153,9 @@ def _notes(
     if estimator.sees_only_pairs:
         found.append(ONLY_PAIRS)
     if evidence.was_resampled:
-        found += notes.on_tests(analysis.encoding, orders, evidence)
+        found += notes.on_surrogates(analysis.encoding, orders, evidence)
+    if not analysis.exact and (evidence.was_resampled or claims.dependence.p_values):
+        found += notes.on_tests(claims)
         found += analysis.resampler.design.notes
     if dataset.has_gaps:
         found.append(notes.on_gaps(dataset, orders, limits.resolution))

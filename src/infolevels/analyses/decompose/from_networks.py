@@ -1,18 +1,23 @@
 """The masked estimator's result, as the same profile that counting gives."""
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from infolevels._core.errors import InputError
 from infolevels._core.options import recorded_seed
 from infolevels.analyses.analysis import Analysis
+from infolevels.analyses.decompose.claiming import NEGLIGIBLE_NATS
+from infolevels.analyses.decompose.findings import findings_of
 from infolevels.analyses.decompose.headline import neural_headline
 from infolevels.analyses.decompose.notes import on_unresolved
 from infolevels.analyses.decompose.profile import Profile, profile_settings
+from infolevels.analyses.decompose.summary import LEADING_SHARE
 from infolevels.analyses.decompose.tables import estimate_tables
 from infolevels.estimators.identities import first_order, local_differences
 from infolevels.inference.design import null_choice, row_design
 from infolevels.inference.holdout import FITTING, SCORING, STOPPING
+from infolevels.inference.order_tests.claims import Claim, Claims
 from infolevels.inference.resampler import TOO_FEW_UNITS
 from infolevels.inference.wraparound import series_memory
 from infolevels.neural.keywords import NetworkOptions
@@ -25,6 +30,8 @@ LOWER_BOUND = (
     "nothing is there. A single local difference is not a bound, since what the networks miss at "
     "one order can appear at a higher one."
 )
+# One-sided, that is p = 0.05 over 37 orders by Bonferroni's correction.
+STANDARD_ERRORS = 3
 FEW_UNITS = 8
 HELD_OUT = {
     "rows": "at random",
@@ -90,12 +97,23 @@ def profile_from_networks(
         dataset, treatments=treatments, settings=settings, notes=notes
     )
     fields["n_rows"] = len(data.values)  # Heavy weights may have been thinned.
+    findings = findings_of(_claims(orders, tables.shares), tables.shares, scale, exact=True)
     return Profile(
         _tables=tables._replace(orders=orders),
-        _headline=neural_headline(orders, tables.shares),
+        _findings=findings,
+        _headline=neural_headline(orders, findings),
         _learning_curve=learning_curve(estimate.records),
         **fields,
     )
+
+
+def _claims(orders: pd.DataFrame, shares: pd.DataFrame) -> Claims:
+    """The first order whose lower bound is clear of 0. Shares have no errors to judge them by."""
+    margin = STANDARD_ERRORS * orders["cumulative_error"] + NEGLIGIBLE_NATS
+    is_present = ((orders["cumulative"] > margin) & orders["resolved"]).cummax()
+    totals = shares.sum(axis=1).to_numpy()
+    carriers = np.flatnonzero(totals >= LEADING_SHARE * totals.max()).tolist()
+    return Claims(Claim((1.0 - is_present).to_dict(), frozenset(carriers)))
 
 
 def _memory_is_too_long(analysis: Analysis) -> bool:

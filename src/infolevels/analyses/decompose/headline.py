@@ -1,133 +1,135 @@
-"""A profile's answer, in a sentence."""
+"""A profile's answer, in two or three short sentences."""
 
 import math
+from collections.abc import Hashable, Sequence
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Floats
-from infolevels.analyses.decompose.evidence import ProfileEvidence
-from infolevels.inference.significance import LEVEL, NullTest
+from infolevels.analyses.decompose.findings import Finding, Findings
+from infolevels.inference.significance import SMALLEST_SHOWN
 
-N_LEADING = 3
-NEGLIGIBLE = 1e-9
-# Unless dependence is established first, the test of pairs is a second chance at a false alarm.
-STRICT_LEVEL = 0.01
-NEURAL_STANDARD_ERRORS = 3
-SHARE_STANDARD_ERRORS = 2
+# More carriers than the first of these are counted, and only the second many are named.
+MAX_NAMED, N_LEADING = 6, 3
 CANNOT_TELL = "The data cannot tell: no order is resolved."
-BALANCED = " The rows are more balanced than random samples, which can hide the lowest orders."
-
-
-def leading(shares: pd.Series) -> list[str] | None:
-    """The names with the largest shares, or None if a tie would look like a ranking."""
-    ranked = shares.sort_values(ascending=False, kind="stable")
-    if len(ranked) > 1 and math.isclose(ranked.iloc[0], ranked.iloc[-1], rel_tol=1e-9):
-        return None
-    # Shares under a quarter of the largest are likely to be noise.
-    return [str(name) for name in ranked.index[(ranked > 0) & (ranked >= ranked.iloc[0] / 4)]]
+TOO_FEW_SURROGATES = "The data cannot tell: too few groups or surrogates for any p under 0.05."
 
 
 def tested_headline(
-    orders: pd.DataFrame,
-    shares: pd.DataFrame,
-    evidence: ProfileEvidence,
-    *,
-    sees_only_pairs: bool,
+    orders: pd.DataFrame, findings: Findings, unit: str, *, null: str | None, sees_only_pairs: bool
 ) -> str:
-    """Its p-values allow for having looked at every resolved order."""
-    resolved = orders.index[orders["resolved"]]
-    if resolved.empty:
+    first, resolved = findings.first, orders.index[orders["resolved"]]
+    subject = _subject(orders) + (" beyond trial locking" if null == "trials" else "")
+    if first.order is not None:
+        start = f"{subject.capitalize()} shows from order {first.order}{_p(first.p_value)}"
+        sentences = [start + _who_carries(findings, first.order in resolved)]
+        if first.order not in resolved:
+            sentences[0] += "; the rows are too few to say how much"
+    elif resolved.empty:
         return CANNOT_TELL
-    subject, null = _subject(orders), evidence.null
-    if null == "trials":
-        subject += " beyond trial locking"
-    reach = f"orders up to {resolved[-1]} are resolved"
-    if len(resolved) == 1:
-        reach = f"order {resolved[0]} is resolved"
-    if evidence.dependence is None:
-        return f"No test was run, so small values may be noise; {reach}."
-
-    found = _first_significant(evidence.dependence, resolved, LEVEL)
-    level = STRICT_LEVEL if found is None else LEVEL
-    beyond = _first_significant(evidence.beyond_pairs, resolved[1:], level)
-    # The pairwise model's rows are independent, so for other rows its test cannot stand alone.
-    if null != "permute" and found is None:
-        beyond = None
-    # A designed table, such as a full factorial, has less dependence than chance would give it.
-    balanced = _first_significant(evidence.dependence.negated(), resolved, STRICT_LEVEL)
-    caveat = BALANCED if balanced is not None and null == "permute" else ""
-    if not (onsets := [onset for onset in (found, beyond) if onset is not None]):
-        if not evidence.dependence.can_reject():
-            return "The data cannot tell: too few groups or surrogates for any p under 0.05."
-        return f"No evidence of {subject}; {reach}.{caveat}"
-
-    lower = lower_orders(orders)
-    if sees_only_pairs:
-        verdict = "a Gaussian model sees only pairs"
-    elif beyond is not None:
-        verdict = f"{lower} do not explain order {beyond[0]} (p = {beyond[1]:.2g})"
-    elif evidence.beyond_pairs is None or len(resolved) == 1:
-        verdict = f"whether {lower} explain it is not tested"
     else:
-        verdict = f"there is no evidence beyond {lower}"
-    order, p_value = min(onsets)
-    start = f"{subject.capitalize()} shows from order {order} (p = {p_value:.2g})"
-    carriers = _carriers(shares[resolved], SHARE_STANDARD_ERRORS * evidence.share_errors)
-    return f"{start}; {verdict}; {reach}{carriers}.{caveat}"
+        reach = (
+            f"orders up to {resolved[-1]} are" if len(resolved) > 1 else f"order {resolved[0]} is"
+        )
+        if first.tested_to is None:
+            return f"No test was run, so small values may be noise; {reach} resolved."
+        sentences = [f"No evidence of {subject}; {reach} resolved"]
+    if first.order is not None and sees_only_pairs:
+        sentences.append("A Gaussian model sees only pairs")
+    elif findings.highest.order is not None:
+        sentences += _beyond_pairs(orders, findings, unit, nothing="There is no evidence")
+    return ". ".join(sentences) + "."
 
 
-def exact_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
+def exact_headline(orders: pd.DataFrame, findings: Findings, unit: str) -> str:
     resolved = orders[orders["resolved"]]
     if resolved.empty:
         return CANNOT_TELL
-    present = resolved.index[resolved["local_difference"] > NEGLIGIBLE]
-    if present.empty:
+    if findings.first.order is None:
         scope = " in the subsets sampled" if resolved["sampled"].any() else ""
         return f"There is no {_subject(orders)} up to order {resolved.index[-1]}{scope}."
-    start = f"{_subject(orders).capitalize()} starts at order {present[0]}"
-    return f"{start}{_carriers(shares[resolved.index])}."
+    start = f"{_subject(orders).capitalize()} starts at order {findings.first.order}"
+    sentences = [start + _who_carries(findings, True)]
+    if findings.higher.tested_to is not None:
+        sentences += _beyond_pairs(orders, findings, unit, nothing="Nothing is found")
+    return ". ".join(sentences) + "."
 
 
-def neural_headline(orders: pd.DataFrame, shares: pd.DataFrame) -> str:
+def neural_headline(orders: pd.DataFrame, findings: Findings) -> str:
     if not orders["resolved"].any():
         return CANNOT_TELL
-    margin = NEURAL_STANDARD_ERRORS * orders["cumulative_error"] + NEGLIGIBLE
-    present = orders.index[orders["cumulative"] > margin]
-    if present.empty:
+    if (order := findings.first.order) is None:
         return f"The networks find no {_subject(orders)} up to order {orders.index[-1]}."
-    lower = lower_orders(orders)
     return (
-        f"The networks find {_subject(orders)} from order {present[0]}; whether {lower} explain it "
-        f"is not tested{_carriers(shares)}."
+        f"The networks find {_subject(orders)} from order {order}{_who_carries(findings, True)}. "
+        f"Whether {lower_orders(orders)} explain it is not tested."
     )
-
-
-def _subject(orders: pd.DataFrame) -> str:
-    return "dependence" if orders.index[0] == 2 else "information about the target"
 
 
 def lower_orders(orders: pd.DataFrame) -> str:
     return "pairs" if orders.index[0] == 2 else "main effects"
 
 
-def _first_significant(
-    test: NullTest | None, orders: pd.Index, level: float
-) -> tuple[int, float] | None:
-    if test is None or orders.empty:
-        return None
-    p_values: Floats = test.first(len(orders)).family_p_values()
-    significant = np.flatnonzero(p_values < level)
-    return (int(orders[significant[0]]), p_values[significant[0]]) if len(significant) else None
+def _subject(orders: pd.DataFrame) -> str:
+    return "dependence" if orders.index[0] == 2 else "information about the target"
 
 
-def _carriers(shares: pd.DataFrame, noise: Floats | float = 0.0) -> str:
-    totals = shares.sum(axis=1)
-    if len(totals) == 1 or not (totals > noise).any():
+def _beyond_pairs(
+    orders: pd.DataFrame, findings: Findings, unit: str, *, nothing: str
+) -> list[str]:
+    higher, lower = findings.higher, lower_orders(orders)
+    if higher.tested_to is None:
+        return [f"Whether {lower} explain it is not tested"] if len(findings.first.carriers) else []
+    if higher.order is None:
+        return [f"{nothing} beyond {lower}"]
+    sentence = f"{lower.capitalize()} do not explain order {higher.order}{_p(higher.p_value)}"
+    if higher.order == findings.first.order and not orders.loc[higher.order, "resolved"]:
+        sentence += f", in {_named(higher)}"
+    elif orders.index[0] == 2:
+        size = _amount(fmean(higher.amounts), unit)
+        sentence += f": they miss at least {size} a variable in {_named(higher)}"
+    else:
+        assert findings.excess is not None
+        size = _amount(findings.excess.sum(), unit)
+        sentence += f": they miss at least {size}, in {_named(higher)}"
+    if (p_value := findings.p_beyond_locking) is None:
+        return [sentence]
+    verdict = "does not account" if findings.beyond_locking else "can account"
+    return [sentence, f"Locking to the trial {verdict} for that{_p(p_value)}"]
+
+
+def _who_carries(findings: Findings, is_ranked: bool) -> str:
+    """Only the highest claim names its carriers."""
+    first = findings.first
+    if findings.higher.order is not None or not first.carriers:
         return ""
-    if (names := leading(totals.where(totals > noise, 0))) is None:
-        return "; all variables carry it equally"
-    *others, last = names[:N_LEADING]
-    if not others:
-        return f"; variable {last} carries the most"
-    return f"; variables {', '.join(others)} and {last} carry the most"
+    return f", in {_named(first, is_ranked=is_ranked)}"
+
+
+def _named(finding: Finding, *, is_ranked: bool = True) -> str:
+    names = finding.carriers
+    if len(names) <= MAX_NAMED:
+        # Bare numbers would read as orders.
+        if all(str(name).isdecimal() for name in names):
+            return f"{'variables' if len(names) > 1 else 'variable'} {_joined(names)}"
+        return _joined(names)
+    if finding.carriers_are_equal or not is_ranked:
+        return f"{len(names):,} variables"
+    return f"{len(names):,} variables, led by {_joined(names[:N_LEADING])}"
+
+
+def _joined(names: Sequence[Hashable]) -> str:
+    *others, last = map(str, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _amount(value: float, unit: str) -> str:
+    """To two figures, and never as a power of ten."""
+    return f"{np.format_float_positional(value, 2, fractional=False, trim='-')} {unit}"
+
+
+def _p(p_value: float) -> str:
+    if math.isnan(p_value):
+        return ""
+    return f" (p < {SMALLEST_SHOWN})" if p_value < SMALLEST_SHOWN else f" (p = {p_value:.2g})"

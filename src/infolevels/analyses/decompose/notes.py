@@ -1,5 +1,6 @@
 """What a reader of a profile should be told, in sentences."""
 
+import math
 from statistics import median_low
 
 import pandas as pd
@@ -8,39 +9,42 @@ from infolevels._core.phrases import counted, listing
 from infolevels.analyses.decompose.evidence import ProfileEvidence
 from infolevels.data.dataset import Dataset
 from infolevels.estimators.encoding import Encoding
-from infolevels.estimators.resolution import Resolution
+from infolevels.estimators.resolution import TOLERATED_NATS, Resolution
+from infolevels.inference.order_tests.claims import Claims
 from infolevels.inference.resampler import TOO_MANY_TO_REARRANGE
-from infolevels.inference.significance import LEVEL
 
-NOTABLY_NEGATIVE_NATS = 0.005
 MANY_STATES_RATIO, MANY_STATES = 5, 50
-MANY_COLUMNS = 10
 
 HALVES_FAIL = "Half of the rows can leave a column constant, or too few of them complete."
-DILUTED = (
-    "A profile averages over subsets, so it can miss an interaction among a few of many columns. "
-    "`scan` looks for those."
-)
-SHARP_RELATIONS = (
-    "Among binned columns, a pairwise relation much sharper than the bins can read as more."
-)
 TOO_LARGE_FOR_PAIRS = (
-    "There is no p_beyond_pairs: the pairwise model is too large to draw from. Use fewer columns "
-    "or states, or if it is only slow, set n_resamples (--resamples)."
+    "There is no pairwise_expected: the pairwise model is too large to draw from. Use fewer "
+    "columns or states, or if it is only slow, set n_resamples (--resamples)."
 )
 
 
-def on_tests(encoding: Encoding, orders: pd.DataFrame, evidence: ProfileEvidence) -> list[str]:
+def on_surrogates(encoding: Encoding, orders: pd.DataFrame, evidence: ProfileEvidence) -> list[str]:
+    if evidence.surrogates is None:
+        return [TOO_MANY_TO_REARRANGE]
+    could_draw = encoding.rows.is_discrete and orders["local_difference"].count() > 1
+    return (
+        [TOO_LARGE_FOR_PAIRS] if could_draw and "pairwise_expected" not in evidence.amounts else []
+    )
+
+
+def on_tests(claims: Claims) -> list[str]:
+    """Only a limit that could have changed a claim is worth a note."""
     notes = []
-    if encoding.has_bins and (orders["p_beyond_pairs"] < LEVEL).any():
-        notes.append(SHARP_RELATIONS)
-    if len(encoding.dataset.columns) >= MANY_COLUMNS and not (orders["low"] > 0).any():
-        notes.append(DILUTED)
-    could_test_pairs = encoding.rows.is_discrete and orders["local_difference"].count() > 1
-    if evidence.dependence is None:
-        notes.append(TOO_MANY_TO_REARRANGE)
-    elif evidence.beyond_pairs is None and could_test_pairs:
-        notes.append(TOO_LARGE_FOR_PAIRS)
+    for claim, subject in (
+        (claims.dependence, "for dependence"),
+        (claims.beyond_pairs, "beyond pairs"),
+    ):
+        if claim.sampled_from is not None and claim.sampled_from < (claim.order or math.inf):
+            notes.append(
+                f"From order {claim.sampled_from} the test {subject} saw a sample of the subsets, "
+                "and can miss an interaction that few of them hold. `scan` looks at them all."
+            )
+        if claim.n_rows is not None:
+            notes.append(f"The test {subject} used {claim.n_rows:,} of the rows, chosen at random.")
     return notes
 
 
@@ -51,11 +55,11 @@ def on_estimates(orders: pd.DataFrame, per_nat: float) -> list[str]:
             f"{_span(orders.index[sampled])} from sampled subsets, which can miss an interaction "
             "that few subsets hold. exhaustive=True (--exhaustive) counts them all."
         )
-    if (resolved["cumulative"] < -per_nat * NOTABLY_NEGATIVE_NATS).any():
+    if (resolved["cumulative"] < -per_nat * TOLERATED_NATS / 2).any():
         notes.append(
             "Negative estimates come from the bias correction. They are noise around 0, unless "
-            "the rows are a balanced design and not random samples, which needs exact=True "
-            "(--exact)."
+            "the rows are a balanced design and not random samples. That can hide weak low orders, "
+            "and needs exact=True (--exact)."
         )
     return notes
 

@@ -1,5 +1,6 @@
 """The result of a decomposition."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,13 @@ from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels._core.versions import versions
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.decompose.summary import guide, orders_grid, share_sections
+from infolevels.analyses.decompose.findings import Findings
+from infolevels.analyses.decompose.summary import (
+    excess_sections,
+    guide,
+    orders_grid,
+    share_sections,
+)
 from infolevels.analyses.decompose.tables import Tables
 from infolevels.inference.nulls import DESCRIPTIONS
 from infolevels.report.result import TableResult, plain_values
@@ -29,12 +36,53 @@ class Profile(TableResult):
     title = "Information by interaction order"
 
     _tables: Tables
+    _findings: Findings
     _headline: str
     _learning_curve: pd.DataFrame | None = None
 
     @property
     def headline(self) -> str:
         return self._headline
+
+    @property
+    def first_order(self) -> int | None:
+        """The lowest order with dependence, resolved or not. None with no evidence of any."""
+        return self._findings.first.order
+
+    @property
+    def higher_order(self) -> int | None:
+        """The lowest order that pairs, or with a target main effects, do not explain.
+
+        It is for the pooled rows, and None if there is no evidence of one.
+        """
+        return self._findings.higher.order
+
+    @property
+    def beyond_locking(self) -> bool | None:
+        """Whether `higher_order` survives allowing for the time in the trial.
+
+        None without aligned trials, or without a higher order.
+        """
+        return self._findings.beyond_locking
+
+    @property
+    def carriers(self) -> tuple[Hashable, ...]:
+        """The variables behind `higher_order` or else `first_order`, the largest part first."""
+        return self._findings.highest.carriers
+
+    def excess_by_variable(self) -> pd.Series:
+        """Each variable's part of what pairs do not explain, up to `higher_order`.
+
+        Returns
+        -------
+        pandas.Series
+            How much better each variable is predicted with higher-order terms than from pairs
+            alone. With a target, the gain for the target is divided among the sources. These are
+            lower bounds, up to noise, and NaN if pairs were not tested.
+        """
+        if self._findings.excess is None:
+            return pd.Series(float("nan"), self._tables.shares.index, name="excess")
+        return self._findings.excess.copy()
 
     def to_frame(self) -> pd.DataFrame:
         """One row per order: 2 to K, or 1 to K with a target.
@@ -48,10 +96,10 @@ class Profile(TableResult):
         sampling_error     standard error of `local_difference` from sampling subsets and, for
                            the neural estimator only, rows
         low, high          a 95% interval for `local_difference`
-        p_value            against the null, which by default is independence
-        null_low, _high    the 5th and 95th percentiles under that null
+        p_value            against the null that there is no dependence up to this order
+        null_low, _high    the 5th and 95th percentiles of surrogates from `null`
         pairwise_expected  the local difference that pairs, or main effects, alone would give
-        p_beyond_pairs     whether the local difference is above that
+        p_beyond_pairs     against the null that they explain everything up to this order
         resolved           whether the rows can support this order
         sampled            whether subsets were sampled
         n_subsets          how many subsets were counted, or drawn with replacement
@@ -72,11 +120,15 @@ class Profile(TableResult):
         return self._tables.mean_entropies.copy()
 
     def plot(self) -> "Figure":
-        """The local differences as bars, beside the leading variables' shares."""
+        """The local differences, beside each variable's excess or, with none, its shares."""
         from infolevels.analyses.decompose.figure import plot_profile
 
         return plot_profile(
-            self._tables.orders, self._tables.shares, self.unit, self.headline, self.describe()
+            self._shown_orders(),
+            self._tables.shares,
+            self._findings,
+            unit=self.unit,
+            titles=(self.headline, self.describe()),
         )
 
     def learning_curve(self) -> pd.DataFrame:
@@ -109,24 +161,42 @@ class Profile(TableResult):
 
     def _entries(self) -> dict[str, Any]:
         shares = plain_values(self._tables.shares)
+        excess = plain_values(self.excess_by_variable().to_frame())["excess"]
         return {
+            "first_order": self.first_order,
+            "higher_order": self.higher_order,
+            "beyond_locking": self.beyond_locking,
+            "carriers": [str(name) for name in self.carriers],
             "orders": plain_values(self._tables.orders.reset_index()).to_dict("records"),
             "by_variable": [
-                {"variable": str(name), "shares": values}
-                for name, values in zip(shares.index, shares.to_numpy().tolist(), strict=True)
+                {"variable": str(name), "shares": values, "excess": own}
+                for name, values, own in zip(
+                    shares.index, shares.to_numpy().tolist(), excess, strict=True
+                )
             ],
             "n_variables": len(shares),
         }
 
     def summary(self) -> Summary:
-        grid = orders_grid(
-            self._tables.orders, self._tables.shares, has_target=self.target is not None
-        )
+        grid = orders_grid(self._shown_orders(), self._tables.shares, self._findings)
         return Summary(self.headline, [Section(self._caption(), grid)])
+
+    def _shown_orders(self) -> pd.DataFrame:
+        """Without the reference values that could seem to contradict the tests.
+
+        Independent surrogates vary less than a table with higher orders does, and a pairwise model
+        of bins expects less than one of the values that were binned.
+        """
+        orders = self.to_frame()
+        if self.settings["null"] not in ("trials", "custom"):
+            orders[["null_low", "null_high"]] = float("nan")
+        if any("bins" in treatment for treatment in self.treatments.values()):
+            orders["pairwise_expected"] = float("nan")
+        return orders
 
     def _guide(self) -> list[str]:
         neural = self._learning_curve is not None
-        return guide(self._tables.orders, has_target=self.target is not None, neural=neural)
+        return guide(self._shown_orders(), has_target=self.target is not None, neural=neural)
 
     def _figures(self) -> list["Figure"]:
         return [
@@ -135,12 +205,11 @@ class Profile(TableResult):
         ]
 
     def _details(self) -> list[Section]:
-        return share_sections(
-            self._tables.shares.loc[:, self._tables.orders["resolved"]], self.unit
-        )
+        resolved = self._tables.shares.loc[:, self._tables.orders["resolved"]]
+        return excess_sections(self._findings, self.unit) + share_sections(resolved, self.unit)
 
     def _text(self) -> str:
-        shown = self._tables.orders[
+        shown = self._shown_orders()[
             ["local_difference", "low", "high", "p_value", "pairwise_expected", "p_beyond_pairs",
              "cumulative", "resolved"]
         ]  # fmt: skip

@@ -1,15 +1,19 @@
 """A profile's tables as text, and a guide to reading them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from infolevels.analyses.decompose.headline import N_LEADING, leading, lower_orders
-from infolevels.inference.significance import LEVEL
-from infolevels.report.summary import DECIMALS, Grid, Section, number, probability
+from infolevels.analyses.decompose.findings import Findings
+from infolevels.analyses.decompose.headline import N_LEADING, lower_orders
+from infolevels.inference.significance import SMALLEST_SHOWN
+from infolevels.report.summary import DECIMALS, Grid, Section, joined, number, probability
 
 MAX_ORDERS_BY_VARIABLE = 10
+# With no test to go by, a share counts as leading if it is at least this part of the largest.
+LEADING_SHARE = 0.25
 
 
 def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
@@ -25,14 +29,16 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
     ]
     if known["p_value"]:
         lines.append(
-            "p is how often surrogate tables, made under the null named in the table's caption, "
-            "reach the same value. The finding above allows for having looked at every order."
+            f"A small p is the evidence of {subject} at that order or a lower one. It allows for "
+            "having looked at every order and every subset."
         )
     if known["p_beyond_pairs"]:
         lines.append(
-            f"“From {_heading(has_target)}” is what {lower} alone would give. A "
-            f"small “p beyond” is the evidence that {lower} do not explain an order."
+            f"A small “p beyond” is the evidence that {lower} do not explain that order or a lower "
+            "one. The carriers are the variables behind each finding."
         )
+    if known["pairwise_expected"]:
+        lines.append(f"“From {_heading(has_target)}” is what {lower} alone would give.")
     if neural:
         lines.append(
             "The values come from networks scored on rows that they never saw. Their sums are "
@@ -40,23 +46,44 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
         )
     if not orders["resolved"].all():
         lines.append(
-            "An unresolved order has too few rows for its patterns. Nothing is known of it, and it "
-            "should not be read as 0."
+            "An unresolved order has too few rows for its patterns. Its size is not known, and "
+            "should not be read as 0, though it may still be tested."
         )
     return lines
 
 
-def orders_grid(orders: pd.DataFrame, shares: pd.DataFrame, *, has_target: bool) -> Grid:
-    blank = orders["local_difference"].isna()
-    cells = _cells(orders[~blank], _heading(has_target))
-    rows = [
-        [str(row.Index), *(cell(row) for cell in cells.values()), _leading(row, shares[row.Index])]
-        for row in orders[~blank].itertuples()
-    ]
-    if blank.any():
-        first, last = orders.index[blank][[0, -1]]
-        rows.append([str(first) if first == last else f"{first}-{last}", "unresolved"])
-    return Grid(["Order", *cells, "Largest shares"], rows, text=["Largest shares"])
+def orders_grid(orders: pd.DataFrame, shares: pd.DataFrame, findings: Findings) -> Grid:
+    """Orders with no number share a row, unless one of them is claimed."""
+    cells, is_tested = _cells(orders), orders["p_value"].notna().any()
+    claimed = {finding.order: finding.carriers for finding in (findings.first, findings.higher)}
+    stands_alone = orders["local_difference"].notna() | orders.index.isin(list(claimed))
+    rows = []
+    for _, run in orders.groupby((stands_alone | stands_alone.shift(fill_value=True)).cumsum()):
+        *_, row = run.itertuples()  # The last has the p-values of them all.
+        span = str(row.Index) if len(run) == 1 else f"{run.index[0]}-{row.Index}"
+        texts = [cell(row) for cell in cells.values()]
+        if math.isnan(row.local_difference):
+            texts = (
+                ["unresolved", *texts[1:]] if is_tested else ["unresolved", *[""] * len(texts[1:])]
+            )
+            names = _few(claimed.get(row.Index, ()))
+        elif is_tested and row.resolved:
+            names = _few(claimed.get(row.Index, ()))
+        else:
+            names = _leading(shares[row.Index]) if row.resolved else "(unresolved)"
+        rows.append([span, *texts, names])
+    heading = "Carriers" if is_tested else "Largest shares"
+    return Grid(["Order", *cells, heading], rows, text=[heading])
+
+
+def excess_sections(findings: Findings, unit: str) -> list[Section]:
+    if findings.higher.order is None:
+        return []
+    pairs = zip(findings.higher.carriers, findings.higher.amounts, strict=True)
+    grid = Grid(
+        ["Variable", "Excess"], [[str(name), number(value)] for name, value in pairs], ["Variable"]
+    )
+    return [Section(f"What lower orders miss of each carrier, at least, in {unit}", grid)]
 
 
 def share_sections(shares: pd.DataFrame, unit: str) -> list[Section]:
@@ -80,10 +107,10 @@ def _heading(has_target: bool) -> str:
     return "singles" if has_target else "pairs"
 
 
-def _cells(orders: pd.DataFrame, lower: str) -> dict[str, Callable[[Any], str]]:
+def _cells(orders: pd.DataFrame) -> dict[str, Callable[[Any], str]]:
     """By heading. Evidence takes the place of the details, so that the table fits a terminal."""
     known = orders.notna().any()
-    if not known["low"]:
+    if not (known["low"] or known["p_value"]):
         return {
             "Local difference": lambda row: (
                 number(row.local_difference)
@@ -96,24 +123,29 @@ def _cells(orders: pd.DataFrame, lower: str) -> dict[str, Callable[[Any], str]]:
         }
     cells: dict[str, Callable[[Any], str]] = {
         "Local\ndifference": lambda row: number(row.local_difference),
-        "95% interval": lambda row: f"{number(row.low)} to {number(row.high)}",
+        "95% interval": lambda row: number(row.low) and f"{number(row.low)} to {number(row.high)}",
     }
     if known["p_value"]:
-        cells["p"] = lambda row: probability(row.p_value)
+        cells["p"] = lambda row: _p_value(row.p_value)
     if not known["p_beyond_pairs"]:
         return cells | {"Cumulative": lambda row: number(row.cumulative)}
-    return cells | {
-        f"From\n{lower}": lambda row: number(row.pairwise_expected),
-        "p\nbeyond": lambda row: probability(row.p_beyond_pairs),
-    }
+    if known["pairwise_expected"]:
+        cells[f"From\n{_heading(orders.index[0] == 1)}"] = lambda row: number(row.pairwise_expected)
+    return cells | {"p\nbeyond": lambda row: _p_value(row.p_beyond_pairs)}
 
 
-def _leading(row: Any, shares: pd.Series) -> str:
-    """Nothing, for an order that may be noise."""
-    if not row.resolved:
-        return "(unresolved)"
-    if round(shares.sum(), DECIMALS) <= 0 or row.p_value >= LEVEL:
+def _p_value(p_value: float) -> str:
+    return f"<{SMALLEST_SHOWN}" if p_value < SMALLEST_SHOWN else probability(p_value)
+
+
+def _leading(shares: pd.Series) -> str:
+    ranked = shares.sort_values(ascending=False, kind="stable")
+    if round(shares.sum(), DECIMALS) <= 0:
         return ""
-    if (names := leading(shares)) is None:
-        return "all equal"
-    return ", ".join(names if len(names) <= N_LEADING else [*names[: N_LEADING - 1], "..."])
+    if len(ranked) > 1 and math.isclose(ranked.iloc[0], ranked.iloc[-1], rel_tol=1e-9):
+        return "all equal"  # A tie would look like a ranking.
+    return _few(ranked.index[ranked >= LEADING_SHARE * ranked.iloc[0]])
+
+
+def _few(names: Sequence[Hashable]) -> str:
+    return joined(names if len(names) <= N_LEADING else [*names[: N_LEADING - 1], "..."])

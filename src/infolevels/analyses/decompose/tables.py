@@ -12,6 +12,8 @@ from infolevels.analyses.decompose.evidence import ProfileEvidence
 from infolevels.estimators.gains import standard_error
 from infolevels.estimators.identities import first_order, local_differences, mean_entropies
 from infolevels.estimators.plan import Plan
+from infolevels.inference.order_tests.claims import Claims
+from infolevels.inference.significance import LEVEL
 
 EVIDENCE_COLUMNS = [
     "low", "high", "p_value", "null_low", "null_high", "pairwise_expected", "p_beyond_pairs",
@@ -71,7 +73,7 @@ def tables_with_evidence(
     )
     orders, has_number = tables.orders, tables.orders["cumulative"].notna()
     amounts = {name: analysis.scale * values for name, values in evidence.amounts.items()}
-    for name, values in (amounts | evidence.p_values).items():
+    for name, values in amounts.items():
         orders[name] = pd.Series(values, orders.index[: len(values)]).where(has_number)
 
     # For each order from 1, how many subsets it had and what counted them.
@@ -83,3 +85,11 @@ def tables_with_evidence(
     orders["sampled"] = [kernel == "sampled" for kernel in kernels]
     orders["n_subsets"], orders["kernel"] = list(n_subsets), list(kernels)
     return tables
+
+
+def add_p_values(orders: pd.DataFrame, claims: Claims, *, null_is_independence: bool) -> None:
+    """An order may be tested though it is unresolved."""
+    orders["p_value"] = [claims.dependence.at(order) for order in orders.index]
+    orders["p_beyond_pairs"] = [claims.beyond_pairs.at(order) for order in orders.index]
+    if null_is_independence:  # Where the test does not reject, the interval is extended to 0.
+        orders["low"] = orders["low"].mask(orders["p_value"] >= LEVEL, orders["low"].clip(upper=0))

@@ -1,1 +1,1 @@
-"""The lower-order model: each variable, or the target, predicted from main effects and covariates."""
+"""The lower-order model: a variable or the target, predicted from main effects and covariates."""

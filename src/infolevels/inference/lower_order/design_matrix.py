@@ -13,9 +13,9 @@ from infolevels._kernels.regression import add_information
 Weights = NDArray[np.float32]  # by [row, statistic, statistic]
 
 
-def indicators(labels: Ints, n_labels: int, values: Floats | None = None) -> sparse.csr_array:
-    """By [row, label]: the row's value, or 1, under its own label."""
-    values = np.ones(len(labels)) if values is None else values
+def indicators(labels: Ints, n_labels: int) -> sparse.csr_array:
+    """By [row, label]: 1 under the row's own label."""
+    values = np.ones(len(labels))
     starts = np.arange(len(labels) + 1, dtype=np.int32)
     return sparse.csr_array((values, labels.astype(np.int32), starts), (len(labels), n_labels))
 
@@ -24,8 +24,10 @@ def sums_by(labels: Ints, n_labels: int, values: Floats) -> Floats:
     """`values[row, ...]` summed over the rows with each label."""
     flat = values.reshape(len(values), -1)
     if flat.shape[1] == 1:
-        return np.bincount(labels, flat[:, 0], n_labels).reshape(n_labels, *values.shape[1:])
-    return (indicators(labels, n_labels).T @ flat).reshape(n_labels, *values.shape[1:])
+        sums: np.ndarray = np.bincount(labels, flat[:, 0], n_labels)
+    else:
+        sums = indicators(labels, n_labels).T @ flat
+    return sums.reshape(n_labels, *values.shape[1:])
 
 
 class DesignMatrix:
@@ -37,9 +39,11 @@ class DesignMatrix:
             self._matrix = sparse.hstack([features, self._matrix], "csr")
         self._transposed = self._matrix.T
 
-    @property
-    def n_entries(self) -> int:
-        return self._matrix.nnz
+    def with_features(self, more: Floats) -> "DesignMatrix":
+        features = sparse.hstack(
+            [self._matrix[:, : self.n_features], sparse.csr_array(more)], "csr"
+        )
+        return DesignMatrix(features, self._strata, self.n_strata)
 
     def times(self, coefficients: Floats) -> Floats:
         return self._matrix @ coefficients
@@ -80,7 +84,7 @@ class Information:
     """
 
     def __init__(self, products: Floats, intercepts: Floats, ridge: float) -> None:
-        n_features, width, size, _ = products.shape
+        n_features, size = len(products), products.shape[2]
         self._n_features, n = n_features, n_features * size
         # Weights in single precision are this far from positive semi-definite.
         ridge += 1e-6 * max(intercepts.max(), products.max(initial=0)) * (size > 1)

@@ -5,9 +5,9 @@ target, the regressions are the conditional distributions of the pairwise maximu
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy import sparse, special
@@ -35,21 +35,22 @@ EVENTS_PER_PARAMETER = 5
 SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 # With no more strata than this, each has its own main effects even if those must then be selected.
 FEW_STRATA = 4
-MAX_KEPT_ENTRIES = 30_000_000
+MAX_KEPT_ENTRIES, MAX_KEPT_REFITS = 30_000_000, 8
 
 
 @dataclass(frozen=True)
 class Fit:
-    """One response's model. An ordered one has a rival, and an interaction must defeat both."""
+    """One response's model. An ordered one has rivals, and an interaction must defeat them too."""
 
     family: ExponentialFamily
-    rival: AdditiveNoise | None
-    predictors: list[int]
+    rivals: Callable[[], list[AdditiveNoise]]  # They are seldom needed.
+    predictors: Sequence[int]
     is_crossed: bool  # whether each stratum has its own main effects
 
     @property
-    def regressions(self) -> list[Regression]:
-        return [self.family] if self.rival is None else [self.family, self.rival]
+    def regressions(self) -> Iterator[Regression]:
+        yield self.family
+        yield from self.rivals()
 
 
 class LowerOrderModel:
@@ -60,6 +61,7 @@ class LowerOrderModel:
         self.originals: Ints = np.arange(len(sample.variables))
         if has_main_effects and not sample.has_target:
             self.originals = originals(sample.variables, rng)
+        self._refit = lru_cache(MAX_KEPT_REFITS)(self._fit_on)
         self._gather_features()
         self._fill_gaps(rng)
         responses = sample.responses
@@ -67,7 +69,9 @@ class LowerOrderModel:
         def task(start: int, stop: int) -> list[Fit]:
             return [self._fitted(response) for response in responses[start:stop]]
 
-        work = Workload.charged(len(responses), budgets.regression_charge(self._features.nnz, sample.n_rows))
+        work = Workload.charged(
+            len(responses), budgets.regression_charge(self._features.nnz, sample.n_rows)
+        )
         fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
         self.fits = dict(zip(responses, fits, strict=True))
 
@@ -80,7 +84,7 @@ class LowerOrderModel:
         fit = self.fits[response]
         if not self.has_main_effects or not (lacking := sorted({*members} - {*fit.predictors})):
             return fit
-        return self._fit_on(response, sorted(fit.predictors + lacking), fit.is_crossed)
+        return self._refit(response, tuple(sorted([*fit.predictors, *lacking])), fit.is_crossed)
 
     def _gather_features(self) -> None:
         """Those of the variables, then those of the covariates."""
@@ -89,7 +93,9 @@ class LowerOrderModel:
         blocks = [v.features if self.has_main_effects else nothing for v in sample.variables]
         blocks += [covariate.features for covariate in sample.covariates]
         self._features = sparse.hstack(blocks, "csc")
-        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])[: len(sample.variables) + 1]
+        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])[
+            : len(sample.variables) + 1
+        ]
         self._keeps_designs = len(sample.responses) * self._features.nnz <= MAX_KEPT_ENTRIES
 
     def _fill_gaps(self, rng: np.random.Generator) -> None:
@@ -99,8 +105,10 @@ class LowerOrderModel:
         gappy = [at for at, share in shares.items() if share]
         if not gappy or not (self._features.shape[1] or sample.n_strata > 1):
             return
-        # Each round leaves the gaps' share of the error before it, until that is as small as noise.
-        n_rounds = math.ceil(math.log(sample.n_rows) / -2 / math.log(max(shares.values())))
+        # Each round leaves about the share of the error that gaps take of the worst triple.
+        # That goes on until the error is as small as the noise.
+        lost = 1 - np.prod(np.sort([1 - share for share in shares.values()])[:3])
+        n_rounds = math.ceil(math.log(sample.n_rows) / -2 / math.log(min(lost, 0.9)))
         for _ in range(min(n_rounds, budgets.MAX_FILLING_ROUNDS) if self.has_main_effects else 1):
             for at in gappy:
                 variables = list(self.sample.variables)
@@ -118,7 +126,9 @@ class LowerOrderModel:
         sizes, n_entries = np.diff(self._starts), np.diff(self._features.indptr[self._starts])
         is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[possible].sum()))
         # Each predictor's share of what the rows can bear, and of what the budget allows.
-        costs = np.array([sizes * n_strata**is_crossed / room, n_entries / self._most_entries(response)])
+        costs = np.array(
+            [sizes * n_strata**is_crossed / room, n_entries / self._most_entries(response)]
+        )
         if costs[:, possible].sum(axis=1).max() <= 1:
             return self._fit_on(response, possible, is_crossed)
 
@@ -126,7 +136,9 @@ class LowerOrderModel:
         fit = self._fit_on(response, chosen, is_crossed)
         for rounds_left in range(SELECTION_ROUNDS, 0, -1):
             p_values = self._entry_p_values(fit.family)
-            waiting = [s for s in possible if s not in chosen and p_values[s] < math.log(ENTRY_LEVEL)]
+            waiting = [
+                s for s in possible if s not in chosen and p_values[s] < math.log(ENTRY_LEVEL)
+            ]
             waiting.sort(key=p_values.__getitem__)
             spare = 1 - costs[:, chosen].sum(axis=1, keepdims=True)
             used = np.cumsum(costs[:, waiting], axis=1)
@@ -142,7 +154,9 @@ class LowerOrderModel:
         variable = self.sample.variables[response]
         if variable.is_ordered:
             return N_POLYNOMIALS
-        return max(1, min(len(variable.frequencies), budgets.response_states(self.sample.n_rows)) - 1)
+        return max(
+            1, min(len(variable.frequencies), budgets.response_states(self.sample.n_rows)) - 1
+        )
 
     def _room(self, response: int) -> float:
         """How many features the response can have."""
@@ -169,32 +183,37 @@ class LowerOrderModel:
         spread = 2 / (9 * freedom)
         return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
 
-    def _fit_on(self, response: int, predictors: list[int], is_crossed: bool) -> Fit:
+    def _fit_on(self, response: int, predictors: Sequence[int], is_crossed: bool) -> Fit:
         sample, variable = self.sample, self.sample.variables[response]
         design: Callable[[], DesignMatrix] = partial(self._design, predictors, is_crossed)
         kept = cache(design)
+        design = kept if self._keeps_designs else design
         counts, halves = variable.is_present.astype(np.float64), sample.units.halves
-        rival = None
+        noise = np.empty(0)
         if variable.is_ordered:
             noise = np.random.default_rng([self._seed, response]).normal(size=sample.n_rows)
             family = ordered_regression(kept, variable.normal_scores, noise, counts, halves)
-            if predictors or sample.covariates:
-                rival = AdditiveNoise(kept, variable.standardised, noise, counts, halves)
         else:
             labels = label_response(variable.codes, counts, self._n_statistics(response) + 1)
             family = ExponentialFamily(kept, labels, halves)
-        fit = Fit(family, rival, predictors, is_crossed)
-        for regression in fit.regressions if not self._keeps_designs else ():
-            regression.design = design
-        return fit
+        family.design = design
 
-    def _design(self, predictors: list[int], is_crossed: bool) -> DesignMatrix:
+        @cache
+        def rivals() -> list[AdditiveNoise]:
+            scales = variable.scales if predictors or sample.covariates else []
+            return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
+
+        return Fit(family, rivals, predictors, is_crossed)
+
+    def _design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         starts, sample = self._starts, self.sample
         ranges = [np.arange(starts[at], starts[at + 1]) for at in predictors]
         used = np.concatenate([*ranges, np.arange(starts[-1], self._features.shape[1])])
         features = self._features[:, used].tocsr()
         if is_crossed:
-            places = features.indices + len(used) * np.repeat(sample.strata, np.diff(features.indptr))
+            places = features.indices + len(used) * np.repeat(
+                sample.strata, np.diff(features.indptr)
+            )
             shape = sample.n_rows, len(used) * sample.n_strata
             features = sparse.csr_array((features.data, places, features.indptr), shape)
         return DesignMatrix(features, sample.strata, sample.n_strata)
@@ -202,6 +221,12 @@ class LowerOrderModel:
 
 def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generator) -> Variable:
     """Each gap gets a state from the model, and then the value of some row in that state."""
+    if fit.sharp_means is not None:  # That model is blurred, so take the row predicted most alike.
+        donors = np.flatnonzero(fit.counts)
+        donors = donors[np.argsort(fit.sharp_means[donors], kind="stable")]
+        places = np.searchsorted(fit.sharp_means[donors], fit.sharp_means[~variable.is_present])
+        places += rng.integers(-2, 2, len(places))
+        return variable.filled(variable.codes[donors[places.clip(0, len(donors) - 1)]])
     probabilities = fit.probabilities(fit.parameters)[0][:, ~variable.is_present]
     drawn = np.sum(probabilities.cumsum(axis=0)[:-1] < rng.random(probabilities.shape[1]), axis=0)
     donors = np.flatnonzero(fit.counts)

@@ -22,7 +22,9 @@ def originals(variables: Sequence[Variable], rng: np.random.Generator) -> Ints:
     rows = rng.permutation(n_rows)[: max(1000, MAX_SCREENED_CELLS // len(variables))]
     signatures = np.array([_signature(variable, rows) for variable in variables], np.float32)
     found = np.arange(len(variables))
-    for later, earlier in np.argwhere(np.tril(np.abs(signatures @ signatures.T), -1) > LEAST_LIKENESS):
+    for later, earlier in np.argwhere(
+        np.tril(np.abs(signatures @ signatures.T), -1) > LEAST_LIKENESS
+    ):
         is_free = found[later] == later and found[earlier] == earlier
         if is_free and _are_copies(variables[earlier], variables[later]):
             found[later] = earlier

@@ -40,7 +40,9 @@ class Regression(ABC):
     def informations(self) -> tuple[Information, Information, Information]:
         """Of each half of the rows, and of all."""
         design, weights = self.design(), self.weights()
-        first, second = (design.products(weights, np.flatnonzero(self._halves == h)) for h in (0, 1))
+        first, second = (
+            design.products(weights, np.flatnonzero(self._halves == h)) for h in (0, 1)
+        )
         whole = first[0] + second[0], first[1] + second[1]
         return (
             Information(*first, PROJECTION_RIDGE),
@@ -53,7 +55,7 @@ class Regression(ABC):
         """The mean over the rows, for each statistic that is tested."""
         return np.einsum("raa->a", self.weights(), dtype=float)[: self.n_tested] / len(self.counts)
 
-    def projected(self, predictions: Floats) -> tuple[Floats, Floats]:
+    def projected(self, predictions: np.ndarray) -> tuple[Floats, Floats]:
         """Further terms for the tested statistics, less what the model's own can imitate.
 
         This is done within each half. Also returns the variance of each row's score for them.
@@ -73,6 +75,8 @@ class ExponentialFamily(Regression):
 
     For labels that is a multinomial logistic regression. The ridge pulls towards `start`.
     """
+
+    sharp_means: Floats | None = None  # the predicted normal scores, if noise had to be added
 
     def __init__(
         self,
@@ -96,6 +100,12 @@ class ExponentialFamily(Regression):
         totals = np.exp(logits, out=logits).sum(axis=0)
         logits /= totals
         return logits, float(self.counts @ (own - np.log(totals)))
+
+    def gain_from(self, features: Floats) -> float:
+        """The rise in log-likelihood from fitting again, with further `features[row, feature]`."""
+        design = self.design().with_features(features / (features.std(axis=0) + 1e-12))
+        wider = ExponentialFamily(lambda: design, self.response, self._halves, self.parameters)
+        return wider.probabilities(wider.parameters)[1] - self.probabilities(self.parameters)[1]
 
     def residuals_of(self, probabilities: Floats) -> Floats:
         return self.counts[:, None] * (self._observed - probabilities.T @ self.response.statistics)
@@ -170,11 +180,13 @@ def ordered_regression(
     basis = np.column_stack([powers[:, 0], response.statistics])
     linear, square = np.linalg.lstsq(root * basis, root * powers[:, 1:])[0][1:].T
     start = precision * np.outer(means, linear) - (precision - marginal) / 2 * square
-    return ExponentialFamily(design, response, halves, start)
+    family = ExponentialFamily(design, response, halves, start)
+    family.sharp_means = means if added else None
+    return family
 
 
 class AdditiveNoise(Regression):
-    """y = Σ g_j(x_j) + noise, on y's own scale, with noise of any shape.
+    """y = Σ g_j(x_j) + noise, on y's own scale or its logarithm's, with noise of any shape.
 
     That is no pairwise density unless the noise is Gaussian, but nobody would call it an
     interaction. Its statistics are the ranks of the noise and of its size.

@@ -1,11 +1,11 @@
 """The rows that a lower-order model is fitted to: written out, without gaps, and in units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from infolevels._core.arrays import Ints
-from infolevels.data.columns import GAP, Column, joint_codes
+from infolevels.data.columns import GAP, Column
 from infolevels.inference.lower_order.variables import Variable
 from infolevels.inference.units import Units
 
@@ -37,10 +37,6 @@ class Sample:
     def responses(self) -> range:
         """The variables that are predicted."""
         return range(len(self.sources) if self.has_target else 0, len(self.variables))
-
-    def within(self, classes: Ints) -> "Sample":
-        """With its strata divided further."""
-        return replace(self, strata=joint_codes([self.strata, classes]))
 
 
 def as_variable(column: Column, rows: Ints, is_ordered: bool, rng: np.random.Generator) -> Variable:

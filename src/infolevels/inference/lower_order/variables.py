@@ -55,11 +55,17 @@ class Variable:
         return special.ndtri(self.quantiles)[self.codes]
 
     @lazy
-    def standardised(self) -> Floats:
-        """The values themselves, in units of their interquartile range or, if that is 0, range."""
-        assert self.values is not None
+    def scales(self) -> list[Floats]:
+        """By row, the values themselves and, if all are positive, their logarithms."""
+        if self.values is None:
+            return []
         finite = self.values[np.isfinite(self.values)]
         values = self.values.clip(finite.min(), finite.max()) / np.abs(finite).max()
+        scales = [values, np.log(values)] if values.min() > 0 else [values]
+        return [self._standardised(scale) for scale in scales]
+
+    def _standardised(self, values: Floats) -> Floats:
+        """In units of their interquartile range or, if that is 0, their range."""
         low, middle, high = values[np.searchsorted(self.quantiles[:-1], [0.25, 0.5, 0.75])]
         return ((values - middle) / ((high - low) or np.ptp(values) or 1))[self.codes]
 
@@ -87,7 +93,7 @@ class Variable:
         knots = np.concatenate([[scores.min()] * 4, inner, [scores.max()] * 4])
         splines = interpolate.BSpline.design_matrix(scores, knots, 3)[:, 1:]
         # The raw values make a linear effect exact. Scaled so, no outlier can swamp the ridge.
-        raw = self.standardised / max(1, self.standardised.std())
+        raw = self.scales[0] / max(1, self.scales[0].std())
         return sparse.hstack([steps, splines, sparse.csc_array(raw[:, None])], "csc")
 
 

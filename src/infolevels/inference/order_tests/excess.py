@@ -84,15 +84,49 @@ def _gains(
     terms = terms[: budgets.MAX_EXCESS_TERMS]
     members = [member for term in terms for member in term.members]
     family = tests.model.including(response, members).family
-    parameters, by_term = family.parameters, dict[Term, float]()
+    parameters, by_term, kept = family.parameters, dict[Term, float](), list[Floats]()
     for term in terms:
-        direction = family.projected(tests.search.predictions_of(term, family))[0]
-        moved, gain = _best_step(family, parameters, direction)
-        alone = _best_step(family, family.parameters, direction)[1] if by_term else gain
+        shapes = _shapes(tests, term, family)
+        directions = [family.projected(shape)[0] for shape in shapes]
+        moved, gain = _best_steps(family, parameters, directions)
+        alone = _best_steps(family, family.parameters, directions)[1] if by_term else gain
         if not by_term or gain > KEPT_SHARE * alone:
             parameters, by_term[term] = moved, gain
+            kept += shapes
     direction = family.projected(tests.by_order[order].findings.predictions[response])[0]
-    return by_term, _best_step(family, parameters, direction)[1]
+    of_the_rest = _best_step(family, parameters, direction)[1]
+    if kept and family.response.grid is not None:
+        # What explains a measurement's mean also narrows its spread, which only a new fit shows.
+        features = np.hstack(kept).astype(np.float64)
+        features = features[:, features.any(axis=0)]
+        overfit = (
+            features.shape[1] * parameters.shape[1] * tests.model.sample.units.design_effect / 2
+        )
+        refitted = (family.gain_from(features) - overfit) / family.counts.sum()
+        growth = max(1, refitted / (sum(by_term.values()) + 1e-12))
+        by_term = {term: growth * gain for term, gain in by_term.items()}
+    return by_term, of_the_rest
+
+
+def _shapes(tests: OrderTests, term: Term, family: ExponentialFamily) -> list[Floats]:
+    """By [row, tested statistic]: what the term predicts as any product, and cell by cell."""
+    by_cell = tests.search.predictions_of(term, family).astype(np.float64)
+    if (product := tests.terms.product(term)) is None:
+        return [by_cell]
+    (cells, trend), by_product = product, np.zeros_like(by_cell)
+    slopes = np.bincount(cells, trend * family.residuals[:, 0]) / (np.bincount(cells, trend**2) + 1)
+    by_product[:, 0] = slopes[cells] * trend
+    return [by_product, by_cell]
+
+
+def _best_steps(
+    family: ExponentialFamily, start: Floats, directions: list[Floats]
+) -> tuple[Floats, float]:
+    total = 0.0
+    for direction in directions:
+        start, gain = _best_step(family, start, direction)
+        total += gain
+    return start, total
 
 
 def _best_step(family: ExponentialFamily, start: Floats, direction: Floats) -> tuple[Floats, float]:

@@ -13,7 +13,7 @@ from itertools import combinations
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Ints
 from infolevels._core.runner import Runner
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.order_tests.score_tests import held_out_p_value, held_out_scores
@@ -56,6 +56,14 @@ class OrderTests:
         shares = 1 / np.arange(1, len(orders) + 1) ** 2
         self._shares = dict(zip(orders, shares / shares.sum(), strict=True))
         self._crossings = [False, True] if self.search.can_cross else [False]
+        # A sum over ordered responses would also gather the small errors of their smooth models.
+        sample = model.sample
+        self._summed = {
+            response
+            for response in sample.responses
+            if sample.has_target
+            or not (model.has_main_effects and sample.variables[response].is_ordered)
+        }
         self.by_order: dict[int, OrderTest] = {}
         for order in tested:
             subsets = self.search.subsets(self._size(order), rng)
@@ -93,19 +101,21 @@ class OrderTests:
             candidates = _candidates(findings, MAX_TESTED)
             n_compared = min(n_terms if were_chosen else findings.n_terms, 10**200)
             are_small = all(map(self.terms.is_small, candidates))
-            if self.terms.are_symmetric and are_small:
-                n_compared = min(n_compared, n_sets)
-            has_sum = not were_chosen and not (n_sets == 1 and are_small)
+            if (self.terms.are_symmetric and are_small) or not self._summed:
+                n_compared = min(n_compared, n_sets)  # A set of variables has just one p-value.
+            has_sum = bool(self._summed) and not were_chosen and not (n_sets == 1 and are_small)
             share = self._shares[order] / len(self._crossings) / (1 + (has_sum or were_chosen))
 
-            least = 1.0
+            least = share / max(1, n_compared)  # Any p-value above this comes to 1.
             for term in candidates:
                 least = min(least, self.terms.p_value(term, least))
                 if least * n_compared / share < SMALLEST_SHOWN:
                     break
             overall, by_response = 1.0, dict[int, float]()
             if has_sum:
-                overall, by_response = self._sums(findings, 1 + (order - 1) * findings.n_terms / n_terms)
+                overall, by_response = self._sums(
+                    findings, 1 + (order - 1) * findings.n_terms / n_terms
+                )
             p_value = min(1, min(least * max(1, n_compared), overall) / share)
             tests.append(OrderTest(findings, share, n_compared, p_value, by_response, is_complete))
         return min(tests, key=lambda test: test.p_value)
@@ -113,22 +123,25 @@ class OrderTests:
     def _sums(self, findings: Findings, n_repeats: float) -> tuple[float, dict[int, float]]:
         """The p-value of all the terms together, and those of each response's.
 
-        Without a target, a set of variables is in the sum `n_repeats` times, once for each response.
+        Without a target, a set of variables is in the sum `n_repeats` times, once a response.
         """
         model, sample, units = self.model, self.model.sample, self.model.sample.units
         held_out = {
-            response: [held_out_scores(r, findings.predictions[response], units) for r in fit.regressions]
+            response: [
+                held_out_scores(r, findings.predictions[response], units) for r in fit.regressions
+            ]
             for response, fit in model.fits.items()
-            if sample.has_target or not (model.has_main_effects and sample.variables[response].is_ordered)
+            if response in self._summed
         }
         by_response = {
             response: len(held_out) * max(held_out_p_value(each, units) for each in scores)
             for response, scores in held_out.items()
         }
-        if sample.has_target or not held_out:
-            return min(by_response.values(), default=1.0), by_response
-        totals: list[Floats] = [sum(scores[at] for scores in held_out.values()) for at in (0, -1)]
-        return max(held_out_p_value(t * [[1], [n_repeats]], units) for t in totals), by_response
+        if sample.has_target:
+            return min(by_response.values()), by_response
+        totals = np.sum([scores[0] for scores in held_out.values()], axis=0)
+        totals[1:] *= n_repeats
+        return held_out_p_value(totals, units), by_response
 
     def _narrow_down(self, order: int) -> None:
         """A sample of subsets may have missed a lower order that the best term holds."""

@@ -1,7 +1,8 @@
 """Score tests of further terms in a regression, with the regression's own terms projected out.
 
-Each variance is the larger of two. That among the units holds whatever else depends on what, but
-is too small where a rare event happens to be absent. That under the model is right just there.
+The variance among the units holds whatever else depends on what. But it is too small where a rare
+event happens to be absent, which shows in the rows' squared scores falling short of the model's
+variance. So it is raised by any such shortfall, and is never taken to be under the model's.
 """
 
 import numpy as np
@@ -39,21 +40,31 @@ def cells_p_value(
     own = sums_by(cells, n_cells, factor * tested).reshape(n_cells, -1, size)[:, :size]
     covariance = np.einsum("cab,cd->cadb", own, np.eye(n_cells)).reshape(n_cells * size, -1)
     covariance -= shared.reshape(slopes.shape).T @ slopes
-    scores = sums_by(units.labels * n_cells + cells, n_units * n_cells, factor * residuals[:, :size])
+    scores = sums_by(
+        units.labels * n_cells + cells, n_units * n_cells, factor * residuals[:, :size]
+    )
     of_model = design.transposed_times_by(units.labels, n_units, residuals).reshape(-1, n_units)
     scores = scores.reshape(n_units, -1) - of_model.T @ slopes
 
     variances, directions = np.linalg.eigh(covariance)
     variances = variances.clip(0)
     # One event's worth is added to each variance, so that a rare cell cannot drown the others.
-    scores = scores @ (directions / np.sqrt(variances + 1))
-    statistic = np.sum(scores.sum(axis=0) ** 2) * _unspent_share(regression, units)
+    directions /= np.sqrt(variances + 1)
+    scores = scores @ directions
+    totals = scores.sum(axis=0)
+    statistic = totals @ totals * _unspent_share(regression, units)
     expected = variances / (variances + 1)
     if expected.sum() < 1e-3:  # The model's own terms imitate every cell.
         return 1.0
     scale = expected @ expected / expected.sum()
     by_model = special.chdtrc(expected.sum() / scale, statistic / scale)
 
+    if not units.are_rows_independent:  # Otherwise the model's own test has seen to it.
+        found = directions @ totals
+        terms = -design.times((slopes @ found).reshape(design.width, -1))
+        terms[:, :size] += factor * found.reshape(n_cells, size)[cells]
+        squares = np.sum(np.einsum("ra,ra->r", terms, residuals) ** 2)
+        statistic *= min(1, squares / (expected @ totals**2 + TINY))
     replicates = units.replicates(scores)
     products = replicates @ replicates.T
     mean = np.trace(products) / len(products) + TINY
@@ -65,13 +76,13 @@ def cells_p_value(
 
 
 def held_out_scores(regression: Regression, predictions: np.ndarray, units: Units) -> Floats:
-    """By unit, the score of what the other half predicts, and its variance under the model."""
+    """By unit: the score of what the other half predicts, its variance, and the rows' squares."""
     if not predictions.any():
-        return np.zeros((2, units.n_units))
+        return np.zeros((3, units.n_units))
     terms, variances = regression.projected(predictions)
     scores = np.einsum("ra,ra->r", terms, regression.residuals)
-    scores *= _unspent_share(regression, units) ** 0.5
-    return np.array([np.bincount(units.labels, part, units.n_units) for part in (scores, variances)])
+    parts = scores * _unspent_share(regression, units) ** 0.5, variances, scores**2
+    return np.array([np.bincount(units.labels, part, units.n_units) for part in parts])
 
 
 def held_out_p_value(held_out: Floats, units: Units) -> float:
@@ -81,16 +92,17 @@ def held_out_p_value(held_out: Floats, units: Units) -> float:
     evidence, so their z-scores are averaged.
     """
     z_scores = []
-    for scores, variances in np.split(held_out, [units.n_units // 2], axis=1):
+    for scores, variances, squares in np.split(held_out, [units.n_units // 2], axis=1):
         replicates, total = units.replicates(scores), scores.sum()
-        by_units = special.stdtr(len(replicates), -abs(total) / np.sqrt(np.mean(replicates**2) + TINY))
+        variance = np.mean(replicates**2) * max(1, variances.sum() / (squares.sum() + 1e-12))
+        by_units = special.stdtr(len(replicates), -abs(total) / np.sqrt(variance + TINY))
         by_model = abs(total) / np.sqrt(variances.sum() + 1e-12)
         z_scores.append(np.sign(total) * min(by_model, -special.ndtri(max(by_units, TINY))))
     return float(special.ndtr(-np.mean(z_scores)))
 
 
 def _unspent_share(regression: Regression, units: Units) -> float:
-    """Fitting shrinks the residuals, and both variances with them, by the features' share of rows."""
+    """Fitting shrinks the residuals, and so both variances, by the features' share of the rows."""
     n_rows = regression.counts.sum()
     spent = regression.n_features * units.design_effect + regression.n_strata
     return max(0.0, 1 - spent / max(n_rows, 1))

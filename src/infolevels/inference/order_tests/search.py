@@ -116,9 +116,11 @@ class CellSearch:
         for start in range(0, len(members), n_lanes * at_once):
             batch = members[start : start + n_lanes * at_once]
             work = Workload(n_lanes, len(batch) * seconds)
-            parts = runner.map("Testing orders", partial(task, np.array_split(batch, n_lanes)), work)
+            parts = runner.map(
+                "Testing orders", partial(task, np.array_split(batch, n_lanes)), work
+            )
             scores = np.vstack([scores for part in parts for scores in part])
-            leaders.add(batch, scores, self._may_test[batch].all(axis=1), start)
+            leaders.add(batch, scores, np.logical_and.reduce(self._may_test[batch], 1), start)
 
         predictions = lanes[0][-1]
         for *_, more in lanes[1:]:
@@ -135,8 +137,14 @@ class CellSearch:
         """Those of one term alone."""
         members, residuals = np.array([term.members]), _tested(regression)
         members = self._with_strata(members) if term.is_crossed else members
-        lane, units = self._lane(residuals, members.shape[1], term.is_crossed), self.model.sample.units
-        variances, first = regression.variances.astype(np.float32), np.array([0, regression.n_tested])
+        lane, units = (
+            self._lane(residuals, members.shape[1], term.is_crossed),
+            self.model.sample.units,
+        )
+        variances, first = (
+            regression.variances.astype(np.float32),
+            np.array([0, regression.n_tested]),
+        )
         model = residuals, variances, first, np.ones((len(self.codes), 1), bool)
         search_cells(self.codes, self.n_states, members, 0, units.halves, *model, *lane)
         lane[-1][units.between_halves] = 0
@@ -145,7 +153,9 @@ class CellSearch:
     def _with_strata(self, subsets: Ints) -> Ints:
         return np.insert(subsets, 0, len(self.codes) - 1, axis=1)
 
-    def _lane(self, residuals: Singles, size: int, is_crossed: bool) -> tuple[Ints, Singles, Singles]:
+    def _lane(
+        self, residuals: Singles, size: int, is_crossed: bool
+    ) -> tuple[Ints, Singles, Singles]:
         """The kernel's work space and its output."""
         n_rows, widest = len(residuals), int(self.n_states[:-1].max())
         first = int(self.n_states[-1]) if is_crossed else widest
@@ -158,7 +168,8 @@ class CellSearch:
         n_rows, n_kept = self.model.sample.n_rows, float(self.model.sample.n_rows)
         if self._least_active:  # Each row's chance to have two of its active variables in a subset.
             shares = np.arange(len(self._activity)) / len(self.model.sample.sources)
-            n_kept = self._activity @ (1 - (1 - shares) ** (size - 1) * (1 + (size - 1) * shares))
+            chances = 1 - (1 - shares) ** (size - 1) * (1 + (size - 1) * shares)
+            n_kept = float(self._activity @ chances)
         n_cells = min(float(self.n_states[:-1].mean()) ** min(size, 40), n_kept / 2)
         return budgets.search_charge(n_rows, n_kept, n_cells, size, self._residuals.shape[1])
 

@@ -24,7 +24,7 @@ MAX_SCORES = 256
 class TermTests:
     def __init__(self, search: CellSearch) -> None:
         self._search, self._model, self._sample = search, search.model, search.model.sample
-        self._p_values: dict[Term, float] = {}
+        self._p_values: dict[tuple[Term, int], float] = {}
         sample = self._sample
         # Then a subset's table has a known null distribution, whichever member is the response.
         self.are_symmetric = (
@@ -42,16 +42,18 @@ class TermTests:
         """
         variables = self._sample.variables
         if self._sample.has_target or not self._model.has_main_effects:
-            return self._own_p_value(term)
+            return self._own_p_value(term, enough)
         if not variables[term.response].is_ordered:
-            return self._own_p_value(term)
+            return self._own_p_value(term, enough)
         members = {int(self._model.originals[member]) for member in term.members}
         if term.response in members or len(members) < len(term.members):
             members = set(term.members)
         everyone, p_value = [term.response, *sorted(members)], 0.0
         for response in everyone:
             others = tuple(sorted({*everyone} - {response}))
-            p_value = max(p_value, self._own_p_value(Term(response, others, term.is_crossed)))
+            p_value = max(
+                p_value, self._own_p_value(Term(response, others, term.is_crossed), enough)
+            )
             if p_value > enough:
                 break
         return p_value
@@ -64,12 +66,7 @@ class TermTests:
         n_scores = self._n_cells(term) * self._model.fits[term.response].family.n_tested
         return n_scores <= max(MAX_SCORES, self.are_symmetric * self._sample.n_rows / 2)
 
-    def _own_p_value(self, term: Term) -> float:
-        if term not in self._p_values:
-            self._p_values[term] = self._tested(term)
-        return self._p_values[term]
-
-    def _tested(self, term: Term) -> float:
+    def _own_p_value(self, term: Term, enough: float) -> float:
         if self.are_symmetric and self.is_small(term):
             variables = [self._sample.variables[at] for at in term.variables]
             complete = np.logical_and.reduce([variable.is_present for variable in variables])
@@ -77,7 +74,13 @@ class TermTests:
         fit = self.fit_for(term)
         if term.is_crossed and self._model.has_main_effects and not fit.is_crossed:
             return 1.0
-        return max(self._score_test(term, regression) for regression in fit.regressions)
+        p_value = 0.0
+        for at, regression in enumerate(fit.regressions):
+            if (term, at) not in self._p_values:
+                self._p_values[term, at] = self._score_test(term, regression)
+            if (p_value := max(p_value, self._p_values[term, at])) > enough:
+                break
+        return p_value
 
     def _score_test(self, term: Term, regression: Regression) -> float:
         units = self._sample.units
@@ -96,7 +99,9 @@ class TermTests:
         That is the commonest form of an interaction, and far easier to see than cell by cell.
         """
         variables = self._sample.variables
-        labels = term._replace(members=tuple(m for m in term.members if not variables[m].is_ordered))
+        labels = term._replace(
+            members=tuple(m for m in term.members if not variables[m].is_ordered)
+        )
         if labels == term or not self.is_small(labels):
             return None
         scores = [variables[m].normal_scores for m in term.members if variables[m].is_ordered]
@@ -111,7 +116,9 @@ class TermTests:
     def _cells(self, term: Term) -> Ints:
         if not (columns := self._columns(term)):
             return np.zeros(self._sample.n_rows, np.intp)
-        return np.ravel_multi_index(tuple(self._search.codes[columns]), self._search.n_states[columns])
+        return np.ravel_multi_index(
+            tuple(self._search.codes[columns]), self._search.n_states[columns]
+        )
 
 
 def g_test_p_value(first: Ints, second: Ints) -> float:
@@ -122,7 +129,7 @@ def g_test_p_value(first: Ints, second: Ints) -> float:
     """
     n_rows = len(first)
     margins = [np.bincount(labels) for labels in (first, second)]
-    freedom = math.prod(max(0, np.count_nonzero(margin) - 1) for margin in margins)
+    freedom = math.prod(max(0, int(np.count_nonzero(margin)) - 1) for margin in margins)
     if not freedom:
         return 1.0
     table = sparse.csr_array((np.ones(n_rows), (first, second))).data

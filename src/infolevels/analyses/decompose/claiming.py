@@ -1,0 +1,94 @@
+"""Which evidence a profile's claims rest on, for each kind of estimator, null and table."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from infolevels._core.arrays import Floats
+from infolevels._core.workload import SECONDS_PER_CHARGED_ROW
+from infolevels.analyses.analysis import Analysis
+from infolevels.data.dataset import MIN_ROWS
+from infolevels.estimators import budgets
+from infolevels.inference.nulls import GroupPermutation
+from infolevels.inference.order_tests.claims import Claim, Claims
+from infolevels.inference.order_tests.tester import exact_claims, tested_claims
+from infolevels.inference.significance import LEVEL, NullTest
+
+# Sums over millions of subsets round to about this.
+NEGLIGIBLE_NATS = 1e-9
+
+
+def rests_on_surrogates(analysis: Analysis) -> bool:
+    """Otherwise the orders are tested against a model, and surrogates give only the null's band."""
+    return not analysis.encoding.rows.is_discrete or analysis.resampler.null.name == "custom"
+
+
+def has_too_few_surrogates(analysis: Analysis, test: NullTest | None) -> bool:
+    """So that no p-value could be small. For a target that is by group, they count the groups."""
+    resampler = analysis.resampler
+    can_reject = test is None or not len(test.observed) or test.can_reject()
+    if isinstance(resampler.null, GroupPermutation):
+        return not resampler.design.has_enough_groups or not can_reject
+    return rests_on_surrogates(analysis) and not can_reject
+
+
+def claims_of_a_sample(
+    analysis: Analysis,
+    top: int,
+    test: NullTest | None,
+    shares: Floats,
+    share_errors: Floats | float,
+) -> Claims:
+    """`test` is of the resolved local differences, and `shares` are the variables' parts of them."""
+    resampler, rows = analysis.resampler, analysis.encoding.rows
+    if not rows.can_expand or rows.total < MIN_ROWS or resampler.memory.is_too_long:
+        return Claims()
+    if has_too_few_surrogates(analysis, test):
+        return Claims()
+    claims = Claims()
+    if rows.is_discrete:
+        with analysis.workers.running(_seconds(analysis)) as runner:
+            claims = tested_claims(analysis.encoding, resampler, top, runner)
+    if not rests_on_surrogates(analysis):
+        return claims
+    dependence = Claim()
+    if test is not None and len(test.observed):
+        p_values = np.minimum.accumulate(test.family_p_values())
+        if analysis.estimator.sees_only_pairs:  # Then any dependence is there from the first order.
+            p_values[:] = p_values[-1]
+        by_order = dict(enumerate(p_values.tolist(), analysis.estimator.first_order))
+        dependence = Claim(
+            by_order, above_noise(shares, share_errors, analysis.estimator.first_order)
+        )
+    return Claims(dependence, claims.beyond_pairs, claims.excess, claims.p_beyond_locking)
+
+
+def claims_of_a_distribution(
+    analysis: Analysis, orders: pd.DataFrame, shares: pd.DataFrame
+) -> Claims:
+    resolved = orders[orders["resolved"]]
+    is_present = resolved["local_difference"].cummax() > NEGLIGIBLE_NATS * analysis.scale
+    if not is_present.any():
+        return Claims()
+    carriers = np.flatnonzero(
+        shares[is_present.idxmax()] > NEGLIGIBLE_NATS * analysis.scale / len(shares)
+    )
+    dependence = Claim((1.0 - is_present).to_dict(), frozenset(carriers.tolist()))
+    if analysis.n_resamples == 0 or not analysis.encoding.rows.is_discrete:
+        return Claims(dependence)
+    with analysis.workers.running(_seconds(analysis)) as runner:
+        return exact_claims(analysis.encoding, dependence, resolved.index[-1], runner)
+
+
+def _seconds(analysis: Analysis) -> float:
+    """Roughly, for the progress bar: the tests stop as soon as they find something."""
+    values = analysis.encoding.rows.values
+    n_responses = 1 if analysis.estimator.has_target else len(values)
+    fit = budgets.regression_charge(int(np.count_nonzero(values)), values.shape[1])
+    return SECONDS_PER_CHARGED_ROW * (3 * n_responses * fit + budgets.SAMPLED_SEARCH[0])
+
+
+def above_noise(shares: Floats, errors: Floats | float, fewest: int) -> frozenset[int]:
+    """The variables whose shares are significant together, and at least the `fewest` largest."""
+    is_clear = shares > -special.ndtri(LEVEL / len(shares)) * errors
+    return frozenset([*np.flatnonzero(is_clear).tolist(), *np.argsort(-shares)[:fewest].tolist()])

@@ -1,0 +1,156 @@
+"""From a table to its claims: the same tests of orders, against ever larger models.
+
+Independence comes first, then main effects, then main effects and the time in the trial. Each null
+holds the one before, so no claim has a smaller p-value than the one that it builds on.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from infolevels._core.arrays import Ints
+from infolevels._core.options import spawn
+from infolevels._core.runner import Runner
+from infolevels.estimators import budgets
+from infolevels.estimators.encoding import Encoding
+from infolevels.estimators.identities import first_order
+from infolevels.inference.locking import is_locked, time_in_trial
+from infolevels.inference.lower_order.model import LowerOrderModel
+from infolevels.inference.lower_order.sample import Sample, as_variable
+from infolevels.inference.lower_order.variables import N_POLYNOMIALS
+from infolevels.inference.order_tests.claims import Claim, Claims
+from infolevels.inference.order_tests.excess import excess, spread_carriers
+from infolevels.inference.order_tests.orders import OrderTests
+from infolevels.inference.resampler import Resampler
+from infolevels.inference.units import Units, dependent_units, independent_units
+
+
+def tested_claims(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> Claims:
+    """Up to order `top`, for a sample of columns that are counted."""
+    dataset, design, (rng,) = encoding.dataset, resampler.design, spawn(resampler.rng, 1)
+    rows = resampler.expanded(np.arange(len(dataset.counts)))
+    if resampler.is_exchangeable or design.units is None:
+        units = independent_units(len(rows), rng)
+    else:
+        units = dependent_units(dataset, design, rng).take(rows)
+    tester = _Tester(encoding=encoding, rows=rows, units=units, top=top, runner=runner, rng=rng)
+    swaps_trials = resampler.null.name == "trials"
+    time = time_in_trial(dataset, design, is_asked=swaps_trials)
+
+    claims = tester.beyond_pairs(tester.dependence())
+    beyond = claims.beyond_pairs
+    if beyond.order is not None and time is not None and design.groups is not None:
+        p_value = beyond.p_value
+        if is_locked(dataset, time, design.groups):
+            p_value = max(p_value, tester.p_beyond_pairs_within(time, beyond.order))
+        claims = replace(claims, p_beyond_locking=p_value)
+    return replace(claims, dependence=tester.dependence(time)) if swaps_trials else claims
+
+
+def exact_claims(encoding: Encoding, dependence: Claim, top: int, runner: Runner) -> Claims:
+    """For a whole distribution, whose first order is known.
+
+    Its rows are written out in proportion. Rounding is far less than the noise that the tests allow
+    for, so they find only what is there.
+    """
+    counts, rng = encoding.dataset.counts, np.random.default_rng(0)
+    n_rows = budgets.EXACT_ROWS
+    rows = np.searchsorted(np.cumsum(counts / counts.sum()), (np.arange(n_rows) + 0.5) / n_rows)
+    if len(counts) > n_rows:  # Even steps through a long list could keep time with its patterns.
+        rows = rng.choice(len(counts), n_rows, p=counts / counts.sum())
+    units = independent_units(n_rows, rng)
+    tester = _Tester(
+        encoding=encoding, rows=rows, units=units, top=top, runner=runner, rng=rng, is_exact=True
+    )
+    return tester.beyond_pairs(dependence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tester:
+    encoding: Encoding
+    rows: Ints  # the dataset's row behind each one that is written out
+    units: Units
+    top: int
+    runner: Runner
+    rng: np.random.Generator
+    is_exact: bool = False
+
+    @property
+    def first(self) -> int:
+        return first_order(self.encoding.dataset.target is not None)
+
+    def dependence(self, time: Ints | None = None) -> Claim:
+        tests = self._tests(range(self.first, self.top + 1), time, has_main_effects=False)
+        carriers = set[int]()
+        if (order := Claim(tests.p_values).order) is not None:
+            in_terms = {at for term in tests.significant_terms(order) for at in term.variables}
+            carriers = spread_carriers(tests, order, in_terms)
+        return self._claim(tests, tests.p_values, carriers)
+
+    def beyond_pairs(self, dependence: Claim) -> Claims:
+        if dependence.order is None or self.top == self.first:
+            p_values = {order: p for order, p in dependence.p_values.items() if order > self.first}
+            nothing = np.zeros(len(self.encoding.dataset.columns)) if p_values else None
+            return Claims(dependence, Claim(p_values), nothing)
+        start = max(self.first + 1, dependence.order)
+        tests = self._tests(range(start, self.top + 1), None, has_main_effects=True)
+        p_values = {order: dependence.at(order) for order in range(self.first + 1, start)}
+        p_values |= {order: max(p, dependence.at(order)) for order, p in tests.p_values.items()}
+        order = Claim(p_values).order
+        missed = excess(tests, order or start, order is not None, self.runner)
+        return Claims(dependence, self._claim(tests, p_values, missed.carriers), missed.by_variable)
+
+    def p_beyond_pairs_within(self, time: Ints, order: int) -> float:
+        return self._tests(range(order, order + 1), time, has_main_effects=True).p_values[order]
+
+    def _tests(self, tested: range, time: Ints | None, *, has_main_effects: bool) -> OrderTests:
+        sample, runner, rng = self._sample(time, has_main_effects), self.runner, self.rng
+        model = LowerOrderModel(sample, has_main_effects=has_main_effects, runner=runner, rng=rng)
+        orders = range(self.first + has_main_effects, self.top + 1)
+        return OrderTests(model, orders, tested, runner=runner, rng=rng)
+
+    def _claim(self, tests: OrderTests, p_values: dict[int, float], carriers: set[int]) -> Claim:
+        sampled = [order for order, test in tests.by_order.items() if not test.is_complete]
+        n_rows = tests.model.sample.n_rows
+        return Claim(
+            p_values,
+            frozenset(carriers),
+            sampled_from=min(sampled, default=None),
+            n_rows=n_rows if n_rows < len(self.rows) else None,
+        )
+
+    def _sample(self, time: Ints | None, has_main_effects: bool) -> Sample:
+        """Any functions of independent columns are independent, so that test can read the bins."""
+        encoding, dataset, rng = self.encoding, self.encoding.dataset, self.rng
+        reads_values = (
+            has_main_effects or bool(dataset.continuous_covariates)
+        ) and not self.is_exact
+        columns = (dataset if reads_values else encoding.binned).columns_and_target
+        are_ordered = [
+            reads_values and (column.is_ordered or n_bins > 0)
+            for column, n_bins in zip(columns, encoding.bins, strict=True)
+        ]
+        n_rows = budgets.modelled_rows(
+            [
+                N_POLYNOMIALS if o else c.n_states - 1
+                for c, o in zip(columns, are_ordered, strict=True)
+            ],
+            n_ordered=sum(are_ordered) * has_main_effects,
+            has_target=dataset.target is not None,
+        )
+        kept = np.arange(len(self.rows))
+        if n_rows < len(kept):
+            kept = np.sort(rng.choice(kept, n_rows, replace=False))
+        rows = self.rows[kept]
+        strata = dataset.strata[rows].astype(np.int64)
+        if time is not None:
+            strata = strata * (time.max() + 1) + time[rows]
+        return Sample(
+            tuple(as_variable(c, rows, o, rng) for c, o in zip(columns, are_ordered, strict=True)),
+            has_target=dataset.target is not None,
+            strata=np.unique(strata, return_inverse=True)[1],
+            covariates=tuple(
+                as_variable(c, rows, True, rng) for c in dataset.continuous_covariates
+            ),
+            units=self.units.take(kept),
+        )
