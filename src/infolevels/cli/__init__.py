@@ -13,6 +13,7 @@ from infolevels.cli.compare import compare
 from infolevels.cli.ensemble import ensemble
 from infolevels.cli.options import with_option_groups
 from infolevels.cli.orders import orders
+from infolevels.cli.repeats import RefusingRepeats
 from infolevels.cli.scan import scan
 from infolevels.cli.streams import discard_unwritten_output, reporting_failed_writes
 from infolevels.cli.terminal import note
@@ -22,7 +23,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (orders, scan, tree, compare, ensemble):
-    app.command()(with_option_groups(command))
+    app.command(cls=RefusingRepeats)(with_option_groups(command))
 
 
 def _show_version(asked: bool) -> None:

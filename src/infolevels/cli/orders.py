@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from infolevels._core.errors import InputError
-from infolevels.cli.options import Device, LongRun, Running, panel, reading
+from infolevels.cli.options import Device, LongRun, Running, Texts, panel, reading
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import File, Sampling, Table, TableFile
 from infolevels.io.selection import Selection
@@ -37,7 +37,7 @@ def orders(
     ] = None,
     estimator: Annotated[str, typer.Option(help=ESTIMATORS)] = "auto",
     given: Annotated[
-        str | None, typer.Option(help="Condition on this discrete stimulus or covariate.")
+        Texts, typer.Option(help="Condition on this stimulus or covariate. Repeatable.")
     ] = None,
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Count every subset, however long it takes.")
@@ -68,7 +68,8 @@ def orders(
     if covariance:
         table = _square_matrix(table_file, file, invocation, target)
     else:
-        table = table_file.read(file, invocation, target, given, sampling.weights, sampling.groups)
+        roles = [target, *(given or []), sampling.weights, sampling.groups]
+        table = table_file.read(file, invocation, *roles)
 
     from infolevels import Covariance, decompose
 
@@ -76,7 +77,7 @@ def orders(
         profile = decompose(
             Covariance(table.frame, n_rows) if covariance else table.frame,
             target=table.column("target", target),
-            given=table.column("--given", given),
+            given=table.covariates(given or []),
             max_order=max_order,
             exhaustive=exhaustive or None,
             estimator=estimator,

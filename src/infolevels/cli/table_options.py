@@ -122,6 +122,11 @@ class Table:
             raise unknown_name(f"{role} column", typed, list(self.frame.columns))
         return None if typed is None else names[typed]
 
+    def covariates(self, typed: list[str]) -> list[Hashable] | None:
+        if repeated := [name for name in typed if typed.count(name) > 1]:
+            raise InputError(f"--given names {repeated[0]!r} more than once. Name it once.")
+        return [self.column("--given", name) for name in typed] or None
+
     def bins(self, typed: list[str]) -> int | dict[Hashable, int] | None:
         parts = [text.rpartition("=") for text in typed]
         if not all(n_bins.isdecimal() and (name or len(parts) == 1) for name, _, n_bins in parts):
