@@ -1,13 +1,15 @@
-"""Whether rows are in time order, as opposed to shuffled or merely sorted."""
+"""Whether rows are in time order, as opposed to shuffled, merely sorted or laid out by design."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft, special
 
-from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import GAP, Column, joint_codes
+from infolevels.data.covariates import discrete_strata
 from infolevels.data.dataset import Dataset
+from infolevels.data.factors import design_factors, splits_runs
 from infolevels.data.scores import places, ranks
 
 FALSE_ALARM_RATE = 1e-3
@@ -36,11 +38,36 @@ def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOr
     blocks of one condition, does not count. Distant repeats do, and so do trends with no sort key
     in sight, since two columns that drift agree by chance. `for_prediction` it is the other way
     round: what matters is whether a held-out row's neighbours give it away.
+
+    In a designed table, the order of the factors does not count, nor what the other columns inherit
+    from it. Those may still drift from run to run.
     """
+    found = _beyond_sorting(dataset, [], for_prediction)
+    if found is None:
+        return None
+    labels = [column for column in dataset.covariates if not column.is_measurement]
+    factors = design_factors([*dataset.columns_and_target, *labels])
+    if not factors or _is_randomised(dataset, factors):
+        return found
+    return _beyond_sorting(dataset, factors, for_prediction)
+
+
+def _is_randomised(dataset: Dataset, factors: list[Column]) -> bool:
+    """Whether the runs are in random order, so that the design explains no likeness."""
+    alone = replace(dataset, columns=tuple(factors), target=None, given=None, covariates=())
+    is_sorted = _sorted_runs(factors, len(dataset.counts)).any()
+    return not is_sorted and _beyond_sorting(alone, [], False) is None
+
+
+def _beyond_sorting(
+    dataset: Dataset, factors: list[Column], for_prediction: bool
+) -> TimeOrder | None:
     columns, n_rows = dataset.columns_and_target, len(dataset.counts)
-    given = [] if dataset.given is None else [dataset.given]
+    strata = discrete_strata(dataset)
+    given = [] if strata is None else [strata]
     runs = _sorted_runs([c for c in (*columns, *given) if not c.is_measurement], n_rows)
-    keys = [c for c in columns if c.is_measurement and _is_monotone(c, runs)]
+    sortable = [*columns, *dataset.continuous_covariates]
+    keys = [c for c in sortable if c.is_measurement and _is_monotone(c, runs)]
     classes, degree = runs, TREND_DEGREE if for_prediction else 0
     if keys:
         most = min(MAX_KEYED_TREND_DEGREE, MAX_TREND_CELLS // n_rows)
@@ -49,11 +76,20 @@ def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOr
         columns, design = list(dataset.columns), [*given, *columns[len(dataset.columns) :]]
         labels = [column.codes for column in design if not column.is_measurement]
         classes = joint_codes([runs, *labels])
+    noise = 1.0
+    if factors:
+        classes = joint_codes([classes, *(factor.codes for factor in factors)])
+        if classes.max() + 1 == n_rows:
+            return None
+        # The r residuals of a cell sum to 0. So where replicates run in one order, their lagged
+        # products go together, and the variance of their sum grows by r / (r - 1).
+        sizes = np.bincount(classes)
+        noise = float(np.sqrt(sizes[sizes > 1].sum() / (n_rows - len(sizes))))
     if runs[-1] + 1 > n_rows / 2:  # Runs this short have no neighbours to speak of.
         return None
     trends = np.linalg.qr(np.polynomial.legendre.legvander(2 * places(runs) - 1, degree))[0]
     # Taking out the means of many short runs makes neighbours unlike.
-    two_sided = runs[-1] < n_rows**0.5 / 2
+    two_sided = not factors and runs[-1] < n_rows**0.5 / 2
 
     threshold, memories = -special.ndtri(FALSE_ALARM_RATE / (8 * len(columns))), []
     echoes: list[Floats] = []
@@ -70,11 +106,11 @@ def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOr
         if not for_prediction and len(echoes) < MAX_ECHO_COLUMNS and _has_many_events(residuals):
             sums = lagged_sums(residuals[:MAX_ECHO_ROWS])
             echoes.append(sums[1:] / max(sums[0], 1e-9))
-        if (z := _z_score(products, two_sided)) > threshold:
+        if (z := _z_score(products, two_sided) / noise) > threshold:
             memories.append(integrated_memory(residuals))
         if z > likeliest[0]:
             likeliest = z, residuals
-    if not memories and _z_score(pooled, False) > -special.ndtri(FALSE_ALARM_RATE / 4):
+    if not memories and _z_score(pooled, False) / noise > -special.ndtri(FALSE_ALARM_RATE / 4):
         memories.append(integrated_memory(likeliest[1]))  # Faint in each column, but in many.
     if not memories and echoes:
         echo = np.mean(echoes, axis=0)
@@ -92,18 +128,9 @@ def _has_many_events(values: Floats) -> bool:
 def _sorted_runs(labels: list[Column], n_rows: int) -> Ints:
     """Find the sort keys one at a time: each is in order within the runs of those before it."""
     starts = np.arange(n_rows) == 0
-    while key := next((column for column in labels if _splits_runs(column, starts)), None):
+    while key := next((column for column in labels if splits_runs(column, starts)), None):
         starts[1:] |= key.codes[1:] != key.codes[:-1]
     return np.cumsum(starts) - 1
-
-
-def _splits_runs(column: Column, starts: Flags) -> bool:
-    """Whether the label changes within the runs that begin at `starts`, and never changes back."""
-    firsts = starts | np.append(True, column.codes[1:] != column.codes[:-1])
-    if not starts.sum() < firsts.sum() <= starts.sum() * (column.n_states + 1):
-        return False
-    runs = np.cumsum(starts)[firsts] * (column.n_states + 1) + column.codes[firsts]
-    return len(np.unique(runs)) == len(runs)
 
 
 def _is_monotone(column: Column, runs: Ints) -> bool:
