@@ -54,7 +54,10 @@ class _DataOptions(TypedDict, total=False):
     ]
     bins: Annotated[
         Bins,
-        Option(None, "How many quantile bins continuous columns get: a number, or one by name."),
+        Option(
+            None,
+            "How many quantile bins continuous columns and counts get: a number, or one by name.",
+        ),
     ]
     discrete: Annotated[
         object, Option((), "Names of columns to treat as labels, whatever they look like.")

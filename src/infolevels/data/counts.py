@@ -14,8 +14,10 @@ from infolevels._core.arrays import Floats, Ints
 MIN_VALUES = 5
 # Wider histograms are not drawn. Such numbers are judged as rounded measurements.
 MAX_RANGE = 2**16
-# How often labels may pass a test for counts by chance, and how often counts may fail one.
-LABELS_PASS, COUNTS_FAIL = 0.01, 0.001
+# How often chance alone may decide a test. One misjudged column of many spoils a table.
+LEVEL = 0.001
+# Smoothness only excuses a second peak, and a dozen values could hardly reach that level.
+SMOOTHNESS_LEVEL = 0.01
 
 
 def are_counts(values: np.ndarray, frequencies: Ints) -> bool:
@@ -26,7 +28,7 @@ def are_counts(values: np.ndarray, frequencies: Ints) -> bool:
     lowest = values.min()
     if not lowest + MAX_RANGE > values.max() or (values != values.round()).any():
         return False
-    histogram = np.bincount((values - lowest).astype(np.intp), frequencies)
+    histogram = np.bincount((values - lowest).astype(np.intp), frequencies).astype(np.float64)
     if _has_shape_of_counts(histogram):
         return True
     # Counts often have extra zeros, which say nothing about the shape of the rest.
@@ -44,9 +46,7 @@ def _is_crowded(histogram: Floats) -> bool:
     values, n_rows = np.arange(len(histogram)), histogram.sum()
     variance = histogram @ (values - histogram @ values / n_rows) ** 2 / (n_rows - 1)
     if_even = (values - values.mean()) ** 2
-    return bool(
-        variance < if_even.mean() + special.ndtri(LABELS_PASS) * if_even.std() / n_rows**0.5
-    )
+    return bool(variance < if_even.mean() + special.ndtri(LEVEL) * if_even.std() / n_rows**0.5)
 
 
 def _has_one_peak(histogram: Floats) -> bool:
@@ -57,7 +57,7 @@ def _has_one_peak(histogram: Floats) -> bool:
     """
     roots = np.sqrt(histogram + 3 / 8)
     rims = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
-    return bool((rims - roots).max() < -special.ndtri(COUNTS_FAIL) * 0.5**0.5)
+    return bool((rims - roots).max() < -special.ndtri(LEVEL) * 0.5**0.5)
 
 
 def _is_smooth(histogram: Floats) -> bool:
@@ -66,7 +66,7 @@ def _is_smooth(histogram: Floats) -> bool:
     Over all orders of k frequencies, von Neumann's ratio has mean 1 and variance (k - 2)/(k² - 1).
     """
     roots, k = np.sqrt(histogram), len(histogram)
-    limit = 1 + special.ndtri(LABELS_PASS) * np.sqrt((k - 2) / (k**2 - 1))
+    limit = 1 + special.ndtri(SMOOTHNESS_LEVEL) * np.sqrt((k - 2) / (k**2 - 1))
     return bool(np.sum(np.diff(roots) ** 2) / 2 < limit * k * roots.var())
 
 
@@ -79,4 +79,4 @@ def _trails_off(histogram: Floats) -> bool:
     peak = int(histogram.argmax())
     last = peak + int(np.append(histogram[peak:], 0).argmin()) - 1
     ratio = histogram[last] / histogram[max(last - 1, peak)]
-    return bool(histogram[last] * np.log1p(min(ratio, 1)) < -np.log(COUNTS_FAIL))
+    return bool(histogram[last] * np.log1p(min(ratio, 1)) < -np.log(LEVEL))

@@ -57,10 +57,7 @@ class Encoding:
 
 def as_codes(dataset: Dataset, settings: Settings) -> Encoding:
     """Labels become whole numbers from 0, and measurements are first cut into quantile bins."""
-    bins = [0] * len(dataset.columns_and_target)
-    if settings.bins is not None or not settings.exact:
-        order = min(len(bins), settings.columns_at_once)
-        bins = binning.bin_counts(dataset, settings.bins, order=order, auto=settings.name == "auto")
+    bins = chosen_bins(dataset, settings)
     binned = binning.binned(dataset, bins)
     columns = binned.columns_and_target
     for column in columns:
@@ -73,9 +70,19 @@ def as_codes(dataset: Dataset, settings: Settings) -> Encoding:
         rows=rows_of(binned, binned.codes()),
         treatments=treatments | {name: f"{n_bins} quantile bins" for name, n_bins in cut.items()},
         infinite=None if settings.exact else ranked_alike(dataset),
-        notes=(_binning_note(cut),) if cut else (),
+        notes=((_binning_note(cut),) if cut else ()) + _uncut_notes(dataset),
         bins=tuple(bins),
     )
+
+
+def chosen_bins(dataset: Dataset, settings: Settings) -> list[int]:
+    """For each column and the target, how many bins it gets, or 0 to stay as it is."""
+    bins = [0] * len(dataset.columns_and_target)
+    if settings.bins is not None or not settings.exact:
+        order = min(len(bins), settings.columns_at_once)
+        auto = settings.name == "auto" and not settings.exact
+        bins = binning.bin_counts(dataset, settings.bins, order=order, auto=auto)
+    return bins
 
 
 def rows_of(dataset: Dataset, values: np.ndarray) -> Rows:
@@ -85,6 +92,15 @@ def rows_of(dataset: Dataset, values: np.ndarray) -> Rows:
 def ranked_alike(dataset: Dataset) -> InfiniteInformation | None:
     names = [column.name for column in monotone_copies(dataset)]
     return InfiniteInformation(names, 2 if dataset.target is None else 1) if names else None
+
+
+def _uncut_notes(dataset: Dataset) -> tuple[str, ...]:
+    if not dataset.uncut_covariates:
+        return ()
+    return (
+        f"The rows are too few to divide by {listing(dataset.uncut_covariates)}, so the estimates "
+        'do not allow for that. Give fewer covariates, or use estimator="copula".',
+    )
 
 
 def _binning_note(bins_by_name: dict[Hashable, int]) -> str:

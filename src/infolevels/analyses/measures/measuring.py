@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -95,7 +95,14 @@ def _suited(measure: Measure, dataset: Dataset, options: TableOptions) -> Datase
             f"{dataset.n_columns_passed}."
         )
     kind = estimator_named(options["estimator"])
-    if measure.is_dependence or kind.keeps_scale or options["bins"] is not None:
+    if measure.is_dependence or kind.keeps_scale:
+        return dataset
+    if isinstance(bins := options["bins"], Mapping):  # Counts that are not named keep their values.
+        named = [
+            c if c.name in bins or c.looks_continuous else c.as_labels() for c in dataset.columns
+        ]
+        return replace(dataset, columns=tuple(named))
+    if bins is not None:
         return dataset
     has_measurements = not options["exact"] and any(c.looks_continuous for c in dataset.columns)
     if has_measurements or kind.sees_only_pairs:
