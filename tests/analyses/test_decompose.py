@@ -143,7 +143,6 @@ WIDE = np.random.default_rng(0).integers(2, size=(50, 150))
         (NAMED, {"target": "Outcom"}, "Unknown target column 'Outcom'. Did you mean 'outcome'"),
         (BITS, {"target": [0, 1]}, "2 values but the table has 50 rows"),
         (BITS, {"target": REALS}, "several columns must be discrete"),
-        (BITS, {"given": REALS[:, 0]}, "covariate.*must be discrete"),
         (NAMED, {"given": "sex", "target": "sex"}, "already has a role"),
         (BITS, {"null": "shfit"}, "Did you mean 'shift'"),
         (BITS, {"null": "trials"}, "needs groups="),

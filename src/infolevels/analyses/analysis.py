@@ -23,7 +23,7 @@ from infolevels.data.rows import Rows
 from infolevels.data.scores import reals
 from infolevels.data.usage import column_usage
 from infolevels.estimators.base import Estimator
-from infolevels.estimators.encoding import Encoding, Settings
+from infolevels.estimators.encoding import Encoding, Settings, chosen_bins
 from infolevels.estimators.identities import first_order
 from infolevels.estimators.registry import estimator_named
 from infolevels.estimators.stratified import Stratified
@@ -99,7 +99,7 @@ class Analysis:
     @lazy
     def estimator(self) -> Estimator:
         pooled = self._kind(self.encoding, self._settings)
-        if self.dataset.given is None:
+        if self.encoding.dataset.given is None:
             return pooled
         return Stratified(self.encoding, self._settings, pooled)
 
@@ -221,10 +221,14 @@ class Analysis:
         if options["checkpoint"] is None:
             return None
         columns = [*dataset.columns_and_target, *filter(None, [dataset.given])]
-        arrays = [column.codes for column in columns] + [dataset.counts]
+        arrays: list[np.ndarray] = [column.codes for column in columns] + [dataset.counts]
         arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
         arrays += [] if dataset.groups is None else [dataset.groups.astype(np.int64)]
         arrays += [reals(column) for column in dataset.continuous_covariates]
+        if not self._kind.sees_only_pairs and any(c.holds_counts for c in columns):
+            # The options alone do not say whether counts were binned.
+            chosen = zip(chosen_bins(dataset, self._settings), columns, strict=False)
+            arrays += [np.array([n_bins]) for n_bins, c in chosen if n_bins and c.holds_counts]
         bins = options["bins"]
         settings = (
             [(column.is_numeric, column.looks_continuous) for column in columns],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Flags, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels.data.binning import MAX_BINS, MIN_BINS, ROWS_PER_CELL, quantile_bins
@@ -112,7 +112,7 @@ def _refuse_if_unusable(column: Column, is_continuous: bool) -> None:
         )
 
 
-def rare_rows(strata: Ints, counts: Ints) -> np.ndarray:
+def rare_rows(strata: Ints, counts: Ints) -> Flags:
     return np.bincount(strata, counts)[strata] < MIN_STRATUM_ROWS
 
 
@@ -149,7 +149,7 @@ def with_quantile_cells(dataset: Dataset) -> Dataset:
     continuous = dataset.continuous_covariates
     if not continuous:
         return dataset
-    strata, cell_rows = dataset.strata.astype(np.int64), _rows_per_cell(dataset)
+    strata, cell_rows = dataset.strata, _rows_per_cell(dataset)
     cuts = []
     for place, column in enumerate(continuous):
         n_cells = np.maximum(np.bincount(strata, dataset.counts) / cell_rows + 1e-9, 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infolevels._core.arrays import Flags, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.lazy import lazy
 from infolevels.data.columns import GAP
 
@@ -19,6 +19,7 @@ class Rows:
     values: np.ndarray
     counts: Ints  # How often each row occurs.
     strata: Ints | None = None  # The code of the covariate that results are conditional on.
+    terms: Floats | None = None  # By [term, row]: what covariances are to be conditional on.
 
     @lazy
     def total(self) -> int:
@@ -43,11 +44,12 @@ class Rows:
         return self.total <= max(len(self.counts), MAX_EXPANDED_CELLS // len(self.values))
 
     def with_values(self, values: np.ndarray) -> "Rows":
-        return Rows(values, self.counts, self.strata)
+        return Rows(values, self.counts, self.strata, self.terms)
 
     def take(self, rows: Ints, counts: Ints) -> "Rows":
         strata = None if self.strata is None else self.strata[rows]
-        return Rows(self.values.take(rows, axis=1), counts, strata)
+        terms = None if self.terms is None else self.terms.take(rows, axis=1)
+        return Rows(self.values.take(rows, axis=1), counts, strata, terms)
 
     def with_counts(self, counts: Ints) -> "Rows":
         kept = np.flatnonzero(counts)

@@ -22,10 +22,9 @@ from infolevels.estimators.identities import gains_from_sums
 from infolevels.estimators.real_encoding import as_normal_scores, as_reals
 from infolevels.estimators.registry import register
 from infolevels.estimators.scores import O_INFORMATION, TOTAL, Score, SubsetEntropies
+from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN, residuals
 
 UNIT_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
-# A covariance needs this many rows a column for its halves to give a steady determinant.
-ROWS_PER_COLUMN = 4
 VALUES_AT_ONCE = 2_000_000
 MAX_BYTES_PER_THREAD = 2**29
 
@@ -36,7 +35,11 @@ SECONDS_PER_LATTICE_SUBSET = 2.5e-9
 
 @register("gaussian")
 class Gaussian(Estimator):
-    """The rows have been standardised, and each column's scale is added back to its entropy."""
+    """The rows have been standardised, and each column's scale is added back to its entropy.
+
+    Covariances are partial ones, given any terms of continuous covariates. Each resample is
+    regressed on those afresh, so that it loses the same degrees of freedom as the table.
+    """
 
     leaves_bias = False
     sees_only_pairs = True
@@ -58,7 +61,8 @@ class Gaussian(Estimator):
         return CovarianceCharges(**self._shape())
 
     def rows_needed(self, order: int) -> float:
-        return ROWS_PER_COLUMN * (order + self.has_target)
+        # Each term uses up a row of both halves.
+        return ROWS_PER_COLUMN * (order + self.has_target) + 2 * self._n_terms
 
     def entropies(self, subsets: Ints) -> Floats:
         """NaN where the covariance is singular. With gaps, on each subset's complete rows."""
@@ -143,8 +147,19 @@ class Gaussian(Estimator):
     @lazy
     def _covariance(self) -> Floats:
         shares = self.rows.counts / self.rows.total
-        centred = (self.rows.values - (self.rows.values @ shares)[:, None]) * np.sqrt(shares)
+        values = self.rows.values if self.rows.terms is None else self._regression[0]
+        centred = (values - (values @ shares)[:, None]) * np.sqrt(shares)
         return centred @ centred.T
+
+    @lazy
+    def _regression(self) -> tuple[Floats, int]:
+        assert self.rows.terms is not None
+        return residuals(self.rows.values, self.rows.terms, self.rows.counts)
+
+    @lazy
+    def _n_terms(self) -> int:
+        """Those that are not redundant in these rows."""
+        return 0 if self.rows.terms is None else self._regression[1]
 
     @lazy
     def _by_row(self) -> Floats:
@@ -155,6 +170,8 @@ class Gaussian(Estimator):
         if not self.has_gaps:
             matrices = self._covariance[subsets[:, :, None], subsets[:, None, :]]
             return matrices, np.full(len(subsets), float(self.rows.total))
+        if self.rows.terms is not None:
+            return self._partial_covariances(subsets, self.rows.terms)
         parts, totals = [], []
         n_parts = 1 + subsets.size * len(self.rows.counts) // VALUES_AT_ONCE
         for some in np.array_split(subsets, n_parts):
@@ -166,16 +183,34 @@ class Gaussian(Estimator):
             totals.append(counts.sum(axis=1))
         return np.concatenate(parts), np.concatenate(totals)
 
+    def _partial_covariances(self, subsets: Ints, terms: Floats) -> tuple[Floats, Floats]:
+        """With gaps, each subset is regressed on its own complete rows."""
+        matrices, totals = np.zeros((*subsets.shape, subsets.shape[1])), np.zeros(len(subsets))
+        for at, subset in enumerate(subsets):
+            if len(own := np.flatnonzero(self.rows.is_present(subset).all(axis=0))):
+                counts = self.rows.counts[own]
+                left = residuals(self.rows.values[np.ix_(subset, own)], terms[:, own], counts)[0]
+                matrices[at], totals[at] = left * counts @ left.T / counts.sum(), counts.sum()
+        return matrices, totals
+
     def _is_scorable(self, n_rows: Floats, order: int) -> Flags:
         """Fewer than a profile needs, since a scan does not halve the rows."""
         return n_rows > 2 * (order + self.has_target)
 
     def _gains_along(self, chains: Ints) -> Floats:
         steps = np.arange(chains.shape[1] - 1)
+        if self.has_gaps and self.rows.terms is not None:
+            return np.transpose([self._last_gains(chains[:, : step + 2]) for step in steps])
         if self.has_gaps:
             gains, n_rows = schur.chain_gains_with_gaps(self._by_row, self.rows.counts, chains)
             return gains - self._gain_bias(n_rows, steps)
         return schur.chain_gains(self._covariance, chains) - self._gain_bias(self.rows.total, steps)
+
+    def _last_gains(self, chains: Ints) -> Floats:
+        matrices, n_rows = self._covariances(chains)
+        whole = np.arange(chains.shape[1])[None]
+        gains = np.array([schur.chain_gains(matrix, whole)[0, -1] for matrix in matrices])
+        return gains - self._gain_bias(n_rows, np.array(chains.shape[1] - 2))
 
     def _log_minor_sums(self, top: int, runner: Runner) -> Floats:
         """By [size, variable], half the log-determinants, summed over the variable's subsets."""
@@ -207,7 +242,7 @@ class Gaussian(Estimator):
 
     def _bias(self, n_rows: Floats | int, n_context: Ints) -> Floats:
         """Of half the log of a variance given other columns (Wishart). NaN with too few rows."""
-        freedom = np.asarray(n_rows - 1.0 - n_context)
+        freedom = np.asarray(n_rows - 1.0 - self._n_terms - n_context)
         if not self.is_corrected:
             return np.zeros(freedom.shape)
         halves = np.where(freedom > 0, freedom / 2, np.nan)

@@ -11,9 +11,10 @@ from infolevels._core.blas import one_blas_thread
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 from infolevels.data.columns import Column
-from infolevels.data.copies import collinear_columns
+from infolevels.data.copies import ROUNDING, collinear_columns
+from infolevels.data.covariates import discrete_strata
 from infolevels.data.dataset import Dataset, written_out
-from infolevels.data.rows import MAX_EXPANDED_CELLS
+from infolevels.data.rows import MAX_EXPANDED_CELLS, Rows
 from infolevels.data.scores import normal_scores, reals
 from infolevels.estimators.encoding import (
     Encoding,
@@ -22,16 +23,19 @@ from infolevels.estimators.encoding import (
     ranked_alike,
     rows_of,
 )
+from infolevels.estimators.partialling import evened, partialled
+from infolevels.estimators.smooth_terms import smooth_terms
 
 # Fewer multiplications than this are not worth waking the linear algebra library's threads for.
 MIN_SHARED_PRODUCT = 10**9
 
 
 def as_reals(dataset: Dataset, settings: Settings) -> Encoding:
-    return _standardised(dataset, settings, reals, "Gaussian")
+    return _standardised(_without_cells(dataset), settings, reals, ranked=False)
 
 
 def as_normal_scores(dataset: Dataset, settings: Settings, rng: np.random.Generator) -> Encoding:
+    dataset = _without_cells(dataset)
     if dataset.is_weighted:
         # Repeats of a row are ties, which must be broken for each column by itself.
         if dataset.total * len(dataset.columns_and_target) > MAX_EXPANDED_CELLS:
@@ -39,13 +43,18 @@ def as_normal_scores(dataset: Dataset, settings: Settings, rng: np.random.Genera
         dataset = written_out(dataset, dataset.counts, np.random.default_rng(0))
     strata = dataset.strata
     encoding = _standardised(
-        dataset, settings, lambda column: normal_scores(column, rng, strata), "normal scores"
+        dataset, settings, lambda column: normal_scores(column, rng, strata), ranked=True
     )
     return replace(encoding, infinite=ranked_alike(dataset) or encoding.infinite)
 
 
+def _without_cells(dataset: Dataset) -> Dataset:
+    """Continuous covariates are regressed out, so only the discrete ones make strata."""
+    return replace(dataset, given=discrete_strata(dataset), uncut_covariates=())
+
+
 def _standardised(
-    dataset: Dataset, settings: Settings, as_numbers: Callable[[Column], Floats], treatment: str
+    dataset: Dataset, settings: Settings, as_numbers: Callable[[Column], Floats], *, ranked: bool
 ) -> Encoding:
     if settings.bins is not None:
         raise InputError(f"bins is for counting, which the {settings.name} estimator is not.")
@@ -66,14 +75,36 @@ def _standardised(
     scales = np.nanmax(np.abs(values), axis=1, keepdims=True)
     scales *= np.nanstd(values / scales, axis=1, keepdims=True)
     values /= scales
+    rows = rows_of(dataset, values)
+    treatments = {column.name: "normal scores" if ranked else "Gaussian" for column in columns}
+    if covariates := dataset.continuous_covariates:
+        rows = _given_covariates(dataset, rows, ranked=ranked)
+        treatments |= {column.name: "regressed out" for column in covariates}
     return Encoding(
         dataset=dataset,
         binned=dataset,
-        rows=rows_of(dataset, values),
-        treatments=dict.fromkeys((column.name for column in columns), treatment),
-        infinite=_collinear(dataset, values),
+        rows=evened(rows) if covariates else rows,
+        treatments=treatments,
+        infinite=_collinear(dataset, rows.values),
         log_scales=np.log(scales[:, 0]),
     )
+
+
+def _given_covariates(dataset: Dataset, rows: Rows, *, ranked: bool) -> Rows:
+    """The residuals, with the terms that each resample must be regressed on again."""
+    sizes = np.bincount(dataset.strata, dataset.counts)
+    covariates = [reals(column) for column in dataset.continuous_covariates]
+    rows = replace(rows, terms=smooth_terms(covariates, float(np.median(sizes[dataset.strata]))))
+    rows = partialled(rows, may_warp=ranked)
+    is_fixed = np.nanvar(rows.values, axis=1) < ROUNDING
+    if fixed := [
+        c.name for c, flag in zip(dataset.columns_and_target, is_fixed, strict=True) if flag
+    ]:
+        raise InputError(
+            f"The covariates leave nothing of {listing(fixed)}. Leave that out (--drop), or give "
+            "fewer covariates."
+        )
+    return rows
 
 
 def _collinear(dataset: Dataset, values: Floats) -> InfiniteInformation | None:
