@@ -39,7 +39,7 @@ def claims_of_a_sample(
     shares: Floats,
     share_errors: Floats | float,
 ) -> Claims:
-    """`test` is of the resolved local differences, and `shares` are the variables' parts of them."""
+    """`test` is of the resolved local differences, and `shares` split those by variable."""
     resampler, rows = analysis.resampler, analysis.encoding.rows
     if not rows.can_expand or rows.total < MIN_ROWS or resampler.memory.is_too_long:
         return Claims()

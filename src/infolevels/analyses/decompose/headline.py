@@ -85,14 +85,14 @@ def _beyond_pairs(
         return [f"{nothing} beyond {lower}"]
     sentence = f"{lower.capitalize()} do not explain order {higher.order}{_p(higher.p_value)}"
     if higher.order == findings.first.order and not orders.loc[higher.order, "resolved"]:
-        sentence += f", in {_named(higher)}"
+        sentence += f", carried by {_named(higher)}"
     elif orders.index[0] == 2:
         size = _amount(fmean(higher.amounts), unit)
-        sentence += f": they miss at least {size} a variable in {_named(higher)}"
+        sentence += f": they miss at least {size} per variable, carried by {_named(higher)}"
     else:
         assert findings.excess is not None
         size = _amount(findings.excess.sum(), unit)
-        sentence += f": they miss at least {size}, in {_named(higher)}"
+        sentence += f": they miss at least {size}, carried by {_named(higher)}"
     if (p_value := findings.p_beyond_locking) is None:
         return [sentence]
     verdict = "does not account" if findings.beyond_locking else "can account"
@@ -104,7 +104,7 @@ def _who_carries(findings: Findings, is_ranked: bool) -> str:
     first = findings.first
     if findings.higher.order is not None or not first.carriers:
         return ""
-    return f", in {_named(first, is_ranked=is_ranked)}"
+    return f", carried by {_named(first, is_ranked=is_ranked)}"
 
 
 def _named(finding: Finding, *, is_ranked: bool = True) -> str:
@@ -116,7 +116,7 @@ def _named(finding: Finding, *, is_ranked: bool = True) -> str:
         return _joined(names)
     if finding.carriers_are_equal or not is_ranked:
         return f"{len(names):,} variables"
-    return f"{len(names):,} variables, led by {_joined(names[:N_LEADING])}"
+    return f"{len(names):,} variables, most by {_joined(names[:N_LEADING])}"
 
 
 def _joined(names: Sequence[Hashable]) -> str:
