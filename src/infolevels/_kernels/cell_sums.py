@@ -59,8 +59,8 @@ def search_cells(
             is_used[first_contrast[response] : first_contrast[response + 1]] = is_allowed
         excess[:] = 0
         noise[:] = 0
-        for cell in range(u64(n_cells)):
-            _score_cell(sums[cell], sizes[cell], variances, is_used, excess, noise)
+        for each in range(n_cells):
+            _score_cell(sums[each], sizes[each], variances, is_used, excess, noise)
         for response in range(n_responses):
             total, variance = 0.0, 1e-12
             for own in range(first_contrast[response], first_contrast[response + 1]):

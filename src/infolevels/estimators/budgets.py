@@ -63,7 +63,8 @@ EXACT_ROWS = 2**14  # An exact distribution is written out as this many.
 
 # The tests of orders, by the size of a term's subset from 1: for all of them, or else a sample.
 WHOLE_SEARCH, SAMPLED_SEARCH = (5e9, 5e9, 5e8, 1e8), (1e9, 1e9, 1e8, 2e7)
-MIN_SEARCHED, MAX_EXCESS_TERMS = 8, 50
+MIN_SEARCHED = 8
+EXCESS, MIN_EXCESS_TERMS, MAX_EXCESS_TERMS = 3e9, 2, 50  # The terms tried for each response.
 
 # A scan.
 SCAN_SURROGATES, SEARCH_CHARGE = 3 * 10**9, 10**6
@@ -280,6 +281,11 @@ def n_searched(size: int, n_subsets: int, charge: float) -> int:
     if min(n_subsets, 10**100) * charge <= WHOLE_SEARCH[place]:
         return n_subsets
     return min(n_subsets, max(MIN_SEARCHED, int(SAMPLED_SEARCH[place] / charge)))
+
+
+def n_excess_terms(n_rows: int, n_responses: int, n_statistics: int) -> int:
+    charge = n_responses * regression_charge(0, n_rows * n_statistics)
+    return how_many(EXCESS, charge, MIN_EXCESS_TERMS, MAX_EXCESS_TERMS)
 
 
 def is_refused(n_subsets: float, charge: float) -> bool:

@@ -17,15 +17,14 @@ class Finding:
 
     order: int | None = None
     p_value: float = math.nan  # NaN where nothing is inferred, as for an exact distribution
-    carriers: tuple[Hashable, ...] = ()  # from the one that carries most
+    carriers: tuple[Hashable, ...] = ()  # the largest first, or in the table's order
     amounts: tuple[float, ...] = ()  # how much each carries
     tested_to: int | None = None  # the highest order that was looked at, if any was
 
     @property
-    def carriers_are_equal(self) -> bool:
-        return len(self.amounts) > 1 and math.isclose(
-            self.amounts[0], self.amounts[-1], rel_tol=1e-9
-        )
+    def is_ranked(self) -> bool:
+        """Carriers within a factor of two are not, since noise would then decide their order."""
+        return min(self.amounts, default=0) < max(self.amounts, default=0) / 2
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,8 @@ def findings_of(claims: Claims, shares: pd.DataFrame, per_nat: float, *, exact: 
         if claim.order is None or amounts is None:
             return Finding(tested_to=tested_to)
         ranked = amounts.iloc[sorted(claim.carriers)].fillna(0)
-        ranked = ranked.iloc[np.argsort(-ranked.to_numpy().round(12), kind="stable")]
+        if Finding(amounts=tuple(ranked)).is_ranked:
+            ranked = ranked.iloc[np.argsort(-ranked.to_numpy().round(12), kind="stable")]
         p_value = math.nan if exact else float(claim.p_value)
         return Finding(claim.order, p_value, tuple(ranked.index), tuple(ranked), tested_to)
 

@@ -23,7 +23,7 @@ def tested_headline(
     subject = _subject(orders) + (" beyond trial locking" if null == "trials" else "")
     if first.order is not None:
         start = f"{subject.capitalize()} shows from order {first.order}{_p(first.p_value)}"
-        sentences = [start + _who_carries(findings, first.order in resolved)]
+        sentences = [start + _who_carries(findings)]
         if first.order not in resolved:
             sentences[0] += "; the rows are too few to say how much"
     elif resolved.empty:
@@ -50,7 +50,7 @@ def exact_headline(orders: pd.DataFrame, findings: Findings, unit: str) -> str:
         scope = " in the subsets sampled" if resolved["sampled"].any() else ""
         return f"There is no {_subject(orders)} up to order {resolved.index[-1]}{scope}."
     start = f"{_subject(orders).capitalize()} starts at order {findings.first.order}"
-    sentences = [start + _who_carries(findings, True)]
+    sentences = [start + _who_carries(findings)]
     if findings.higher.tested_to is not None:
         sentences += _beyond_pairs(orders, findings, unit, nothing="Nothing is found")
     return ". ".join(sentences) + "."
@@ -62,7 +62,7 @@ def neural_headline(orders: pd.DataFrame, findings: Findings) -> str:
     if (order := findings.first.order) is None:
         return f"The networks find no {_subject(orders)} up to order {orders.index[-1]}."
     return (
-        f"The networks find {_subject(orders)} from order {order}{_who_carries(findings, True)}. "
+        f"The networks find {_subject(orders)} from order {order}{_who_carries(findings)}. "
         f"Whether {lower_orders(orders)} explain it is not tested."
     )
 
@@ -99,22 +99,22 @@ def _beyond_pairs(
     return [sentence, f"Locking to the trial {verdict} for that{_p(p_value)}"]
 
 
-def _who_carries(findings: Findings, is_ranked: bool) -> str:
+def _who_carries(findings: Findings) -> str:
     """Only the highest claim names its carriers."""
     first = findings.first
     if findings.higher.order is not None or not first.carriers:
         return ""
-    return f", carried by {_named(first, is_ranked=is_ranked)}"
+    return f", carried by {_named(first)}"
 
 
-def _named(finding: Finding, *, is_ranked: bool = True) -> str:
+def _named(finding: Finding) -> str:
     names = finding.carriers
     if len(names) <= MAX_NAMED:
         # Bare numbers would read as orders.
         if all(str(name).isdecimal() for name in names):
             return f"{'variables' if len(names) > 1 else 'variable'} {_joined(names)}"
         return _joined(names)
-    if finding.carriers_are_equal or not is_ranked:
+    if not finding.is_ranked:
         return f"{len(names):,} variables"
     return f"{len(names):,} variables, most by {_joined(names[:N_LEADING])}"
 

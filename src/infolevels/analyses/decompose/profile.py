@@ -67,7 +67,10 @@ class Profile(TableResult):
 
     @property
     def carriers(self) -> tuple[Hashable, ...]:
-        """The variables behind `higher_order` or else `first_order`, the largest part first."""
+        """The variables behind `higher_order` or else `first_order`.
+
+        The largest part comes first, unless they are all within a factor of two.
+        """
         return self._findings.highest.carriers
 
     def excess_by_variable(self) -> pd.Series:

@@ -36,6 +36,10 @@ class Regression(ABC):
     def weights(self) -> Weights:
         """The covariance of each row's residuals, if the model is right."""
 
+    @abstractmethod
+    def weigher(self) -> Callable[[Floats], Floats]:
+        """What multiplies each row's vector by those, without writing them out."""
+
     @lazy
     def informations(self) -> tuple[Information, Information, Information]:
         """Of each half of the rows, and of all."""
@@ -60,14 +64,15 @@ class Regression(ABC):
 
         This is done within each half. Also returns the variance of each row's score for them.
         """
-        design, weights = self.design(), self.weights()
+        design, weighed = self.design(), self.weigher()
         terms = np.zeros_like(self.residuals)
         terms[:, : self.n_tested] = predictions
-        pulls = _times(weights, terms)
-        for half, information in enumerate(self.informations[:2]):
-            is_in = (self._halves == half)[:, None]
-            terms -= is_in * design.times(information.solve(design.transposed_times(is_in * pulls)))
-        return terms, np.einsum("ra,ra->r", terms, _times(weights, terms))
+        pulls, in_second = weighed(terms), self._halves[:, None] == 1
+        second = design.transposed_times(in_second * pulls)
+        rights = design.transposed_times(pulls) - second, second
+        fitted = [design.times(each.solve(right)) for each, right in zip(self.informations[:2], rights, strict=True)]
+        terms -= np.where(in_second, fitted[1], fitted[0])
+        return terms, np.einsum("ra,ra->r", terms, weighed(terms))
 
 
 class ExponentialFamily(Regression):
@@ -112,6 +117,20 @@ class ExponentialFamily(Regression):
 
     def weights(self) -> Weights:
         return self._weights(self.probabilities(self.parameters)[0])
+
+    def weigher(self) -> Callable[[Floats], Floats]:
+        statistics, probabilities = self.response.statistics, self.probabilities(self.parameters)[0]
+        if len(statistics) == 2:
+            variances = self._weights(probabilities)[:, 0]
+            return lambda vectors: variances * vectors
+
+        def weighed(vectors: Floats) -> Floats:
+            logits = statistics @ vectors.T
+            logits -= np.einsum("sr,sr->r", probabilities, logits)
+            logits *= probabilities
+            return self.counts[:, None] * (logits.T @ statistics)
+
+        return weighed
 
     def _weights(self, probabilities: Floats) -> Weights:
         statistics = self.response.statistics
@@ -215,6 +234,10 @@ class AdditiveNoise(Regression):
         covariance = self.residuals.T @ self.residuals / self.counts.sum()
         return (self.counts[:, None, None] * covariance).astype(np.float32)
 
+    def weigher(self) -> Callable[[Floats], Floats]:
+        weights = self.weights()
+        return lambda vectors: np.einsum("rab,rb->ra", weights, vectors)
+
 
 def _least_squares(design: DesignMatrix, counts: Floats) -> Callable[[Floats], Floats]:
     """What gives the fitted values of responses, by [row, response]."""
@@ -226,7 +249,3 @@ def _least_squares(design: DesignMatrix, counts: Floats) -> Callable[[Floats], F
         return design.times(information.solve(right[:, None])[:, 0])
 
     return fitted
-
-
-def _times(weights: Weights, vectors: Floats) -> Floats:
-    return np.einsum("rab,rb->ra", weights, vectors.astype(np.float32)).astype(np.float64)

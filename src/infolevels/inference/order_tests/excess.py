@@ -32,7 +32,7 @@ class Excess:
 def excess(tests: OrderTests, order: int, is_significant: bool, runner: Runner) -> Excess:
     model, test = tests.model, tests.by_order[order]
     sample, responses = model.sample, model.sample.responses
-    terms = tests.significant_terms(order) if is_significant else []
+    terms = tests.candidates(order) if is_significant else []
 
     def task(start: int, stop: int) -> list[tuple[dict[Term, float], float]]:
         return [
@@ -81,7 +81,9 @@ def _gains(
     tests: OrderTests, order: int, response: int, terms: list[Term]
 ) -> tuple[dict[Term, float], float]:
     """Of the terms that add something, from the best down; and then of all the order's together."""
-    terms = terms[: budgets.MAX_EXCESS_TERMS]
+    sample, n_statistics = tests.model.sample, tests.model.fits[response].family.residuals.shape[1]
+    n_tried = budgets.n_excess_terms(sample.n_rows, len(sample.responses), n_statistics)
+    terms = [term for term in terms[:n_tried] if tests.is_significant(term, order)]
     members = [member for term in terms for member in term.members]
     family = tests.model.including(response, members).family
     parameters, by_term, kept = family.parameters, dict[Term, float](), list[Floats]()
@@ -100,7 +102,7 @@ def _gains(
         features = np.hstack(kept).astype(np.float64)
         features = features[:, features.any(axis=0)]
         overfit = (
-            features.shape[1] * parameters.shape[1] * tests.model.sample.units.design_effect / 2
+            features.shape[1] * parameters.shape[1] * sample.units.design_effect / 2
         )
         refitted = (family.gain_from(features) - overfit) / family.counts.sum()
         growth = max(1, refitted / (sum(by_term.values()) + 1e-12))

@@ -79,11 +79,15 @@ class OrderTests:
         p_values = np.minimum.accumulate([test.p_value for test in self.by_order.values()])
         return dict(zip(self.by_order, p_values.tolist(), strict=True))
 
-    def significant_terms(self, order: int) -> list[Term]:
+    def candidates(self, order: int) -> list[Term]:
+        """The terms that might be significant, best first."""
+        findings = self.by_order[order].findings
+        return _candidates(findings, len(findings.best))
+
+    def is_significant(self, term: Term, order: int) -> bool:
         test = self.by_order[order]
         level = LEVEL * test.share / test.n_compared
-        terms = _candidates(test.findings, len(test.findings.best))
-        return [term for term in terms if self.terms.p_value(term, level) < level]
+        return self.terms.p_value(term, level) < level
 
     def _size(self, order: int) -> int:
         """Of a term's members."""

@@ -83,8 +83,10 @@ class _Tester:
         tests = self._tests(range(self.first, self.top + 1), time, has_main_effects=False)
         carriers = set[int]()
         if (order := Claim(tests.p_values).order) is not None:
-            in_terms = {at for term in tests.significant_terms(order) for at in term.variables}
-            carriers = spread_carriers(tests, order, in_terms)
+            for term in tests.candidates(order):
+                if not carriers >= {*term.variables} and tests.is_significant(term, order):
+                    carriers.update(term.variables)
+            carriers = spread_carriers(tests, order, carriers)
         return self._claim(tests, tests.p_values, carriers)
 
     def beyond_pairs(self, dependence: Claim) -> Claims:
