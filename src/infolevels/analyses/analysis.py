@@ -27,6 +27,7 @@ from infolevels.estimators.identities import first_order
 from infolevels.estimators.registry import estimator_named
 from infolevels.estimators.stratified import Stratified
 from infolevels.inference.design import null_choice
+from infolevels.inference.gaps.evening import evened
 from infolevels.inference.resampler import Resampler
 
 ONLY_PAIRS = (
@@ -43,6 +44,7 @@ class Requirements:
     identity: Sequence[object] = ()
     min_columns: int | None = None  # By default, those of the lowest order.
     complete_rows: bool = False
+    evens_gaps: bool = False  # Whether to allow for gaps that other columns predict.
     columns_at_once: int | None = None  # Bins are chosen for so many columns. By default, all.
     # Refuses a dataset that does not suit, or returns it in the form that does.
     adjust: Callable[[Dataset, TableOptions], Dataset] = lambda dataset, options: dataset
@@ -87,6 +89,7 @@ class Analysis:
             exact=self.exact,
             min_columns=requirements.min_columns or first_order(self._target is not None),
             complete_rows=requirements.complete_rows,
+            even_gaps=self._even_gaps,
             runner=Runner(self._threads.n_jobs, INLINE.advance),
         )
         return requirements.adjust(dataset, options)
@@ -238,6 +241,12 @@ class Analysis:
         )
         identity = settings, self._requirements.identity
         return Checkpoint(options["checkpoint"], arrays, identity, options["rng"])
+
+    def _even_gaps(self, dataset: Dataset) -> Dataset:
+        if self.exact or not self._requirements.evens_gaps:
+            return dataset
+        null = null_choice(self.options["null"])
+        return evened(dataset, null=null, complete_rows=self._requirements.complete_rows)
 
     def _users_surrogate(self, null: NullFunction, rng: np.random.Generator) -> Rows:
         """What their function returns goes the same way as their table did."""

@@ -1,6 +1,6 @@
 """Leaving out the rows and columns that cannot be used, with a note of each."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -21,13 +21,14 @@ def cleaned(
     *,
     exact: bool,
     complete_rows: bool,
+    even_gaps: Callable[[Dataset], Dataset],
 ) -> Dataset:
     dataset = _keep_columns(
         dataset, [name not in pedigree for name in dataset.names], "PLINK sample column"
     )
     dataset = _without_identifiers(dataset, min_columns, exact)
     dataset = _keep_rows(dataset, dataset.counts > 0)
-    dataset = _without_unusable_rows(dataset, min_columns, complete_rows)
+    dataset = _without_unusable_rows(even_gaps(dataset), min_columns, complete_rows)
     if not exact:
         dataset = _without_constants(_without_rare_strata(dataset), min_columns)
     return dataset

@@ -1,6 +1,6 @@
 """From what a user passes to a `Dataset`: which column has which role, and of what kind it is."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +33,7 @@ def prepare(
     exact: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
+    even_gaps: Callable[[Dataset], Dataset] = lambda dataset: dataset,
     runner: Runner = INLINE,
 ) -> Dataset:
     """Validate and code a table. `target`, `weights`, `groups` and `given` are names or vectors.
@@ -83,7 +84,14 @@ def prepare(
         _refuse_unusable_kinds(dataset)
         _refuse_measurements_as_text(dataset, labels)
     pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
-    return cleaned(dataset, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
+    return cleaned(
+        dataset,
+        min_columns,
+        pedigree,
+        exact=exact,
+        complete_rows=complete_rows,
+        even_gaps=even_gaps,
+    )
 
 
 def _variable(column: Column) -> Column:

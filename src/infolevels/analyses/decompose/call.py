@@ -68,7 +68,9 @@ def decompose(
     {2: 0.0, 3: 0.0, 4: 1.0}
     """
     requirements = Requirements(
-        identity=("orders", max_order), columns_at_once=BINNED_COLUMNS_AT_ONCE
+        identity=("orders", max_order),
+        columns_at_once=BINNED_COLUMNS_AT_ONCE,
+        evens_gaps=options["estimator"] != "neural",
     )
     analysis = Analysis(data, target, options, requirements)
     if options["estimator"] == "neural":

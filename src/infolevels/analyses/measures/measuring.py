@@ -36,6 +36,7 @@ def estimate(measure: Measure, data: object, target: object, options: MeanOption
         identity=(measure.name, measure.order),
         min_columns=None if measure.is_dependence else 1,
         complete_rows=True,
+        evens_gaps=True,
         adjust=partial(_suited, measure),
     )
     analysis = Analysis(data, target, options, requirements)

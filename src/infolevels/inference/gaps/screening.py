@@ -1,0 +1,121 @@
+"""Which columns may predict which gaps: G-tests of them all, as if the rows were independent.
+
+A predictor counts only where it has a value. Gaps that merely coincide bias nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels.data.columns import GAP, Column
+from infolevels.data.scores import reals
+
+# The most often that a table whose gaps nothing predicts passes the screen.
+FALSE_ALARM_RATE = 0.01
+# These bound the work and the memory. Past them the screen reads a sample of the rows, leaves out
+# pairs of predictors, pools rarer labels, and keeps the best predictors.
+MAX_PRODUCTS, MAX_CELLS, MIN_SAMPLED_ROWS = 10**10, 10**7, 1000
+MAX_LABELS, MAX_CANDIDATES = 64, 12
+# Numbers with more values than this are cut into this many classes, by their order.
+ORDERED_CLASSES = 6
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Places of the columns that may predict one set of gaps."""
+
+    columns: list[int]
+    pair: tuple[int, int] | None  # The two that do so best together, if significantly.
+    level: float  # What one test's p-value must be under, given how many were made.
+
+    def without(self, places: set[int]) -> "Candidates":
+        pair = self.pair if places.isdisjoint(self.pair or ()) else None
+        return Candidates([i for i in self.columns if i not in places], pair, self.level)
+
+
+def is_ordered(column: Column) -> bool:
+    return column.is_numeric and column.n_states > ORDERED_CLASSES
+
+
+def classes(column: Column, rows: Ints | slice = slice(None)) -> Ints:
+    """The labels, or for ordered values their quantile bins, numbered from 0. A gap is `GAP`."""
+    if not is_ordered(column):
+        return np.minimum(column.codes[rows], min(column.n_states, MAX_LABELS) - 1)
+    values = reals(column)[rows]
+    present = values[~np.isnan(values)]
+    some = np.sort(present[:: 1 + len(present) // MIN_SAMPLED_ROWS])
+    cuts = np.unique(some[np.arange(1, ORDERED_CLASSES) * len(some) // ORDERED_CLASSES][:, None])
+    return np.where(np.isnan(values), GAP, np.sum([values > cut for cut in cuts], axis=0))
+
+
+def screen(
+    gaps: Sequence[Flags], columns: Sequence[Column], counts: Ints, rng: np.random.Generator
+) -> dict[int, Candidates]:
+    """By their place in `gaps`, for those that anything seems to predict."""
+    sizes = np.array(
+        [ORDERED_CLASSES if is_ordered(c) else min(c.n_states, MAX_LABELS) for c in columns]
+    )
+    n_classes, starts = int(sizes.sum()), np.cumsum(sizes) - sizes
+    most = max(MIN_SAMPLED_ROWS, min(MAX_CELLS, MAX_PRODUCTS // len(gaps)) // n_classes)
+    rows = slice(None) if len(counts) <= most else np.sort(rng.choice(len(counts), most, False))
+    # Single precision is exact up to 2^24, and twice as quick.
+    weights = counts[rows].astype(np.float32 if counts[rows].sum() < 2**24 else np.float64)
+    members = np.empty((n_classes, len(weights)), weights.dtype)
+    for column, start, size in zip(columns, starts, sizes, strict=True):
+        members[start : start + size] = classes(column, rows) == np.arange(size)[:, None]
+
+    n_products = n_classes**2 * (len(weights) + sum(int(flags[rows].sum()) for flags in gaps))
+    has_pairs = len(columns) > 1 and n_products <= MAX_PRODUCTS
+    has_pairs &= n_classes**2 * len(gaps) <= MAX_CELLS
+    level = FALSE_ALARM_RATE / (len(gaps) * len(columns) * (1 + has_pairs))
+    pair_level = 2 * level / max(1, len(columns) - 1)
+    totals = members @ weights
+    pair_totals = members * weights @ members.T if has_pairs else None
+
+    found = {}
+    for some in np.array_split(range(len(gaps)), 1 + len(gaps) * n_classes // MAX_CELLS):
+        missing = np.array([gaps[at][rows] for at in some]) * weights
+        for at, weighted, tallies in zip(some, missing, missing @ members.T, strict=True):
+            statistics, freedom = _g_tests(tallies, totals, starts)
+            p_values, pair = _p_values(statistics, freedom), None
+            if pair_totals is not None:
+                held = members[:, weighted > 0]
+                tables = held * weighted[weighted > 0] @ held.T
+                pair = _best_pair(*_g_tests(tables, pair_totals, starts), pair_level)
+            if pair is not None or p_values.min() < level:
+                best = np.lexsort((-statistics, p_values))[:MAX_CANDIDATES].tolist()
+                found[int(at)] = Candidates([i for i in best if freedom[i] > 0], pair, level)
+    return found
+
+
+def _best_pair(statistics: Floats, freedom: Floats, level: float) -> tuple[int, int] | None:
+    p_values = _p_values(np.triu(statistics, 1), freedom)
+    best = np.lexsort((-statistics.ravel(), p_values.ravel()))[0]
+    first, second = divmod(int(best), len(statistics))
+    return (first, second) if p_values[first, second] < level else None
+
+
+def _g_tests(missing: Floats, totals: Floats, starts: Ints) -> tuple[Floats, Floats]:
+    """The statistic and its degrees of freedom, for each column's classes or each pair's."""
+
+    def summed(values: Floats) -> Floats:
+        for axis in range(values.ndim):
+            values = np.add.reduceat(values, starts, axis)
+        return values
+
+    def log_likelihood(gaps: Floats, rows: Floats) -> Floats:
+        return sum(n * np.log(np.maximum(n, 1) / np.maximum(rows, 1)) for n in (gaps, rows - gaps))
+
+    missing, totals = missing.astype(np.float64), totals.astype(np.float64)
+    gain = summed(log_likelihood(missing, totals)) - log_likelihood(summed(missing), summed(totals))
+    return 2 * gain, summed(np.sign(totals)) - 1
+
+
+def _p_values(statistics: Floats, freedom: Floats) -> Floats:
+    """1 where the statistic is no more than its mean, which saves most of the work."""
+    p_values, is_large = np.ones(statistics.shape), (statistics > freedom) & (freedom > 0)
+    p_values[is_large] = special.chdtrc(freedom[is_large], statistics[is_large])
+    return p_values
