@@ -48,18 +48,17 @@ def evened(dataset: Dataset, *, null: NullChoice, complete_rows: bool) -> Datase
         planner = Planner(columns, counts, design.units)
         found = planner.for_columns(by_column)
         if by_row and not any(columns[i].n_gaps for u in found for i in u.predictors):
-            found = planner.for_rows(gappy, by_row[0])
+            found = planner.for_rows(gappy, by_row[0], found)
         elif complete_rows:
             found = planner.affordable_for_rows(gappy, found)
 
     # The user's own null must give tables of this one's shape, and hiding can cost rows.
     if null == "custom" or not _can_split(dataset, found):
         found = [uneven.left_alone() for uneven in found]
-    thinned = dataset
-    if hiding := [uneven for uneven in found if uneven.keep is not None]:
-        thinned = _thinned(dataset, hiding, rng)
-        if dataset.is_weighted and design.time_order is None:
-            thinned = _merged(thinned, rng)
+    thinned, found = _carried_out(dataset, found, rng)
+    hiding = [uneven for uneven in found if uneven.keep is not None]
+    if hiding and dataset.is_weighted and design.time_order is None:
+        thinned = _merged(thinned, rng)
     notes = wording.notes(found, columns, _n_values(dataset, hiding), _n_values(thinned, hiding))
     return replace(thinned, notes=(*dataset.notes, *notes)) if notes else dataset
 
@@ -109,6 +108,19 @@ def _can_split(dataset: Dataset, found: list[Uneven]) -> bool:
     """Each evened column can part a weighted row in two."""
     n_rows = min(dataset.total, len(dataset.counts) << sum(u.keep is not None for u in found))
     return n_rows <= max(len(dataset.counts), MAX_EXPANDED_CELLS // len(dataset.columns))
+
+
+def _carried_out(
+    dataset: Dataset, found: list[Uneven], rng: np.random.Generator
+) -> tuple[Dataset, list[Uneven]]:
+    """A column that the draw leaves nearly empty would be left out, so it stays as it was."""
+    while hiding := [uneven for uneven in found if uneven.keep is not None]:
+        thinned = _thinned(dataset, hiding, rng)
+        emptied = [u.columns for u in hiding if _n_values(thinned, [u]) < MIN_ROWS]
+        if not emptied:
+            return thinned, found
+        found = [u.left_alone() if u.columns in emptied else u for u in found]
+    return dataset, found
 
 
 def _thinned(dataset: Dataset, hiding: list[Uneven], rng: np.random.Generator) -> Dataset:

@@ -11,14 +11,16 @@ from scipy import optimize
 
 from infolevels._core.arrays import Floats
 from infolevels.data.dataset import MIN_ROWS
+from infolevels.inference.gaps.presence import Presence
 
 # From m values a probability has a standard error of up to 0.5 / √m. A bias of half of that leaves
 # a 95% interval covering 92%, so the shortfall may be this over √m.
 TOLERANCE = 0.25
-# To mend a shortfall of s at the cost of most of a column, this over s² values must remain: the
-# interval's width, up to 2 / √m, is then about the bias that was removed. Under 2, the children in
-# bfi.csv cost most of `education`. Over 4, a logistic predictor in 300 rows is often not evened.
-WORTHWHILE = 3
+# A small shortfall s is mended at the cost of over half a column only if WORTHWHILE / s² values
+# remain: an interval's width, up to 2 / √m, is then no more than the bias removed. Without this the
+# children in bfi.csv (s = 0.07) cost most of `education`. If it held for a large shortfall too, a
+# logistic predictor in 300 rows (s = 0.26) would not be evened.
+WORTHWHILE, LARGE_SHORTFALL = 4, 0.1
 
 
 @dataclass(frozen=True)
@@ -38,25 +40,34 @@ def fewest_values(n_values: float) -> float:
 
     A skip pattern with a few stray answers would otherwise cost nearly all of it.
     """
-    return max(MIN_ROWS, n_values ** (2 / 3))
+    # The number kept is random, so this is two standard deviations over the least that will do.
+    return max(MIN_ROWS + 2 * MIN_ROWS**0.5, n_values ** (2 / 3))
 
 
-def even_level(chances: Floats, weights: Floats, n_values: float) -> Level:
+def even_level(presence: Presence, n_values: float) -> Level:
     """The highest with a tolerable shortfall, among the rows that the `n_values` can stand for."""
+    chances, weights = presence.chances, presence.weights
+    # A row z deviations out moves a variance by (z² - 1) / m, and its standard error is √2 / √m.
+    # Against a probability's 1 / m and 0.5 / √m, it counts as this many rows.
+    leverages = ((presence.extremes - 1) / (2 * np.sqrt(2))).clip(1)
     # At under one in the whole table, a chance is none.
     within, level, fewest = weights * (chances * weights.sum() >= 1), None, 0.0
     while level is None and is_uneven(chances, within):
         mean = float(np.average(chances, weights=within))
         shortfall = within @ (mean - chances).clip(0) / (within @ chances)
-        fewest = min(n_values / 2, max(fewest_values(n_values), WORTHWHILE / shortfall**2))
+        worthwhile = WORTHWHILE / shortfall**2 if shortfall < LARGE_SHORTFALL else 0
+        fewest = min(n_values / 2, max(fewest_values(n_values), worthwhile))
         lowest = fewest / within.sum()
-        if lowest < mean and _excess(lowest, chances, within) <= 0:
-            level = optimize.brentq(_excess, lowest, mean, (chances, within))
-        else:
+        if lowest >= mean or _excess(lowest, chances, within) > 0:
             within = within * (chances >= lowest)
+        elif _excess(lowest, chances, within, leverages) > 0:
+            level = lowest
+        else:
+            level = optimize.brentq(_excess, lowest, mean, (chances, within, leverages))
     return Level(level, fewest, float(1 - within.sum() / weights.sum()))
 
 
-def _excess(level: float, chances: Floats, weights: Floats) -> float:
+def _excess(level: float, chances: Floats, weights: Floats, leverages: Floats | float = 1) -> float:
     """How many more values the rows under `level` lack than is tolerated. It is convex."""
-    return float(weights @ (level - chances).clip(0) - TOLERANCE * np.sqrt(level * weights.sum()))
+    lacking = weights @ (leverages * (level - chances).clip(0))
+    return float(lacking - TOLERANCE * np.sqrt(level * weights.sum()))

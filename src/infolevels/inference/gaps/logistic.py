@@ -54,15 +54,18 @@ class Logistic:
         return float(np.sum((whitening @ scores.sum(axis=1)) ** 2)), int(kept.sum()), effect
 
 
-def fit(features: Floats, outcomes: Flags, weights: Floats) -> Logistic:
-    """By Newton's method, with each step halved until it gains."""
+def fit(
+    features: Floats, outcomes: Flags, weights: Floats, start: Floats | None = None
+) -> Logistic:
+    """By Newton's method, with each step halved until it gains. `start` has the first slopes."""
 
     def at(slopes: Floats) -> Logistic:
         log_odds = slopes @ features
         total = float(weights @ special.log_expit(np.where(outcomes, log_odds, -log_odds)))
         return Logistic(features, outcomes, weights, slopes, special.expit(log_odds), total)
 
-    model = at(np.zeros(len(features)))
+    start = np.zeros(0) if start is None else start
+    model = at(np.pad(start, (0, len(features) - len(start))))
     for _ in range(MAX_STEPS):
         gradient = features @ model.residuals
         step = _inverse(features * model.variances @ features.T) @ gradient

@@ -33,9 +33,10 @@ class Uneven:
     needs: list[int] = field(default_factory=list)
     fewest_values: float = 0.0
     share_beyond_reach: float = 0.0
+    singled_out: list[int] = field(default_factory=list)  # Of several, those uneven by themselves.
 
     def left_alone(self) -> "Uneven":
-        return Uneven(self.columns, self.predictors, share_beyond_reach=1.0)
+        return replace(self, keep=None, needs=[], share_beyond_reach=1.0)
 
 
 class Planner:
@@ -44,13 +45,15 @@ class Planner:
         self._predictors = Predictors(columns, counts, units)
         self._everywhere = np.ones(len(counts), bool)
 
-    def for_rows(self, gappy: list[int], candidates: Candidates) -> list[Uneven]:
+    def for_rows(
+        self, gappy: list[int], candidates: Candidates, alone: list[Uneven]
+    ) -> list[Uneven]:
         """One chance for a row to be complete, which costs fewer rows than one for each column."""
         complete = self._present(gappy)
         presence = self._predictors.presence(complete, candidates, self._everywhere)
         if not is_uneven(presence.chances, presence.weights):
             return []
-        return [self._uneven(gappy, presence)]
+        return [replace(self._uneven(gappy, presence), singled_out=[u.columns[0] for u in alone])]
 
     def for_columns(self, screened: dict[int, Candidates]) -> list[Uneven]:
         found: dict[int, Uneven] = {}
@@ -103,7 +106,7 @@ class Planner:
 
     def _uneven(self, columns: list[int], presence: Presence) -> Uneven:
         n_values = float(self._counts @ self._present(columns))
-        level = even_level(presence.chances, presence.weights, n_values)
+        level = even_level(presence, n_values)
         uneven = Uneven(columns, presence.predictors, share_beyond_reach=level.share_beyond_reach)
         if level.chance is None:
             return uneven

@@ -27,6 +27,7 @@ class Presence:
     predictors: list[int]  # their places among the columns
     chances: Floats
     weights: Floats  # the rows' counts, or 0 where the chance is not known
+    extremes: Floats  # each row's largest squared normal score, among ordered predictors
 
     @property
     def strength(self) -> float:
@@ -56,34 +57,42 @@ class Predictors:
         chosen: dict[int, list[Floats]] = {}  # with the features that each has by itself
         for _ in range(MAX_TERMS if places else 0):
             terms = list(self._terms(model, plain, chosen, candidates.pair))
-            level = LEVEL / len(terms) if chosen else candidates.level
-            if (added := self._best_addition(model, terms, level)) is None:
+            # A new predictor was picked from the whole table. A new shape is one of a few.
+            levels = [
+                LEVEL / len(terms) if chosen.keys() >= set(term.columns) else candidates.level
+                for term in terms
+            ]
+            if (added := self._best_addition(model, terms, levels)) is None:
                 break
             term, model = added
             for place in term.columns:
                 chosen.setdefault(place, [])
             if len(term.columns) == 1:
                 chosen[term.columns[0]] += list(term.features)
-        return Presence(list(chosen), model.chances, model.weights)
+        squares = [plain[place][0] ** 2 for place in chosen if is_ordered(self._columns[place])]
+        extremes = np.max([np.zeros(len(present)), *squares], axis=0)
+        return Presence(list(chosen), model.chances, model.weights, extremes)
 
     def _best_addition(
-        self, model: Logistic, terms: list[Term], level: float
+        self, model: Logistic, terms: list[Term], levels: list[float]
     ) -> tuple[Term, Logistic] | None:
         """Scores choose it. The likelihood ratio confirms it, since its tail is truer."""
         tested = []
-        for term in terms:
+        for term, level in zip(terms, levels, strict=True):
             known = np.all([self._columns[place].codes != GAP for place in term.columns], axis=0)
             statistic, freedom, effect = model.on(known).score_test(term.features, self._units)
             if freedom and self._p_value(statistic / effect, freedom) * term.n_searched < level:
                 # The Schwarz criterion, which goes on ranking where p-values underflow.
                 merit = statistic - freedom * np.log(self._counts.sum()) - np.log(term.n_searched)
-                tested.append((merit, term, known, freedom, effect))
+                tested.append((merit, term, level, known, freedom, effect))
         # Large scores are rough, so the best few are fitted. An exact term leaves none to follow.
         fitted = []
-        for _, term, known, freedom, effect in sorted(tested, key=lambda test: -test[0])[:3]:
+        for _, term, level, known, freedom, effect in sorted(tested, key=lambda test: -test[0])[:3]:
             weights = model.weights * known
             before = model if known.all() else fit(model.features, model.outcomes, weights)
-            after = fit(np.vstack([model.features, term.features]), model.outcomes, weights)
+            after = fit(
+                np.vstack([model.features, term.features]), model.outcomes, weights, before.slopes
+            )
             statistic = max(0, 2 * (after.log_likelihood - before.log_likelihood))
             if self._p_value(statistic / effect, freedom) * term.n_searched < level:
                 merit = statistic - freedom * np.log(self._counts.sum()) - np.log(term.n_searched)
@@ -105,7 +114,7 @@ class Predictors:
         bases = dict(plain)
         for place, features in plain.items():
             if not is_ordered(self._columns[place]):
-                yield Term((place,), features)
+                yield from [] if chosen.get(place) else [Term((place,), features)]
                 continue
             scores, values, upper_half = features
             for shape in ([scores], [values], [scores, scores**2]):

@@ -87,6 +87,8 @@ def screen(
                 pair = _best_pair(*_g_tests(tables, pair_totals, starts), pair_level)
             if pair is not None or p_values.min() < level:
                 best = np.lexsort((-statistics, p_values))[:MAX_CANDIDATES].tolist()
+                # Among few columns, one that shows nothing alone is worth trying beside the others.
+                best = [i for i in best if p_values[i] < level or len(columns) <= MAX_CANDIDATES]
                 found[int(at)] = Candidates([i for i in best if freedom[i] > 0], pair, level)
     return found
 

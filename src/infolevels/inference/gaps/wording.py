@@ -11,7 +11,7 @@ def notes(found: list[Uneven], columns: Sequence[Column], n_values: int, n_kept:
     """`n_values` and `n_kept` are of the evened columns, before and after."""
 
     def gaps(some: list[Uneven]) -> str:
-        gappy = sorted({place for uneven in some for place in uneven.columns})
+        gappy = sorted({place for uneven in some for place in uneven.singled_out or uneven.columns})
         predictors = dict.fromkeys(place for uneven in some for place in uneven.predictors)
         names, others = ([columns[i].name for i in places] for places in (gappy, predictors))
         return f"The gaps in {listing(names)} depend on {listing(others)}"
