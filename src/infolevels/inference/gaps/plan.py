@@ -105,15 +105,20 @@ class Planner:
         return kept, allowed
 
     def _uneven(self, columns: list[int], presence: Presence) -> Uneven:
-        n_values = float(self._counts @ self._present(columns))
+        present = self._present(columns)
+        n_values = float(presence.weights @ present)
         level = even_level(presence, n_values)
         uneven = Uneven(columns, presence.predictors, share_beyond_reach=level.share_beyond_reach)
         if level.chance is None:
             return uneven
+        # Where a predictor is missing, the chance may depend on its unseen value, so those rows go
+        # too. If they hold most of the values they stay, which assumes that it does not.
+        gappy = [place for place in presence.predictors if self._columns[place].n_gaps]
+        keep = level.chance / presence.chances.clip(level.chance)
         return replace(
             uneven,
-            keep=level.chance / presence.chances.clip(level.chance),
-            needs=[place for place in presence.predictors if self._columns[place].n_gaps],
+            keep=np.where(presence.weights > 0, keep, 1),
+            needs=gappy if 2 * n_values >= self._counts @ present else [],
             fewest_values=level.fewest_values,
         )
 

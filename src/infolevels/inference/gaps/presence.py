@@ -80,6 +80,12 @@ class Predictors:
         tested = []
         for term, level in zip(terms, levels, strict=True):
             known = np.all([self._columns[place].codes != GAP for place in term.columns], axis=0)
+            # Predictors already in the model are not given up on most rows for a weaker one.
+            if (
+                len(model.features) > 1
+                and 2 * model.weights @ (known & model.outcomes) < model.weights @ model.outcomes
+            ):
+                continue
             statistic, freedom, effect = model.on(known).score_test(term.features, self._units)
             if freedom and self._p_value(statistic / effect, freedom) * term.n_searched < level:
                 # The Schwarz criterion, which goes on ranking where p-values underflow.
