@@ -80,4 +80,4 @@ def fit(
 
 
 def _inverse(matrix: Floats) -> Floats:
-    return np.linalg.pinv(matrix, REDUNDANT, hermitian=True)
+    return np.linalg.pinv(matrix, REDUNDANT, hermitian=True).astype(np.float64)

@@ -109,7 +109,8 @@ def _g_tests(missing: Floats, totals: Floats, starts: Ints) -> tuple[Floats, Flo
         return values
 
     def log_likelihood(gaps: Floats, rows: Floats) -> Floats:
-        return sum(n * np.log(np.maximum(n, 1) / np.maximum(rows, 1)) for n in (gaps, rows - gaps))
+        one, other = (n * np.log(n.clip(1) / rows.clip(1)) for n in (gaps, rows - gaps))
+        return one + other
 
     missing, totals = missing.astype(np.float64), totals.astype(np.float64)
     gain = summed(log_likelihood(missing, totals)) - log_likelihood(summed(missing), summed(totals))
