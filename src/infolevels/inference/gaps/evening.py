@@ -49,7 +49,7 @@ def evened(dataset: Dataset, *, null: NullChoice, complete_rows: bool) -> Datase
         found = planner.for_columns(by_column)
         if by_row and not any(columns[i].n_gaps for u in found for i in u.predictors):
             found = planner.for_rows(gappy, by_row[0], found)
-        elif complete_rows:
+        elif complete_rows and len(gappy) > 1:
             found = planner.affordable_for_rows(gappy, found)
 
     # The user's own null must give tables of this one's shape, and hiding can cost rows.
