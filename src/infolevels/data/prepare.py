@@ -1,6 +1,6 @@
 """From what a user passes to a `Dataset`: which column has which role, and of what kind it is."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +39,7 @@ def prepare(
     exact: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
+    even_gaps: Callable[[Dataset], Dataset] = lambda dataset: dataset,
     runner: Runner = INLINE,
 ) -> Dataset:
     """Validate and code a table. `target`, `weights`, `groups` and `given` are names or vectors.
@@ -91,7 +92,14 @@ def prepare(
         _refuse_measurements_as_text(dataset, labels)
     dataset = with_kinds_settled(dataset, exact=exact)
     pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
-    dataset = cleaned(dataset, min_columns, pedigree, exact=exact, complete_rows=complete_rows)
+    dataset = cleaned(
+        dataset,
+        min_columns,
+        pedigree,
+        exact=exact,
+        complete_rows=complete_rows,
+        even_gaps=even_gaps,
+    )
     return with_quantile_cells(dataset)
 
 
