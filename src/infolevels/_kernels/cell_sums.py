@@ -27,7 +27,7 @@ def search_cells(
     `least_active` members outside their commonest states are skipped.
 
     `numbers` (zeros, one for each possible cell) and `sums[cell, half, power, contrast]` are work
-    space. `variances` are the contrasts' means under the model.
+    space. `variances` are the contrasts' mean squares.
     """
     n_rows, n_responses = len(halves), len(first_contrast) - 1
     n_contrasts = u64(residuals.shape[1])

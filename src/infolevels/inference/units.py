@@ -105,6 +105,7 @@ def _whole_groups(
     if min(special.ndtr(-pooled), len(z_scores) * special.ndtr(-z_scores.max())) > LEVEL / 2:
         return Units(rng.permutation(n_units)[labels], n_units, n_units - 1, effect)
     product = _slowest_product([*map(_autocorrelation, sums)], has_target)
+    product[1:] *= 1 - 1 / effect  # The rest of a product's variance lies within the groups.
     effect *= max(1, 2 * product.sum() - 1)
     return Units(labels, n_units, _n_cosines(product, n_units, n_units), effect)
 

@@ -3,6 +3,8 @@
 Coefficients are by [feature or stratum, statistic of the response].
 """
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
@@ -38,18 +40,31 @@ class DesignMatrix:
         if self.n_features:
             self._matrix = sparse.hstack([features, self._matrix], "csr")
         self._transposed = self._matrix.T
+        self._unused: Ints = np.zeros(0, np.intp)
+
+    @property
+    def n_used(self) -> int:
+        return self.n_features - len(self._unused)
+
+    def without(self, features: Ints) -> "DesignMatrix":
+        """As if these features were 0. It shares this one's memory."""
+        other = copy(self)
+        other._unused = features
+        return other
 
     def with_features(self, more: Floats) -> "DesignMatrix":
         features = sparse.hstack(
             [self._matrix[:, : self.n_features], sparse.csr_array(more)], "csr"
         )
-        return DesignMatrix(features, self._strata, self.n_strata)
+        return DesignMatrix(features, self._strata, self.n_strata).without(self._unused)
 
     def times(self, coefficients: Floats) -> Floats:
         return self._matrix @ coefficients
 
     def transposed_times(self, values: Floats) -> Floats:
-        return self._transposed @ values
+        sums = self._transposed @ values
+        sums[self._unused] = 0
+        return sums
 
     def transposed_times_by(self, labels: Ints, n_labels: int, values: Floats) -> Floats:
         """The same for the rows with each label, by [feature or stratum, value, label]."""
@@ -58,7 +73,9 @@ class DesignMatrix:
         places = matrix.indices + np.repeat(labels.astype(np.int64) * self.width, n_in_row)
         shape = (len(labels), n_labels * self.width)
         spread = sparse.csr_array((matrix.data, places, matrix.indptr), shape)
-        return (spread.T @ values).reshape(n_labels, self.width, -1).transpose(1, 2, 0)
+        sums = (spread.T @ values).reshape(n_labels, self.width, -1).transpose(1, 2, 0)
+        sums[self._unused] = 0
+        return sums
 
     def products(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
         """Over these rows, as `Information` takes them."""
@@ -74,6 +91,7 @@ class DesignMatrix:
             products.reshape(self.n_features, self.width, size**2),
             intercepts.reshape(-1, size**2),
         )
+        products[self._unused] = products[:, self._unused] = 0
         return products, intercepts
 
 

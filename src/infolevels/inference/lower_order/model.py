@@ -19,11 +19,10 @@ from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.lower_order.design_matrix import DesignMatrix
 from infolevels.inference.lower_order.near_copies import originals
+from infolevels.inference.lower_order.ordered import AdditiveNoise, ordered_regression
 from infolevels.inference.lower_order.regression import (
-    AdditiveNoise,
     ExponentialFamily,
     Regression,
-    ordered_regression,
 )
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
@@ -35,6 +34,8 @@ EVENTS_PER_PARAMETER = 5
 SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 # With no more strata than this, each has its own main effects even if those must then be selected.
 FEW_STRATA = 4
+# A regression with this share of the features uses the one matrix of them all.
+NEARLY_ALL = 0.85
 MAX_KEPT_ENTRIES, MAX_KEPT_REFITS = 30_000_000, 8
 
 
@@ -96,6 +97,7 @@ class LowerOrderModel:
         self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])[
             : len(sample.variables) + 1
         ]
+        self._whole_design = cache(partial(_design_of, self._features, sample))
         self._keeps_designs = len(sample.responses) * self._features.nnz <= MAX_KEPT_ENTRIES
 
     def _fill_gaps(self, rng: np.random.Generator) -> None:
@@ -206,17 +208,21 @@ class LowerOrderModel:
         return Fit(family, rivals, predictors, is_crossed)
 
     def _design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
-        starts, sample = self._starts, self.sample
-        ranges = [np.arange(starts[at], starts[at + 1]) for at in predictors]
-        used = np.concatenate([*ranges, np.arange(starts[-1], self._features.shape[1])])
-        features = self._features[:, used].tocsr()
-        if is_crossed:
-            places = features.indices + len(used) * np.repeat(
-                sample.strata, np.diff(features.indptr)
-            )
-            shape = sample.n_rows, len(used) * sample.n_strata
-            features = sparse.csr_array((features.data, places, features.indptr), shape)
-        return DesignMatrix(features, sample.strata, sample.n_strata)
+        is_used = np.repeat(np.isin(range(len(self.originals)), predictors), np.diff(self._starts))
+        is_used = np.pad(is_used, (0, self._features.shape[1] - len(is_used)), constant_values=True)
+        if is_used.sum() >= NEARLY_ALL * len(is_used):
+            unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
+            return self._whole_design(is_crossed).without(unused)
+        return _design_of(self._features[:, np.flatnonzero(is_used)], self.sample, is_crossed)
+
+
+def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:
+    features, width = columns.tocsr(), columns.shape[1]
+    if is_crossed:
+        places = features.indices + width * np.repeat(sample.strata, np.diff(features.indptr))
+        shape = sample.n_rows, width * sample.n_strata
+        features = sparse.csr_array((features.data, places, features.indptr), shape)
+    return DesignMatrix(features, sample.strata, sample.n_strata)
 
 
 def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generator) -> Variable:
@@ -227,7 +233,7 @@ def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generato
         places = np.searchsorted(fit.sharp_means[donors], fit.sharp_means[~variable.is_present])
         places += rng.integers(-2, 2, len(places))
         return variable.filled(variable.codes[donors[places.clip(0, len(donors) - 1)]])
-    probabilities = fit.probabilities(fit.parameters)[0][:, ~variable.is_present]
+    probabilities = fit.distribution().probabilities[:, ~variable.is_present]
     drawn = np.sum(probabilities.cumsum(axis=0)[:-1] < rng.random(probabilities.shape[1]), axis=0)
     donors = np.flatnonzero(fit.counts)
     donors = donors[np.argsort(fit.response.states[donors], kind="stable")]

@@ -13,6 +13,7 @@ from infolevels._core.arrays import Floats
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
+from infolevels.inference.lower_order.distributions import distribution
 from infolevels.inference.lower_order.regression import CONVERGED, ExponentialFamily
 from infolevels.inference.order_tests.orders import OrderTests
 from infolevels.inference.order_tests.search import Term
@@ -101,9 +102,7 @@ def _gains(
         # What explains a measurement's mean also narrows its spread, which only a new fit shows.
         features = np.hstack(kept).astype(np.float64)
         features = features[:, features.any(axis=0)]
-        overfit = (
-            features.shape[1] * parameters.shape[1] * sample.units.design_effect / 2
-        )
+        overfit = features.shape[1] * parameters.shape[1] * sample.units.design_effect / 2
         refitted = (family.gain_from(features) - overfit) / family.counts.sum()
         growth = max(1, refitted / (sum(by_term.values()) + 1e-12))
         by_term = {term: growth * gain for term, gain in by_term.items()}
@@ -133,20 +132,18 @@ def _best_steps(
 
 def _best_step(family: ExponentialFamily, start: Floats, direction: Floats) -> tuple[Floats, float]:
     """The parameters after the best step forward in this direction, and its gain for each row."""
-    logits = np.dot(family.response.statistics, direction.T)
-    probabilities, first = family.probabilities(start)
-    scale, best = 0.0, first
+    current = first = distribution(family.response, start)
+    scale = 0.0
     for _ in range(MAX_STEPS):
-        slope = np.sum(family.residuals_of(probabilities) * direction)
-        deviations = logits - np.sum(probabilities * logits, axis=0)
-        curvature = family.counts @ np.sum(probabilities * deviations**2, axis=0) + 1e-12
-        step = max(slope / curvature, -scale)
+        slope = np.vdot(current.residuals(), direction)
+        step = max(slope / (np.vdot(direction, current.weighed(direction)) + 1e-12), -scale)
         while step * slope > CONVERGED:
-            tried, likelihood = family.probabilities(start + (scale + step) * direction)
-            if likelihood > best:
+            tried = distribution(family.response, start + (scale + step) * direction)
+            if tried.log_likelihood > current.log_likelihood:
                 break
             step /= 2
         else:
             break
-        scale, probabilities, best = scale + step, tried, likelihood
-    return start + scale * direction, (best - first) / max(1, family.counts.sum())
+        scale, current = scale + step, tried
+    gain = current.log_likelihood - first.log_likelihood
+    return start + scale * direction, gain / max(1, family.counts.sum())

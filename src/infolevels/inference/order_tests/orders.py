@@ -13,8 +13,10 @@ from itertools import combinations
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
+from infolevels.estimators import budgets
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.order_tests.score_tests import held_out_p_value, held_out_scores
 from infolevels.inference.order_tests.search import CellSearch, Findings, Term
@@ -129,23 +131,31 @@ class OrderTests:
 
         Without a target, a set of variables is in the sum `n_repeats` times, once a response.
         """
-        model, sample, units = self.model, self.model.sample, self.model.sample.units
-        held_out = {
-            response: [
-                held_out_scores(r, findings.predictions[response], units) for r in fit.regressions
-            ]
-            for response, fit in model.fits.items()
-            if response in self._summed
-        }
-        by_response = {
-            response: len(held_out) * max(held_out_p_value(each, units) for each in scores)
-            for response, scores in held_out.items()
-        }
+        sample, responses = self.model.sample, sorted(self._summed)
+        units = sample.units
+
+        def task(start: int, stop: int) -> list[tuple[Floats, float]]:
+            return [self._own_sum(at, findings.predictions[at]) for at in responses[start:stop]]
+
+        work = Workload.charged(len(responses), budgets.regression_charge(0, sample.n_rows) / 4)
+        sums = [each for part in self._runner.map("Testing orders", task, work) for each in part]
+        by_response = {at: len(sums) * p for at, (_, p) in zip(responses, sums, strict=True)}
         if sample.has_target:
             return min(by_response.values()), by_response
-        totals = np.sum([scores[0] for scores in held_out.values()], axis=0)
+        totals = np.sum([scores for scores, _ in sums], axis=0)
         totals[1:] *= n_repeats
         return held_out_p_value(totals, units), by_response
+
+    def _own_sum(self, response: int, predictions: np.ndarray) -> tuple[Floats, float]:
+        """Its scores and its p-value. Rivals are asked only if it is small enough to matter."""
+        fit, units = self.model.fits[response], self.model.sample.units
+        scores = held_out_scores(fit.family, predictions, units)
+        p_value = held_out_p_value(scores, units)
+        for rival in fit.rivals() if p_value < LEVEL else ():
+            p_value = max(
+                p_value, held_out_p_value(held_out_scores(rival, predictions, units), units)
+            )
+        return scores, p_value
 
     def _narrow_down(self, order: int) -> None:
         """A sample of subsets may have missed a lower order that the best term holds."""
