@@ -57,7 +57,8 @@ MAX_PAIRWISE_PARAMETERS = 10**7
 # The lower-order model. A regression is charged a row for each product that its information sums.
 REGRESSIONS, MAX_REGRESSION_PARAMETERS = 2 * 10**10, 1200
 MIN_MODELLED_ROWS, MAX_MODELLED_ROWS = 20_000, 500_000
-MAX_RESIDUALS, MAX_ROW_WEIGHTS = 6 * 10**7, 1.5e7  # These are held in memory.
+MAX_RESIDUALS = 1.6e7  # Rows × the responses' statistics.
+MAX_ROW_WEIGHTS = 1.5e7  # One response's, which are held in memory.
 MAX_FILLING_ROUNDS = 6
 EXACT_ROWS = 2**14  # An exact distribution is written out as this many.
 

@@ -64,13 +64,14 @@ def evened(dataset: Dataset, *, null: NullChoice, complete_rows: bool) -> Datase
 
 
 def _every_column(dataset: Dataset) -> list[Column]:
-    return [*dataset.columns_and_target, *filter(None, [dataset.given])]
+    return [*dataset.columns_and_target, *dataset.covariates]
 
 
 def _with_every_column(dataset: Dataset, columns: list[Column]) -> Dataset:
-    given = None if dataset.given is None else columns.pop()
+    n_analysed = len(dataset.columns_and_target)
+    columns, covariates = columns[:n_analysed], tuple(columns[n_analysed:])
     target = None if dataset.target is None else columns.pop()
-    return replace(dataset, columns=tuple(columns), target=target, given=given)
+    return replace(dataset, columns=tuple(columns), target=target, covariates=covariates)
 
 
 def _screened(

@@ -5,6 +5,8 @@ event happens to be absent, which shows in the rows' squared scores falling shor
 variance. So it is raised by any such shortfall, and is never taken to be under the model's.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import special
 
@@ -59,7 +61,7 @@ def cells_p_value(
     scale = expected @ expected / expected.sum()
     by_model = special.chdtrc(expected.sum() / scale, statistic / scale)
 
-    if not units.are_rows_independent:  # Otherwise the model's own test has seen to it.
+    if units.persistence is not None:  # Otherwise the model's own test has seen to it.
         found = directions @ totals
         terms = -design.times((slopes @ found).reshape(design.width, -1))
         terms[:, :size] += factor * found.reshape(n_cells, size)[cells]
@@ -92,8 +94,9 @@ def held_out_p_value(held_out: Floats, units: Units) -> float:
     evidence, so their z-scores are averaged.
     """
     z_scores = []
-    for scores, variances, squares in np.split(held_out, [units.n_units // 2], axis=1):
-        replicates, total = units.replicates(scores), scores.sum()
+    for first, stop in pairwise([0, units.n_units // 2, units.n_units]):
+        scores, variances, squares = held_out[:, first:stop]
+        replicates, total = units.replicates(scores, first), scores.sum()
         variance = np.mean(replicates**2) * max(1, variances.sum() / (squares.sum() + 1e-12))
         by_units = special.stdtr(len(replicates), -abs(total) / np.sqrt(variance + TINY))
         by_model = abs(total) / np.sqrt(variances.sum() + 1e-12)

@@ -28,7 +28,7 @@ class TermTests:
         sample = self._sample
         # Then a subset's table has a known null distribution, whichever member is the response.
         self.are_symmetric = (
-            sample.units.are_rows_independent
+            sample.units.persistence is None
             and sample.n_strata == 1
             and not (self._model.has_main_effects or sample.covariates)
         )
@@ -83,7 +83,7 @@ class TermTests:
         return p_value
 
     def _score_test(self, term: Term, regression: Regression) -> float:
-        units = self._sample.units
+        units = self._sample.units.for_variables(term.variables)
         if self.is_small(term):
             p_value = cells_p_value(regression, self._cells(term), units)
         else:

@@ -1,0 +1,119 @@
+"""How long a product of columns stays alike from row to row, if the columns are independent.
+
+By Bartlett's formula its autocorrelation is the product of theirs. So each column has a *factor* at
+each lag, and a pair's spectrum is 1 + P(0) + 2 Σ P(lag) cos(ω lag), where P is the product of their
+factors. In time, a factor is the autocorrelation, and 0 at lag 0. Among groups a lag is a number of
+groups, and the factors are scaled by how alike a group's rows are.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from scipy import fft, special
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import joint_codes
+from infolevels.data.dataset import Dataset
+from infolevels.inference.significance import LEVEL
+from infolevels.inference.time_order import about_means, lagged_sums
+
+# Cosines are used while they understate the variance by no more than this share. It is small
+# because dependent columns can have a product that is as slow as they are, which quadruples it.
+TOLERATED_BIAS = 0.025
+MIN_FREEDOM = 3
+MAX_COLUMNS, MAX_ROWS = 256, 100_000
+# Past its first zero, an autocorrelation counts only if it is this many times the median one. For
+# Gaussian noise that is five standard deviations.
+STANDS_OUT = 7.5
+
+
+class Persistence:
+    """Each method gives how many cosines have a flat spectrum, and the design effect."""
+
+    def __init__(
+        self, dataset: Dataset, factors: Callable[[int], Floats], length: int, n_units: int
+    ) -> None:
+        self._factors, self._length, self._n_units = cache(factors), length, n_units
+        self._sources = _some_sources(dataset)
+        self._target = None if dataset.target is None else len(dataset.columns)
+        self._of_pair = cache(lambda a, b: self._band(self._factors(a) * self._factors(b)))
+
+    def of_slowest_pair(self, variables: Sequence[int]) -> tuple[int, float]:
+        """One slow column does no harm by itself. With a target, the pair must hold it."""
+        ranked = sorted(variables, key=lambda at: (at == self._target, self._weight(at)))
+        return self._of_pair(*sorted(ranked[-2:]))
+
+    def of_all_pairs(self) -> tuple[int, float]:
+        """Slow columns count for more, as their chance sums do."""
+        weights = np.array([self._weight(at) for at in self._sources])
+        parts = [w * self._factors(at) for w, at in zip(weights, self._sources, strict=True)]
+        total = np.sum(parts, axis=0)
+        if self._target is not None:
+            return self._band(self._factors(self._target) * total / weights.sum())
+        pairs = total**2 - np.sum(np.square(parts), axis=0)
+        return self._band(pairs / (weights.sum() ** 2 - weights @ weights))
+
+    def _weight(self, variable: int) -> float:
+        factors = self._factors(variable)
+        return 1 + 2 * float(factors @ factors) - factors[0] ** 2
+
+    def _band(self, product: Floats) -> tuple[int, float]:
+        spectrum = 1 - product[0] + 2 * fft.rfft(product, 2 * self._length).real[: self._n_units]
+        means = np.cumsum(spectrum[1:]) / np.arange(1, self._n_units)
+        is_flat = np.logical_and.accumulate(means >= (1 - TOLERATED_BIAS) * spectrum[0])
+        return min(self._n_units - 1, max(MIN_FREEDOM, int(is_flat.sum()))), float(spectrum[0])
+
+
+def in_time(dataset: Dataset, in_order: Ints, n_units: int) -> Persistence:
+    series = _series(dataset)
+
+    def factors(variable: int) -> Floats:
+        return np.append(0, _autocorrelation(series(variable)[in_order[:MAX_ROWS]])[1:])
+
+    return Persistence(dataset, factors, len(in_order), n_units)
+
+
+def among_groups(dataset: Dataset, labels: Ints) -> tuple[Persistence, bool]:
+    """And whether neighbouring groups are alike, as trials that are cut from one recording are."""
+    series, sizes = _series(dataset), np.bincount(labels)
+    n_partners = max(1.0, float(sizes @ (sizes - 1)) / len(labels))
+
+    @cache
+    def summed(variable: int) -> tuple[Floats, float]:
+        """By group; and the correlation between two rows of one."""
+        sums = np.bincount(labels, values := series(variable)).astype(np.float64)
+        return sums, float(np.clip((sums @ sums / (values @ values + 1e-9) - 1) / n_partners, 0, 1))
+
+    totals = (summed(at)[0] for at in _some_sources(dataset))
+    z_scores = [len(sizes) ** 0.5 * (s[1:] @ s[:-1]) / (s @ s + 1e-9) for s in totals]
+    pooled = special.ndtr(-sum(z_scores) / len(z_scores) ** 0.5)
+    are_alike = bool(min(pooled, len(z_scores) * special.ndtr(-max(z_scores))) < LEVEL / 2)
+
+    def factors(variable: int) -> Floats:
+        sums, correlation = summed(variable)
+        return n_partners**0.5 * correlation * (_autocorrelation(sums) if are_alike else np.ones(1))
+
+    return Persistence(dataset, factors, len(sizes), len(sizes)), are_alike
+
+
+def _some_sources(dataset: Dataset) -> range:
+    return range(0, len(dataset.columns), -(-len(dataset.columns) // MAX_COLUMNS))
+
+
+def _series(dataset: Dataset) -> Callable[[int], Floats]:
+    """A variable, less what the covariates explain and, for a source, a target's labels."""
+    columns, target = dataset.columns_and_target, dataset.target
+    classes = dataset.strata
+    if target is not None and not target.is_measurement:
+        classes = joint_codes([classes, target.codes])
+    return lambda at: about_means(columns[at], dataset.strata if columns[at] is target else classes)
+
+
+def _autocorrelation(values: Floats) -> Floats:
+    """Its size by lag, with 0 where it is noise."""
+    sums = lagged_sums(values)
+    sizes = np.abs(sums) / max(sums[0], 1e-9)
+    is_real = sizes > STANDS_OUT * np.median(sizes[: len(sizes) // 2 + 1])
+    is_real[: max(1, np.argmax(sums <= 0))] = True
+    return sizes * is_real
