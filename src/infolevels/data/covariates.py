@@ -150,10 +150,12 @@ def with_quantile_cells(dataset: Dataset) -> Dataset:
     if not continuous:
         return dataset
     strata, cell_rows = dataset.strata, _rows_per_cell(dataset)
+    # Beyond this, what a covariate explains within a part is less than the noise.
+    most = max(MAX_BINS, int(dataset.total**0.4))
     cuts = []
     for place, column in enumerate(continuous):
         n_cells = np.maximum(np.bincount(strata, dataset.counts) / cell_rows + 1e-9, 1)
-        share = np.floor(n_cells ** (1 / (len(continuous) - place))).clip(2, MAX_BINS)
+        share = np.floor(n_cells ** (1 / (len(continuous) - place))).clip(2, most)
         n_bins = np.minimum(share, np.floor(n_cells)).astype(np.int64)
         finer = joint_codes([strata, quantile_bins(column, strata, dataset.counts, n_bins)])
         cuts.append(finer.max() > strata.max())

@@ -69,7 +69,7 @@ class Draws:
         runner = self.runner if null.is_repeatable else self.runner.one_at_a_time()
         offset = np.zeros(1)
         if not null.is_independence:
-            offset = self.subset_sampling_offset(null.draw, runner.within(f"Null {null.name}"))
+            offset = self._subset_sampling_offset(null.draw, runner.within(f"Null {null.name}"))
 
         def draw(rng: np.random.Generator) -> Floats:
             # Under independence any subsets will do. Draw new ones for each surrogate, so that
@@ -93,7 +93,7 @@ class Draws:
     def fewest_surrogates(self) -> int:
         return self.n_resamples or budgets.MIN_SURROGATES
 
-    def subset_sampling_offset(
+    def _subset_sampling_offset(
         self, draw: Callable[[np.random.Generator], Rows], runner: Runner
     ) -> Floats:
         """The statistic on the sample of subsets less that on the estimate's own, under a null.

@@ -30,16 +30,12 @@ def expected_rises(draws: Draws, model: PairwiseModel) -> Floats | None:
 
     def task(first: int, stop: int) -> list[Floats]:
         return [
-            mean_of(draws.evaluate, draw(own))
+            # Each has its own subsets, so that their sampling error averages out.
+            mean_of(draws.statistic.evaluator(own), draw(own))
             for draw, own in samplers[first:stop]
             for _ in range(n_each)
         ]
 
     work = Workload.charged(n_samplers, n_each * (draws.charge + n_sweeps * model.sweep_charge))
     drawn = np.vstack([*draws.runner.map("Drawing from pairs", task, work)])
-    offset = draws.subset_sampling_offset(samplers[-1][0], draws.runner.within("Pairwise model"))
-    return np.nan_to_num(_rises(drawn - offset)).mean(axis=0)
-
-
-def _rises(values: Floats) -> Floats:
-    return values[..., 1:] - values[..., :1]
+    return np.nan_to_num(drawn[:, 1:] - drawn[:, :1]).mean(axis=0)

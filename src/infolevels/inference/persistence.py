@@ -8,6 +8,7 @@ groups, and the factors are scaled by how alike a group's rows are.
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, special
@@ -21,16 +22,24 @@ from infolevels.inference.time_order import about_means, lagged_sums
 # Cosines are used while they understate the variance by no more than this share. It is small
 # because dependent columns can have a product that is as slow as they are, which quadruples it.
 TOLERATED_BIAS = 0.025
-MIN_FREEDOM = 3
+MIN_FREEDOM = 4  # Each half of the rows needs two: an odd cosine and an even one.
 MAX_COLUMNS, MAX_ROWS = 256, 100_000
 # Past its first zero, an autocorrelation counts only if it is this many times the median one. For
 # Gaussian noise that is five standard deviations.
 STANDS_OUT = 7.5
 
 
-class Persistence:
-    """Each method gives how many cosines have a flat spectrum, and the design effect."""
+class Band(NamedTuple):
+    freedom: int  # how many cosines are used
+    design_effect: float = 1.0  # how many rows tell as much about a dependence as one independent
+    shortfall: float = 1.0  # the total's variance over the mean of those cosines'
 
+    @property
+    def is_flat(self) -> bool:
+        return self.shortfall * (1 - TOLERATED_BIAS) <= 1
+
+
+class Persistence:
     def __init__(
         self, dataset: Dataset, factors: Callable[[int], Floats], length: int, n_units: int
     ) -> None:
@@ -39,12 +48,12 @@ class Persistence:
         self._target = None if dataset.target is None else len(dataset.columns)
         self._of_pair = cache(lambda a, b: self._band(self._factors(a) * self._factors(b)))
 
-    def of_slowest_pair(self, variables: Sequence[int]) -> tuple[int, float]:
+    def of_slowest_pair(self, variables: Sequence[int]) -> Band:
         """One slow column does no harm by itself. With a target, the pair must hold it."""
         ranked = sorted(variables, key=lambda at: (at == self._target, self._weight(at)))
         return self._of_pair(*sorted(ranked[-2:]))
 
-    def of_all_pairs(self) -> tuple[int, float]:
+    def of_all_pairs(self) -> Band:
         """Slow columns count for more, as their chance sums do."""
         weights = np.array([self._weight(at) for at in self._sources])
         parts = [w * self._factors(at) for w, at in zip(weights, self._sources, strict=True)]
@@ -58,11 +67,12 @@ class Persistence:
         factors = self._factors(variable)
         return 1 + 2 * float(factors @ factors) - factors[0] ** 2
 
-    def _band(self, product: Floats) -> tuple[int, float]:
+    def _band(self, product: Floats) -> Band:
         spectrum = 1 - product[0] + 2 * fft.rfft(product, 2 * self._length).real[: self._n_units]
         means = np.cumsum(spectrum[1:]) / np.arange(1, self._n_units)
         is_flat = np.logical_and.accumulate(means >= (1 - TOLERATED_BIAS) * spectrum[0])
-        return min(self._n_units - 1, max(MIN_FREEDOM, int(is_flat.sum()))), float(spectrum[0])
+        freedom = min(self._n_units - 1, max(MIN_FREEDOM, int(is_flat.sum())))
+        return Band(freedom, float(spectrum[0]), max(1, spectrum[0] / max(means[freedom - 1], 1)))
 
 
 def in_time(dataset: Dataset, in_order: Ints, n_units: int) -> Persistence:

@@ -15,7 +15,7 @@ from scipy import fft
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels.data.dataset import Dataset
 from infolevels.inference.design import RowDesign
-from infolevels.inference.persistence import Persistence, among_groups, in_time
+from infolevels.inference.persistence import Band, Persistence, among_groups, in_time
 
 # With this many, Student's t is within 3% of the normal even at p = 1e-7.
 ENOUGH_UNITS = 256
@@ -25,9 +25,12 @@ ENOUGH_UNITS = 256
 class Units:
     labels: Ints  # by row. Neighbouring units have neighbouring numbers.
     n_units: int
-    freedom: int  # how many cosines are used
-    design_effect: float = 1.0  # how many rows tell as much about a dependence as one independent
+    band: Band
     persistence: Persistence | None = None  # None if the rows are independent
+
+    @property
+    def design_effect(self) -> float:
+        return self.band.design_effect
 
     @property
     def halves(self) -> Ints:
@@ -36,33 +39,36 @@ class Units:
     @property
     def between_halves(self) -> Flags:
         """The rows that are near enough to the other half to be like it."""
-        reach = 0 if self.freedom == self.n_units - 1 else self.n_units / self.freedom / 2
+        freedom = self.band.freedom
+        reach = 0 if freedom == self.n_units - 1 else self.n_units / freedom / 2
         return np.abs(self.labels + 0.5 - self.n_units // 2) < reach
 
     def take(self, rows: Ints) -> "Units":
         share = len(rows) / len(self.labels)
         effect = self.design_effect if share >= 1 else 1 + share * (self.design_effect - 1)
-        return replace(self, labels=self.labels[rows], design_effect=effect)
+        return replace(
+            self, labels=self.labels[rows], band=self.band._replace(design_effect=effect)
+        )
 
     def for_variables(self, variables: Sequence[int]) -> "Units":
         """For a term in just these. Otherwise they suit a sum of terms in all the variables."""
         if self.persistence is None:
             return self
-        freedom, effect = self.persistence.of_slowest_pair(variables)
-        return replace(self, freedom=freedom, design_effect=effect)
+        return replace(self, band=self.persistence.of_slowest_pair(variables))
 
     def replicates(self, sums: Floats, first: int = 0) -> Floats:
         """From the sums, by [unit, ...], of all the units or of a half that begins at `first`."""
         sizes = np.bincount(self.labels, minlength=self.n_units)[first : first + len(sums)]
         # Or units of unequal size would turn the total itself into variance.
         errors = sums - np.multiply.outer(sizes / max(1, sizes.sum()), sums.sum(axis=0))
-        n_cosines = max(1, self.freedom * len(sums) // self.n_units)
-        return len(sums) ** 0.5 * fft.dct(errors, axis=0, norm="ortho")[1 : n_cosines + 1]
+        n_cosines = max(1, self.band.freedom * len(sums) // self.n_units)
+        scale = (len(sums) * self.band.shortfall) ** 0.5
+        return scale * fft.dct(errors, axis=0, norm="ortho")[1 : n_cosines + 1]
 
 
 def independent_units(n_rows: int, rng: np.random.Generator) -> Units:
     n_units = min(n_rows, ENOUGH_UNITS)
-    return Units(rng.permutation(n_rows) % n_units, n_units, n_units - 1)
+    return Units(rng.permutation(n_rows) % n_units, n_units, Band(n_units - 1))
 
 
 def dependent_units(dataset: Dataset, design: RowDesign, rng: np.random.Generator) -> Units:
@@ -81,4 +87,4 @@ def dependent_units(dataset: Dataset, design: RowDesign, rng: np.random.Generato
         in_order, n_units = np.argsort(groups, kind="stable"), min(n_rows, ENOUGH_UNITS)
         labels = np.argsort(in_order) * n_units // n_rows
         persistence = in_time(dataset, in_order, n_units)
-    return Units(labels, n_units, *persistence.of_all_pairs(), persistence)
+    return Units(labels, n_units, persistence.of_all_pairs(), persistence)

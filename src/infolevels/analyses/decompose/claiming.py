@@ -5,13 +5,11 @@ import pandas as pd
 from scipy import special
 
 from infolevels._core.arrays import Floats
-from infolevels._core.workload import SECONDS_PER_CHARGED_ROW
 from infolevels.analyses.analysis import Analysis
 from infolevels.data.dataset import MIN_ROWS
-from infolevels.estimators import budgets
 from infolevels.inference.nulls import GroupPermutation
 from infolevels.inference.order_tests.claims import Claim, Claims
-from infolevels.inference.order_tests.tester import exact_claims, tested_claims
+from infolevels.inference.order_tests.tester import exact_claims, expected_seconds, tested_claims
 from infolevels.inference.significance import LEVEL, NullTest
 
 # Sums over millions of subsets round to about this.
@@ -47,7 +45,7 @@ def claims_of_a_sample(
         return Claims()
     claims = Claims()
     if rows.is_discrete:
-        with analysis.workers.running(_seconds(analysis)) as runner:
+        with analysis.workers.running(expected_seconds(analysis.encoding)) as runner:
             claims = tested_claims(analysis.encoding, resampler, top, runner)
     if not rests_on_surrogates(analysis):
         return claims
@@ -76,16 +74,8 @@ def claims_of_a_distribution(
     dependence = Claim((1.0 - is_present).to_dict(), frozenset(carriers.tolist()))
     if analysis.n_resamples == 0 or not analysis.encoding.rows.is_discrete:
         return Claims(dependence)
-    with analysis.workers.running(_seconds(analysis)) as runner:
+    with analysis.workers.running(expected_seconds(analysis.encoding)) as runner:
         return exact_claims(analysis.encoding, dependence, resolved.index[-1], runner)
-
-
-def _seconds(analysis: Analysis) -> float:
-    """Roughly, for the progress bar: the tests stop as soon as they find something."""
-    values = analysis.encoding.rows.values
-    n_responses = 1 if analysis.estimator.has_target else len(values)
-    fit = budgets.regression_charge(int(np.count_nonzero(values)), values.shape[1])
-    return SECONDS_PER_CHARGED_ROW * (3 * n_responses * fit + budgets.SAMPLED_SEARCH[0])
 
 
 def above_noise(shares: Floats, errors: Floats | float, fewest: int) -> frozenset[int]:

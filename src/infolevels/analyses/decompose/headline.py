@@ -81,6 +81,8 @@ def _beyond_pairs(
     higher, lower = findings.higher, lower_orders(orders)
     if higher.tested_to is None:
         return [f"Whether {lower} explain it is not tested"] if len(findings.first.carriers) else []
+    if higher.order is None and findings.first.order != orders.index[0]:
+        return [f"Many weak {lower} could explain it"]
     if higher.order is None:
         return [f"{nothing} beyond {lower}"]
     sentence = f"{lower.capitalize()} do not explain order {higher.order}{_p(higher.p_value)}"

@@ -19,7 +19,9 @@ from infolevels.estimators.gains import ROUNDING_NATS, without_rounding
 from infolevels.estimators.registry import estimator_named
 from infolevels.estimators.resolution import JointResolution, tolerable
 from infolevels.inference.infer import Interval, KnownBias, infer
+from infolevels.inference.order_tests.tester import expected_seconds, independence_p_value
 from infolevels.inference.resampler import TOO_FEW_UNITS, TOO_MANY_TO_REARRANGE
+from infolevels.inference.significance import LEVEL
 
 
 @dataclass(frozen=True)
@@ -161,9 +163,26 @@ def _inferred(
     if not analysis.n_resamples:
         return Estimate(interval.estimate.item())
     p_value = math.nan if inference.test is None else inference.test.p_values().item()
+    low, high = interval.low.item(), interval.high.item()
+    if inference.test is not None and p_value < LEVEL and _has_cut_covariates(analysis):
+        p_value = max(p_value, _p_value_given_covariates(analysis))
+        if p_value >= LEVEL:
+            low, high = min(low, 0), max(high, 0)
     if measure.is_signed and inference.test is not None:  # Dependent columns can give 0 too.
         p_value = max(p_value, _p_value_of_zero(interval))
-    return Estimate(interval.estimate.item(), interval.low.item(), interval.high.item(), p_value)
+    return Estimate(interval.estimate.item(), low, high, p_value)
+
+
+def _has_cut_covariates(analysis: Analysis) -> bool:
+    """Surrogates then lose what the covariates explain within each part, and the table does not."""
+    is_counted = analysis.encoding.rows.is_discrete and analysis.resampler.null.name != "custom"
+    return is_counted and bool(analysis.dataset.continuous_covariates)
+
+
+def _p_value_given_covariates(analysis: Analysis) -> float:
+    top = analysis.estimator.n_variables
+    with analysis.workers.running(expected_seconds(analysis.encoding)) as runner:
+        return independence_p_value(analysis.encoding, analysis.resampler, top, runner)
 
 
 def _p_value_of_zero(interval: Interval) -> float:

@@ -21,6 +21,8 @@ from infolevels.inference.significance import LEVEL
 
 # A term that loses most of its gain to better ones was only standing in for them.
 KEPT_SHARE = 0.5
+# No more terms are tried once they have removed this share of a response's uncertainty.
+NEARLY_FIXED = 0.99
 MAX_STEPS = 12
 
 
@@ -84,11 +86,16 @@ def _gains(
     """Of the terms that add something, from the best down; and then of all the order's together."""
     sample, n_statistics = tests.model.sample, tests.model.fits[response].family.residuals.shape[1]
     n_tried = budgets.n_excess_terms(sample.n_rows, len(sample.responses), n_statistics)
-    terms = [term for term in terms[:n_tried] if tests.is_significant(term, order)]
-    members = [member for term in terms for member in term.members]
-    family = tests.model.including(response, members).family
+    terms, fitted = terms[:n_tried], {*tests.model.fits[response].predictors}
+    lacking = [t for t in terms if not fitted >= {*t.members} and tests.is_significant(t, order)]
+    family = tests.model.including(response, [m for term in lacking for m in term.members]).family
     parameters, by_term, kept = family.parameters, dict[Term, float](), list[Floats]()
+    unexplained = -family.distribution().log_likelihood / max(1, family.counts.sum())
     for term in terms:
+        if sum(by_term.values()) > NEARLY_FIXED * unexplained:
+            break
+        if not tests.is_significant(term, order):
+            continue
         shapes = _shapes(tests, term, family)
         directions = [family.projected(shape)[0] for shape in shapes]
         moved, gain = _best_steps(family, parameters, directions)

@@ -91,6 +91,16 @@ class OrderTests:
         level = LEVEL * test.share / test.n_compared
         return self.terms.p_value(term, level) < level
 
+    def pairs_in_best_term(self, order: int) -> dict[Term, float]:
+        """Their p-values, allowing for their number alone."""
+        best = next(iter(self.by_order[order].findings.best))
+        pairs = [
+            Term(response, (member,), best.is_crossed)
+            for member, response in combinations(best.variables, 2)
+            if response in self.model.fits
+        ]
+        return {pair: len(pairs) * self.terms.p_value(pair) for pair in pairs}
+
     def _size(self, order: int) -> int:
         """Of a term's members."""
         return order - (not self.model.sample.has_target)

@@ -73,6 +73,8 @@ def cells_p_value(
     # Products of different replicates estimate the sum of the squared eigenvalues without bias.
     squares = np.mean(products[np.triu_indices(len(products), 1)] ** 2) + TINY
     freedom = np.clip(mean**2 / squares, 1, max(1, expected.sum() / scale))
+    if not units.band.is_flat:  # Then the slowest cosines may all be one drift.
+        freedom = 1
     by_units = special.fdtrc(freedom, freedom * len(products), min(statistic / mean, 1e100))
     return float(max(by_model, by_units))
 

@@ -11,6 +11,7 @@ import numpy as np
 from infolevels._core.arrays import Ints
 from infolevels._core.options import spawn
 from infolevels._core.runner import Runner
+from infolevels._core.workload import SECONDS_PER_CHARGED_ROW
 from infolevels.estimators import budgets
 from infolevels.estimators.encoding import Encoding
 from infolevels.estimators.identities import first_order
@@ -22,29 +23,58 @@ from infolevels.inference.order_tests.claims import Claim, Claims
 from infolevels.inference.order_tests.excess import excess, spread_carriers
 from infolevels.inference.order_tests.orders import OrderTests
 from infolevels.inference.resampler import Resampler
+from infolevels.inference.significance import LEVEL
 from infolevels.inference.units import Units, dependent_units, independent_units
 
 
 def tested_claims(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> Claims:
     """Up to order `top`, for a sample of columns that are counted."""
-    dataset, design, (rng,) = encoding.dataset, resampler.design, spawn(resampler.rng, 1)
-    rows = resampler.expanded(np.arange(len(dataset.counts)))
-    if resampler.is_exchangeable or design.units is None:
-        units = independent_units(len(rows), rng)
-    else:
-        units = dependent_units(dataset, design, rng).take(rows)
-    tester = _Tester(encoding=encoding, rows=rows, units=units, top=top, runner=runner, rng=rng)
-    swaps_trials = resampler.null.name == "trials"
+    dataset, design = encoding.dataset, resampler.design
+    tester, swaps_trials = (
+        _of_sample(encoding, resampler, top, runner),
+        resampler.null.name == "trials",
+    )
     time = time_in_trial(dataset, design, is_asked=swaps_trials)
 
-    claims = tester.beyond_pairs(tester.dependence())
+    claims = tester.pooled_claims()
     beyond = claims.beyond_pairs
     if beyond.order is not None and time is not None and design.groups is not None:
         p_value = beyond.p_value
         if is_locked(dataset, time, design.groups):
             p_value = max(p_value, tester.p_beyond_pairs_within(time, beyond.order))
         claims = replace(claims, p_beyond_locking=p_value)
-    return replace(claims, dependence=tester.dependence(time)) if swaps_trials else claims
+    if swaps_trials:
+        claims = replace(claims, dependence=tester.dependence(tester.of_independence(time)))
+    return claims
+
+
+def independence_p_value(
+    encoding: Encoding, resampler: Resampler, top: int, runner: Runner
+) -> float:
+    """Of the first test alone."""
+    swaps_trials = resampler.null.name == "trials"
+    time = (
+        time_in_trial(encoding.dataset, resampler.design, is_asked=True) if swaps_trials else None
+    )
+    return min(_of_sample(encoding, resampler, top, runner).of_independence(time).p_values.values())
+
+
+def expected_seconds(encoding: Encoding) -> float:
+    """Roughly, for the progress bar: the tests stop as soon as they find something."""
+    values = encoding.rows.values
+    n_responses = len(values) if encoding.dataset.target is None else 1
+    fit = budgets.regression_charge(int(np.count_nonzero(values)), values.shape[1])
+    return SECONDS_PER_CHARGED_ROW * (3 * n_responses * fit + budgets.SAMPLED_SEARCH[0])
+
+
+def _of_sample(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> "_Tester":
+    dataset, design, (rng,) = encoding.dataset, resampler.design, spawn(resampler.rng, 1)
+    rows = resampler.expanded(np.arange(len(dataset.counts)))
+    if resampler.is_exchangeable or design.units is None:
+        units = independent_units(len(rows), rng)
+    else:
+        units = dependent_units(dataset, design, rng).take(rows)
+    return _Tester(encoding=encoding, rows=rows, units=units, top=top, runner=runner, rng=rng)
 
 
 def exact_claims(encoding: Encoding, dependence: Claim, top: int, runner: Runner) -> Claims:
@@ -79,8 +109,28 @@ class _Tester:
     def first(self) -> int:
         return first_order(self.encoding.dataset.target is not None)
 
-    def dependence(self, time: Ints | None = None) -> Claim:
-        tests = self._tests(range(self.first, self.top + 1), time, has_main_effects=False)
+    def pooled_claims(self) -> Claims:
+        """Pairs too weak to survive their own search can add up in a larger term.
+
+        So if main effects explain such a term, and a pair in it is dependent, the order is theirs.
+        """
+        tests = self.of_independence(None)
+        claims = self.beyond_pairs(dependence := self.dependence(tests))
+        if dependence.order in (None, self.first) or claims.beyond_pairs.order is not None:
+            return claims
+        pairs = tests.pairs_in_best_term(claims.highest_order)
+        p_value = max(dependence.p_value, min(pairs.values()))
+        if p_value >= LEVEL:
+            return claims
+        p_values = {order: min(p, p_value) for order, p in dependence.p_values.items()}
+        carriers = {at for pair, p in pairs.items() if p < LEVEL for at in pair.variables}
+        carriers &= {*tests.model.sample.sources}
+        return replace(claims, dependence=self._claim(tests, p_values, carriers))
+
+    def of_independence(self, time: Ints | None) -> OrderTests:
+        return self._tests(range(self.first, self.top + 1), time, has_main_effects=False)
+
+    def dependence(self, tests: OrderTests) -> Claim:
         carriers = set[int]()
         if (order := Claim(tests.p_values).order) is not None:
             for term in tests.candidates(order):
