@@ -9,9 +9,11 @@ from infolevels._core import limits
 from infolevels._core.arrays import Floats
 from infolevels._core.phrases import listing
 from infolevels.data import binning
+from infolevels.data.columns import state_counts
 from infolevels.data.copies import monotone_copies
 from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
+from infolevels.estimators.partialling import less_covariates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +60,8 @@ class Encoding:
 def as_codes(dataset: Dataset, settings: Settings) -> Encoding:
     """Labels become whole numbers from 0, and measurements are first cut into quantile bins."""
     bins = chosen_bins(dataset, settings)
-    binned = binning.binned(dataset, bins)
+    adjusted = _adjustable(dataset, bins)
+    binned = binning.binned(less_covariates(dataset, adjusted), bins)
     columns = binned.columns_and_target
     for column in columns:
         limits.STATES.check(f"Column {column.name!r}", column.n_states)
@@ -70,7 +73,7 @@ def as_codes(dataset: Dataset, settings: Settings) -> Encoding:
         rows=rows_of(binned, binned.codes()),
         treatments=treatments | {name: f"{n_bins} quantile bins" for name, n_bins in cut.items()},
         infinite=None if settings.exact else ranked_alike(dataset),
-        notes=((_binning_note(cut),) if cut else ()) + _uncut_notes(dataset),
+        notes=((_binning_note(cut),) if cut else ()) + _covariate_notes(dataset, adjusted),
         bins=tuple(bins),
     )
 
@@ -94,12 +97,25 @@ def ranked_alike(dataset: Dataset) -> InfiniteInformation | None:
     return InfiniteInformation(names, 2 if dataset.target is None else 1) if names else None
 
 
-def _uncut_notes(dataset: Dataset) -> tuple[str, ...]:
-    if not dataset.uncut_covariates:
+def _adjustable(dataset: Dataset, bins: list[int]) -> list[int]:
+    """The places of the binned columns, unless one value would fill a bin: ties have no trend."""
+    columns = dataset.columns_and_target if dataset.continuous_covariates else ()
+    masses = (state_counts(column.codes, dataset.counts) for column in columns)
+    return [at for at, mass in enumerate(masses) if 0 < bins[at] < mass.sum() / mass.max()]
+
+
+def _covariate_notes(dataset: Dataset, adjusted: list[int]) -> tuple[str, ...]:
+    others = [c.name for at, c in enumerate(dataset.columns_and_target) if at not in adjusted]
+    if not dataset.continuous_covariates or len(others) < 2:
         return ()
+    if uncut := dataset.uncut_covariates:
+        return (
+            f"The rows are too few to divide by {listing(uncut)}, so the estimates "
+            'do not allow for that. Give fewer covariates, or use estimator="copula".',
+        )
     return (
-        f"The rows are too few to divide by {listing(dataset.uncut_covariates)}, so the estimates "
-        'do not allow for that. Give fewer covariates, or use estimator="copula".',
+        f"The estimates for {listing(others)} allow for continuous covariates in steps, and keep "
+        "any dependence that those cause within a step. The p-values allow for all of it.",
     )
 
 

@@ -1,20 +1,49 @@
-"""Columns less what continuous covariates explain of them, for the estimators of covariances.
+"""Columns less what continuous covariates explain of them.
 
 Surrogates rearrange these residuals, so under the null they must be alike from row to row.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import optimize, special
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import encode
 from infolevels.data.copies import ROUNDING
+from infolevels.data.covariates import discrete_strata
+from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
-from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN, residuals
+from infolevels.data.scores import normal_scores, reals
+from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN, residuals, smooth_terms
 
 # How often a column of constant spread is taken to vary in spread, and so loses a little precision.
 FALSE_ALARM_RATE = 0.01
+
+
+def covariate_terms(dataset: Dataset, strata: Ints) -> Floats:
+    """For a regression in each of these strata."""
+    sizes = np.bincount(strata, dataset.counts)
+    covariates = [reals(column) for column in dataset.continuous_covariates]
+    return smooth_terms(covariates, float(np.median(sizes[strata])))
+
+
+def less_covariates(dataset: Dataset, places: list[int]) -> Dataset:
+    """The columns at these places become residuals, to be binned.
+
+    Given the covariates that is a monotone change, so it leaves all information as it was.
+    """
+    if not places:
+        return dataset
+    columns, rng = list(dataset.columns_and_target), np.random.default_rng(0)
+    strata = replace(dataset, given=discrete_strata(dataset)).strata
+    scores = np.array([normal_scores(columns[at], rng, strata) for at in places])
+    rows = Rows(scores, dataset.counts, strata, terms=covariate_terms(dataset, strata))
+    for at, values in zip(places, partialled(rows, may_warp=True).values, strict=True):
+        columns[at] = encode(columns[at].name, values)
+    target = None if dataset.target is None else columns.pop()
+    return replace(dataset, columns=tuple(columns), target=target)
 
 
 def partialled(rows: Rows, *, may_warp: bool) -> Rows:

@@ -23,8 +23,7 @@ from infolevels.estimators.encoding import (
     ranked_alike,
     rows_of,
 )
-from infolevels.estimators.partialling import evened, partialled
-from infolevels.estimators.smooth_terms import smooth_terms
+from infolevels.estimators.partialling import covariate_terms, evened, partialled
 
 # Fewer multiplications than this are not worth waking the linear algebra library's threads for.
 MIN_SHARED_PRODUCT = 10**9
@@ -92,9 +91,7 @@ def _standardised(
 
 def _given_covariates(dataset: Dataset, rows: Rows, *, ranked: bool) -> Rows:
     """The residuals, with the terms that each resample must be regressed on again."""
-    sizes = np.bincount(dataset.strata, dataset.counts)
-    covariates = [reals(column) for column in dataset.continuous_covariates]
-    rows = replace(rows, terms=smooth_terms(covariates, float(np.median(sizes[dataset.strata]))))
+    rows = replace(rows, terms=covariate_terms(dataset, dataset.strata))
     rows = partialled(rows, may_warp=ranked)
     is_fixed = np.nanvar(rows.values, axis=1) < ROUNDING
     if fixed := [
