@@ -33,7 +33,7 @@ BUILT_IN = TOY | {"estimator": "miller-madow"}
 def test_a_profile(table):
     toy, built_in = (il.decompose(table, **options) for options in (TOY, BUILT_IN))
     orders = toy.to_frame()
-    assert "pairs do not explain order 3 (p = 0.025)" in toy.headline
+    assert (toy.higher_order, toy.carriers) == (3, ("a", "b", "c"))
     assert 0 < orders.loc[3, "low"] < orders.loc[3, "local_difference"] < orders.loc[3, "high"]
     assert orders.loc[3, "local_difference"] == pytest.approx(XOR_NATS / 3, abs=0.02)
     evidence = ["local_difference", "low", "high", "p_value"]

@@ -22,7 +22,7 @@ def test_twenty_independent_bits(rng):
     frame = profile.to_frame()
     assert profile.headline.startswith(NOTHING)
     assert frame["resolved"].loc[:5].all()
-    assert frame.loc[12:].select_dtypes(float).isna().all(axis=None)
+    assert frame.loc[12:].select_dtypes(float).filter(regex="^(?!p_)").isna().all(axis=None)
     assert (frame["low"].dropna() <= 0).all()
     assert all(hint in profile.notes[-1] for hint in ("More rows", "--estimator neural", "--exact"))
 
@@ -109,8 +109,8 @@ def test_a_test_against_a_constant(rng, n_rows):
 
 
 def test_no_p_value_is_zero(rng):
-    frame = il.decompose(il.datasets.parity(3, n_rows=500, rng=0), n_resamples=24).to_frame()
-    assert frame.loc[3, ["p_value", "p_beyond_pairs"]].tolist() == [1 / 25] * 2
+    frame = il.decompose(il.datasets.parity(3, n_rows=5000, rng=0), rng=0).to_frame()
+    assert frame.loc[3, ["p_value", "p_beyond_pairs"]].between(1e-300, 1e-20).all()
 
 
 def test_shared_gaps_are_not_significant(rng):
@@ -193,7 +193,9 @@ def test_an_order_with_no_interval_is_unresolved(rng):
 
 def test_a_designed_table_is_called_balanced(rng):
     table = rng.permutation(np.tile(known.patterns(8, 2), (3, 1)))
-    assert "more balanced than random" in il.decompose(table, rng=0).headline
+    profile = il.decompose(table, rng=0)
+    assert profile.first_order is None
+    assert any("a balanced design" in note for note in profile.notes)
 
 
 def test_the_o_information_of_one_pair_is_not_significant(rng):

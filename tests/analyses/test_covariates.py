@@ -141,3 +141,23 @@ def test_dependence_given_them_is_kept(rng, estimator):
     assert profile.columns().loc["covariate", "treatment"] == "regressed out"
     with pytest.raises(il.InputError, match="leave nothing of 2"):
         estimates(np.c_[data, 3 * z], given=z, estimator="gaussian")
+
+
+@pytest.mark.parametrize("n_covariates", [1, 3])
+def test_binned_columns_keep_nothing_of_their_continuous_covariates(n_covariates):
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(n_covariates, 1500))
+    table = np.exp(causes.mean(axis=0)[:, None] + 0.3 * rng.normal(size=(1500, 3)))
+    profile = il.decompose(table, given=list(causes), max_order=2, rng=0)
+    assert profile.first_order is None
+    assert abs(profile.to_frame().loc[2, "local_difference"]) < 0.01
+
+
+def test_a_plain_measure_of_labels_is_tested_against_its_continuous_covariates():
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(3, 2000))
+    table = rng.logistic(size=(2000, 3)) < 5 * causes.sum(axis=0)[:, None]
+    with pytest.warns(il.ResultWarning, match="in steps"):
+        found = il.total_correlation(table, given=list(causes), n_resamples=39, rng=0)
+    assert found.p_value > 0.05
+    assert found.low <= 0

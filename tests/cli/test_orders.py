@@ -108,7 +108,7 @@ def test_a_failed_write_keeps_the_old_file(cli, monkeypatch):
 
 def test_the_table_leads_with_the_answer(cli):
     run = cli("orders", "adder.csv")
-    assert run.out.startswith("Dependence shows from order 2 (p = 0.005); pairs do not explain")
+    assert run.out.startswith("Dependence shows from order 2 (p < 0.001). Pairs do not explain")
     assert all(text in run.out for text in ("95% interval", "null: permute rows"))
     assert max(map(len, run.out.splitlines()[3:])) <= 80
 
@@ -121,7 +121,7 @@ def test_the_options_for_columns_and_tests(cli):
     content = json.loads(cli("orders", "mixed.csv", *options.split(), "--json").out)
     treatments = [column["treatment"] for column in content["treatments"]]
     assert treatments[-4:-1] == ["discrete", "2 quantile bins", "3 quantile bins"]
-    assert (content["settings"]["null"], content["orders"][0]["p_value"]) == ("trials", 0.1)
+    assert (content["settings"]["null"], content["settings"]["n_surrogates"]) == ("trials", 9)
     assert "given 'a'" in cli("orders", "adder.csv", "--given", "a", "--resamples", "0").out
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import infolevels as il
+from benchmarks import known
 from infolevels._core import checkpoint, stages
 from infolevels._core.stages import Stage
 from infolevels.estimators import gaussian
@@ -211,3 +212,22 @@ def test_two_runs_at_once_do_not_share_a_checkpoint_unnoticed(path, monkeypatch)
     with pytest.raises(il.InputError, match="Another run has written"):
         il.decompose(TABLE, n_resamples=0, checkpoint=path)
     assert [path.read_bytes()] == saved
+
+
+@pytest.mark.parametrize("kind", ["uneven gaps", "counts"])
+def test_counts_of_the_untreated_table_are_kept_but_not_used(tmp_path, monkeypatch, kind):
+    rng, path = np.random.default_rng(0), tmp_path / "run.npz"
+    table = known.poisson(rng, (200, 3), 8, 0.4)
+    if kind == "uneven gaps":
+        table = known.with_uneven_gaps(rng, known.markov_chain(rng, (2000, 3), 2), [1], 0.8)
+    options = {"rng": 0, "n_resamples": 0}
+    with monkeypatch.context() as untreated:
+        untreated.setattr("infolevels.analyses.analysis.evened", lambda dataset, **_: dataset)
+        untreated.setattr("infolevels.data.binning._supported_bins", lambda *_: [99] * 3)
+        before = il.decompose(table, checkpoint=path, **options).to_dict()
+    with np.load(path) as archive:
+        saved = {array.tobytes() for name, array in archive.items() if name != "infolevels"}
+    resumed = il.decompose(table, checkpoint=path, **options).to_dict()
+    assert resumed == il.decompose(table, **options).to_dict() != before
+    with np.load(path) as archive:
+        assert saved < {array.tobytes() for array in archive.values()}

@@ -95,7 +95,7 @@ def kernels(found):
 
 def test_the_budgets_bind(usual):
     assert {"sampled", "lattice", "tables", "schur"} <= kernels(usual)
-    for name in ("profile", "gaps", "scan"):
+    for name in ("gaussian", "scan"):
         assert 2 < usual[name]["settings"]["n_surrogates"] < 199
     assert len(COSTS) > 50
 

@@ -149,7 +149,8 @@ def test_a_few_subjects_in_two_conditions_prove_nothing(n_groups, seed):
 def test_a_test_that_cannot_reject_says_so(rng):
     subjects = np.arange(6).repeat(100)
     table = rng.random((600, 2)) < 0.1 + 0.8 * (subjects[:, None] % 2)
-    for options in ({"target": subjects % 2, "groups": subjects}, {"n_resamples": 9}):
+    too_few_surrogates = {"n_resamples": 9, "estimator": "gaussian"}
+    for options in ({"target": subjects % 2, "groups": subjects}, too_few_surrogates):
         assert il.decompose(table, rng=0, **options).headline.startswith("The data cannot tell")
 
 

@@ -10,8 +10,6 @@ from infolevels._kernels.surrogates import gibbs_sweep
 from infolevels.estimators import budgets
 from infolevels.inference.gibbs import EVERY_CELL, GibbsSampler
 
-BEYOND = "do not explain"
-
 
 def pair_counts(codes, n_states):
     """Of items: by [column and state from 1, column and state from 1], singles on the diagonal."""
@@ -71,69 +69,18 @@ def test_the_expected_value_is_that_of_the_maximum_entropy_model():
     assert frame.loc[3, "local_difference"] > expected[1] + 0.005
 
 
-def test_a_duplicated_bit_is_significant_everywhere_but_only_pairwise():
-    table = np.random.default_rng(0).integers(2, size=(1000, 5))[:, [0, 0, 1, 2, 3, 4]]
-    profile = il.decompose(table, rng=0)
-    assert (profile.to_frame()["p_value"] < 0.01).all()
-    assert "no evidence beyond pairs" in profile.headline
-    assert profile.headline.endswith(("0 and 1 carry the most.", "1 and 0 carry the most."))
-
-
-@pytest.mark.parametrize(
-    "disguise",
-    [
-        lambda rng, table: table,
-        lambda rng, table: table[:, 5:].repeat(2, axis=1),
-        lambda rng, table: known.with_gaps(rng, table, 0.1),
-        lambda rng, table: known.held(rng, table, 0.3),
-        lambda rng, table: table[:, 5:] + rng.normal(0, 0.3, (len(table), 4)),
-    ],
-    ids=["plain", "every column twice", "gaps", "in time", "continuous"],
-)
-def test_a_planted_triple_is_found(disguise):
-    rng = np.random.default_rng(0)
-    table = disguise(rng, known.with_xor(rng, known.ising(rng, 6, 0.4).draw(rng, 1500), 0.05))
-    assert "pairs do not explain order 3" in il.decompose(table, rng=0, max_order=4).headline
-
-
-@pytest.mark.parametrize("target", [None, 0])
-def test_a_sum_of_binned_measurements_is_only_pairwise(target):
-    rng = np.random.default_rng(0)
-    table = rng.normal(size=(3000, 3))
-    table[:, 0] = table[:, 1] + table[:, 2] + table[:, 0] / 2
-    assert "no evidence beyond" in il.decompose(table, target=target, rng=0).headline
-
-
-def test_a_rule_that_resamples_would_miss_is_still_found(monkeypatch):
-    monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE", 0)
+def test_the_expected_value_holds_when_resamples_see_few_subsets(monkeypatch):
+    monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE", 2e6)
     monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE_PER_CELL", 0)
-    monkeypatch.setattr("infolevels.estimators.counting.pivots.MAX_STORED_BYTES", 0)
     rng = np.random.default_rng(1)
-    table = known.with_xor(rng, known.markov_chain(rng, (30_000, 17), 2), 0.05)
-    frame = il.decompose(table, max_order=3, rng=0, n_resamples=19).to_frame()
-    assert frame.loc[3, "p_beyond_pairs"] == 1 / 20
-    excess = frame.loc[3, "local_difference"] - frame.loc[3, "pairwise_expected"]
-    assert excess == pytest.approx(20 / 3 / 1140 * 0.495, rel=0.2)
+    frame = il.decompose(known.ising(rng, 14, 0.2).draw(rng, 10_000), max_order=4, rng=0).to_frame()
+    np.testing.assert_allclose(
+        frame["pairwise_expected"].loc[3:], frame["local_difference"].loc[3:], rtol=0.05
+    )
 
 
-def test_a_target_is_held_against_main_effects():
-    rng = np.random.default_rng(0)
-    table = known.with_logistic_target(rng, known.markov_chain(rng, (3000, 5), 2))
-    additive = il.decompose(table, target=0, rng=0)
-    assert "no evidence beyond main effects" in additive.headline
-    table[:, 0] ^= table[:, 1] & table[:, 4]
-    assert f"main effects {BEYOND} order 2" in il.decompose(table, target=0, rng=0).headline
-
-
-def test_pairs_that_change_with_the_covariate_are_pairs_given_it():
-    table = il.datasets.parity(4, n_rows=1000, rng=0).to_numpy()
-    table = np.column_stack([table[:, :3], table[:, 0] ^ table[:, 1]])
-    assert BEYOND in il.decompose(table, rng=0).headline
-    assert "no evidence beyond pairs" in il.decompose(table, given=0, rng=0).headline
-
-
-def test_a_model_too_large_is_said_to_be_untested(monkeypatch):
+def test_a_model_too_large_to_draw_from_is_still_tested(monkeypatch):
     monkeypatch.setattr(budgets, "MAX_PAIRWISE_PARAMETERS", 4)
     profile = il.decompose(il.datasets.parity(3, n_rows=200, rng=0), rng=0)
-    assert "is not tested" in profile.headline
-    assert "no p_beyond_pairs" in profile.notes[0]
+    assert profile.higher_order == 3
+    assert "no pairwise_expected" in profile.notes[0]

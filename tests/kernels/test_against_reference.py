@@ -102,6 +102,8 @@ def test_probabilities(seed, has_target):
 @pytest.mark.parametrize("has_target", [False, True])
 def test_gaps(seed, kernel, has_target, monkeypatch):
     allow_only(kernel, monkeypatch)
+    # Weights repeat a row's gaps, which makes them look predicted.
+    monkeypatch.setattr("infolevels.analyses.analysis.evened", lambda dataset, **_: dataset)
     estimator = SUMS_OVER_CELLS[(seed - 1) // 3]
     rng, table, weights = random_case(seed)
     table, n = with_gaps(rng, table, 0.15), table.shape[1]

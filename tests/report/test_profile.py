@@ -5,7 +5,7 @@ import infolevels as il
 
 
 def test_the_figure_shows_the_profile():
-    profile = il.decompose(il.datasets.full_adder(), exact=True)
+    profile = il.decompose(il.datasets.full_adder(), exact=True, n_resamples=0)
     bars, shares, _ = profile.plot().axes
     heights = [bar.get_height() for bar in bars.patches]
     assert_allclose(heights, profile.to_frame()["local_difference"])
@@ -33,6 +33,16 @@ def test_the_figure_leads_with_the_answer_and_shows_the_evidence():
     assert figure.get_suptitle().replace("\n", " ") == profile.headline
     drawn = dict(zip(*figure.axes[0].get_legend_handles_labels()[::-1], strict=True))
     assert_allclose(np.array(drawn["95% interval"].get_segments())[..., 1], frame[["low", "high"]])
-    assert_allclose([bar.get_y() for bar in drawn["null, 5% to 95%"]], frame["null_low"])
-    pairs = np.array(drawn["expected from pairs"].get_segments())[:, 0, 1]
+    pairs = np.array(drawn["from pairs alone"].get_segments())[:, 0, 1]
     assert_allclose(pairs, frame["pairwise_expected"].loc[3:])
+    assert drawn["beyond pairs"].get_xdata() == profile.higher_order
+
+
+def test_the_figure_shows_the_excess_with_its_carriers_first():
+    profile = il.decompose(
+        il.datasets.full_adder(n_rows=500, noise=0.1, n_unrelated=2, rng=0), rng=0
+    )
+    axes = profile.plot().axes[1]
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    assert tuple(names[: len(profile.carriers)]) == profile.carriers
+    assert_allclose([bar.get_width() for bar in axes.patches], profile.excess_by_variable()[names])

@@ -37,10 +37,18 @@ _SIGNS_OF_DAMAGE = (
 
 class Checkpoint:
     def __init__(
-        self, path: FileName, arrays: Iterable[np.ndarray], settings: object, rng: Seed
+        self,
+        path: FileName,
+        arrays: Iterable[np.ndarray],
+        settings: object,
+        rng: Seed,
+        scope: str = "",
     ) -> None:
-        """A run that is given no `rng` takes over the seed of the one that it resumes."""
-        self._file = UnsharedFile(checkpoint_path(path))
+        """A run that is given no `rng` takes over the seed of the one that it resumes.
+
+        The `scope` starts every name. It says what was done to the arrays before they were counted.
+        """
+        self._scope, self._file = scope, UnsharedFile(checkpoint_path(path))
         header, self._stages = ({}, {}) if self._file.is_empty else _read(self._file.path)
         self._choices: dict[str, Any] = header.get("choices", {})
         self.rng = header.get("seed") if rng is None else rng
@@ -63,11 +71,11 @@ class Checkpoint:
     def stage(self, name: str) -> Stage:
         assert name not in self._begun, f"Two stages of one run are named {name!r}."
         self._begun.add(name)
-        return self._stages.setdefault(name, Stage())
+        return self._stages.setdefault(self._scope + name, Stage())
 
     def remember(self, name: str, choice: T) -> T:
         """What was chosen under this name before, or else `choice`, which JSON must hold."""
-        return self._choices.setdefault(name, choice)
+        return self._choices.setdefault(self._scope + name, choice)
 
     def save_if_due(self) -> None:
         if time.monotonic() > self._due:

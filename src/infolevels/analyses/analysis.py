@@ -74,10 +74,14 @@ class Analysis:
             )
         # The default estimator corrects what it can, and gives no number where the rows cannot.
         self.withholds_unresolved = self.options["estimator"] == "auto" and not self.exact
+        self._has_hidden_values = False  # to even the gaps, once the dataset is made
         self._threads = Workers.from_options(self.options["n_jobs"], self.options["progress"])
 
     @lazy
     def dataset(self) -> Dataset:
+        return self._prepared(self._even_gaps)
+
+    def _prepared(self, even_gaps: Callable[[Dataset], Dataset]) -> Dataset:
         options, requirements = self.options, self._requirements
         dataset = prepare(
             self._data,
@@ -90,7 +94,7 @@ class Analysis:
             exact=self.exact,
             min_columns=requirements.min_columns or first_order(self._target is not None),
             complete_rows=requirements.complete_rows,
-            even_gaps=self._even_gaps,
+            even_gaps=even_gaps,
             runner=Runner(self._threads.n_jobs, INLINE.advance),
         )
         return requirements.adjust(dataset, options)
@@ -220,18 +224,22 @@ class Analysis:
     @lazy
     def _checkpoint(self) -> Checkpoint | None:
         """Stored files hold a fingerprint of just these arrays and settings, in this order."""
-        options, dataset = self.options, self.dataset
+        options, dataset, scope = self.options, self.dataset, ""
         if options["checkpoint"] is None:
             return None
+        if not self._kind.sees_only_pairs:
+            chosen = zip(
+                dataset.columns_and_target, chosen_bins(dataset, self._settings), strict=True
+            )
+            if bins_of_counts := [n_bins for c, n_bins in chosen if n_bins and c.holds_counts]:
+                scope += f"Counts in {max(bins_of_counts)} bins, "
+        if self._has_hidden_values:
+            dataset, scope = self._prepared(lambda given: given), f"{scope}Even gaps, "
         columns = [*dataset.columns_and_target, *filter(None, [dataset.given])]
         arrays: list[np.ndarray] = [column.codes for column in columns] + [dataset.counts]
         arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
         arrays += [] if dataset.groups is None else [dataset.groups.astype(np.int64)]
         arrays += [reals(column) for column in dataset.continuous_covariates]
-        if not self._kind.sees_only_pairs and any(c.holds_counts for c in columns):
-            # The options alone do not say whether counts were binned.
-            chosen = zip(chosen_bins(dataset, self._settings), columns, strict=False)
-            arrays += [np.array([n_bins]) for n_bins, c in chosen if n_bins and c.holds_counts]
         bins = options["bins"]
         settings = (
             [(column.is_numeric, column.looks_continuous) for column in columns],
@@ -246,13 +254,16 @@ class Analysis:
             self._device is None,
         )
         identity = settings, self._requirements.identity
-        return Checkpoint(options["checkpoint"], arrays, identity, options["rng"])
+        return Checkpoint(options["checkpoint"], arrays, identity, options["rng"], scope)
 
     def _even_gaps(self, dataset: Dataset) -> Dataset:
         if self.exact or not self._requirements.evens_gaps:
             return dataset
         null = null_choice(self.options["null"])
-        return evened(dataset, null=null, complete_rows=self._requirements.complete_rows)
+        even = evened(dataset, null=null, complete_rows=self._requirements.complete_rows)
+        pairs = zip(even.columns_and_target, dataset.columns_and_target, strict=True)
+        self._has_hidden_values = not all(np.array_equal(a.codes, b.codes) for a, b in pairs)
+        return even
 
     def _users_surrogate(self, null: NullFunction, rng: np.random.Generator) -> Rows:
         """What their function returns goes the same way as their table did."""

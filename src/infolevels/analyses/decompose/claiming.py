@@ -1,5 +1,7 @@
 """Which evidence a profile's claims rest on, for each kind of estimator, null and table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -41,24 +43,27 @@ def claims_of_a_sample(
     resampler, rows = analysis.resampler, analysis.encoding.rows
     if not rows.can_expand or rows.total < MIN_ROWS or resampler.memory.is_too_long:
         return Claims()
+    by_surrogates = _by_surrogates(analysis, test, shares, share_errors)
     if has_too_few_surrogates(analysis, test):
-        return Claims()
+        return Claims(by_surrogates) if by_surrogates.order is None else Claims()
     claims = Claims()
     if rows.is_discrete:
         with analysis.workers.running(expected_seconds(analysis.encoding)) as runner:
             claims = tested_claims(analysis.encoding, resampler, top, runner)
-    if not rests_on_surrogates(analysis):
-        return claims
-    dependence = Claim()
-    if test is not None and len(test.observed):
-        p_values = np.minimum.accumulate(test.family_p_values())
-        if analysis.estimator.sees_only_pairs:  # Then any dependence is there from the first order.
-            p_values[:] = p_values[-1]
-        by_order = dict(enumerate(p_values.tolist(), analysis.estimator.first_order))
-        dependence = Claim(
-            by_order, above_noise(shares, share_errors, analysis.estimator.first_order)
-        )
-    return Claims(dependence, claims.beyond_pairs, claims.excess, claims.p_beyond_locking)
+    return replace(claims, dependence=by_surrogates) if rests_on_surrogates(analysis) else claims
+
+
+def _by_surrogates(
+    analysis: Analysis, test: NullTest | None, shares: Floats, share_errors: Floats | float
+) -> Claim:
+    if test is None or not len(test.observed):
+        return Claim()
+    p_values, first = np.minimum.accumulate(test.family_p_values()), analysis.estimator.first_order
+    if analysis.estimator.sees_only_pairs:  # Then any dependence is there from the first order.
+        p_values[:] = p_values[-1]
+    return Claim(
+        dict(enumerate(p_values.tolist(), first)), above_noise(shares, share_errors, first)
+    )
 
 
 def claims_of_a_distribution(

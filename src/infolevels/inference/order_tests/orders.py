@@ -18,7 +18,7 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.lower_order.model import LowerOrderModel
-from infolevels.inference.order_tests.score_tests import held_out_p_value, held_out_scores
+from infolevels.inference.order_tests.score_tests import TINY, held_out_p_value, held_out_scores
 from infolevels.inference.order_tests.search import CellSearch, Findings, Term
 from infolevels.inference.order_tests.terms import TermTests
 from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
@@ -79,7 +79,7 @@ class OrderTests:
     def p_values(self) -> dict[int, float]:
         """For the orders that were tested."""
         p_values = np.minimum.accumulate([test.p_value for test in self.by_order.values()])
-        return dict(zip(self.by_order, p_values.tolist(), strict=True))
+        return dict(zip(self.by_order, p_values.clip(TINY).tolist(), strict=True))
 
     def candidates(self, order: int) -> list[Term]:
         """The terms that might be significant, best first."""

@@ -1,0 +1,158 @@
+"""The orders and carriers that a profile names, on tables whose truth is known."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import infolevels as il
+from benchmarks import calibration, cases, known
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def claims_only(monkeypatch):
+    """No claim about counted columns reads the intervals, which take most of the time."""
+    monkeypatch.setattr(
+        "infolevels.analyses.decompose.from_entropies.profile_evidence",
+        lambda analysis, plan, untested, resolution: untested,
+    )
+
+
+def claims(profile):
+    return profile.first_order, profile.higher_order, set(profile.carriers)
+
+
+def n_tables_where(column, case, n_tables):
+    return sum(calibration.outcome(case, number)[column].iloc[0] for number in range(n_tables))
+
+
+@pytest.mark.parametrize("case", cases.PLANTED[1:], ids=lambda case: case.name)
+def test_what_is_planted_is_found(case, claims_only):
+    assert n_tables_where("is_all_right", case, 4) >= 3
+
+
+@pytest.mark.parametrize("case", cases.PAIRWISE, ids=lambda case: case.name)
+def test_pairwise_tables_are_rarely_called_more(case, claims_only):
+    assert n_tables_where("claims_higher", case, 5) <= 1
+
+
+@pytest.mark.parametrize("target", [None, 0])
+@pytest.mark.parametrize(("n", "k", "n_rows"), [(5, 2, 1000), (7, 3, 3000), (9, 8, 2000)])
+def test_a_code_starts_at_its_own_order(rng, n, k, n_rows, target, claims_only):
+    tables = (known.code(rng, n, k, n_rows) for _ in range(4))
+    found = [il.decompose(table, target=target, rng=0).first_order for table in tables]
+    assert found.count(k + (target is None)) >= 3
+
+
+def test_an_unresolved_order_is_still_tested(rng):
+    profile = il.decompose(known.code(rng, 14, 13, 2000), rng=0)
+    assert claims(profile) == (14, 14, set(range(14)))
+    assert not profile.to_frame().loc[14, "resolved"]
+    assert "from order 14 (p < 0.001); the rows are too few to say how much" in profile.headline
+
+
+def test_one_triple_among_sixty_bits_tells_one_story(rng, claims_only):
+    table = known.with_xor(rng, rng.integers(2, size=(1000, 57)), 0.1)
+    profile = il.decompose(table, max_order=4, rng=0)
+    assert claims(profile) == (3, 3, {57, 58, 59})
+    assert (profile.to_frame()["p_value"] < 0.05).tolist() == [False, True, True]
+    assert set(profile.excess_by_variable().nlargest(3).index) == {57, 58, 59}
+
+
+def test_many_weak_pairs_are_found_where_no_one_of_them_is(rng, claims_only):
+    table = rng.random((1000, 40)) < 0.5 + 0.08 * rng.choice([-1, 1], (1000, 1))
+    assert claims(il.decompose(table, max_order=3, rng=0))[:2] == (2, None)
+
+
+@pytest.mark.parametrize("unit", ["nats", "bits"])
+def test_the_excess_is_what_the_triple_holds(rng, unit):
+    table = known.with_xor(rng, known.markov_chain(rng, (10_000, 4), 2), 0.1)
+    profile = il.decompose(pd.DataFrame(table, columns=[*"pqrsabc"]), unit=unit, rng=0)
+    nats = np.log(2) + 0.1 * np.log(0.1) + 0.9 * np.log(0.9)
+    expected = np.repeat([0, nats], [4, 3]) / (np.log(2) if unit == "bits" else 1)
+    np.testing.assert_allclose(profile.excess_by_variable(), expected, atol=0.02)
+    assert profile.headline.endswith(f"{unit} per variable, carried by a, b and c.")
+    stored = json.loads(json.dumps(profile.to_dict(), allow_nan=False))
+    assert (stored["first_order"], stored["higher_order"]) == (2, 3)
+    assert (stored["carriers"], stored["beyond_locking"]) == ([*"abc"], None)
+
+
+def test_a_duplicated_bit_is_significant_everywhere_but_only_pairwise(rng):
+    profile = il.decompose(rng.integers(2, size=(1000, 5))[:, [0, 0, 1, 2, 3, 4]], rng=0)
+    assert (profile.to_frame()["p_value"] < 0.01).all()
+    assert claims(profile) == (2, None, {0, 1})
+    assert profile.headline.endswith("variables 0 and 1. There is no evidence beyond pairs.")
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda rng, table: known.with_gaps(rng, table, 0.1),
+        lambda rng, table: table + rng.normal(0, 0.3, table.shape),
+        lambda rng, table: np.column_stack([table[:, :-1], rng.poisson(4 + 8 * table[:, -1])]),
+    ],
+    ids=["gaps", "continuous", "bits and counts"],
+)
+def test_a_triple_is_found_in_any_kind_of_column(rng, disguise, claims_only):
+    table = disguise(rng, known.with_xor(rng, known.ising(rng, 4, 0.4).draw(rng, 1500), 0.05))
+    assert claims(il.decompose(table, rng=0)) == (2, 3, {4, 5, 6})
+
+
+def test_a_target_is_held_against_main_effects(rng):
+    table = known.with_logistic_target(rng, known.markov_chain(rng, (3000, 5), 2))
+    assert "no evidence beyond main effects" in il.decompose(table, target=0, rng=0).headline
+    table = np.column_stack([table, rng.integers(2, size=(3000, 2))])
+    table[:, 0] ^= table[:, 6] & table[:, 7] & (rng.random(3000) < 0.8)
+    profile = il.decompose(table, target=0, rng=0)
+    assert profile.higher_order == 2
+    assert {6, 7} <= set(profile.carriers)
+
+
+def test_pairs_that_change_with_the_covariate_are_pairs_given_it(rng):
+    table = known.with_xor(rng, rng.integers(2, size=(1000, 1)), 0)
+    assert claims(il.decompose(table, rng=0)) == (3, 3, {1, 2, 3})
+    assert claims(il.decompose(table, given=1, rng=0)) == (2, None, {2, 3})
+
+
+def test_weak_pairs_in_few_groups_are_not_put_at_a_higher_order(rng, claims_only):
+    subjects, found = np.arange(1200) // 200, []
+    for _ in range(20):
+        table = rng.normal(size=(1200, 6)) + 0.7 * rng.normal(size=(6, 6))[subjects]
+        table[:, :2] += 1.2 * rng.normal(size=(1200, 1))
+        found.append(il.decompose(table > 0, groups=subjects, max_order=4, rng=0).first_order)
+    assert found.count(2) >= 10
+    assert found.count(2) + found.count(None) >= 18
+
+
+def test_independent_drifts_are_rarely_called_dependent(rng, claims_only):
+    found = [il.decompose(known.drifting(rng, (600, 4), 1), rng=0).first_order for _ in range(30)]
+    assert found.count(None) >= 26
+
+
+def test_the_headline_says_whether_locking_accounts_for_it(rng):
+    cells = known.locked(rng, 40, 50, 6)
+    locked = il.decompose(cells, rng=0, **cases.TRIALS)
+    assert (locked.higher_order, locked.beyond_locking) == (3, False)
+    assert "Locking to the trial can account for that" in locked.headline
+    assert il.decompose(cells, rng=0).beyond_locking is None
+
+
+def test_an_exact_distribution_has_claims_but_no_p_values():
+    profile = il.decompose(il.datasets.parity(4), exact=True)
+    assert claims(profile) == (4, 4, {"x1", "x2", "x3", "x4"})
+    assert "(p" not in profile.headline
+    source = known.ising(np.random.default_rng(0), 5, 0.5)
+    pairwise = il.decompose(source.patterns, weights=source.probabilities, exact=True)
+    assert claims(pairwise)[:2] == (2, None)
+
+
+def test_without_resampling_nothing_is_claimed():
+    profile = il.decompose(il.datasets.parity(3, n_rows=500, rng=0), n_resamples=0)
+    assert claims(profile) == (None, None, set())
+    assert profile.headline.startswith("No test was run")

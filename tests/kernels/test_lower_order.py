@@ -1,0 +1,113 @@
+"""The regressions and the tests of terms, against naive sums and other libraries."""
+
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, sparse, special, stats
+
+from infolevels._kernels.cell_sums import search_cells
+from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
+from infolevels.inference.lower_order.regression import RIDGE, ExponentialFamily
+from infolevels.inference.lower_order.variables import label_response
+from infolevels.inference.order_tests.score_tests import cells_p_value
+from infolevels.inference.order_tests.terms import g_test_p_value
+from infolevels.inference.units import independent_units
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def fitted(features, labels, n_states):
+    design = DesignMatrix(sparse.csr_array(features), np.zeros(len(labels), np.intp), 1)
+    response = label_response(labels, np.ones(len(labels)), n_states)
+    return ExponentialFamily(lambda: design, response, np.arange(len(labels)) % 2)
+
+
+@pytest.mark.parametrize("least_active", [0, 2])
+@pytest.mark.parametrize("n_states", [2, 5], ids=["full", "sparse"])
+def test_cell_sums_are_those_of_a_dictionary(rng, n_states, least_active):
+    n_rows, subsets = 120, np.array(list(combinations(range(4), 3)))
+    codes, halves = rng.integers(n_states, size=(4, n_rows)), rng.integers(2, size=n_rows)
+    residuals, variances = rng.normal(size=(n_rows, 3)).astype("f4"), np.ones(3, "f4")
+    may_predict = np.array([[1, 1], [1, 1], [1, 1], [1, 0]], bool)
+    predictions = np.zeros_like(residuals)
+    work = np.zeros(n_rows * n_states, np.int32), np.empty((n_rows, 2, 2, 3), "f4"), predictions
+    model = residuals, variances, np.array([0, 1, 3]), may_predict
+    scores = search_cells(codes, np.full(4, n_states), subsets, least_active, halves, *model, *work)
+
+    expected = np.zeros_like(residuals)
+    for members, found in zip(subsets, scores, strict=True):
+        cells = defaultdict(list)
+        for row in np.flatnonzero(np.count_nonzero(codes[members], axis=0) >= least_active):
+            cells[tuple(codes[members, row])].append(row)
+        excess, noise = np.zeros((2, 3))
+        is_used = may_predict[members].all(axis=0)[[0, 1, 1]]
+        for rows in (np.array(rows) for rows in cells.values() if len(rows) > 1):
+            squares = np.sum(residuals[rows] ** 2, axis=0)
+            variance = squares.clip(len(rows))
+            excess += (residuals[rows].sum(axis=0) ** 2 - squares) / (variance + 1)
+            noise += (variance / (variance + 1)) ** 2
+            for half in (0, 1):
+                other = residuals[rows[halves[rows] != half]]
+                mean = other.sum(axis=0) / (np.sum(other**2, axis=0).clip(len(other)) + 1)
+                expected[rows[halves[rows] == half]] += is_used * mean
+        z_scores = np.add.reduceat(excess, [0, 1]) / np.sqrt(2 * np.add.reduceat(noise, [0, 1]))
+        assert_allclose(found, z_scores, atol=1e-4)
+    assert_allclose(predictions, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_the_information_solves_the_dense_system(rng, size):
+    features, strata = rng.normal(size=(90, 4)) * (rng.random((90, 4)) < 0.5), np.arange(90) % 3
+    roots = rng.normal(size=(90, size, size))
+    weights = (roots @ roots.swapaxes(1, 2)).astype("f4")
+    design = DesignMatrix(sparse.csr_array(features), strata, 3)
+    dense = design.times(np.eye(design.width))
+    matrix = np.einsum("ri,rab,rj->iajb", dense, weights, dense).reshape(design.width * size, -1)
+    right = rng.normal(size=(design.width, size))
+    solved = Information(*design.products(weights, np.arange(90)), 1e-6).solve(right)
+    assert_allclose(solved.ravel(), np.linalg.solve(matrix, right.ravel()), rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_states", [2, 4])
+def test_the_fit_reaches_the_greatest_likelihood(rng, n_states):
+    features = rng.normal(size=(2000, 3))
+    noise = rng.gumbel(size=(2000, n_states))
+    labels = np.argmax(features @ rng.normal(size=(3, n_states)) + noise, axis=1)
+
+    def loss(flat):
+        logits = np.column_stack([features, np.ones(2000)]) @ flat.reshape(4, -1)
+        return -special.log_softmax(logits, axis=1)[np.arange(2000), labels].sum()
+
+    best = -optimize.minimize(loss, np.zeros(4 * n_states)).fun
+    found = fitted(features, labels, n_states).distribution().log_likelihood
+    assert best - 10 * RIDGE < found <= best + 1e-6
+
+
+def test_the_score_test_is_near_the_likelihood_ratio_test(rng):
+    bits = rng.integers(2, size=(20_000, 2))
+    both = bits[:, 0] * bits[:, 1]
+    labels = (rng.logistic(size=20_000) < bits @ [1, -0.5] + 0.2 * both).astype(int)
+    additive = fitted(bits.astype(float), labels, 2)
+    ratio = 2 * additive.gain_from(both[:, None].astype(float))
+    p_value = cells_p_value(additive, bits @ [2, 1], independent_units(20_000, rng))
+    assert ratio > 5
+    assert stats.chi2.isf(p_value, 1) == pytest.approx(ratio, rel=0.2)
+
+
+def test_the_g_test_is_scipys_where_counts_are_large(rng):
+    first = rng.integers(3, size=20_000)
+    second = np.where(rng.random(20_000) < 0.02, first, rng.integers(4, size=20_000))
+    table = stats.contingency.crosstab(first, second).count
+    expected = stats.chi2_contingency(table, lambda_="log-likelihood").pvalue
+    assert g_test_p_value(first, second) == pytest.approx(expected, rel=0.02)
+
+
+def test_the_g_test_keeps_its_level_where_counts_are_small(rng):
+    p_values = [g_test_p_value(*rng.integers(10, size=(2, 200))) for _ in range(400)]
+    assert 0.01 < np.mean(np.less(p_values, 0.05)) < 0.075  # Uncorrected, it is about 0.25.
