@@ -42,7 +42,7 @@ benchmark: .venv/installed-peers
 
 calibration: .venv/installed-dev
 	$(BIN)/python -m benchmarks.estimators
-	$(BIN)/python -m benchmarks.calibration
+	$(BIN)/python -m benchmarks.calibration $(if $(DATA),--data $(DATA))
 	$(BIN)/python -m benchmarks.scan
 
 benchmark-neural: .venv/installed-dev

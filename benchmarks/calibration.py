@@ -89,6 +89,12 @@ def of_resolved_orders(expression: str) -> Callable[[pd.DataFrame], float]:
     return lambda frame: frame.query("resolved").eval(expression).mean()
 
 
+def worst_coverage(frame: pd.DataFrame) -> float:
+    """Among the orders that at least 50 tables resolve."""
+    by_order = frame.groupby(["case", "order"])["is_covered"]
+    return by_order.mean()[by_order.size() >= 50].min()
+
+
 FIRST_IS_RIGHT = Figure("First order right", of_tables("is_first_right"), min)
 ORDERS_ARE_RIGHT = Figure("Both orders right", of_tables("is_found"), min)
 ALL_IS_RIGHT = Figure("And the carriers", of_tables("is_all_right"), min)
@@ -99,6 +105,7 @@ FIGURES = {
     ],
     "known": [
         Figure("Covered", of_resolved_orders("is_covered"), min),
+        Figure("At the worst order", worst_coverage, min),
         Figure("Width / needed", of_resolved_orders("width"), form=".2f"),
     ],
     "pairwise": [Figure("A higher order is claimed", of_tables("claims_higher"))],

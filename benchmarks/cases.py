@@ -43,6 +43,12 @@ INDEPENDENT = [
     Case("Poisson counts, 200 × 4", lambda r: known.poisson(r, (200, 4), 8, 0)),
     Case("Noise on drifts, 1,000 × 5", lambda r: known.drifting(r, (1000, 5), 0.5)),
     Case(
+        "Noise on drifts, Gaussian",
+        lambda r: known.drifting(r, (1000, 5), 0.5),
+        options={"estimator": "gaussian"},
+    ),
+    Case("Noise on steep drifts, 1,000 × 5", lambda r: known.drifting(r, (1000, 5), 1)),
+    Case(
         "Uneven gaps, 2,000 × 4",
         lambda r: known.with_uneven_gaps(r, r.integers(2, size=(2000, 4)), [1, 2], 0.7),
     ),
@@ -82,6 +88,14 @@ KNOWN: list[tuple[Callable[[np.random.Generator], Distribution], Case]] = [
     (
         lambda r: known.dirichlet(r, 5, 2, 1),
         Case("5 bits in time, 5,000 rows", lambda r, d: known.held(r, d.draw(r, 5000), 0.2)),
+    ),
+    (
+        lambda r: known.dirichlet(r, 7, 2, 5),
+        Case("7 bits, slowly, 4,000 rows", lambda r, d: known.held(r, d.draw(r, 4000), 0.05)),
+    ),
+    (
+        lambda r: known.dirichlet(r, 5, 5, 0.1),
+        Case("5 columns of five states, Dirichlet(0.1), 3,000 rows", lambda r, d: d.draw(r, 3000)),
     ),
     (
         lambda r: Distribution(known.patterns(2, 2), np.array([0.4, 0.1, 0.1, 0.4])),

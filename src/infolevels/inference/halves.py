@@ -18,12 +18,6 @@ from infolevels.data.rows import Rows
 
 Evaluate: TypeAlias = Callable[[Rows], Floats]
 
-# The variance is the contrast's less the first of these times the excess's, and at least the second
-# times the excess's. For a purely quadratic error both would be 1. But the default estimator also
-# has noise from small counts being odd or even, which halves have more of than the whole.
-# These two values were set by the coverage of the calibration benchmark.
-EXCESS_IN_CONTRAST, LEAST_OF_EXCESS = 0.85, 0.6
-
 
 def random_half(rows: Rows, units: Ints | None, rng: np.random.Generator) -> Ints:
     """How often each row occurs in it. Neither it nor the rest is empty."""
@@ -96,9 +90,10 @@ class Splits:
         return np.sqrt(_mean(self.contrasts[..., :n_quantities].sum(axis=3).mean(axis=1) ** 2))
 
     def variance(self) -> Floats:
+        """The contrast holds the linear error's variance once, and the quadratic error's twice."""
         quadratic = self.quadratic_variance()
         contrast = _row_variance(self.contrasts.mean(axis=2))
-        return np.maximum(LEAST_OF_EXCESS * quadratic, contrast - EXCESS_IN_CONTRAST * quadratic)
+        return np.maximum(quadratic, contrast - quadratic)
 
 
 def _mean(values: Floats) -> Floats:

@@ -31,6 +31,7 @@ LEAST_MEMORY = 0.5
 # Series shorter than this many memories, such as random walks, defeat both blocks and shifts.
 MIN_MEMORIES = 10
 # Shifts also understate the chance agreement of drifts under noise, so it is at least doubled.
+# The calibration's case "Noise on drifts, Gaussian" needs that.
 DRIFT_DEVIATIONS, LOST_TO_DRIFT = 3, 1.0
 
 

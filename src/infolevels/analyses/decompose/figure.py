@@ -46,16 +46,19 @@ def plot_profile(
 
 def _mark_findings(axes: Axes, findings: Findings, lower: str) -> None:
     """Under the bars, so that a finding shows even where its order has no number."""
-    marks = [(findings.first.order, "first order", "black", 0.075)]
-    marks += [(findings.higher.order, f"beyond {lower}", ORANGE, 0.03)]
-    bottom, top = axes.get_ylim()
-    axes.set_ylim(bottom - 0.12 * (top - bottom), top + 0.35 * (top - bottom))  # And the legend.
+    first, higher = findings.first.order, findings.higher.order
+    marks = [(first, "first order", "black", 0.075 if first == higher else 0.035)]
+    marks += [(higher, f"beyond {lower}", ORANGE, 0.035)]
     for order, label, colour, height in marks:
         if order is not None:
             axes.plot(
                 order, height, "^", color=colour, label=label, transform=axes.get_xaxis_transform()
             )
-    axes.legend(frameon=False, fontsize="small", loc="upper left", ncols=2, columnspacing=1)
+    legend = axes.legend(
+        frameon=False, fontsize="small", loc="upper left", ncols=2, columnspacing=1
+    )
+    (bottom, top), n_lines = axes.get_ylim(), (len(legend.get_texts()) + 1) // 2
+    axes.set_ylim(bottom - 0.16 * (top - bottom), top + 0.11 * n_lines * (top - bottom))
 
 
 def _draw_excess(axes: Axes, findings: Findings, lower: str, unit: str) -> None:

@@ -118,7 +118,7 @@ def _named(finding: Finding) -> str:
         return _joined(names)
     if not finding.is_ranked:
         return f"{len(names):,} variables"
-    return f"{len(names):,} variables, most by {_joined(names[:N_LEADING])}"
+    return f"{len(names):,} variables, led by {_joined(names[:N_LEADING])}"
 
 
 def _joined(names: Sequence[Hashable]) -> str:
