@@ -48,6 +48,13 @@ INDEPENDENT = [
         options={"estimator": "gaussian"},
     ),
     Case("Noise on steep drifts, 1,000 × 5", lambda r: known.drifting(r, (1000, 5), 1)),
+    Case("Narrow-band rhythms, 2,000 × 4", lambda r: known.rhythms(r, (2000, 4))),
+    Case(
+        "Slowly changing spreads, 2,000 × 4",
+        lambda r: (
+            r.normal(size=(2000, 4)) * np.exp(0.1 * known.autoregressive(r, (2000, 4), 0.995))
+        ),
+    ),
     Case(
         "Uneven gaps, 2,000 × 4",
         lambda r: known.with_uneven_gaps(r, r.integers(2, size=(2000, 4)), [1, 2], 0.7),

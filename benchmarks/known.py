@@ -169,3 +169,9 @@ def confounded(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     """Bits that are independent given the first column, which is continuous."""
     cause = rng.normal(size=(shape[0], 1))
     return np.hstack([cause, rng.logistic(size=(shape[0], shape[1] - 1)) < 3 * cause])
+
+
+def rhythms(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """Independent noise, filtered to within a tenth of one frequency."""
+    noise = rng.normal(size=(shape[0] + 1000, shape[1]))
+    return signal.filtfilt(*signal.butter(2, [0.09, 0.11], "band"), noise, axis=0)[500:-500]

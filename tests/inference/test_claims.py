@@ -130,9 +130,50 @@ def test_weak_pairs_in_few_groups_are_not_put_at_a_higher_order(rng, claims_only
     assert found.count(2) + found.count(None) >= 18
 
 
-def test_independent_drifts_are_rarely_called_dependent(rng, claims_only):
-    found = [il.decompose(known.drifting(rng, (600, 4), 1), rng=0).first_order for _ in range(30)]
-    assert found.count(None) >= 26
+@pytest.mark.parametrize("kind", ["steep drifts", "rhythms", "spreads"])
+def test_independent_series_are_rarely_called_dependent(kind, claims_only):
+    (case,) = (case for case in cases.INDEPENDENT if kind in case.name)
+    assert n_tables_where("claims_dependence", case, 20) <= 3
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        lambda a, b, bit: 3 * a * b,
+        lambda a, b, bit: 3 * a * (2 * bit - 1),
+        lambda a, b, bit: 2 * np.sin(9 * a),
+        lambda a, b, bit: 4 * (a > 0.37),
+    ],
+    ids=["product", "by stratum", "cycles", "jump"],
+)
+def test_what_covariates_cause_is_not_dependence(rng, effect, claims_only):
+    found = []
+    for _ in range(5):
+        given = [*rng.uniform(-1, 1, (2, 1500)), rng.integers(2, size=1500)]
+        table = effect(*given)[:, None] + rng.normal(size=(1500, 3))
+        found.append(il.decompose(table, given=given, rng=0).first_order)
+    assert found.count(None) >= 4
+
+
+@pytest.mark.parametrize("fault", ["gaps in a covariate", "rows left out", "alternating stimuli"])
+def test_locking_is_seen_in_untidy_trials(rng, fault, claims_only):
+    table = pd.DataFrame(known.locked(rng, 40, 50, 6)).assign(trial=np.arange(2000) // 50)
+    given, is_lost = None, rng.random(2000) < 0.007
+    if fault == "gaps in a covariate":
+        given = np.where(is_lost, np.nan, rng.integers(2, size=2000))
+    elif fault == "rows left out":
+        table = table[~is_lost]
+    else:
+        given = table["trial"].to_numpy() % 2
+        table.loc[given == 1, range(6)] = known.locked(rng, 20, 50, 6)
+    assert il.decompose(table, groups="trial", given=given, rng=0).beyond_locking is False
+
+
+def test_a_faint_exact_triple_is_beyond_pairs():
+    patterns = known.patterns(3, 2)
+    profile = il.decompose(patterns, weights=1 + 0.02 * (-1.0) ** patterns.sum(axis=1), exact=True)
+    assert claims(profile) == (3, 3, {0, 1, 2})
+    np.testing.assert_allclose(profile.excess_by_variable(), 0.02**2 / 2, rtol=1e-3)
 
 
 def test_the_headline_says_whether_locking_accounts_for_it(rng):

@@ -25,6 +25,9 @@ class Dataset:
     n_columns_passed: int  # Before any were left out.
     notes: tuple[str, ...]
     groups: Ints | None = None
+    # Each row's place in its group as the table was given, if most groups had one length. In the
+    # other groups it is -1, since nobody knows which of their rows are missing.
+    times: Ints | None = None
     # The strata: the joint of the discrete covariates and of quantile cells of the continuous ones.
     given: Column | None = None
     # Each as it was given, unbinned. One is continuous just if it `is_measurement`.
@@ -81,6 +84,20 @@ class Dataset:
         return any(column.n_gaps for column in self.columns)
 
 
+def places_in_groups(groups: Ints) -> Ints:
+    sizes = np.bincount(groups)
+    return np.argsort(np.argsort(groups, kind="stable")) - (np.cumsum(sizes) - sizes)[groups]
+
+
+def aligned_times(groups: Ints) -> Ints | None:
+    """As `Dataset.times` holds them."""
+    sizes = np.bincount(groups)
+    length = np.bincount(sizes[sizes > 0]).argmax()
+    if length < 2 or np.mean(sizes[sizes > 0] == length) <= 0.5:
+        return None
+    return np.where(sizes[groups] == length, places_in_groups(groups), -1)
+
+
 def take_rows(dataset: Dataset, rows: Flags | Ints) -> Dataset:
     return replace(
         dataset,
@@ -88,6 +105,7 @@ def take_rows(dataset: Dataset, rows: Flags | Ints) -> Dataset:
         target=None if dataset.target is None else dataset.target.take(rows),
         counts=dataset.counts[rows],
         groups=None if dataset.groups is None else dataset.groups[rows],
+        times=None if dataset.times is None else dataset.times[rows],
         given=None if dataset.given is None else dataset.given.take(rows),
         covariates=tuple(_covariate_on(column, rows) for column in dataset.covariates),
     )

@@ -21,7 +21,7 @@ from infolevels.data.covariates import (
     with_kinds_settled,
     with_quantile_cells,
 )
-from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.dataset import MIN_GROUPS, Dataset, aligned_times
 from infolevels.data.identifiers import is_nearly_identifier, plink_columns
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
 from infolevels.data.weights import as_counts
@@ -75,6 +75,7 @@ def prepare(
         n_columns_passed=len(variables),
         notes=(),
         groups=group_codes,
+        times=None if group_codes is None else aligned_times(group_codes),
         covariates=encoded_covariates(covariates),
         set_aside=tuple(
             (name, role, how)

@@ -58,7 +58,8 @@ MAX_PAIRWISE_PARAMETERS = 10**7
 REGRESSIONS, MAX_REGRESSION_PARAMETERS = 2 * 10**10, 1200
 MIN_MODELLED_ROWS, MAX_MODELLED_ROWS = 20_000, 500_000
 MAX_RESIDUALS = 1.6e7  # Rows × the responses' statistics.
-MAX_ROW_WEIGHTS = 1.5e7  # One response's, which are held in memory.
+ROW_WEIGHTS = 6e8  # One response's: rows × pairs of states × pairs of statistics.
+MAX_COVARIATE_TERMS = 150
 MAX_FILLING_ROUNDS = 6
 EXACT_ROWS = 2**14  # An exact distribution is written out as this many.
 
@@ -263,7 +264,7 @@ def regression_entries(n_rows: int, n_responses: int, n_statistics: int) -> floa
 
 def response_states(n_rows: int) -> int:
     """The most that a response may have. Twelve is the most bins that a column gets unasked."""
-    return max(12, int(math.sqrt(MAX_ROW_WEIGHTS / n_rows)))
+    return max(12, int((ROW_WEIGHTS / n_rows) ** 0.25))
 
 
 def search_charge(n_rows: int, n_kept: float, n_cells: float, size: int, n_contrasts: int) -> float:

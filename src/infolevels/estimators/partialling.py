@@ -22,7 +22,7 @@ from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN, residuals, smoot
 FALSE_ALARM_RATE = 0.01
 
 
-def covariate_terms(dataset: Dataset, strata: Ints) -> Floats:
+def terms_by_stratum(dataset: Dataset, strata: Ints) -> Floats:
     """For a regression in each of these strata."""
     sizes = np.bincount(strata, dataset.counts)
     covariates = [reals(column) for column in dataset.continuous_covariates]
@@ -39,7 +39,7 @@ def less_covariates(dataset: Dataset, places: list[int]) -> Dataset:
     columns, rng = list(dataset.columns_and_target), np.random.default_rng(0)
     strata = replace(dataset, given=discrete_strata(dataset)).strata
     scores = np.array([normal_scores(columns[at], rng, strata) for at in places])
-    rows = Rows(scores, dataset.counts, strata, terms=covariate_terms(dataset, strata))
+    rows = Rows(scores, dataset.counts, strata, terms=terms_by_stratum(dataset, strata))
     for at, values in zip(places, partialled(rows, may_warp=True).values, strict=True):
         columns[at] = encode(columns[at].name, values)
     target = None if dataset.target is None else columns.pop()

@@ -23,7 +23,7 @@ from infolevels.estimators.encoding import (
     ranked_alike,
     rows_of,
 )
-from infolevels.estimators.partialling import covariate_terms, evened, partialled
+from infolevels.estimators.partialling import evened, partialled, terms_by_stratum
 
 # Fewer multiplications than this are not worth waking the linear algebra library's threads for.
 MIN_SHARED_PRODUCT = 10**9
@@ -91,7 +91,7 @@ def _standardised(
 
 def _given_covariates(dataset: Dataset, rows: Rows, *, ranked: bool) -> Rows:
     """The residuals, with the terms that each resample must be regressed on again."""
-    rows = replace(rows, terms=covariate_terms(dataset, dataset.strata))
+    rows = replace(rows, terms=terms_by_stratum(dataset, dataset.strata))
     rows = partialled(rows, may_warp=ranked)
     is_fixed = np.nanvar(rows.values, axis=1) < ROUNDING
     if fixed := [

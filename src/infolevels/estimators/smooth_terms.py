@@ -17,12 +17,12 @@ TERMS_EXPONENT, MAX_TERMS = 0.4, 35
 DEGREE = 3
 
 
-def smooth_terms(covariates: list[Floats], n_rows: float) -> Floats:
+def smooth_terms(covariates: list[Floats], n_rows: float, room: float | None = None) -> Floats:
     """By [term, row]: a spline in each covariate, and in each pair of them if there is room.
 
-    `n_rows` is how many rows each regression will have.
+    `n_rows` is how many rows each regression will have, and `room` the most terms it can bear.
     """
-    room, n_terms = n_rows / ROWS_PER_COLUMN, min(n_rows**TERMS_EXPONENT, MAX_TERMS)
+    room, n_terms = room or n_rows / ROWS_PER_COLUMN, min(n_rows**TERMS_EXPONENT, MAX_TERMS)
     n_each = max(1, int(min(n_terms, room / len(covariates))))
     scaled = [_scaled(values) for values in covariates]
     terms = [_spline(values, n_each) for values in scaled]

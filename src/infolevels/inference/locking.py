@@ -1,37 +1,37 @@
 """Whether trials are aligned, and whether the rows are locked to the time in them."""
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from infolevels._core.arrays import Ints
-from infolevels.data.dataset import Dataset
+from infolevels.data.columns import joint_codes
+from infolevels.data.dataset import Dataset, places_in_groups
 from infolevels.inference.design import RowDesign
 from infolevels.inference.significance import LEVEL
 from infolevels.inference.time_order import about_means
 
+MAX_COMPARED_TRIALS = 300
+
 
 def time_in_trial(dataset: Dataset, design: RowDesign, *, is_asked: bool) -> Ints | None:
-    """Each row's place in its group, if most have one length or aligning them `is_asked`."""
+    """Each row's, or -1 if that is not known. Trials of any lengths are aligned if `is_asked`."""
     if design.groups is None or not (is_asked or design.has_enough_groups) or dataset.is_weighted:
         return None
-    sizes = np.bincount(design.groups)
-    length = int(np.bincount(sizes).argmax())
-    if not is_asked and (length < 2 or np.mean(sizes == length) <= 0.5):
-        return None
-    places = np.argsort(np.argsort(design.groups, kind="stable"))
-    return places - (np.cumsum(sizes) - sizes)[design.groups]
+    return places_in_groups(design.groups) if is_asked and dataset.times is None else dataset.times
 
 
 def is_locked(dataset: Dataset, time: Ints, groups: Ints) -> bool:
-    """Whether the columns' mean course in half of the trials is like that in the others.
+    """Whether the columns take like courses in pairs of trials, within the strata.
 
     The test is lenient, since allowing for time when there is no need costs only some power.
     """
-    is_odd, z_scores = groups % 2 == 1, []
+    rows, z_scores = (time >= 0) & (groups % -(-groups.max() // MAX_COMPARED_TRIALS) == 0), []
+    places = groups[rows], joint_codes([dataset.strata[rows], time[rows]])
+    places = np.unique(places[0], return_inverse=True)[1], places[1]
     for column in dataset.columns_and_target:
-        values = about_means(column, groups)
-        course = np.bincount(time, values * is_odd)
-        agreement = np.bincount(groups, values * course[time])[::2]
-        z_scores.append(agreement.sum() / (np.linalg.norm(agreement) + 1e-12))
-    pooled = special.ndtr(-sum(z_scores) / len(z_scores) ** 0.5)
-    return bool(min(pooled, len(z_scores) * special.ndtr(-max(z_scores))) < LEVEL)
+        courses = sparse.csr_array((about_means(column, groups)[rows], places))
+        agreements = sparse.triu(courses @ courses.T, 1).data
+        z_scores.append(agreements.sum() / (np.linalg.norm(agreements) + 1e-12))
+        if len(dataset.columns_and_target) * special.ndtr(-z_scores[-1]) < LEVEL:
+            return True
+    return bool(special.ndtr(-sum(z_scores) / len(z_scores) ** 0.5) < LEVEL)

@@ -79,7 +79,11 @@ def in_time(dataset: Dataset, in_order: Ints, n_units: int) -> Persistence:
     series = _series(dataset)
 
     def factors(variable: int) -> Floats:
-        return np.append(0, _autocorrelation(series(variable)[in_order[:MAX_ROWS]])[1:])
+        values = series(variable)[in_order[:MAX_ROWS]]
+        sizes = _autocorrelation(values)
+        if dataset.columns_and_target[variable].is_measurement:
+            sizes = np.maximum(sizes, _autocorrelation(np.abs(values) - np.abs(values).mean()))
+        return np.append(0, sizes[1:])
 
     return Persistence(dataset, factors, len(in_order), n_units)
 
@@ -125,5 +129,9 @@ def _autocorrelation(values: Floats) -> Floats:
     sums = lagged_sums(values)
     sizes = np.abs(sums) / max(sums[0], 1e-9)
     is_real = sizes > STANDS_OUT * np.median(sizes[: len(sizes) // 2 + 1])
-    is_real[: max(1, np.argmax(sums <= 0))] = True
+    first_zero = max(1, int(np.argmax(sums <= 0)))
+    is_real[:first_zero] = True
+    # A rhythm's goes on, for as long as each further swing is above the noise.
+    swings = np.maximum.reduceat(sizes, np.arange(first_zero, len(sizes), 2 * first_zero))
+    is_real[: first_zero * (1 + 2 * np.argmax(swings <= 2 * np.median(swings)))] = True
     return sizes * is_real

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft, special
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels.data.columns import GAP, Column, joint_codes
 from infolevels.data.covariates import discrete_strata
 from infolevels.data.dataset import Dataset
@@ -108,6 +108,10 @@ def _beyond_sorting(
             echoes.append(sums[1:] / max(sums[0], 1e-9))
         if (z := _z_score(products, two_sided) / noise) > threshold:
             memories.append(integrated_memory(residuals))
+        elif column.is_measurement and not (keys or factors or for_prediction):
+            spreads = _about_class_means(np.abs(values), column.codes != GAP, classes)
+            if _z_score(_lagged_products(spreads)[None], False) > threshold:
+                memories.append(integrated_memory(spreads))  # Only its spread is slow.
         if z > likeliest[0]:
             likeliest = z, residuals
     if not memories and _z_score(pooled, False) / noise > -special.ndtri(FALSE_ALARM_RATE / 4):
@@ -141,8 +145,12 @@ def _is_monotone(column: Column, runs: Ints) -> bool:
 
 def about_means(column: Column, classes: Ints) -> Floats:
     """The column as numbers, less the mean of each class of rows, with 0 for a gap."""
-    present = column.codes != GAP
-    values = (ranks(column) if column.is_measurement else column.codes) * present.astype(float)
+    values = ranks(column) if column.is_measurement else column.codes
+    return _about_class_means(values, column.codes != GAP, classes)
+
+
+def _about_class_means(values: Floats | Ints, present: Flags, classes: Ints) -> Floats:
+    values = values * present.astype(float)
     means = np.bincount(classes, values) / np.bincount(classes, present).clip(1)
     return (values - means[classes]) * present
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import joint_codes
-from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.dataset import MIN_GROUPS, Dataset, places_in_groups
 from infolevels.inference.design import RowDesign
 from infolevels.inference.time_order import about_means, integrated_memory, lagged_sums
 
@@ -139,4 +139,4 @@ def _expected_alike(dataset: Dataset, groups: Ints) -> Ints:
     sizes = np.bincount(groups)
     if len(sizes) < MIN_GROUPS or sizes.min() < sizes.max():
         return np.zeros_like(groups)
-    return np.argsort(np.argsort(groups, kind="stable")) % sizes[0]
+    return places_in_groups(groups)

@@ -80,7 +80,13 @@ def claims_of_a_distribution(
     if analysis.n_resamples == 0 or not analysis.encoding.rows.is_discrete:
         return Claims(dependence)
     with analysis.workers.running(expected_seconds(analysis.encoding)) as runner:
-        return exact_claims(analysis.encoding, dependence, resolved.index[-1], runner)
+        claims = exact_claims(analysis.encoding, dependence, resolved.index[-1], runner)
+    if (order := is_present.idxmax()) in (resolved.index[0], claims.beyond_pairs.order):
+        return claims
+    # Too faint for the tests, but no pair is dependent. The mean gains are a bound on the excess.
+    gains = shares[order].to_numpy() * (1 if analysis.estimator.has_target else order)
+    beyond = replace(dependence, p_values=(1.0 - is_present.iloc[1:]).to_dict())
+    return Claims(dependence, beyond, gains.clip(0) / analysis.scale)
 
 
 def above_noise(shares: Floats, errors: Floats | float, fewest: int) -> frozenset[int]:

@@ -131,7 +131,7 @@ def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str, claimed: int | Non
         last = min(last, blank[0] + max(1, len(orders.index[values.notna()]) // 4))
         last = max(last, claimed or 0)
         label = f"unresolved from order {blank[0]}"
-        axes.axvspan(blank[0] - 0.5, last + 0.5, color="#eeeeee", label=label)
+        axes.axvspan(blank[0] - 0.5, last + 0.5, fc="#eeeeee", ec="#bbbbbb", lw=0.5, label=label)
     axes.axhline(0, color="black", linewidth=0.8)
     axes.set(xlabel="Order", ylabel=f"Local difference ({unit})", title="By order")
     axes.set_xlim(orders.index[0] - 0.6, last + 0.5)

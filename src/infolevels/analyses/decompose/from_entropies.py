@@ -136,8 +136,16 @@ def _headline(
         null = analysis.resampler.null.name
         if orders["resolved"].any() and has_too_few_surrogates(analysis, evidence.surrogates):
             return TOO_FEW_SURROGATES
-    only_pairs = analysis.estimator.sees_only_pairs
-    return tested_headline(orders, findings, unit, null=null, sees_only_pairs=only_pairs)
+    estimator, infinite = analysis.estimator, analysis.encoding.infinite
+    return tested_headline(
+        orders,
+        findings,
+        unit,
+        null=null,
+        sees_only_pairs=estimator.sees_only_pairs,
+        n_variables=estimator.n_variables,
+        last_finite=estimator.n_variables if infinite is None else limits.finite,
+    )
 
 
 def _notes(
@@ -157,6 +165,12 @@ def _notes(
     if not analysis.exact and (evidence.was_resampled or claims.dependence.p_values):
         found += notes.on_tests(claims)
         found += analysis.resampler.design.notes
+    if (
+        claims.beyond_pairs.order not in (None, claims.dependence.order)
+        and estimator.has_target
+        and not analysis.encoding.bins[-1]
+    ):
+        found.append(notes.ON_LOG_ODDS)
     if dataset.has_gaps:
         found.append(notes.on_gaps(dataset, orders, limits.resolution))
     found += notes.on_estimates(orders, analysis.scale)

@@ -17,14 +17,21 @@ TOO_FEW_SURROGATES = "The data cannot tell: too few groups or surrogates for any
 
 
 def tested_headline(
-    orders: pd.DataFrame, findings: Findings, unit: str, *, null: str | None, sees_only_pairs: bool
+    orders: pd.DataFrame,
+    findings: Findings,
+    unit: str,
+    *,
+    null: str | None,
+    sees_only_pairs: bool,
+    n_variables: int,
+    last_finite: int,
 ) -> str:
     first, resolved = findings.first, orders.index[orders["resolved"]]
     subject = _subject(orders) + (" beyond trial locking" if null == "trials" else "")
     if first.order is not None:
         start = f"{subject.capitalize()} shows from order {first.order}{_p(first.p_value)}"
         sentences = [start + _who_carries(findings)]
-        if first.order not in resolved:
+        if first.order not in resolved and first.order <= last_finite:
             sentences[0] += "; the rows are too few to say how much"
     elif resolved.empty:
         return CANNOT_TELL
@@ -37,8 +44,11 @@ def tested_headline(
         sentences = [f"No evidence of {subject}; {reach} resolved"]
     if first.order is not None and sees_only_pairs:
         sentences.append("A Gaussian model sees only pairs")
-    elif findings.highest.order is not None:
-        sentences += _beyond_pairs(orders, findings, unit, nothing="There is no evidence")
+    elif findings.highest.order is not None and n_variables > orders.index[0]:
+        beyond = _beyond_pairs(orders, findings, unit, nothing="There is no evidence")
+        if null == "trials" and first.order is None:
+            beyond[0] = f"In the pooled rows, {beyond[0][0].lower()}{beyond[0][1:]}"
+        sentences += beyond
     return ". ".join(sentences) + "."
 
 
@@ -82,7 +92,7 @@ def _beyond_pairs(
     if higher.tested_to is None:
         return [f"Whether {lower} explain it is not tested"] if len(findings.first.carriers) else []
     if higher.order is None and findings.first.order != orders.index[0]:
-        return [f"Many weak {lower} could explain it"]
+        return [f"Weak {lower} are not ruled out as its cause"]
     if higher.order is None:
         return [f"{nothing} beyond {lower}"]
     sentence = f"{lower.capitalize()} do not explain order {higher.order}{_p(higher.p_value)}"

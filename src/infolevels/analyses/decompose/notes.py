@@ -16,6 +16,10 @@ from infolevels.inference.resampler import TOO_MANY_TO_REARRANGE
 MANY_STATES_RATIO, MANY_STATES = 5, 50
 
 HALVES_FAIL = "Half of the rows can leave a column constant, or too few of them complete."
+ON_LOG_ODDS = (
+    "Main effects add on the log-odds scale. Effects that add on another scale, or a sharp rule "
+    "with mislabelled rows, also leave something at a higher order."
+)
 TOO_LARGE_FOR_PAIRS = (
     "There is no pairwise_expected: the pairwise model is too large to draw from. Use fewer "
     "columns or states, or if it is only slow, set n_resamples (--resamples)."
@@ -44,7 +48,7 @@ def on_tests(claims: Claims) -> list[str]:
                 "and can miss an interaction that few of them hold. `scan` looks at them all."
             )
         if claim.n_rows is not None:
-            notes.append(f"The test {subject} used {claim.n_rows:,} of the rows, chosen at random.")
+            notes.append(f"The test {subject} used {claim.n_rows:,} of the rows.")
     return notes
 
 

@@ -38,7 +38,10 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
             "one. The carriers are the variables behind each finding."
         )
     if known["pairwise_expected"]:
-        lines.append(f"“From {_heading(has_target)}” is what {lower} alone would give.")
+        lines.append(
+            f"“From {_heading(has_target)}” is what {lower} alone would give. It is a mean over "
+            "all subsets, which can hide what “p beyond” finds in a few."
+        )
     if neural:
         lines.append(
             "The values come from networks scored on rows that they never saw. Their sums are "

@@ -71,7 +71,7 @@ class LowerOrderModel:
             return [self._fitted(response) for response in responses[start:stop]]
 
         work = Workload.charged(
-            len(responses), budgets.regression_charge(self._features.nnz, sample.n_rows)
+            len(responses), budgets.regression_charge(self._n_entries, sample.n_rows)
         )
         fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
         self.fits = dict(zip(responses, fits, strict=True))
@@ -80,32 +80,33 @@ class LowerOrderModel:
         """A variable is not predicted from its own copies, though they are from it."""
         return [s for s in self.sample.sources if response not in (s, self.originals[s])]
 
+    def lacks(self, response: int, members: Sequence[int]) -> bool:
+        """Whether some of these variables' main effects were not selected."""
+        return self.has_main_effects and not {*members} <= {*self.fits[response].predictors}
+
     def including(self, response: int, members: Sequence[int]) -> Fit:
         """The response's fit, made again if it lacks these variables' main effects."""
         fit = self.fits[response]
-        if not self.has_main_effects or not (lacking := sorted({*members} - {*fit.predictors})):
+        if not self.lacks(response, members):
             return fit
-        return self._refit(response, tuple(sorted([*fit.predictors, *lacking])), fit.is_crossed)
+        return self._refit(response, tuple(sorted({*fit.predictors, *members})), fit.is_crossed)
 
     def _gather_features(self) -> None:
-        """Those of the variables, then those of the covariates."""
         sample = self.sample
         nothing = sparse.csc_array((sample.n_rows, 0))
         blocks = [v.features if self.has_main_effects else nothing for v in sample.variables]
-        blocks += [covariate.features for covariate in sample.covariates]
         self._features = sparse.hstack(blocks, "csc")
-        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])[
-            : len(sample.variables) + 1
-        ]
+        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
         self._whole_design = cache(partial(_design_of, self._features, sample))
-        self._keeps_designs = len(sample.responses) * self._features.nnz <= MAX_KEPT_ENTRIES
+        self._n_entries = self._features.nnz + sample.covariates.nnz
+        self._keeps_designs = len(sample.responses) * self._n_entries <= MAX_KEPT_ENTRIES
 
     def _fill_gaps(self, rng: np.random.Generator) -> None:
         """By chained equations. A row that lacks a variable is pairwise only once that is drawn."""
         sample = self.sample
         shares = {at: 1 - v.is_present.mean() for at, v in enumerate(sample.variables)}
         gappy = [at for at, share in shares.items() if share]
-        if not gappy or not (self._features.shape[1] or sample.n_strata > 1):
+        if not gappy or not (self._n_entries or sample.n_strata > 1):
             return
         # Each round leaves about the share of the error that gaps take of the worst triple.
         # That goes on until the error is as small as the noise.
@@ -202,14 +203,13 @@ class LowerOrderModel:
 
         @cache
         def rivals() -> list[AdditiveNoise]:
-            scales = variable.scales if predictors or sample.covariates else []
+            scales = variable.scales if predictors or sample.covariates.nnz else []
             return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
 
         return Fit(family, rivals, predictors, is_crossed)
 
     def _design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         is_used = np.repeat(np.isin(range(len(self.originals)), predictors), np.diff(self._starts))
-        is_used = np.pad(is_used, (0, self._features.shape[1] - len(is_used)), constant_values=True)
         if is_used.sum() >= NEARLY_ALL * len(is_used):
             unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
             return self._whole_design(is_crossed).without(unused)
@@ -222,6 +222,8 @@ def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> D
         places = features.indices + width * np.repeat(sample.strata, np.diff(features.indptr))
         shape = sample.n_rows, width * sample.n_strata
         features = sparse.csr_array((features.data, places, features.indptr), shape)
+    if sample.covariates.nnz:
+        features = sparse.hstack([features, sample.covariates], "csr")
     return DesignMatrix(features, sample.strata, sample.n_strata)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from infolevels._core.arrays import Ints
 from infolevels.data.columns import GAP, Column
@@ -18,7 +19,7 @@ class Sample:
     variables: tuple[Variable, ...]  # Any target is last.
     has_target: bool
     strata: Ints  # numbered from 0, with none skipped
-    covariates: tuple[Variable, ...]  # the continuous ones
+    covariates: sparse.csr_array  # by [row, term], for the continuous ones
     units: Units
 
     @property

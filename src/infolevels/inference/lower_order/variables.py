@@ -67,7 +67,8 @@ class Variable:
     def _standardised(self, values: Floats) -> Floats:
         """In units of their interquartile range or, if that is 0, their range."""
         low, middle, high = values[np.searchsorted(self.quantiles[:-1], [0.25, 0.5, 0.75])]
-        return ((values - middle) / ((high - low) or np.ptp(values) or 1))[self.codes]
+        spread = max(high - low, 1e-100 * np.ptp(values)) if high > low else np.ptp(values)
+        return ((values - middle) / (spread or 1))[self.codes]
 
     @lazy
     def cells(self) -> Ints:

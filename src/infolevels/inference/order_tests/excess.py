@@ -86,8 +86,8 @@ def _gains(
     """Of the terms that add something, from the best down; and then of all the order's together."""
     sample, n_statistics = tests.model.sample, tests.model.fits[response].family.residuals.shape[1]
     n_tried = budgets.n_excess_terms(sample.n_rows, len(sample.responses), n_statistics)
-    terms, fitted = terms[:n_tried], {*tests.model.fits[response].predictors}
-    lacking = [t for t in terms if not fitted >= {*t.members} and tests.is_significant(t, order)]
+    terms, lacks = terms[:n_tried], tests.model.lacks
+    lacking = [t for t in terms if lacks(response, t.members) and tests.is_significant(t, order)]
     family = tests.model.including(response, [m for term in lacking for m in term.members]).family
     parameters, by_term, kept = family.parameters, dict[Term, float](), list[Floats]()
     unexplained = -family.distribution().log_likelihood / max(1, family.counts.sum())

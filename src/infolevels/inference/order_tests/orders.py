@@ -91,6 +91,10 @@ class OrderTests:
         level = LEVEL * test.share / test.n_compared
         return self.terms.p_value(term, level) < level
 
+    def share_from(self, order: int) -> float:
+        """Of the level, for this order and all above it."""
+        return sum(share for at, share in self._shares.items() if at >= order)
+
     def pairs_in_best_term(self, order: int) -> dict[Term, float]:
         """Their p-values, allowing for their number alone."""
         best = next(iter(self.by_order[order].findings.best))

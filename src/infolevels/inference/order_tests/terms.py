@@ -7,7 +7,6 @@ from scipy import sparse, special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.hypergeometric import expected_terms
-from infolevels.inference.lower_order.model import Fit
 from infolevels.inference.lower_order.regression import Regression
 from infolevels.inference.order_tests.score_tests import (
     cells_p_value,
@@ -30,7 +29,7 @@ class TermTests:
         self.are_symmetric = (
             sample.units.persistence is None
             and sample.n_strata == 1
-            and not (self._model.has_main_effects or sample.covariates)
+            and not (self._model.has_main_effects or sample.covariates.nnz)
         )
 
     def p_value(self, term: Term, enough: float = 1.0) -> float:
@@ -58,9 +57,6 @@ class TermTests:
                 break
         return p_value
 
-    def fit_for(self, term: Term) -> Fit:
-        return self._model.including(term.response, term.members)
-
     def is_small(self, term: Term) -> bool:
         """Whether it is tested on all the rows at once."""
         n_scores = self._n_cells(term) * self._model.fits[term.response].family.n_tested
@@ -71,9 +67,15 @@ class TermTests:
             variables = [self._sample.variables[at] for at in term.variables]
             complete = np.logical_and.reduce([variable.is_present for variable in variables])
             return g_test_p_value(self._cells(term)[complete], variables[-1].cells[complete])
-        fit = self.fit_for(term)
+        fit = self._model.fits[term.response]
         if term.is_crossed and self._model.has_main_effects and not fit.is_crossed:
             return 1.0
+        if self._model.lacks(term.response, term.members):
+            # Fitting again is dear. It takes the members' main effects out of the test, which adds
+            # no signal, so a term that is not halfway to significance without it is given up.
+            if (p_value := self._score_test(term, fit.family)) ** 2 > enough:
+                return p_value
+            fit = self._model.including(term.response, term.members)
         p_value = 0.0
         for at, regression in enumerate(fit.regressions):
             if (term, at) not in self._p_values:

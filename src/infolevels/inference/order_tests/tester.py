@@ -16,6 +16,7 @@ from infolevels.estimators import budgets
 from infolevels.estimators.encoding import Encoding
 from infolevels.estimators.identities import first_order
 from infolevels.inference.locking import is_locked, time_in_trial
+from infolevels.inference.lower_order.covariate_terms import covariate_terms
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.sample import Sample, as_variable
 from infolevels.inference.lower_order.variables import N_POLYNOMIALS
@@ -110,15 +111,17 @@ class _Tester:
         return first_order(self.encoding.dataset.target is not None)
 
     def pooled_claims(self) -> Claims:
-        """Pairs too weak to survive their own search can add up in a larger term.
+        """Pairs too weak to survive their own search may lie in a larger term that does.
 
-        So if main effects explain such a term, and a pair in it is dependent, the order is theirs.
+        So its pairs are tested again, with the share of the level that the lower orders did not
+        use. If main effects explain the term, it was no higher order, and they get the whole level.
         """
         tests = self.of_independence(None)
         claims = self.beyond_pairs(dependence := self.dependence(tests))
-        if dependence.order in (None, self.first) or claims.beyond_pairs.order is not None:
+        if (order := dependence.order) is None or order == self.first:
             return claims
-        pairs = tests.pairs_in_best_term(claims.highest_order)
+        share = tests.share_from(order) if claims.beyond_pairs.order == order else 1
+        pairs = {pair: p / share for pair, p in tests.pairs_in_best_term(order).items()}
         p_value = max(dependence.p_value, min(pairs.values()))
         if p_value >= LEVEL:
             return claims
@@ -190,7 +193,7 @@ class _Tester:
             n_ordered=sum(are_ordered) * has_main_effects,
             has_target=dataset.target is not None,
         )
-        kept = np.arange(len(self.rows))
+        kept = np.arange(len(self.rows)) if time is None else np.flatnonzero(time[self.rows] >= 0)
         if n_rows < len(kept):
             kept = np.sort(rng.choice(kept, n_rows, replace=False))
         rows = self.rows[kept]
@@ -201,8 +204,6 @@ class _Tester:
             tuple(as_variable(c, rows, o, rng) for c, o in zip(columns, are_ordered, strict=True)),
             has_target=dataset.target is not None,
             strata=np.unique(strata, return_inverse=True)[1],
-            covariates=tuple(
-                as_variable(c, rows, True, rng) for c in dataset.continuous_covariates
-            ),
+            covariates=covariate_terms(dataset, rows, rng),
             units=self.units.take(kept),
         )
