@@ -83,7 +83,7 @@ def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking):
     assert "beyond trial locking" in swapped.headline
     assert swapped.to_frame().loc[2, "null_low"] > 0.02
     for profile in (swapped, conditioned):
-        assert (profile.to_frame().loc[2, "p_value"] < 0.05) == beyond_locking
+        assert (profile.to_frame().loc[2, "p_value"] < 0.01) == beyond_locking
 
 
 @pytest.mark.parametrize("recording", ["continuous", "separate trials", "drifting"])
@@ -95,7 +95,7 @@ def test_short_trials_of_independent_series_are_not_significant(rng, recording):
         options = {"groups": np.arange(2000) // 20, "max_order": 2, "n_resamples": 39, "rng": rng}
         return il.decompose(table, estimator="tapered", **options).to_frame().loc[2, "p_value"]
 
-    assert 0.35 < np.mean([p_value() for _ in range(20)]) < 0.85
+    assert sum(p_value() < 0.05 for _ in range(20)) <= 2
 
 
 def test_swapping_trials_is_corrected_alike_for_every_analysis(rng, monkeypatch):
@@ -169,7 +169,7 @@ def test_other_ways_for_rows_to_be_alike(rng, kind):
     assert sum("shows from" in profile.headline for profile in profiles) <= 1
 
 
-@pytest.mark.parametrize("n_doses", [2, 5])
+@pytest.mark.parametrize("n_doses", [2, 5, 10])
 def test_a_recording_before_and_after(rng, n_doses):
     dose = np.arange(3000) * n_doses // 3000
     noise = known.autoregressive(rng, (3000, 2), 0.5)

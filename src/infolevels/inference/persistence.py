@@ -128,10 +128,14 @@ def _autocorrelation(values: Floats) -> Floats:
     """Its size by lag, with 0 where it is noise."""
     sums = lagged_sums(values)
     sizes = np.abs(sums) / max(sums[0], 1e-9)
-    is_real = sizes > STANDS_OUT * np.median(sizes[: len(sizes) // 2 + 1])
+    # The noise is judged at the lags over which the series varies, which may be a part of it.
+    energy = np.cumsum(values**2)
+    span = int(np.ptp(np.searchsorted(energy, energy[-1] * np.array([0.05, 0.95]))))
+    is_real = sizes > STANDS_OUT * np.median(sizes[: span // 2 + 1])
     first_zero = max(1, int(np.argmax(sums <= 0)))
     is_real[:first_zero] = True
     # A rhythm's goes on, for as long as each further swing is above the noise.
     swings = np.maximum.reduceat(sizes, np.arange(first_zero, len(sizes), 2 * first_zero))
-    is_real[: first_zero * (1 + 2 * np.argmax(swings <= 2 * np.median(swings)))] = True
+    noise = np.median(swings[: span // (8 * first_zero) + 1])
+    is_real[: first_zero * (1 + 2 * np.argmax(swings <= 2 * noise))] = True
     return sizes * is_real
