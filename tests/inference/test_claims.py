@@ -1,5 +1,6 @@
 """The orders and carriers that a profile names, on tables whose truth is known."""
 
+import gc
 import json
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import infolevels as il
 from benchmarks import calibration, cases, known
+from infolevels.inference.lower_order.sample import Sample
 
 
 @pytest.fixture
@@ -197,3 +199,13 @@ def test_without_resampling_nothing_is_claimed():
     profile = il.decompose(il.datasets.parity(3, n_rows=500, rng=0), n_resamples=0)
     assert claims(profile) == (None, None, set())
     assert profile.headline.startswith("No test was run")
+
+
+def test_the_models_are_freed_without_the_garbage_collector(rng):
+    gc.collect()
+    gc.disable()
+    try:
+        il.decompose(known.locked(rng, 40, 50, 3), rng=0, **cases.TRIALS)
+        assert not any(type(kept) is Sample for kept in gc.get_objects())
+    finally:
+        gc.enable()

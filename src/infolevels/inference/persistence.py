@@ -46,12 +46,14 @@ class Persistence:
         self._factors, self._length, self._n_units = cache(factors), length, n_units
         self._sources = _some_sources(dataset)
         self._target = None if dataset.target is None else len(dataset.columns)
-        self._of_pair = cache(lambda a, b: self._band(self._factors(a) * self._factors(b)))
+        self._by_pair: dict[tuple[int, ...], Band] = {}
 
     def of_slowest_pair(self, variables: Sequence[int]) -> Band:
         """One slow column does no harm by itself. With a target, the pair must hold it."""
         ranked = sorted(variables, key=lambda at: (at == self._target, self._weight(at)))
-        return self._of_pair(*sorted(ranked[-2:]))
+        if (pair := tuple(sorted(ranked[-2:]))) not in self._by_pair:
+            self._by_pair[pair] = self._band(self._factors(pair[0]) * self._factors(pair[1]))
+        return self._by_pair[pair]
 
     def of_all_pairs(self) -> Band:
         """Slow columns count for more, as their chance sums do."""

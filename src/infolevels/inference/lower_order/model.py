@@ -5,27 +5,26 @@ target, the regressions are the conditional distributions of the pairwise maximu
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.options import new_seed
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
-from infolevels.inference.lower_order.design_matrix import DesignMatrix
+from infolevels.inference.lower_order.fitter import Fit, Fitter
 from infolevels.inference.lower_order.near_copies import originals
-from infolevels.inference.lower_order.ordered import AdditiveNoise, ordered_regression
 from infolevels.inference.lower_order.regression import (
     ExponentialFamily,
     Regression,
 )
 from infolevels.inference.lower_order.sample import Sample
-from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
+from infolevels.inference.lower_order.variables import Variable
 
 # Vittinghoff and McCulloch, "Relaxing the Rule of Ten Events per Variable in Logistic and Cox
 # Regression". An event is a row outside the commonest state, or half a row of a measurement.
@@ -34,24 +33,7 @@ EVENTS_PER_PARAMETER = 5
 SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 # With no more strata than this, each has its own main effects even if those must then be selected.
 FEW_STRATA = 4
-# A regression with this share of the features uses the one matrix of them all.
-NEARLY_ALL = 0.85
-MAX_KEPT_ENTRIES, MAX_KEPT_REFITS = 30_000_000, 8
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One response's model. An ordered one has rivals, and an interaction must defeat them too."""
-
-    family: ExponentialFamily
-    rivals: Callable[[], list[AdditiveNoise]]  # They are seldom needed.
-    predictors: Sequence[int]
-    is_crossed: bool  # whether each stratum has its own main effects
-
-    @property
-    def regressions(self) -> Iterator[Regression]:
-        yield self.family
-        yield from self.rivals()
+MAX_KEPT_REFITS = 8
 
 
 class LowerOrderModel:
@@ -62,16 +44,16 @@ class LowerOrderModel:
         self.originals: Ints = np.arange(len(sample.variables))
         if has_main_effects and not sample.has_target:
             self.originals = originals(sample.variables, rng)
-        self._refit = lru_cache(MAX_KEPT_REFITS)(self._fit_on)
-        self._gather_features()
+        self._fitter = Fitter(sample, has_main_effects=has_main_effects, seed=self._seed)
         self._fill_gaps(rng)
+        self._refit = lru_cache(MAX_KEPT_REFITS)(self._fitter.fit_on)
         responses = sample.responses
 
         def task(start: int, stop: int) -> list[Fit]:
             return [self._fitted(response) for response in responses[start:stop]]
 
         work = Workload.charged(
-            len(responses), budgets.regression_charge(self._n_entries, sample.n_rows)
+            len(responses), budgets.regression_charge(self._fitter.n_entries, sample.n_rows)
         )
         fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
         self.fits = dict(zip(responses, fits, strict=True))
@@ -91,22 +73,12 @@ class LowerOrderModel:
             return fit
         return self._refit(response, tuple(sorted({*fit.predictors, *members})), fit.is_crossed)
 
-    def _gather_features(self) -> None:
-        sample = self.sample
-        nothing = sparse.csc_array((sample.n_rows, 0))
-        blocks = [v.features if self.has_main_effects else nothing for v in sample.variables]
-        self._features = sparse.hstack(blocks, "csc")
-        self._starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
-        self._whole_design = cache(partial(_design_of, self._features, sample))
-        self._n_entries = self._features.nnz + sample.covariates.nnz
-        self._keeps_designs = len(sample.responses) * self._n_entries <= MAX_KEPT_ENTRIES
-
     def _fill_gaps(self, rng: np.random.Generator) -> None:
         """By chained equations. A row that lacks a variable is pairwise only once that is drawn."""
         sample = self.sample
         shares = {at: 1 - v.is_present.mean() for at, v in enumerate(sample.variables)}
         gappy = [at for at, share in shares.items() if share]
-        if not gappy or not (self._n_entries or sample.n_strata > 1):
+        if not gappy or not (self._fitter.n_entries or sample.n_strata > 1):
             return
         # Each round leaves about the share of the error that gaps take of the worst triple.
         # That goes on until the error is as small as the noise.
@@ -117,26 +89,31 @@ class LowerOrderModel:
                 variables = list(self.sample.variables)
                 variables[at] = _redrawn(variables[at], self._fitted(at, to_fill=True).family, rng)
                 self.sample = replace(self.sample, variables=tuple(variables))
-                self._gather_features()
+                self._fitter = Fitter(
+                    self.sample, has_main_effects=self.has_main_effects, seed=self._seed
+                )
 
     def _fitted(self, response: int, *, to_fill: bool = False) -> Fit:
         if not self.has_main_effects:
-            return self._fit_on(response, [], False)
+            return self._fitter.fit_on(response, [], False)
         possible = self.possible_predictors(response)
         if to_fill:
             possible = [other for other in range(len(self.originals)) if other != response]
         room, n_strata = self._room(response), self.sample.n_strata
-        sizes, n_entries = np.diff(self._starts), np.diff(self._features.indptr[self._starts])
+        sizes, n_entries = (
+            np.diff(self._fitter.starts),
+            np.diff(self._fitter.features.indptr[self._fitter.starts]),
+        )
         is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[possible].sum()))
         # Each predictor's share of what the rows can bear, and of what the budget allows.
         costs = np.array(
             [sizes * n_strata**is_crossed / room, n_entries / self._most_entries(response)]
         )
         if costs[:, possible].sum(axis=1).max() <= 1:
-            return self._fit_on(response, possible, is_crossed)
+            return self._fitter.fit_on(response, possible, is_crossed)
 
         chosen: list[int] = []
-        fit = self._fit_on(response, chosen, is_crossed)
+        fit = self._fitter.fit_on(response, chosen, is_crossed)
         for rounds_left in range(SELECTION_ROUNDS, 0, -1):
             p_values = self._entry_p_values(fit.family)
             waiting = [
@@ -150,20 +127,15 @@ class LowerOrderModel:
             if not fits.any():
                 break
             chosen = sorted(chosen + waiting[: fits.sum()])
-            fit = self._fit_on(response, chosen, is_crossed)
+            fit = self._fitter.fit_on(response, chosen, is_crossed)
         return fit
-
-    def _n_statistics(self, response: int) -> int:
-        variable = self.sample.variables[response]
-        if variable.is_ordered:
-            return N_POLYNOMIALS
-        return max(
-            1, min(len(variable.frequencies), budgets.response_states(self.sample.n_rows)) - 1
-        )
 
     def _room(self, response: int) -> float:
         """How many features the response can have."""
-        variable, n_statistics = self.sample.variables[response], self._n_statistics(response)
+        variable, n_statistics = (
+            self.sample.variables[response],
+            self._fitter.n_statistics(response),
+        )
         n_events = variable.is_present.sum() - variable.frequencies.max()
         n_events /= 2 if variable.is_ordered else n_statistics
         supported = n_events / self.sample.units.design_effect / EVENTS_PER_PARAMETER
@@ -171,60 +143,20 @@ class LowerOrderModel:
 
     def _most_entries(self, response: int) -> float:
         sample = self.sample
-        n_statistics = self._n_statistics(response)
+        n_statistics = self._fitter.n_statistics(response)
         return budgets.regression_entries(sample.n_rows, len(sample.responses), n_statistics)
 
     def _entry_p_values(self, regression: Regression) -> Floats:
         """By variable, roughly the log p-value of the score test of its main effect."""
-        features, n_rows = self._features, self.sample.n_rows
+        features, n_rows = self._fitter.features, self.sample.n_rows
         scores = features.T @ regression.residuals[:, : regression.n_tested]
         spreads = features.multiply(features).sum(axis=0) - features.sum(axis=0) ** 2 / n_rows
         squares = np.sum(scores**2 / (np.outer(spreads, regression.variances) + 1), axis=1)
-        statistics = np.diff(np.cumsum([0, *squares])[self._starts])
-        freedom = np.diff(self._starts).clip(1) * regression.n_tested
+        statistics = np.diff(np.cumsum([0, *squares])[self._fitter.starts])
+        freedom = np.diff(self._fitter.starts).clip(1) * regression.n_tested
         # Wilson and Hilferty's approximation, whose logarithm does not underflow.
         spread = 2 / (9 * freedom)
         return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
-
-    def _fit_on(self, response: int, predictors: Sequence[int], is_crossed: bool) -> Fit:
-        sample, variable = self.sample, self.sample.variables[response]
-        design: Callable[[], DesignMatrix] = partial(self._design, predictors, is_crossed)
-        kept = cache(design)
-        design = kept if self._keeps_designs else design
-        counts, halves = variable.is_present.astype(np.float64), sample.units.halves
-        noise = np.empty(0)
-        if variable.is_ordered:
-            noise = np.random.default_rng([self._seed, response]).normal(size=sample.n_rows)
-            family = ordered_regression(kept, variable.normal_scores, noise, counts, halves)
-        else:
-            labels = label_response(variable.codes, counts, self._n_statistics(response) + 1)
-            family = ExponentialFamily(kept, labels, halves)
-        family.design = design
-
-        @cache
-        def rivals() -> list[AdditiveNoise]:
-            scales = variable.scales if predictors or sample.covariates.nnz else []
-            return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
-
-        return Fit(family, rivals, predictors, is_crossed)
-
-    def _design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
-        is_used = np.repeat(np.isin(range(len(self.originals)), predictors), np.diff(self._starts))
-        if is_used.sum() >= NEARLY_ALL * len(is_used):
-            unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
-            return self._whole_design(is_crossed).without(unused)
-        return _design_of(self._features[:, np.flatnonzero(is_used)], self.sample, is_crossed)
-
-
-def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:
-    features, width = columns.tocsr(), columns.shape[1]
-    if is_crossed:
-        places = features.indices + width * np.repeat(sample.strata, np.diff(features.indptr))
-        shape = sample.n_rows, width * sample.n_strata
-        features = sparse.csr_array((features.data, places, features.indptr), shape)
-    if sample.covariates.nnz:
-        features = sparse.hstack([features, sample.covariates], "csr")
-    return DesignMatrix(features, sample.strata, sample.n_strata)
 
 
 def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generator) -> Variable:
