@@ -97,8 +97,8 @@ KNOWN: list[tuple[Callable[[np.random.Generator], Distribution], Case]] = [
         Case("5 bits in time, 5,000 rows", lambda r, d: known.held(r, d.draw(r, 5000), 0.2)),
     ),
     (
-        lambda r: known.dirichlet(r, 7, 2, 5),
-        Case("7 bits, slowly, 4,000 rows", lambda r, d: known.held(r, d.draw(r, 4000), 0.05)),
+        lambda r: known.dirichlet(r, 7, 2, 0.5),
+        Case("7 bits, slowly, Dirichlet(0.5), 4,000 rows", lambda r, d: known.held(r, d.draw(r, 4000), 0.05)),
     ),
     (
         lambda r: known.dirichlet(r, 5, 5, 0.1),

@@ -20,7 +20,7 @@ from infolevels.inference.halves import Splits
 # Past this ratio of bias to excess, bias no longer falls as 1 / rows, and cannot be extrapolated.
 MAX_RATIO = 2.0
 # The standard error of the ratio, as a share of it, from carrying it over to dependent columns.
-# The calibration's case "7 bits, slowly" needs it.
+# Without it, the calibration's case "7 bits, slowly" is covered less often.
 RATIO_ERROR = 0.15
 
 
