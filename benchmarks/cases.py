@@ -98,7 +98,10 @@ KNOWN: list[tuple[Callable[[np.random.Generator], Distribution], Case]] = [
     ),
     (
         lambda r: known.dirichlet(r, 7, 2, 0.5),
-        Case("7 bits, slowly, Dirichlet(0.5), 4,000 rows", lambda r, d: known.held(r, d.draw(r, 4000), 0.05)),
+        Case(
+            "7 bits, slowly, Dirichlet(0.5), 4,000 rows",
+            lambda r, d: known.held(r, d.draw(r, 4000), 0.05),
+        ),
     ),
     (
         lambda r: known.dirichlet(r, 5, 5, 0.1),

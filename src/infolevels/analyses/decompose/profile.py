@@ -16,6 +16,7 @@ from infolevels.analyses.decompose.summary import (
     guide,
     orders_grid,
     share_sections,
+    shown_p_value,
 )
 from infolevels.analyses.decompose.tables import Tables
 from infolevels.inference.nulls import DESCRIPTIONS
@@ -217,7 +218,8 @@ class Profile(TableResult):
              "cumulative", "resolved"]
         ]  # fmt: skip
         shown = shown.loc[:, shown.notna().any() | (shown.columns == "local_difference")]
-        return shown.to_string(float_format="{:z.4f}".format, max_rows=40)
+        formats = dict.fromkeys(["p_value", "p_beyond_pairs"], shown_p_value)
+        return shown.to_string(float_format="{:z.4f}".format, formatters=formats, max_rows=40)
 
     def _versions(self) -> dict[str, str | int]:
         return versions(neural=self._learning_curve is not None)

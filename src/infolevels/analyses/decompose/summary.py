@@ -129,15 +129,15 @@ def _cells(orders: pd.DataFrame) -> dict[str, Callable[[Any], str]]:
         "95% interval": lambda row: number(row.low) and f"{number(row.low)} to {number(row.high)}",
     }
     if known["p_value"]:
-        cells["p"] = lambda row: _p_value(row.p_value)
+        cells["p"] = lambda row: shown_p_value(row.p_value)
     if not known["p_beyond_pairs"]:
         return cells | {"Cumulative": lambda row: number(row.cumulative)}
     if known["pairwise_expected"]:
         cells[f"From\n{_heading(orders.index[0] == 1)}"] = lambda row: number(row.pairwise_expected)
-    return cells | {"p\nbeyond": lambda row: _p_value(row.p_beyond_pairs)}
+    return cells | {"p\nbeyond": lambda row: shown_p_value(row.p_beyond_pairs)}
 
 
-def _p_value(p_value: float) -> str:
+def shown_p_value(p_value: float) -> str:
     return f"<{SMALLEST_SHOWN}" if p_value < SMALLEST_SHOWN else probability(p_value)
 
 
