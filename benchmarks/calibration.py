@@ -37,10 +37,10 @@ def seeded(case: Case, *numbers: int) -> np.random.Generator:
     return np.random.default_rng([zlib.crc32(case.name.encode()), *numbers])
 
 
-def outcome(case: Case, number: int, *source: Distribution, n_jobs: int = 1) -> pd.DataFrame:
+def outcome(case: Case, number: int, *source: Distribution) -> pd.DataFrame:
     rng = seeded(case, 0, number)
     table, start = case.draw(rng, *source), time.perf_counter()
-    profile = il.decompose(table, rng=rng, n_jobs=n_jobs, progress=False, **case.options)
+    profile = il.decompose(table, rng=rng, n_jobs=1, progress=False, **case.options)
     first, higher = profile.first_order, profile.higher_order
     is_found = (first, higher) == case.orders and profile.beyond_locking == case.beyond_locking
     frame = profile.to_frame().reset_index()

@@ -1,5 +1,7 @@
 """Whether trials are aligned, and whether the rows are locked to the time in them."""
 
+import math
+
 import numpy as np
 from scipy import sparse, special
 
@@ -10,6 +12,7 @@ from infolevels.inference.design import RowDesign
 from infolevels.inference.significance import LEVEL
 from infolevels.inference.time_order import about_means
 
+# A limit on work, which grows as its square. Of more trials, evenly spaced ones are compared.
 MAX_COMPARED_TRIALS = 300
 
 
@@ -25,9 +28,10 @@ def is_locked(dataset: Dataset, time: Ints, groups: Ints) -> bool:
 
     The test is lenient, since allowing for time when there is no need costs only some power.
     """
-    rows, z_scores = (time >= 0) & (groups % -(-groups.max() // MAX_COMPARED_TRIALS) == 0), []
-    places = groups[rows], joint_codes([dataset.strata[rows], time[rows]])
-    places = np.unique(places[0], return_inverse=True)[1], places[1]
+    step = math.ceil(groups.max() / MAX_COMPARED_TRIALS)
+    rows, z_scores = (time >= 0) & (groups % step == 0), []
+    trials = np.unique(groups[rows], return_inverse=True)[1]
+    places = trials, joint_codes([dataset.strata[rows], time[rows]])
     for column in dataset.columns_and_target:
         courses = sparse.csr_array((about_means(column, groups)[rows], places))
         agreements = sparse.triu(courses @ courses.T, 1).data

@@ -23,6 +23,7 @@ from infolevels.inference.time_order import about_means, lagged_sums
 # because dependent columns can have a product that is as slow as they are, which quadruples it.
 TOLERATED_BIAS = 0.025
 MIN_FREEDOM = 4  # Each half of the rows needs two: an odd cosine and an even one.
+# Limits on work: the columns that judge a sum of all terms, and the rows of an autocorrelation.
 MAX_COLUMNS, MAX_ROWS = 256, 100_000
 # Past its first zero, an autocorrelation counts only if it is this many times the median one. For
 # Gaussian noise that is five standard deviations.

@@ -23,7 +23,7 @@ from infolevels.estimators.identities import first_order, local_differences
 from infolevels.estimators.resolution import PROBE_SEED, JointResolution, Resolution, tolerable
 
 # The estimates of hidden entropy are themselves uncertain, by about these factors.
-# The calibration's case "5 columns of five states" needs them.
+# Without them, tables like the calibration's "5 columns of five states" are covered less often.
 HIDDEN_MARGINS = np.array([[0.6], [1.25]])
 # By this order the modelled expected counts have all but stopped changing the verdict.
 MAX_MODELLED_ORDER = 64

@@ -14,7 +14,8 @@ from infolevels.inference.time_order import about_means
 
 # The rule of ten events for each parameter, for a fair bit.
 ROWS_PER_TERM = 20
-N_JUMPS, MAX_JUMP_COLUMNS = 2, 32
+N_JUMPS = 2  # The two edges of a window.
+MAX_JUMP_COLUMNS = 32  # A limit on work. The jumps of other columns are not looked for.
 
 
 def covariate_terms(dataset: Dataset, rows: Ints, rng: np.random.Generator) -> sparse.csr_array:
@@ -34,12 +35,11 @@ def covariate_terms(dataset: Dataset, rows: Ints, rng: np.random.Generator) -> s
         parts = [np.ones(len(rows), bool)]
     terms = sparse.csr_array(smooth_terms(values, len(rows), room / len(parts)).T)
     blocks += [terms.multiply(part[:, None]) for part in parts]
-    columns, one_class = (
-        dataset.columns_and_target[-MAX_JUMP_COLUMNS:],
-        np.zeros_like(dataset.counts),
-    )
+    columns = dataset.columns_and_target[-MAX_JUMP_COLUMNS:]
+    one_class = np.zeros_like(dataset.counts)
     series = np.column_stack([about_means(column, one_class)[rows] for column in columns])
-    blocks += [_jumps(covariate, series / (series.std(axis=0) + 1e-9)) for covariate in values]
+    series /= series.std(axis=0) + 1e-9
+    blocks += [_jumps(covariate, series) for covariate in values]
     joined = sparse.hstack(blocks, "csr")
     joined.eliminate_zeros()
     return joined

@@ -17,7 +17,8 @@ from infolevels.inference.lower_order.regression import (
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.lower_order.variables import N_POLYNOMIALS, label_response
 
-# A regression with this share of the features uses the one matrix of them all.
+# A regression with this share of the features uses the one matrix of them all. That, and the
+# limit on the entries of the matrices that are kept, only trade time against memory.
 NEARLY_ALL = 0.85
 MAX_KEPT_ENTRIES = 30_000_000
 

@@ -33,7 +33,7 @@ EVENTS_PER_PARAMETER = 5
 SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 # With no more strata than this, each has its own main effects even if those must then be selected.
 FEW_STRATA = 4
-MAX_KEPT_REFITS = 8
+MAX_KEPT_REFITS = 8  # A limit on memory. One that is dropped is fitted again, to the same result.
 
 
 class LowerOrderModel:
@@ -100,10 +100,8 @@ class LowerOrderModel:
         if to_fill:
             possible = [other for other in range(len(self.originals)) if other != response]
         room, n_strata = self._room(response), self.sample.n_strata
-        sizes, n_entries = (
-            np.diff(self._fitter.starts),
-            np.diff(self._fitter.features.indptr[self._fitter.starts]),
-        )
+        starts = self._fitter.starts
+        sizes, n_entries = np.diff(starts), np.diff(self._fitter.features.indptr[starts])
         is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[possible].sum()))
         # Each predictor's share of what the rows can bear, and of what the budget allows.
         costs = np.array(
@@ -132,10 +130,8 @@ class LowerOrderModel:
 
     def _room(self, response: int) -> float:
         """How many features the response can have."""
-        variable, n_statistics = (
-            self.sample.variables[response],
-            self._fitter.n_statistics(response),
-        )
+        variable = self.sample.variables[response]
+        n_statistics = self._fitter.n_statistics(response)
         n_events = variable.is_present.sum() - variable.frequencies.max()
         n_events /= 2 if variable.is_ordered else n_statistics
         supported = n_events / self.sample.units.design_effect / EVENTS_PER_PARAMETER

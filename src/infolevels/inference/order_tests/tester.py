@@ -31,10 +31,8 @@ from infolevels.inference.units import Units, dependent_units, independent_units
 def tested_claims(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> Claims:
     """Up to order `top`, for a sample of columns that are counted."""
     dataset, design = encoding.dataset, resampler.design
-    tester, swaps_trials = (
-        _of_sample(encoding, resampler, top, runner),
-        resampler.null.name == "trials",
-    )
+    tester = _of_sample(encoding, resampler, top, runner)
+    swaps_trials = resampler.null.name == "trials"
     time = time_in_trial(dataset, design, is_asked=swaps_trials)
 
     claims = tester.pooled_claims()
