@@ -1,52 +1,123 @@
-"""How often a scan calls a group that lower orders explain, and how long a wide one takes.
+"""How often a default scan calls a group that lower orders explain, and finds one that is planted.
 
-Usage: python -m benchmarks.scan [pair_among_1000.tsv.gz]
+Usage: python -m benchmarks.scan [--tables N] [--only TEXT] [false-alarms] [power] [peer] [screen]
 """
 
-import sys
-from pathlib import Path
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest.mock import patch
 
 import joblib
 import numpy as np
+from scipy import special
 
 import infolevels as il
-from benchmarks import known
-from benchmarks.known import Case
-from benchmarks.timing import best_seconds, machine, peak_memory
+from benchmarks import cohorts
+from benchmarks.scan_cases import NULL_CASES, PAIRS, PLANTED_CASES, ScanCase, structured
+from infolevels.estimators import budgets
 
-CASES = [
-    Case("Markov chain, 1,000 × 8", lambda r: known.markov_chain(r, (1000, 8), 2), 400),
-    Case("Three-state chain, 1,000 × 8", lambda r: known.markov_chain(r, (1000, 8), 3), 400),
-    Case(
-        "Logistic target, 1,000 × 8",
-        lambda r: known.with_logistic_target(r, r.binomial(2, 0.3, (1000, 8))),
-        400,
-        {"target": 0},
-    ),
-]
+SMALLEST_COMPARED = 1e-12
 
 
-def is_called(case: int, number: int) -> bool:
-    rng = np.random.default_rng([case, number])
-    hits = il.scan(CASES[case].draw(rng), rng=rng, n_jobs=1, **CASES[case].options)
-    return bool((hits.to_frame()["p_value"] < 0.05).any())
+def repeated(trial: Callable[[np.random.Generator], Any], name: str, n_tables: int) -> np.ndarray:
+    seeds = (np.random.default_rng([*name.encode(), number]) for number in range(n_tables))
+    return np.array(joblib.Parallel(-1)(map(joblib.delayed(trial), seeds)))
 
 
-def false_alarms() -> None:
-    for place, case in enumerate(CASES):
-        tasks = (joblib.delayed(is_called)(place, number) for number in range(case.n_tables))
-        share = np.mean(joblib.Parallel(-1)(tasks))
-        print(f"{case.name}: a triple is called in {share:.1%} of {case.n_tables}", flush=True)
+def is_called(case: ScanCase, rng: np.random.Generator) -> bool:
+    """Whether any group leads and is significant or, if one was planted, that one."""
+    leader = il.scan(case.draw(rng), rng=rng, n_jobs=1, **case.options).to_frame().loc[1]
+    return bool(leader["p_value"] < 0.05 and case.planted in ((), leader["variables"]))
 
 
-def speed(genotypes: Path) -> None:
-    table, options = il.read_table(genotypes), {"target": "target", "rng": 0, "progress": False}
-    pairs = best_seconds(lambda: il.scan(table, order=2, **options), 2)
-    triples = best_seconds(lambda: il.scan(table, order=3, n_resamples=0, **options), 1)
+def shares_called(cases: list[ScanCase], n_tables: int) -> None:
+    shares = []
+    for case in cases:
+        started = time.perf_counter()
+        shares.append(repeated(partial(is_called, case), case.name, n_tables).mean())
+        print(
+            f"| {case.name} | {shares[-1]:.1%} | {time.perf_counter() - started:.0f} s", flush=True
+        )
+    if shares:
+        print(f"From {min(shares):.1%} to {max(shares):.1%}; pooled {np.mean(shares):.1%}")
+
+
+def likelihood_ratio_p_value(status: np.ndarray, covariates: np.ndarray, pair: np.ndarray) -> float:
+    """The textbook test, on four degrees of freedom: two logistic regressions, fitted in full."""
+    one, other = (np.eye(3)[calls][:, 1:] for calls in pair.T.astype(int))
+    lower = np.column_stack([np.ones(len(status)), covariates, one, other])
+    full = np.hstack([lower, (one[:, :, None] * other[:, None]).reshape(-1, 4)])
+    deviances = []
+    for design in (lower, full):
+        log_odds = np.zeros(len(status))
+        for _ in range(25):
+            risks = special.expit(log_odds)
+            information = design.T * (risks * (1 - risks)) @ design
+            log_odds += design @ np.linalg.lstsq(information, (status - risks) @ design)[0]
+        deviances.append(-2 * special.log_expit((2 * status - 1) * log_odds).sum())
+    return float(special.chdtrc(4, deviances[0] - deviances[1]))
+
+
+def both_p_values(rng: np.random.Generator) -> tuple[float, float]:
+    table = structured(rng, rng.uniform(0.2, 0.5))
+    expected = likelihood_ratio_p_value(table[:, 0], table[:, 1], table[:, 2:4])
+    for top in (20, 780):
+        found = il.scan(table, given=1, top=top, rng=rng, n_jobs=1, **PAIRS).to_frame()
+        if (is_planted := found["variables"] == (2, 3)).any():
+            return found["p_single"][is_planted].item(), expected
+    return np.nan, expected  # One of its SNPs does not vary.
+
+
+def against_the_textbook(n_tables: int) -> None:
+    ours, expected = repeated(both_p_values, "peer", n_tables).T
+    ratios = (ours / expected)[(expected > SMALLEST_COMPARED) & ~np.isnan(ours)]
     print(
-        f"{machine()}: pairs with p-values {pairs:.1f} s, triples {triples:.1f} s, {peak_memory()}"
+        f"p_single over the likelihood-ratio test's, in {len(ratios)} cohorts: from "
+        f"{ratios.min():.2f} to {ratios.max():.2f}, median {np.median(ratios):.2f}"
     )
 
 
+def hits_and_lost(rng: np.random.Generator) -> tuple[int, int]:
+    """Many pairs near the threshold, with structure, a covariate, gaps and unequal classes."""
+    genotypes, populations = cohorts.structured(rng, (3000, 150), 0.1)
+    age = rng.normal(size=3000)
+    scaled = (genotypes - genotypes.mean(axis=0)) / (genotypes.std(axis=0) + 0.1)
+    log_odds = 0.45 * np.sum(scaled[:, :10] * scaled[:, 10:20], axis=1) + populations + age
+    status = cohorts.cases(rng, log_odds - rng.uniform(0, 4))
+    missing = rng.choice([0, 0.02, 0.1], 150)
+    table = np.where(rng.random(genotypes.shape) < missing, np.nan, genotypes)
+    scan = partial(il.scan, table, order=2, target=status, given=age, rng=0, n_jobs=1)
+    # As few survive as a scan of billions leaves for each hit's statistic.
+    with patch.object(budgets, "MIN_SURVIVORS", 0):
+        screened = scan().to_frame()
+    every = scan(top=150 * 149 // 2).to_frame()
+    hits, found = ({*frame.query("p_value < 0.05")["variables"]} for frame in (every, screened))
+    return len(hits), len(hits - found)
+
+
+def screen_losses(n_tables: int) -> None:
+    n_hits, n_lost = repeated(hits_and_lost, "screen", max(2, n_tables // 10)).sum(axis=0)
+    print(f"The screen lost {n_lost} of the {n_hits} hits that testing every pair in full finds")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["false-alarms", "power", "peer", "screen"])
+    parser.add_argument("--tables", type=int, default=200)
+    parser.add_argument("--only", action="append", help="the cases whose names hold this text")
+    asked = parser.parse_args()
+    for part, cases in {"false-alarms": NULL_CASES, "power": PLANTED_CASES}.items():
+        if part in asked.parts:
+            chosen = [c for c in cases if any(text in c.name for text in asked.only or [""])]
+            shares_called(chosen, asked.tables)
+    if "peer" in asked.parts:
+        against_the_textbook(asked.tables)
+    if "screen" in asked.parts:
+        screen_losses(asked.tables)
+
+
 if __name__ == "__main__":
-    speed(Path(sys.argv[1])) if len(sys.argv) > 1 else false_alarms()
+    main()

@@ -60,6 +60,13 @@ def fit_margins(table: Ints, shape: Ints, fitted: Floats, floor: float, is_sampl
 
 
 @kernel
+def fitted_margins(table: Ints, shape: Ints) -> Floats:
+    fitted = np.empty(len(table))
+    fit_margins(table, shape, fitted, -np.inf, True)
+    return fitted
+
+
+@kernel
 def effective_freedom(fitted: Floats, shape: Ints, deviances: Floats) -> float:
     """The effective degrees of freedom: the mean G statistic if the fit were true.
 

@@ -36,3 +36,19 @@ def add_information(
                 product, feature = values[first] * values[second], u64(features[second])
                 for w in range(n_weights):
                     line[feature, w] += product * own[w]
+
+
+@bare_kernel
+def add_by_label(
+    starts: Ints, features: Ints, values: Floats, labels: Ints, vectors: Floats, sums: Floats
+) -> None:
+    """Add each row's vector, times each of its features, to `sums[label, feature]`."""
+    size = u64(vectors.shape[1])
+    for row in range(u64(len(labels))):
+        own, vector = sums[u64(labels[row])], vectors[row]
+        for entry in range(u64(starts[row]), u64(starts[row + u64(1)])):
+            if size == 1:
+                own[u64(features[entry]), 0] += values[entry] * vector[0]
+                continue
+            for at in range(size):
+                own[u64(features[entry]), at] += values[entry] * vector[at]

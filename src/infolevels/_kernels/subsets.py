@@ -5,6 +5,8 @@ A subset's members are in ascending order, and the lowest changes fastest (colex
 subsets that differ only in their lowest member, such as 03, 13, 23. `choose` is from `binomials`.
 """
 
+import math
+
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
@@ -22,6 +24,18 @@ def binomials(n: int, k: int) -> Ints:
         fits = np.cumsum(table[j - 1, :-1], dtype=np.float64) < _SATURATED
         table[j, 1:] = np.where(fits, np.cumsum(table[j - 1, :-1]), _SATURATED)
     return table
+
+
+def some_subsets(n: int, size: int, n_subsets: int, rng: np.random.Generator) -> Ints:
+    """All those of n variables or, if they are more, up to so many different ones at random."""
+    if n_subsets >= math.comb(n, size):
+        return subsets_at(np.arange(math.comb(n, size)), size, binomials(n, size))
+    drawn = np.empty((n_subsets, size), np.int64)
+    for at in range(size):  # Floyd's algorithm.
+        pick = rng.integers(n - size + at + 1, size=n_subsets)
+        is_taken = (drawn[:, :at] == pick[:, None]).any(axis=1)
+        drawn[:, at] = np.where(is_taken, n - size + at, pick)
+    return np.unique(np.sort(drawn), axis=0)
 
 
 @kernel

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -45,6 +46,7 @@ class Requirements:
     identity: Sequence[object] = ()
     min_columns: int | None = None  # By default, those of the lowest order.
     complete_rows: bool = False
+    keeps_rare_strata: bool = False  # Whether rows with a rare value of the covariates are of use.
     evens_gaps: bool = False  # Whether to allow for gaps that other columns predict.
     columns_at_once: int | None = None  # Bins are chosen for so many columns. By default, all.
     # Refuses a dataset that does not suit, or returns it in the form that does.
@@ -94,6 +96,7 @@ class Analysis:
             exact=self.exact,
             min_columns=requirements.min_columns or first_order(self._target is not None),
             complete_rows=requirements.complete_rows,
+            keeps_rare_strata=requirements.keeps_rare_strata,
             even_gaps=even_gaps,
             runner=Runner(self._threads.n_jobs, INLINE.advance),
         )
@@ -144,13 +147,21 @@ class Analysis:
     def notes(self, *, used_device: bool = False) -> list[str]:
         """On what was left out or binned, and on a device that was named but of no use."""
         notes = [*self.dataset.notes, *self.encoding.notes]
-        if self._device is not None and not used_device:
-            notes.append(
-                f"This ran on the CPU, not on {self.options['device']}. A device only counts every "
-                "subset of low orders, for discrete columns with few states and no gaps, and not "
-                "where the CPU needs them for the higher orders."
+        if not used_device:
+            notes += self.note_on_device(
+                "A device only counts every subset of low orders, for discrete columns with few "
+                "states and no gaps, and not where the CPU needs them for the higher orders."
             )
         return notes
+
+    def note_on_device(self, reason: str) -> list[str]:
+        if self._device is None:
+            return []
+        return [f"This ran on the CPU, not on {self.options['device']}. {reason}"]
+
+    @property
+    def recorded_seed(self) -> int | None:
+        return recorded_seed(self._seed)
 
     def result_fields(self, settings: Mapping[str, Any], notes: Sequence[str]) -> dict[str, Any]:
         """The fields of a `TableResult`, given the analysis's own settings and all its notes."""
@@ -159,7 +170,7 @@ class Analysis:
             treatments=self.encoding.treatments,
             settings={
                 "estimator_used": self.estimator.name,
-                "seed": recorded_seed(self._seed),
+                "seed": self.recorded_seed,
                 **settings,
             },
             notes=notes,
@@ -236,7 +247,7 @@ class Analysis:
         if self._has_hidden_values:
             dataset, scope = self._prepared(lambda given: given), f"{scope}Even gaps, "
         columns = [*dataset.columns_and_target, *filter(None, [dataset.given])]
-        arrays: list[np.ndarray] = [column.codes for column in columns] + [dataset.counts]
+        arrays: list[np.ndarray] = [dataset.counts]
         arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
         arrays += [] if dataset.groups is None else [dataset.groups.astype(np.int64)]
         arrays += [reals(column) for column in dataset.continuous_covariates]
@@ -254,7 +265,10 @@ class Analysis:
             self._device is None,
         )
         identity = settings, self._requirements.identity
-        return Checkpoint(options["checkpoint"], arrays, identity, options["rng"], scope)
+        codes = (column.codes for column in columns)  # Packed ones are unpacked one at a time.
+        return Checkpoint(
+            options["checkpoint"], chain(codes, arrays), identity, options["rng"], scope
+        )
 
     def _even_gaps(self, dataset: Dataset) -> Dataset:
         if self.exact or not self._requirements.evens_gaps:

@@ -65,6 +65,14 @@ class _DataOptions(TypedDict, total=False):
     continuous: Annotated[
         object, Option((), "Names of columns to treat as measurements, whatever they look like.")
     ]
+    given: Annotated[
+        object,
+        Option(
+            None,
+            "Stimuli or covariates to condition on, discrete or continuous: a column's name, a "
+            "vector, or a list or frame of them.",
+        ),
+    ]
     n_resamples: Annotated[
         int | None,
         Option(None, "How many resamples to draw, or 0 for none. The default is described above."),
@@ -82,14 +90,6 @@ class SubsetOptions(TableOptions, CheckpointOption, DeviceOption, total=False):
 class MeanOptions(SubsetOptions, total=False):
     """For those that average over the subsets."""
 
-    given: Annotated[
-        object,
-        Option(
-            None,
-            "Stimuli or covariates to condition on, discrete or continuous: a column's name, a "
-            "vector, or a list or frame of them.",
-        ),
-    ]
     exhaustive: Annotated[
         bool | None,
         Option(

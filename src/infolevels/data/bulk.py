@@ -3,7 +3,8 @@
 They come out just as `encode` gives them, which is far slower.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,8 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.coding import MAX_SPAN, MISSING, recode, transpose_bytes
 from infolevels.data.columns import Column
+from infolevels.data.genotypes import Genotypes
+from infolevels.data.packing import PackedColumn, pack, stacked_codes
 from infolevels.data.table import Table
 
 # A smaller table is coded sooner than the kernels are loaded.
@@ -23,6 +26,8 @@ SECONDS_PER_CELL = 0.4e-9
 
 def coded_in_bulk(table: Table, positions: Sequence[int], runner: Runner) -> dict[int, Column]:
     """Those of these columns that qualify."""
+    if table.genotypes is not None:
+        return _from_genotypes(table.genotypes, table.names, positions, runner)
     if table.n_rows * len(positions) < MIN_CELLS:
         return {}
     if table.array is not None and table.array.flags.c_contiguous:
@@ -51,6 +56,69 @@ def coded_in_bulk(table: Table, positions: Sequence[int], runner: Runner) -> dic
         # Whole numbers have no gaps, so any that were found are values equal to the gap's marker.
         and (dtype.kind == "f" or n_present[at] == table.n_rows)
     }
+
+
+def taken_in_bulk(columns: Sequence[Column], rows: Flags | Ints) -> list[Column]:
+    """What `Column.take` gives for each. Packed columns stay packed."""
+    if not columns:
+        return []
+    n_rows, taken = columns[0].n_rows, dict[int, Column]()
+    rows, is_large = np.arange(n_rows)[rows], n_rows * len(columns) >= MIN_CELLS
+    for kind in (PackedColumn, Column)[: 1 + is_large]:
+        places = [at for at, c in enumerate(columns) if type(c) is kind and c.n_states <= MAX_SPAN]
+        for batch in _batches(places, n_rows):
+            codes = stacked_codes([columns[at] for at in batch]).take(rows, axis=1)
+            for at, (own, states, frequencies, n_gaps) in _recoded(batch, codes, kind):
+                taken[at] = replace(
+                    columns[at],
+                    codes=own,
+                    states=columns[at].states[states],
+                    frequencies=frequencies,
+                    n_gaps=n_gaps,
+                    looks_like_identifier=False,
+                )
+    return [taken.get(at) or column.take(rows) for at, column in enumerate(columns)]
+
+
+def _from_genotypes(
+    genotypes: Genotypes, names: list[Hashable], positions: Sequence[int], runner: Runner
+) -> dict[int, Column]:
+    first = genotypes.samples.shape[1]
+    batches = _batches([position for position in positions if position >= first], len(genotypes))
+
+    def task(start: int, stop: int) -> dict[int, Column]:
+        return {
+            position: PackedColumn(names[position], *coded, is_numeric=True)
+            for batch in batches[start:stop]
+            for position, coded in _recoded(
+                batch, genotypes.calls(np.array(batch) - first), PackedColumn
+            )
+        }
+
+    work = Workload(len(batches), 3 * SECONDS_PER_CELL * len(genotypes) * len(positions))
+    parts = runner.map("Reading", task, work) if batches else ()
+    return {position: column for part in parts for position, column in part.items()}
+
+
+def _batches(places: list[int], n_rows: int) -> list[list[int]]:
+    size = 1 + 4 * CELLS_AT_ONCE // n_rows
+    return [places[start : start + size] for start in range(0, len(places), size)]
+
+
+def _recoded(
+    places: list[int], codes: Ints, kind: type[Column]
+) -> Iterator[tuple[int, tuple[Ints, Ints, Ints, int]]]:
+    """With each place, its column's codes by frequency, states, frequencies and number of gaps."""
+    values = codes & np.int8(MISSING) | np.maximum(codes, 0)  # A gap keeps only its sign bit.
+    values, (states, masses) = values.astype(np.int8), np.zeros((2, len(codes), MAX_SPAN), np.int64)
+    recode(values, True, states, masses, 0, len(values))
+    coded = pack(values) if kind is PackedColumn else values
+    n_states, n_present = np.count_nonzero(masses, axis=1).tolist(), masses.sum(axis=1).tolist()
+    for at, place in enumerate(places):
+        if n_present[at] > MAX_SPAN:  # With fewer values, it may be taken for an identifier.
+            seen = slice(n_states[at])
+            n_gaps = values.shape[1] - n_present[at]
+            yield place, (coded[at], states[at, seen], masses[at, seen], n_gaps)
 
 
 def _from_rows(array: np.ndarray, runner: Runner) -> tuple[Ints, list[np.dtype | None]]:

@@ -20,6 +20,7 @@ def cleaned(
     *,
     exact: bool,
     complete_rows: bool,
+    keeps_rare_strata: bool,
     even_gaps: Callable[[Dataset], Dataset],
 ) -> Dataset:
     dataset = _keep_columns(
@@ -29,7 +30,8 @@ def cleaned(
     dataset = _keep_rows(dataset, dataset.counts > 0)
     dataset = _without_unusable_rows(even_gaps(dataset), min_columns, complete_rows)
     if not exact:
-        dataset = _without_constants(_without_rare_strata(dataset), min_columns)
+        dataset = dataset if keeps_rare_strata else _without_rare_strata(dataset)
+        dataset = _without_constants(dataset, min_columns)
     return dataset
 
 
@@ -74,7 +76,8 @@ def _without_unusable_rows(dataset: Dataset, min_columns: int, complete_rows: bo
     dataset = _keep_columns(dataset, [c.n_states > 0 for c in dataset.columns], "empty column")
     enough = min(MIN_ROWS, dataset.total / 4)
     filled = [
-        not c.n_gaps or dataset.counts[c.codes != GAP].sum() >= enough for c in dataset.columns
+        len(dataset.counts) - c.n_gaps >= enough or dataset.counts[c.codes != GAP].sum() >= enough
+        for c in dataset.columns
     ]
     dataset = _keep_columns(dataset, filled, "nearly empty column")
     if len(dataset.columns) < min_columns:
@@ -87,7 +90,10 @@ def _without_unusable_rows(dataset: Dataset, min_columns: int, complete_rows: bo
         columns = [c if c.n_states > 1 else _filled(c) for c in dataset.columns]
         complete = ~np.logical_or.reduce([np.zeros(len(dataset.counts), bool), *gaps])
         return _keep_rows(replace(dataset, columns=tuple(columns)), complete, "with missing cells")
-    blank = np.logical_and.reduce([column.codes == GAP for column in dataset.columns])
+    blank = np.ones(len(dataset.counts), bool)
+    for column in dataset.columns:
+        if not (blank := blank & (column.codes == GAP)).any():
+            break
     return _keep_rows(dataset, ~blank, "with no values")
 
 

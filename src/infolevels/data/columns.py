@@ -42,6 +42,10 @@ class Column:
         return len(self.states)
 
     @property
+    def n_rows(self) -> int:
+        return int(self.frequencies.sum()) + self.n_gaps
+
+    @property
     def is_measurement(self) -> bool:
         """Whether the order of the values says more than their identity could."""
         return self.is_numeric and (self.looks_continuous or self.n_states > MAX_FRACTIONAL_STATES)
@@ -121,8 +125,10 @@ def joint_codes(labels: list[Ints]) -> Ints:
 
 def measurements_as_text(column: Column) -> list[str]:
     """If it is mostly fractions written as text, its cells that are not plain numbers, or any."""
+    if column.is_numeric:
+        return []
     all_differ = column.n_states == len(column.codes) - column.n_gaps >= MIN_ROWS_FOR_LABELS
-    if column.is_numeric or not (all_differ or column.n_states > MAX_FRACTIONAL_STATES):
+    if not (all_differ or column.n_states > MAX_FRACTIONAL_STATES):
         return []
     some = column.states[:200]
     if (

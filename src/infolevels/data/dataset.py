@@ -7,6 +7,7 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Ints
 from infolevels._core.lazy import lazy
+from infolevels.data.bulk import taken_in_bulk
 from infolevels.data.columns import Column
 
 # Fewer rows than this support no estimate.
@@ -101,7 +102,7 @@ def aligned_times(groups: Ints) -> Ints | None:
 def take_rows(dataset: Dataset, rows: Flags | Ints) -> Dataset:
     return replace(
         dataset,
-        columns=tuple(column.take(rows) for column in dataset.columns),
+        columns=tuple(taken_in_bulk(dataset.columns, rows)),
         target=None if dataset.target is None else dataset.target.take(rows),
         counts=dataset.counts[rows],
         groups=None if dataset.groups is None else dataset.groups[rows],

@@ -14,7 +14,7 @@ MIN_DISTINCT_IF_HEADED, MIN_DISTINCT_WORDS = 0.6, 0.95
 
 
 def is_nearly_identifier(column: Column) -> bool:
-    n_present = len(column.codes) - column.n_gaps
+    n_present = column.n_rows - column.n_gaps
     if column.looks_continuous or n_present < MIN_ROWS_FOR_LABELS:
         return False
     distinct = column.n_states / n_present

@@ -39,6 +39,7 @@ def prepare(
     exact: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
+    keeps_rare_strata: bool = False,
     even_gaps: Callable[[Dataset], Dataset] = lambda dataset: dataset,
     runner: Runner = INLINE,
 ) -> Dataset:
@@ -48,7 +49,7 @@ def prepare(
     `discrete` and `continuous` name columns to treat so, whatever they look like.
     """
     table = as_table(data)
-    limits.check_shape("The table", table.n_rows, len(table.names))
+    limits.check_shape("The table", table.n_rows / (4 if table.genotypes else 1), len(table.names))
     variables = list(range(len(table.names)))
     counts: Ints = np.ones(table.n_rows, np.int64)
     if weights is not None:
@@ -99,6 +100,7 @@ def prepare(
         pedigree,
         exact=exact,
         complete_rows=complete_rows,
+        keeps_rare_strata=keeps_rare_strata,
         even_gaps=even_gaps,
     )
     return with_quantile_cells(dataset)

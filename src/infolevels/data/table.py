@@ -12,6 +12,7 @@ from scipy import sparse
 from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
+from infolevels.data.genotypes import Genotypes
 
 # The level of a frame's index that says which trial or subject a row belongs to.
 GROUP_LEVEL = "group"
@@ -25,6 +26,7 @@ class Table:
     index: pd.Index | None = None
     named: bool = False
     array: np.ndarray | None = None  # By [row, column], if the table was given as one.
+    genotypes: Genotypes | None = None  # Likewise.
 
     def position(self, role: str, name: Hashable) -> int:
         if name not in self.names:
@@ -64,6 +66,8 @@ def as_table(data: object, role: str = "table") -> Table:
         data = data.to_frame(role if data.name in (None, "") else data.name)
     if isinstance(data, pd.DataFrame):
         table = _from_frame(data)
+    elif isinstance(data, Genotypes):
+        table = _from_genotypes(data)
     elif sparse.issparse(data):
         table = _from_sparse(data)
     else:
@@ -78,9 +82,24 @@ def as_table(data: object, role: str = "table") -> Table:
 
 def _from_frame(frame: pd.DataFrame) -> Table:
     names = list(frame.columns)
+    _refuse_repeated(names)
+    return Table(names, len(frame), lambda i: frame.iloc[:, i], frame.index, named=True)
+
+
+def _from_genotypes(genotypes: Genotypes) -> Table:
+    names, samples = genotypes.columns.tolist(), genotypes.samples
+    _refuse_repeated(names)
+
+    def column(place: int) -> Any:
+        variant = place - samples.shape[1]
+        return samples.iloc[:, place] if variant < 0 else genotypes.dosages(variant)
+
+    return Table(names, len(samples), column, samples.index, named=True, genotypes=genotypes)
+
+
+def _refuse_repeated(names: list[Hashable]) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"More than one column is named {listing(repeated)}. Rename or drop them.")
-    return Table(names, len(frame), lambda i: frame.iloc[:, i], frame.index, named=True)
 
 
 def _from_sparse(data: Any) -> Table:

@@ -76,6 +76,19 @@ BEAM_WIDTH = 200
 N_WALKERS, N_STEPS = 64, 400  # of annealing
 G_TEST_SPLITS = 64
 
+# A scan against the lower-order model.
+DESIGN_COLUMNS = 64  # Evenly spaced ones show whether the rows are in time order, or locked.
+STRUCTURE_COLUMNS, STRUCTURE_ROWS, MAX_COMPONENTS = 1000, 20_000, 10
+MAX_CANDIDATES, SCAN_SELECTION_ROUNDS = 100, 6  # The main effects tested in full in each round.
+FEW_GAPS = 0.03  # A screen takes up to this share of a column's cells for its commonest state.
+MAX_FILLED_COLUMNS = 64  # In a wider table, gaps are not filled from the other columns.
+MAX_GROUP_CELLS, MAX_SCREENED_CELLS = 2**16, 1024
+MAX_GROUP_SCORES, MAX_REFITTED_SCORES = 1024, 128  # Cells × statistics, in a covariance matrix.
+MIN_SURVIVORS, MAX_SURVIVORS = 2000, 100_000
+GROUP_TESTS, MIN_GROUP_TESTS, MAX_GROUP_TESTS = 5e9, 100, 5000  # for hits past the best 20
+CALIBRATION_TESTS, MIN_CALIBRATION_TESTS, MAX_CALIBRATION_TESTS = 1e8, 40, 300
+MAX_LOWER_HITS, MAX_RESCANS = 20, 2  # The smaller groups, and the rounds of slopes, that may enter.
+
 # A tree of variables. Unless max_order is given, it scans each order from 4 that fits the budget.
 TREE_SCAN, MAX_DEFAULT_TREE_ORDER = 2.5e9, 5
 TREE_SURROGATES, TREE_HALVES = 19, 50
@@ -305,6 +318,35 @@ def n_surrogates(charge: float) -> int:
 def n_scan_surrogates(charge: float) -> int:
     affordable = how_many(SCAN_SURROGATES, charge, MIN_SURROGATES, MAX_SURROGATES)
     return affordable if affordable * charge <= SCAN_TEST else 0
+
+
+def n_survivors(n_subsets: int) -> int:
+    """Of a screen. The last has p near 1 / √n, and so about half the statistic of a hit."""
+    return int(np.clip(math.isqrt(n_subsets), MIN_SURVIVORS, MAX_SURVIVORS))
+
+
+def n_residual_classes(n_rows: int, n_statistics: int) -> int:
+    return max(2 * (n_statistics + 1), int(np.clip(n_rows / 1000, 12, 64)))
+
+
+def screened_charge(n_rows: int, n_states: int, size: int) -> float:
+    """For one group of so many members, on bitmaps."""
+    n_cells = n_states ** min(size, 40)
+    return n_cells * (1 + n_rows / 5000) if n_cells <= MAX_SCREENED_CELLS else math.inf
+
+
+def group_test_charge(n_rows: int, n_entries: int, n_statistics: int, n_cells: float) -> float:
+    """For one group's test, in a regression whose features have so many entries."""
+    n_scores = min(n_cells * n_statistics, MAX_GROUP_SCORES)
+    return 200_000 + (20 * n_rows + n_entries) * n_statistics**2 + n_scores**3 / 20
+
+
+def n_group_tests(charge: float) -> int:
+    return how_many(GROUP_TESTS, charge, MIN_GROUP_TESTS, MAX_GROUP_TESTS)
+
+
+def n_calibration_tests(charge: float) -> int:
+    return how_many(CALIBRATION_TESTS, charge, MIN_CALIBRATION_TESTS, MAX_CALIBRATION_TESTS)
 
 
 def n_connected_splits(n_states: int) -> int:

@@ -25,10 +25,8 @@ def has_g_test(estimator: Estimator, score: Score) -> bool:
     return isinstance(estimator, Counting) and score.has_g_test
 
 
-def g_test(
-    estimator: Estimator, score: Score, subsets: Ints, n_subsets: int, resampler: Resampler
-) -> Floats:
-    """Each subset's p-value, times the number searched (Bonferroni).
+def g_test(estimator: Estimator, score: Score, subsets: Ints, resampler: Resampler) -> Floats:
+    """Each subset's p-value, before any allowance for the search.
 
     The plug-in score's bias gives the degrees of freedom. Splits that keep blocks whole show how
     much dependent rows inflate the statistic, which is the *design effect*.
@@ -54,7 +52,7 @@ def g_test(
         )
         effect = (DESIGN_EFFECT_MARGIN * effect).clip(1)
         p_values = special.fdtrc(freedom, freedom * units.max(), g / effect / freedom)
-    return (float(min(n_subsets, 10**250)) * p_values).clip(SMALLEST_P_VALUE, 1)
+    return p_values.clip(SMALLEST_P_VALUE, 1)
 
 
 def _only_their_columns(table: CodedTable, subsets: Ints) -> tuple[CodedTable, Ints]:

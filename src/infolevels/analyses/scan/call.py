@@ -1,39 +1,33 @@
 """`scan`: from a table to the subsets of its variables that interact most.
 
-Users read "group" for a subset of variables. In the code that word is kept for trials and subjects.
+Users read "group" for a subset of variables, and so does this package. Elsewhere in the code that
+word is kept for trials and subjects.
 """
 
-from copy import deepcopy
 from functools import partial
+from numbers import Real
 from typing import Unpack
 
-import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError
 from infolevels._core.keywords import with_options
 from infolevels._core.options import choose, whole_number
-from infolevels._core.phrases import duration
-from infolevels._core.progress import announce
 from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.options import SubsetOptions
-from infolevels.analyses.scan.evidence import n_surrogates, scan_evidence
-from infolevels.analyses.scan.exhaustive import Exhaustive
-from infolevels.analyses.scan.heuristic import Annealing, Beam
+from infolevels.analyses.scan import against_model
+from infolevels.analyses.scan.by_score import scan_by_score
+from infolevels.analyses.scan.findings import DEFAULT_TOP, Findings, Request
 from infolevels.analyses.scan.hits import Hits
-from infolevels.analyses.scan.ranking import DECIMALS, Ranking
-from infolevels.analyses.scan.search import Search
+from infolevels.analyses.scan.searches import SEARCHES
+from infolevels.analyses.scan.spacing import Spacing
+from infolevels.analyses.scan.wording import LINKED
+from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
-from infolevels.estimators import budgets
-from infolevels.estimators.base import Estimator
-from infolevels.estimators.gains import without_rounding
+from infolevels.data.genotypes import Genotypes
 from infolevels.estimators.identities import first_order
-from infolevels.estimators.scores import INFORMATION, REDUNDANCY, SCORES, Score
-
-SEARCHES: dict[str, type[Search]] = {kind.name: kind for kind in (Exhaustive, Beam, Annealing)}
-# A scan that is predicted to take longer on one core says so first.
-ANNOUNCED_SECONDS = 15.0
+from infolevels.estimators.scores import SCORES
+from infolevels.inference.significance import LEVEL
 
 
 @with_options
@@ -43,29 +37,38 @@ def scan(
     order: int = 3,
     target: object = None,
     score: str = "auto",
-    top: int = 20,
+    top: int | None = None,
+    max_p: float | None = None,
+    min_distance: int = 0,
     search: str = "exhaustive",
     **options: Unpack[SubsetOptions],
 ) -> Hits:
     """Find the groups of `order` variables that interact most, with p-values for the whole search.
 
-    The same search runs on `n_resamples` surrogate tables: by default 39 to 199, and none for the
-    very largest searches. With 0 there are no p-values.
+    By default a hit is a group that a lower-order model of the whole table does not explain: the
+    main effects of every column, the covariates, population structure, and time in the trial. The
+    other scores describe a group by itself, and are held against `n_resamples` surrogate tables,
+    by default 39 to 199. With `n_resamples=0` there are no p-values.
 
     Parameters
     ----------
     data
-        A DataFrame, array or sparse matrix with one row per sample, or a `Covariance`.
+        A DataFrame, array or sparse matrix with one row per sample, `Genotypes` or a `Covariance`.
     order
         How many variables a group has, not counting the target.
     target
-        A column's name, or a vector. It joins every group.
+        A column's name, or a vector, of labels or measurements. It joins every group.
     score
-        "auto" is "connected", which is 0 when lower orders explain the group and the target. Or
-        "gain", "information", "total-correlation", "dual-total-correlation", "s-information",
-        "redundancy", "synergy" or "o-information", which is "auto" for Gaussian estimators.
+        "auto" is "interaction", the test against that model. With `exact`, a named estimator or
+        your own `null`, it is "connected", which is 0 when a group's own margins explain it, and
+        for Gaussian estimators "o-information". Or "gain", "information", "total-correlation",
+        "dual-total-correlation", "s-information", "redundancy" or "synergy".
     top
-        How many groups to return.
+        How many groups to list. By default 20, and any further hits of the default score.
+    max_p
+        Also list every group whose family-wise p-value is under this, however many they are.
+    min_distance
+        For `Genotypes`: leave out the groups in which two variants are fewer bases apart than this.
     search
         "exhaustive", or for sizes too large to list, "beam" or "anneal".
 
@@ -76,8 +79,10 @@ def scan(
 
     References
     ----------
-    Schneidman, Still, Berry and Bialek, "Network Information and Connected Correlations", for the
-    default score. Westfall and Young, "Resampling-Based Multiple Testing", for the p-values.
+    Wan and others, "BOOST: A Fast Approach to Detecting Gene-Gene Interactions in Genome-wide
+    Case-Control Studies", for screening and then testing. Schneidman, Still, Berry and Bialek,
+    "Network Information and Connected Correlations", for connected information. Westfall and
+    Young, "Resampling-Based Multiple Testing", for the surrogates' p-values.
 
     Examples
     --------
@@ -87,41 +92,73 @@ def scan(
     ('a', 'b', 'carry_in')
     """
     order = whole_number("order", order, minimum=first_order(target is not None))
-    top = whole_number("top", top, minimum=1)
+    top = None if top is None else whole_number("top", top, minimum=1)
+    if max_p is not None and not (isinstance(max_p, Real) and 0 < max_p <= 1):
+        raise InputError(f"max_p (--max-p) must be above 0 and at most 1, not {max_p!r}.")
+    choose("search", search, SEARCHES)
+    has_model = _has_model(data, score, options)
+    identity = (
+        "scan",
+        order,
+        score,
+        top or DEFAULT_TOP,
+        search,
+        *[min_distance] * bool(min_distance),
+    )
     requirements = Requirements(
-        identity=("scan", order, score, top, search),
+        identity=identity,
         columns_at_once=order + (target is not None),
+        keeps_rare_strata=has_model,
         adjust=partial(_with_enough_variables, order),
     )
     analysis = Analysis(data, target, options, requirements)
-    estimator = analysis.estimator
-    searcher = _choose_search(search, estimator, _choose_score(score, estimator, order), order)
-    seconds = searcher.seconds * (1 + n_surrogates(analysis, searcher))
-    if options["progress"] and seconds > ANNOUNCED_SECONDS:
-        expected = duration(seconds / analysis.workers.n_threads)
-        announce(f"Searching {searcher.n_subsets:,} groups of {order}, in about {expected}.")
-
-    search_rng = deepcopy(analysis.rng)
-    with analysis.workers.running(searcher.seconds) as runner:
-        ranking = searcher.best(top, runner, analysis.rng)
-    evidence = scan_evidence(analysis, searcher, ranking, search_rng)
-
-    settings = {
-        "score": searcher.score.name,
-        "search": searcher.name,
-        "null": evidence.null,
-        "n_surrogates": evidence.n_surrogates,
-    }
-    notes = analysis.notes(used_device=searcher.is_on_device) + evidence.notes
-    return Hits(
-        _table=_table(analysis, searcher.score, ranking, evidence.p_values),
-        _can_reject=evidence.can_reject,
-        order=order,
-        n_groups=searcher.n_subsets,
-        score_title=searcher.score.title,
-        threshold=None if evidence.threshold is None else analysis.scale * evidence.threshold,
-        **analysis.result_fields(settings, notes + _notes_on_coverage(analysis, searcher, ranking)),
+    spacing = Spacing.of(data, analysis.dataset.names, min_distance)
+    if not (n_groups := spacing.n_groups(order)):
+        raise InputError(f"No {order} variants are all {min_distance:,} bases apart. Lower that.")
+    request = Request(
+        order=order, score=score, search=search, top=top, max_p=max_p, spacing=spacing
     )
+    found = (against_model.scan_against_model if has_model else scan_by_score)(analysis, request)
+
+    table, notes = _table(analysis, found, data), list(found.notes)
+    if target is not None and (table["linked"] & (table["p_value"] < LEVEL)).any():
+        notes.append(LINKED)
+    return Hits(
+        _table=table,
+        _cells=tuple(found.cells),
+        _sampled_p_values=found.sampled_p_values,
+        _can_reject=found.can_reject,
+        order=order,
+        n_groups=n_groups,
+        score_title=found.score_title,
+        baseline=found.baseline,
+        threshold=None if found.threshold is None else analysis.scale * found.threshold,
+        **analysis.result_fields_for(
+            found.dataset,
+            treatments=found.treatments,
+            settings={"seed": analysis.recorded_seed, **found.settings}
+            | ({"min_distance": int(min_distance)} if min_distance else {}),
+            notes=notes,
+        ),
+    )
+
+
+def _has_model(data: object, score: str, options: SubsetOptions) -> bool:
+    """Whether this is a scan against the lower-order model."""
+    choose("score", score, dict.fromkeys(["auto", against_model.NAME, *(s.name for s in SCORES)]))
+    obstacles = {
+        "a covariance matrix": isinstance(data, Covariance),
+        "exact=True": options["exact"],
+        "a named estimator": options["estimator"] != "auto",
+        "your own null": callable(options["null"]),
+    }
+    obstacle = next(filter(obstacles.get, obstacles), None)
+    if obstacle and score == against_model.NAME:
+        raise InputError(
+            f'score="{score}" fits a model to a sample of rows, so it does not go with {obstacle}. '
+            "Leave out one of the two."
+        )
+    return score in ("auto", against_model.NAME) and not obstacle
 
 
 def _with_enough_variables(order: int, dataset: Dataset, _: object) -> Dataset:
@@ -133,65 +170,21 @@ def _with_enough_variables(order: int, dataset: Dataset, _: object) -> Dataset:
     return dataset
 
 
-def _choose_score(name: str, estimator: Estimator, order: int) -> Score:
-    n_columns = order + estimator.has_target
-    by_name = {"auto": estimator.default_score(n_columns)} | {score.name: score for score in SCORES}
-    score = choose("score", name, by_name)
-    if score is INFORMATION and not estimator.has_target:
-        raise InputError('score="information" is about a target. Name one (--target).')
-    if score.is_o_information and n_columns < 3:
-        raise InputError("The O-information of two columns is always 0. Raise the order (--order).")
-    return score
-
-
-def _choose_search(name: str, estimator: Estimator, score: Score, order: int) -> Search:
-    kind = choose("search", name, SEARCHES)
-    if kind is not Exhaustive and order > estimator.first_order:
-        return kind(estimator, score, order)
-    search = Exhaustive(estimator, score, order)
-    if budgets.is_refused(search.n_subsets, search.charge):
-        raise InputError(
-            f"There are {search.n_subsets:,} groups of {order}, too many to list. Lower the order, "
-            'or try search="beam" or "anneal" (--search), which can miss the best.'
-        )
-    return search
-
-
-def _table(analysis: Analysis, score: Score, ranking: Ranking, p_values: Floats) -> pd.DataFrame:
-    """Subsets were chosen by scores weighted for gaps, but are shown and sorted by their own."""
-    estimator, names = analysis.estimator, analysis.dataset.names
-    ranked_by, n_rows = estimator.scores(score, ranking.subsets)
-    shown = ranked_by
-    if score.is_o_information:  # It is ranked by size or by its negative, and shown with its sign.
-        shown = estimator.scores(REDUNDANCY, ranking.subsets)[0]
+def _table(analysis: Analysis, found: Findings, data: object) -> pd.DataFrame:
+    names = analysis.dataset.names
+    variables = [tuple(names[at] for at in group) for group in found.groups]
     table = pd.DataFrame(
         {
-            "variables": [tuple(names[i] for i in subset) for subset in ranking.subsets],
-            "score": analysis.scale * without_rounding(shown).round(DECIMALS + 1),
-            "p_value": p_values,
-            "n_rows": len(estimator.rows.counts) if analysis.exact else n_rows.astype(np.int64),
+            "variables": pd.Series(variables, dtype=object),
+            "score": analysis.scale * found.scores,
+            "p_value": found.p_values,
+            "n_rows": found.n_rows,
+            "p_single": found.p_single,
+            "linked": pd.Series(found.linked, dtype=bool),
         },
     )
-    table = table.iloc[np.argsort(-ranked_by.round(DECIMALS), kind="stable")]
+    if isinstance(data, Genotypes):
+        listed = data.variants[data.variants.index.isin({n for group in variables for n in group})]
+        places = (listed["chromosome"] + ":" + listed["position"].astype(str)).to_dict()
+        table["positions"] = [tuple(map(places.get, group)) for group in variables]
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
-
-
-def _notes_on_coverage(analysis: Analysis, search: Search, ranking: Ranking) -> list[str]:
-    encoding, estimator = analysis.encoding, analysis.estimator
-    notes = [] if encoding.infinite is None else [str(encoding.infinite)]
-    if encoding.has_bins and search.order + estimator.has_target > 2:
-        notes.append("Bins can turn a sharp pairwise relation into a higher-order one.")
-    if not isinstance(search, Exhaustive):
-        notes.append(
-            "This search is not exhaustive. It can miss a group whose parts show no dependence."
-        )
-    # A screen may never have scored the subset with most patterns, so that one is tried here.
-    by_states = np.argsort(estimator.n_states[: estimator.n_variables], kind="stable")
-    largest = np.sort(by_states[-search.order :])
-    note = "Groups with too few rows for their patterns are left out"
-    if encoding.rows.is_discrete and np.isnan(estimator.scores(search.score, largest[None])[0, 0]):
-        names = ", ".join(repr(analysis.dataset.names[i]) for i in largest)
-        notes.append(f"{note}, such as {names}.")
-    elif ranking.lacks_unresolved and encoding.infinite is None:
-        notes.append(f"{note}.")
-    return notes

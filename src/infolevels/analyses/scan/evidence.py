@@ -1,7 +1,7 @@
-"""A scan's p-values, which allow for every subset that was searched."""
+"""The p-values of a scan by a score, which allow for every subset that was searched."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from infolevels._core.runner import INLINE
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.scan.ranking import Ranking
 from infolevels.analyses.scan.search import Search
+from infolevels.analyses.scan.wording import TOO_SLOW
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
 from infolevels.inference.g_test import g_test, has_g_test
@@ -18,14 +19,63 @@ from infolevels.inference.significance import LEVEL, NullTest
 from infolevels.inference.statistic import Maximum
 
 
-@dataclass(frozen=True)
-class ScanEvidence:
-    p_values: Floats
-    notes: list[str] = field(default_factory=list)
-    null: str | None = None
-    n_surrogates: int = 0
-    threshold: float | None = None  # the score that 5% of surrogates reach, in nats
-    can_reject: bool = True
+class Evidence:
+    """A p-value is the larger of two: against the surrogates' best, and by a G-test."""
+
+    def __init__(
+        self, analysis: Analysis, search: Search, ranking: Ranking, search_rng: np.random.Generator
+    ) -> None:
+        """`search_rng` is as it was before the search, so that surrogates are searched alike."""
+        self._analysis, self._search, self.notes = analysis, search, list[str]()
+        self._test: NullTest | None = None
+        self.null: str | None = None
+        self.threshold: float | None = None  # the score that 5% of surrogates reach, in nats
+        self.n_surrogates, self.can_reject, self.by_g_test = 0, True, False
+        if analysis.exact or analysis.n_resamples == 0 or not len(ranking.scores):
+            return
+        estimator, resampler = analysis.estimator, analysis.resampler
+        self.notes += resampler.design.notes
+        if resampler.memory.is_too_long:
+            self.notes.append(TOO_SLOW)
+            return
+        self.null, self.n_surrogates = resampler.null.name, n_surrogates(analysis, search)
+        self.by_g_test = has_g_test(estimator, search.score)
+        if self.n_surrogates:
+            self._search_surrogates(ranking, search_rng)
+            return
+        self.by_g_test &= resampler.null.is_independence
+        outcome = "come from G-tests alone" if self.by_g_test else "are left out"
+        self.notes.append(f"Searching surrogates would take too long, so the p-values {outcome}.")
+        if estimator.rows.can_expand:
+            self.notes[-1] += " Set n_resamples (--resamples) to search them."
+
+    def p_values(self, ranking: Ranking) -> tuple[Floats, Floats]:
+        """Family-wise, and of each subset's G-test alone."""
+        analysis, search = self._analysis, self._search
+        by_surrogates = single = np.full(len(ranking.scores), np.nan)
+        if self._test is not None:
+            by_surrogates = replace(self._test, observed=ranking.scores).p_values()
+        if self.by_g_test:
+            single = g_test(analysis.estimator, search.score, ranking.subsets, analysis.resampler)
+        n_groups = float(min(search.spacing.n_groups(search.order), 10**250))
+        return np.fmax(by_surrogates, np.minimum(1, n_groups * single)), single
+
+    def _search_surrogates(self, ranking: Ranking, rng: np.random.Generator) -> None:
+        analysis, score = self._analysis, self._search.score
+        self._test = test = _against_surrogates(
+            analysis, self._search, ranking, self.n_surrogates, rng
+        )
+        self.can_reject = test.can_reject()
+        if not self.can_reject and self.n_surrogates >= 1 / LEVEL:
+            self.notes.append("Many surrogates are the same, as they are with very few trials.")
+        self.threshold = float(np.quantile(test.surrogates, 1 - LEVEL)) or None
+        if analysis.resampler.null.is_independence and not score.is_fitted:
+            cause = "This score can only be tested against independence"
+            if self.by_g_test:
+                cause = "This score only asks whether every member adds something"
+            elif analysis.estimator.sees_only_pairs:
+                cause = "Gaussian estimators can only be tested against independence"
+            self.notes.append(f"{cause}, so pairs alone can make a group significant.")
 
 
 def n_surrogates(analysis: Analysis, search: Search) -> int:
@@ -37,53 +87,6 @@ def n_surrogates(analysis: Analysis, search: Search) -> int:
         return int(analysis.n_resamples)
     charge = search.charge + budgets.SEARCH_CHARGE + budgets.resample_charge(rows)
     return budgets.n_scan_surrogates(charge)
-
-
-def scan_evidence(
-    analysis: Analysis, search: Search, ranking: Ranking, search_rng: np.random.Generator
-) -> ScanEvidence:
-    """The larger of two p-values: against the surrogates' best, and against its own lower orders.
-
-    `search_rng` is as it was before the search, so that surrogates are searched in the same way.
-    """
-    p_values = np.full(len(ranking.scores), np.nan)
-    if analysis.exact or analysis.n_resamples == 0 or not len(p_values):
-        return ScanEvidence(p_values)
-    estimator, resampler = analysis.estimator, analysis.resampler
-    notes = list(resampler.design.notes)
-    if resampler.memory.is_too_long:
-        notes.append("There are no p-values: the rows hold too few independent stretches.")
-        return ScanEvidence(p_values, notes)
-
-    can_reject = True
-    null, threshold, n_tables = resampler.null, None, n_surrogates(analysis, search)
-    by_g_test = has_g_test(estimator, search.score)
-    if n_tables:
-        test = _against_surrogates(analysis, search, ranking, n_tables, search_rng)
-        can_reject = test.can_reject()
-        if not can_reject and n_tables >= 1 / LEVEL:
-            notes.append("Many surrogates are the same, as they are with very few trials.")
-        p_values, threshold = (
-            test.p_values(),
-            float(np.quantile(test.surrogates, 1 - LEVEL)) or None,
-        )
-        if null.is_independence and not search.score.is_fitted:
-            cause = "This score can only be tested against independence"
-            if by_g_test:
-                cause = "This score only asks whether every member adds something"
-            elif estimator.sees_only_pairs:
-                cause = "Gaussian estimators can only be tested against independence"
-            notes.append(f"{cause}, so pairs alone can make a group significant.")
-    else:
-        by_g_test &= null.is_independence
-        outcome = "come from G-tests alone" if by_g_test else "are left out"
-        notes.append(f"Searching surrogates would take too long, so the p-values {outcome}.")
-        if estimator.rows.can_expand:
-            notes[-1] += " Set n_resamples (--resamples) to search them."
-    if by_g_test:
-        own = g_test(estimator, search.score, ranking.subsets, search.n_subsets, resampler)
-        p_values = np.fmax(p_values, own)
-    return ScanEvidence(p_values, notes, null.name, n_tables, threshold, can_reject)
 
 
 def _against_surrogates(

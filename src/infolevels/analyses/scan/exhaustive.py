@@ -13,7 +13,7 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, subsets_at
 from infolevels.analyses.scan.ranking import Batch, Ranking
-from infolevels.analyses.scan.search import Search, scored_batch
+from infolevels.analyses.scan.search import Search
 from infolevels.data.rows import Rows
 from infolevels.estimators.base import Estimator
 from infolevels.estimators.scores import Score
@@ -65,7 +65,7 @@ class Exhaustive(Search):
             size = 8 * FIRST_BATCH + n_best if ranking.floor == -math.inf else LARGEST_BATCH
             ranks, start = np.arange(start, min(start + size, stop)), start + size
             subsets = subsets_at(ranks, self.order, choose)
-            yield scored_batch(self.estimator, self.score, subsets, ranking.floor)
+            yield self.scored(self.score, subsets, ranking.floor)
 
     def _screened(
         self, n_best: int, bounds: Bounds, ranking: Ranking, start: int, stop: int
@@ -79,7 +79,7 @@ class Exhaustive(Search):
             while len(numbers):  # The highest bounds first, since they raise the floor most.
                 highest = np.argpartition(-limits, min(size, len(numbers) - 1))[:size]
                 subsets = bounds.subsets(numbers[highest])
-                yield scored_batch(self.estimator, self.score, subsets, ranking.floor)
+                yield self.scored(self.score, subsets, ranking.floor)
                 is_left = limits >= ranking.floor
                 is_left[highest] = False
                 numbers, limits = numbers[is_left], limits[is_left]

@@ -38,7 +38,7 @@ def plot_hits(
             matrix.plot([rank] * len(places), places, "o-", color=colour, markersize=6)
     if threshold is not None:
         signs = np.unique(np.where(shown["score"] < -threshold / 2, -1, 1))
-        label = "5% threshold from surrogates"
+        label = "5% threshold"
         bars.hlines(threshold * signs, 0.4, n_shown + 0.6, ORANGE, linestyles="--", label=label)
     if tested:
         bars.legend(

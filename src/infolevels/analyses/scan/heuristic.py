@@ -10,7 +10,7 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.analyses.scan.exhaustive import Exhaustive
 from infolevels.analyses.scan.ranking import Batch, Ranking
-from infolevels.analyses.scan.search import Search, scored_batch
+from infolevels.analyses.scan.search import Search
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
 from infolevels.estimators.base import Estimator
@@ -65,7 +65,7 @@ class Beam(Search):
 
     def _best_of(self, subsets: Ints, score: Score, n_best: int, runner: Runner) -> Ranking:
         def batches(ranking: Ranking, start: int, stop: int) -> Iterator[Batch]:
-            yield scored_batch(self.estimator, score, subsets[start:stop], ranking.floor)
+            yield self.scored(score, subsets[start:stop], ranking.floor)
 
         n_subsets, size = subsets.shape
         work = Workload(n_subsets, n_subsets * self.estimator.score_seconds(score, size))
@@ -90,7 +90,7 @@ class Annealing(Search):
         walkers = np.arange(N_WALKERS)
 
         def scored(places: Ints) -> Floats:
-            batch = scored_batch(self.estimator, self.score, np.sort(places[:, :order], axis=1))
+            batch = self.scored(self.score, np.sort(places[:, :order], axis=1))
             distinct = np.unique(batch.subsets, axis=0, return_index=True)[1]
             ranking.add(
                 batch._replace(subsets=batch.subsets[distinct], scores=batch.scores[distinct])

@@ -11,6 +11,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.runner import Runner
 from infolevels.analyses.scan.ranking import Batch, Ranking
+from infolevels.analyses.scan.spacing import Spacing
 from infolevels.data.rows import Rows
 from infolevels.estimators.base import Estimator
 from infolevels.estimators.scores import Score
@@ -27,6 +28,7 @@ class Search(ABC):
             raise InputError(refusal)
         self.estimator, self.score, self.order = estimator, score, order
         self.n_subsets = math.comb(estimator.n_variables, order)
+        self.spacing = Spacing(estimator.n_variables)
 
     @abstractmethod
     def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Ranking: ...
@@ -39,6 +41,14 @@ class Search(ABC):
     def for_moved_target(self, runner: Runner) -> Self:
         """Ready for many surrogates in which only the target has moved, if they can share work."""
         return self
+
+    def scored(self, score: Score, subsets: Ints, floor: float = -math.inf) -> Batch:
+        """A subset whose variants are too close together gets no score."""
+        scores = weighted_scores(self.estimator, score, subsets, floor)
+        is_allowed, bound = self.spacing.allows(subsets), math.nan
+        if (is_unresolved := np.isnan(scores) & is_allowed).any():
+            bound = self.estimator.unresolved_bounds(score, subsets[is_unresolved]).max()
+        return Batch(subsets, np.where(is_allowed, scores, np.nan), bound)
 
     def listing_charge(self, score: Score, order: int, *, is_screened: bool = False) -> float:
         """For one subset."""
@@ -53,12 +63,3 @@ def weighted_scores(
     """Times their share of complete rows. Otherwise those with most gaps would win by noise."""
     scores, n_rows = estimator.scores(score, subsets, floor if floor > 0 else -math.inf)
     return scores * (n_rows / estimator.rows.total)
-
-
-def scored_batch(
-    estimator: Estimator, score: Score, subsets: Ints, floor: float = -math.inf
-) -> Batch:
-    scores = weighted_scores(estimator, score, subsets, floor)
-    if not (is_unresolved := np.isnan(scores)).any():
-        return Batch(subsets, scores)
-    return Batch(subsets, scores, estimator.unresolved_bounds(score, subsets[is_unresolved]).max())

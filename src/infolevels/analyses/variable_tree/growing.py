@@ -90,8 +90,8 @@ class Grower:
             best = scan.best(SUBSETS_PER_VARIABLE * estimator.n_variables, runner, analysis.rng)
         if analysis.exact or not len(best.scores):
             return best.subsets[best.scores > EXACT_NOISE]
-        p_values = g_test(estimator, scan.score, best.subsets, scan.n_subsets, analysis.resampler)
-        return best.subsets[p_values < SUBSET_LEVEL]
+        p_values = g_test(estimator, scan.score, best.subsets, analysis.resampler)
+        return best.subsets[p_values * scan.n_subsets < SUBSET_LEVEL]
 
 
 def _pair_matrix(search: Exhaustive) -> Floats:

@@ -63,7 +63,7 @@ def scores(
         score.kind,
         score.weights(subsets.shape[1]),
         entropy_formula(formula, score).count_terms(table.rows.total),
-        _mean_deviances() if formula.is_corrected else np.empty(0),
+        mean_deviances() if formula.is_corrected else np.empty(0),
         formula.is_corrected if withholds is None else withholds,
         int(table.n_states[subsets].prod(axis=1).max(initial=1)),
         MIN_ROWS,
@@ -104,7 +104,7 @@ def _cells(table: CodedTable, order: int) -> float:
 
 
 @cache
-def _mean_deviances() -> Floats:
+def mean_deviances() -> Floats:
     """Of a Poisson count, by its mean. Past these, 1 + 1 / (6 mean) is as good."""
     means, counts = np.arange(0, 40, DEVIANCE_STEP)[:, None], np.arange(120)
     chances = np.exp(special.xlogy(counts, means) - means - special.gammaln(counts + 1))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._kernels.regression import add_information
+from infolevels._kernels.regression import add_by_label, add_information
 
 Weights = NDArray[np.float32]  # by [row, statistic, statistic]
 
@@ -25,8 +25,8 @@ def indicators(labels: Ints, n_labels: int) -> sparse.csr_array:
 def sums_by(labels: Ints, n_labels: int, values: Floats) -> Floats:
     """`values[row, ...]` summed over the rows with each label."""
     flat = values.reshape(len(values), -1)
-    if flat.shape[1] == 1:
-        sums: np.ndarray = np.bincount(labels, flat[:, 0], n_labels)
+    if flat.shape[1] <= 2:
+        sums: np.ndarray = np.array([np.bincount(labels, column, n_labels) for column in flat.T]).T
     else:
         sums = indicators(labels, n_labels).T @ flat
     return sums.reshape(n_labels, *values.shape[1:])
@@ -39,7 +39,13 @@ class DesignMatrix:
         self._matrix = indicators(strata, n_strata)
         if self.n_features:
             self._matrix = sparse.hstack([features, self._matrix], "csr")
-        self._transposed = self._matrix.T
+        self._transposed, self.n_entries = self._matrix.T, self._matrix.nnz
+        starts, places = self._matrix.indptr, self._matrix.indices
+        self._entries: tuple[Ints, Ints, Floats] = (
+            starts.astype(np.int32, copy=False),
+            places.astype(np.int32, copy=False),
+            self._matrix.data,
+        )
         self._unused: Ints = np.zeros(0, np.intp)
 
     @property
@@ -68,24 +74,28 @@ class DesignMatrix:
 
     def transposed_times_by(self, labels: Ints, n_labels: int, values: Floats) -> Floats:
         """The same for the rows with each label, by [feature or stratum, value, label]."""
-        matrix = self._matrix
-        n_in_row = np.diff(matrix.indptr)
-        places = matrix.indices + np.repeat(labels.astype(np.int64) * self.width, n_in_row)
-        shape = (len(labels), n_labels * self.width)
-        spread = sparse.csr_array((matrix.data, places, matrix.indptr), shape)
-        sums = (spread.T @ values).reshape(n_labels, self.width, -1).transpose(1, 2, 0)
+        vectors = np.ascontiguousarray(values.reshape(len(labels), -1), np.float64)
+        sums = np.zeros((n_labels, self.width, vectors.shape[1]))
+        add_by_label(*self._entries, labels.astype(np.intp, copy=False), vectors, sums)
+        sums = sums.transpose(1, 2, 0)
+        sums[self._unused] = 0
+        return sums
+
+    def products_with(self, features: sparse.csc_array, weights: Floats) -> Floats:
+        """By [own feature or stratum, other feature]: their weighted sums of products."""
+        weighted = features.copy()
+        weighted.data *= weights[weighted.indices]
+        sums = (weighted.T @ self._matrix).toarray().T
         sums[self._unused] = 0
         return sums
 
     def products(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
         """Over these rows, as `Information` takes them."""
-        matrix, size = self._matrix, weights.shape[1]
+        size = weights.shape[1]
         products = np.zeros((self.n_features, self.width, size, size))
         intercepts = np.zeros((self.n_strata, size, size))
         add_information(
-            matrix.indptr.astype(np.int32, copy=False),
-            matrix.indices.astype(np.int32, copy=False),
-            matrix.data,
+            *self._entries,
             weights.reshape(-1, size**2),
             rows,
             products.reshape(self.n_features, self.width, size**2),

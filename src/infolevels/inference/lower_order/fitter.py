@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse
 
+from infolevels._core.arrays import Ints
 from infolevels.estimators import budgets
 from infolevels.inference.lower_order.design_matrix import DesignMatrix
 from infolevels.inference.lower_order.ordered import AdditiveNoise, ordered_regression
@@ -15,8 +16,12 @@ from infolevels.inference.lower_order.regression import (
     Regression,
 )
 from infolevels.inference.lower_order.sample import Sample
-from infolevels.inference.lower_order.variables import N_POLYNOMIALS, label_response
+from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
+from infolevels.inference.units import Units
 
+# Vittinghoff and McCulloch, "Relaxing the Rule of Ten Events per Variable in Logistic and Cox
+# Regression". An event is a row outside the commonest state, or half a row of a measurement.
+EVENTS_PER_PARAMETER = 5
 # A regression with this share of the features uses the one matrix of them all. That, and the
 # limit on the entries of the matrices that are kept, only trade time against memory.
 NEARLY_ALL = 0.85
@@ -52,33 +57,18 @@ class Fitter:
         self._keeps_designs = len(sample.responses) * self.n_entries <= MAX_KEPT_ENTRIES
 
     def n_statistics(self, response: int) -> int:
-        variable = self.sample.variables[response]
-        if variable.is_ordered:
-            return N_POLYNOMIALS
-        return max(
-            1, min(len(variable.frequencies), budgets.response_states(self.sample.n_rows)) - 1
-        )
+        return n_statistics(self.sample.variables[response])
 
     def fit_on(self, response: int, predictors: Sequence[int], is_crossed: bool) -> Fit:
-        sample, variable = self.sample, self.sample.variables[response]
-        design: Callable[[], DesignMatrix] = partial(self._design, predictors, is_crossed)
-        kept = cache(design)
-        design = kept if self._keeps_designs else design
-        counts, halves = variable.is_present.astype(np.float64), sample.units.halves
-        noise = np.empty(0)
-        if variable.is_ordered:
-            noise = np.random.default_rng([self._seed, response]).normal(size=sample.n_rows)
-            family = ordered_regression(kept, variable.normal_scores, noise, counts, halves)
-        else:
-            labels = label_response(variable.codes, counts, self.n_statistics(response) + 1)
-            family = ExponentialFamily(kept, labels, halves)
-        family.design = design
-
-        @cache
-        def rivals() -> list[AdditiveNoise]:
-            scales = variable.scales if predictors or sample.covariates.nnz else []
-            return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
-
+        sample = self.sample
+        family, rivals = regressions_of(
+            sample.variables[response],
+            partial(self._design, predictors, is_crossed),
+            sample.units.halves,
+            seed=[self._seed, response],
+            has_rivals=bool(predictors or sample.covariates.nnz),
+            keeps_design=self._keeps_designs,
+        )
         return Fit(family, rivals, predictors, is_crossed)
 
     def _design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
@@ -89,6 +79,49 @@ class Fitter:
             unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
             return self._whole_design(is_crossed).without(unused)
         return _design_of(self.features[:, np.flatnonzero(is_used)], self.sample, is_crossed)
+
+
+def n_statistics(response: Variable) -> int:
+    if response.is_ordered:
+        return N_POLYNOMIALS
+    return max(1, min(len(response.frequencies), budgets.response_states(len(response.codes))) - 1)
+
+
+def room_for_features(response: Variable, units: Units) -> float:
+    """How many its regression can have."""
+    n_events = response.is_present.sum() - response.frequencies.max()
+    n_events /= 2 if response.is_ordered else n_statistics(response)
+    supported = n_events / units.design_effect / EVENTS_PER_PARAMETER
+    return max(1e-9, min(supported, budgets.MAX_REGRESSION_PARAMETERS / n_statistics(response)))
+
+
+def regressions_of(
+    response: Variable,
+    design: Callable[[], DesignMatrix],
+    halves: Ints,
+    *,
+    seed: list[int],
+    has_rivals: bool,
+    keeps_design: bool = True,
+) -> tuple[ExponentialFamily, Callable[[], list[AdditiveNoise]]]:
+    """The first two fields of its `Fit`."""
+    kept = cache(design)
+    design = kept if keeps_design else design
+    counts, noise = response.is_present.astype(np.float64), np.empty(0)
+    if response.is_ordered:
+        noise = np.random.default_rng(seed).normal(size=len(counts))
+        family = ordered_regression(kept, response.normal_scores, noise, counts, halves)
+    else:
+        labels = label_response(response.codes, counts, n_statistics(response) + 1)
+        family = ExponentialFamily(kept, labels, halves)
+    family.design = design
+
+    @cache
+    def rivals() -> list[AdditiveNoise]:
+        scales = response.scales if has_rivals else []
+        return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
+
+    return family, rivals
 
 
 def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:

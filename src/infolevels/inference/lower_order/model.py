@@ -13,11 +13,12 @@ import numpy as np
 from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels._core.options import new_seed
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
-from infolevels.inference.lower_order.fitter import Fit, Fitter
+from infolevels.inference.lower_order.fitter import Fit, Fitter, room_for_features
 from infolevels.inference.lower_order.near_copies import originals
 from infolevels.inference.lower_order.regression import (
     ExponentialFamily,
@@ -26,9 +27,6 @@ from infolevels.inference.lower_order.regression import (
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.lower_order.variables import Variable
 
-# Vittinghoff and McCulloch, "Relaxing the Rule of Ten Events per Variable in Logistic and Cox
-# Regression". An event is a row outside the commonest state, or half a row of a measurement.
-EVENTS_PER_PARAMETER = 5
 # Where not all main effects can be fitted, they enter in this many rounds, at this p-value.
 SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 # With no more strata than this, each has its own main effects even if those must then be selected.
@@ -47,7 +45,11 @@ class LowerOrderModel:
         self._fitter = Fitter(sample, has_main_effects=has_main_effects, seed=self._seed)
         self._fill_gaps(rng)
         self._refit = lru_cache(MAX_KEPT_REFITS)(self._fitter.fit_on)
-        responses = sample.responses
+        self._runner = runner
+
+    @lazy
+    def fits(self) -> dict[int, Fit]:
+        sample, runner, responses = self.sample, self._runner, self.sample.responses
 
         def task(start: int, stop: int) -> list[Fit]:
             return [self._fitted(response) for response in responses[start:stop]]
@@ -56,7 +58,7 @@ class LowerOrderModel:
             len(responses), budgets.regression_charge(self._fitter.n_entries, sample.n_rows)
         )
         fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
-        self.fits = dict(zip(responses, fits, strict=True))
+        return dict(zip(responses, fits, strict=True))
 
     def possible_predictors(self, response: int) -> list[int]:
         """A variable is not predicted from its own copies, though they are from it."""
@@ -99,7 +101,8 @@ class LowerOrderModel:
         possible = self.possible_predictors(response)
         if to_fill:
             possible = [other for other in range(len(self.originals)) if other != response]
-        room, n_strata = self._room(response), self.sample.n_strata
+        room = room_for_features(self.sample.variables[response], self.sample.units)
+        n_strata = self.sample.n_strata
         starts = self._fitter.starts
         sizes, n_entries = np.diff(starts), np.diff(self._fitter.features.indptr[starts])
         is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[possible].sum()))
@@ -127,15 +130,6 @@ class LowerOrderModel:
             chosen = sorted(chosen + waiting[: fits.sum()])
             fit = self._fitter.fit_on(response, chosen, is_crossed)
         return fit
-
-    def _room(self, response: int) -> float:
-        """How many features the response can have."""
-        variable = self.sample.variables[response]
-        n_statistics = self._fitter.n_statistics(response)
-        n_events = variable.is_present.sum() - variable.frequencies.max()
-        n_events /= 2 if variable.is_ordered else n_statistics
-        supported = n_events / self.sample.units.design_effect / EVENTS_PER_PARAMETER
-        return max(1e-9, min(supported, budgets.MAX_REGRESSION_PARAMETERS / n_statistics))
 
     def _most_entries(self, response: int) -> float:
         sample = self.sample

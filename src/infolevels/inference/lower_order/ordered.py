@@ -26,7 +26,7 @@ def ordered_regression(
     such a response gets enough of the standard `noise` to spread it over a step of the grid. If it
     was Gaussian, it still is.
     """
-    means = _least_squares(design(), counts)(scores[:, None])[:, 0]
+    means = least_squares(design(), counts)(scores[:, None])[:, 0]
     variance = np.average((scores - means) ** 2, weights=counts)
     added = max(0, GRID_STEP**2 - variance)
     response = ordered_response(scores + added**0.5 * noise, counts)
@@ -61,7 +61,7 @@ class AdditiveNoise(Regression):
         halves: Ints,
     ) -> None:
         super().__init__(design, counts, halves)
-        fitted, rows = _least_squares(design(), counts), np.flatnonzero(counts)
+        fitted, rows = least_squares(design(), counts), np.flatnonzero(counts)
         errors = (values - fitted(values[:, None])[:, 0] + LEAST_RAW_NOISE * noise)[rows]
         statistics = np.zeros((len(counts), 2))
         centred = (np.argsort(np.argsort(errors)) + 0.5) / len(rows) - 0.5
@@ -78,7 +78,7 @@ class AdditiveNoise(Regression):
         return lambda vectors: np.einsum("rab,rb->ra", weights, vectors)
 
 
-def _least_squares(design: DesignMatrix, counts: Floats) -> Callable[[Floats], Floats]:
+def least_squares(design: DesignMatrix, counts: Floats) -> Callable[[Floats], Floats]:
     """What gives the fitted values of responses, by [row, response]."""
     weights = counts.astype(np.float32)[:, None, None]
     information = Information(*design.products(weights, np.flatnonzero(counts)), PROJECTION_RIDGE)

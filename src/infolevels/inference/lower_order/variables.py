@@ -30,6 +30,7 @@ class Variable:
     codes: Ints  # with any gaps filled
     is_present: Flags
     values: Floats | None = None  # by code, if the states are ordered
+    n_cells: int | None = None  # how many a test is to cut those into, if the user says
 
     @property
     def is_ordered(self) -> bool:
@@ -75,7 +76,7 @@ class Variable:
         """The few classes by which a test looks at it. They do not limit the model."""
         if not self.is_ordered:
             return np.minimum(self.codes, np.int16(MAX_PREDICTOR_STATES - 1))
-        bins = (self.quantiles * n_ordered_cells(len(self.codes))).astype(int)
+        bins = (self.quantiles * (self.n_cells or n_ordered_cells(len(self.codes)))).astype(int)
         return np.unique(bins, return_inverse=True)[1][self.codes]
 
     @lazy

@@ -6,11 +6,13 @@ variance. So it is raised by any such shortfall, and is never taken to be under 
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels.inference.lower_order.design_matrix import sums_by
 from infolevels.inference.lower_order.regression import Regression
 from infolevels.inference.units import Units
@@ -18,65 +20,138 @@ from infolevels.inference.units import Units
 TINY = 1e-300
 
 
+class ScoreTest(NamedTuple):
+    statistic: float
+    freedom: float
+    p_value: float
+
+
+class CellTests:
+    """Whether a regression's residuals differ in their mean among a few cells, on all the rows."""
+
+    def __init__(self, regression: Regression, units: Units) -> None:
+        self.regression, self._units = regression, units
+        self.design, self.weights = regression.design(), regression.weights()
+
+    def scores(
+        self, cells: Ints, n_cells: int, tested: range, trend: Floats | None = None
+    ) -> "CellScores":
+        """For these statistics. Given a `trend`, for their slopes on it within the cells."""
+        design, size = self.design, len(tested)
+        factor = np.ones(1) if trend is None else trend[:, None]
+        statistics = slice(tested.start, tested.stop)
+        weights = factor * self.weights[:, :, statistics].reshape(len(cells), -1)
+        # By [feature, statistic, (cell, tested statistic)]: the two kinds of score's covariances.
+        shared = design.transposed_times_by(cells, n_cells, weights)
+        shared = shared.reshape(design.width, -1, size, n_cells).swapaxes(2, 3)
+        shared = shared.reshape(design.width, -1, n_cells * size)
+        slopes = self.regression.informations[2].solve(shared).reshape(-1, n_cells * size)
+        own = factor**2 * self.weights[:, statistics, statistics].reshape(len(cells), -1)
+        own = sums_by(cells, n_cells, own).reshape(n_cells, size, size)
+        plain = np.einsum("cab,cd->cadb", own, np.eye(n_cells)).reshape(n_cells * size, -1)
+        residuals = factor * self.regression.residuals[:, statistics]
+        covariance = plain - shared.reshape(slopes.shape).T @ slopes
+        return CellScores(cells, statistics, factor, residuals, slopes, plain, covariance)
+
+    def gain_from_refitting(self, scores: "CellScores", contrasts: Floats) -> tuple[float, float]:
+        """Rao's statistic with the regression's terms held fixed, and what freeing them adds."""
+        n_cells = len(contrasts) // scores.residuals.shape[1]
+        totals = sums_by(scores.cells, n_cells, scores.residuals).ravel()
+        fixed = totals @ _whitened(scores.plain, contrasts)
+        free = (totals - self._own_totals @ scores.slopes) @ _whitened(scores.covariance, contrasts)
+        return float(fixed @ fixed), float(free @ free - fixed @ fixed)
+
+    def test(
+        self, scores: "CellScores", units: Units, contrasts: Floats | None = None
+    ) -> ScoreTest:
+        """Of all differences among the cells, or of these contrasts whatever the others are.
+
+        The statistic is Rao's. Its tail is a scaled chi-squared with the two moments that the units
+        show, as in Rao and Scott, "On Chi-Squared Tests for Multiway Contingency Tables with Cell
+        Proportions Estimated from Survey Data".
+        """
+        regression, size = self.regression, scores.residuals.shape[1]
+        n_cells, n_units = len(scores.plain) // size, units.n_units
+        by_unit = sums_by(
+            units.labels * n_cells + scores.cells, n_units * n_cells, scores.residuals
+        )
+        by_unit = by_unit.reshape(n_units, -1) - self._own_scores.T @ scores.slopes
+
+        directions = _whitened(scores.covariance, contrasts)
+        expected, axes = np.linalg.eigh(directions.T @ scores.covariance @ directions)
+        expected, directions = expected.clip(0), directions @ axes
+        by_unit = by_unit @ directions
+        totals = by_unit.sum(axis=0)
+        statistic = reported = totals @ totals * _unspent_share(regression, units)
+        if expected.sum() < 1e-3:  # The model's own terms imitate every cell.
+            return ScoreTest(0.0, 0.0, 1.0)
+        scale = expected @ expected / expected.sum()
+        by_model = special.chdtrc(expected.sum() / scale, statistic / scale)
+
+        if units.persistence is not None:  # Otherwise the model's own test has seen to it.
+            found = directions @ totals
+            terms = -self.design.times((scores.slopes @ found).reshape(self.design.width, -1))
+            terms[:, scores.tested] += scores.factor * found.reshape(n_cells, size)[scores.cells]
+            squares = np.sum(np.einsum("ra,ra->r", terms, regression.residuals) ** 2)
+            statistic *= min(1, squares / (expected @ totals**2 + TINY))
+        replicates = units.replicates(by_unit)
+        mean = np.sum(replicates**2) / len(replicates) + TINY
+        # Products of different replicates estimate the sum of the squared eigenvalues without bias.
+        squares = _mean_squared_product(replicates) + TINY
+        freedom = float(np.clip(mean**2 / squares, 1, max(1, expected.sum() / scale)))
+        if not units.band.is_flat:  # Then the slowest cosines may all be one drift.
+            freedom = 1
+        by_units = special.fdtrc(freedom, freedom * len(replicates), min(statistic / mean, 1e100))
+        return ScoreTest(float(reported), float(expected.sum()), float(max(by_model, by_units)))
+
+    @lazy
+    def _own_scores(self) -> Floats:
+        """By [feature and statistic, unit]."""
+        labels, n_units = self._units.labels, self._units.n_units
+        sums = self.design.transposed_times_by(labels, n_units, self.regression.residuals)
+        return sums.reshape(-1, n_units)
+
+    @lazy
+    def _own_totals(self) -> Floats:
+        return self.design.transposed_times(self.regression.residuals).ravel()
+
+
+class CellScores(NamedTuple):
+    """Its matrices have a column for each cell and tested statistic."""
+
+    cells: Ints
+    tested: slice
+    factor: Floats  # by row
+    residuals: Floats  # times that
+    slopes: Floats  # of these scores on those of the regression's own terms
+    plain: Floats  # their covariance
+    covariance: Floats  # the same, with those terms projected out
+
+
 def cells_p_value(
     regression: Regression, cells: Ints, units: Units, trend: Floats | None = None
 ) -> float:
-    """Whether the residuals' mean differs among a few cells, on all the rows.
+    """Of every tested statistic or, given a `trend`, of the first one's slopes on that."""
+    tests, tested = CellTests(regression, units), range(regression.n_tested if trend is None else 1)
+    return tests.test(tests.scores(cells, int(cells.max()) + 1, tested, trend), units).p_value
 
-    Given a `trend`, it is instead whether the first statistic follows that within some cell.
 
-    The statistic is Rao's. Its tail is a scaled chi-squared with the two moments that the units
-    show, as in Rao and Scott, "On Chi-Squared Tests for Multiway Contingency Tables with Cell
-    Proportions Estimated from Survey Data".
+def _whitened(covariance: Floats, contrasts: Floats | None) -> Floats:
+    """Directions in which the scores have a variance of nearly 1, and ignore other contrasts.
+
+    One event's worth is added to each variance, so that a rare cell cannot drown the others.
     """
-    design, weights = regression.design(), regression.weights()
-    size, factor = (regression.n_tested, np.ones(1)) if trend is None else (1, trend[:, None])
-    n_cells, n_units, residuals = int(cells.max()) + 1, units.n_units, regression.residuals
-    tested = factor * weights[:, :, :size].reshape(len(cells), -1)
-    # By [feature, statistic, (cell, tested statistic)]: the covariances of the two kinds of score.
-    shared = design.transposed_times_by(cells, n_cells, tested)
-    shared = shared.reshape(design.width, -1, size, n_cells).swapaxes(2, 3)
-    shared = shared.reshape(design.width, -1, n_cells * size)
-    slopes = regression.informations[2].solve(shared).reshape(-1, n_cells * size)
+    padded = covariance + np.eye(len(covariance))
+    contrasts = np.eye(len(padded)) if contrasts is None else contrasts
+    directions = np.linalg.solve(padded, contrasts)
+    return np.linalg.solve(np.linalg.cholesky(contrasts.T @ directions), directions.T).T
 
-    own = sums_by(cells, n_cells, factor * tested).reshape(n_cells, -1, size)[:, :size]
-    covariance = np.einsum("cab,cd->cadb", own, np.eye(n_cells)).reshape(n_cells * size, -1)
-    covariance -= shared.reshape(slopes.shape).T @ slopes
-    scores = sums_by(
-        units.labels * n_cells + cells, n_units * n_cells, factor * residuals[:, :size]
-    )
-    of_model = design.transposed_times_by(units.labels, n_units, residuals).reshape(-1, n_units)
-    scores = scores.reshape(n_units, -1) - of_model.T @ slopes
 
-    variances, directions = np.linalg.eigh(covariance)
-    variances = variances.clip(0)
-    # One event's worth is added to each variance, so that a rare cell cannot drown the others.
-    directions /= np.sqrt(variances + 1)
-    scores = scores @ directions
-    totals = scores.sum(axis=0)
-    statistic = totals @ totals * _unspent_share(regression, units)
-    expected = variances / (variances + 1)
-    if expected.sum() < 1e-3:  # The model's own terms imitate every cell.
-        return 1.0
-    scale = expected @ expected / expected.sum()
-    by_model = special.chdtrc(expected.sum() / scale, statistic / scale)
-
-    if units.persistence is not None:  # Otherwise the model's own test has seen to it.
-        found = directions @ totals
-        terms = -design.times((slopes @ found).reshape(design.width, -1))
-        terms[:, :size] += factor * found.reshape(n_cells, size)[cells]
-        squares = np.sum(np.einsum("ra,ra->r", terms, residuals) ** 2)
-        statistic *= min(1, squares / (expected @ totals**2 + TINY))
-    replicates = units.replicates(scores)
-    products = replicates @ replicates.T
-    mean = np.trace(products) / len(products) + TINY
-    # Products of different replicates estimate the sum of the squared eigenvalues without bias.
-    squares = np.mean(products[np.triu_indices(len(products), 1)] ** 2) + TINY
-    freedom = np.clip(mean**2 / squares, 1, max(1, expected.sum() / scale))
-    if not units.band.is_flat:  # Then the slowest cosines may all be one drift.
-        freedom = 1
-    by_units = special.fdtrc(freedom, freedom * len(products), min(statistic / mean, 1e100))
-    return float(max(by_model, by_units))
+def _mean_squared_product(vectors: Floats) -> float:
+    """Over the pairs of different rows."""
+    n, lengths = len(vectors), np.sum(vectors**2, axis=1)
+    products = vectors.T @ vectors if vectors.shape[1] < n else vectors @ vectors.T
+    return max(0.0, float(np.sum(products**2) - lengths @ lengths)) / max(1, n * (n - 1))
 
 
 def held_out_scores(regression: Regression, predictions: np.ndarray, units: Units) -> Floats:

@@ -16,7 +16,7 @@ from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import SECONDS_PER_CHARGED_ROW, Workload
 from infolevels._kernels.cell_sums import search_cells
-from infolevels._kernels.subsets import binomials, subsets_at
+from infolevels._kernels.subsets import some_subsets
 from infolevels.estimators import budgets
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.regression import Regression
@@ -86,14 +86,7 @@ class CellSearch:
         """All those of this many sources, or as many at random as the budget allows."""
         n = len(self.model.sample.sources)
         n_subsets = budgets.n_searched(size, math.comb(n, size), self._charge(size))
-        if n_subsets == math.comb(n, size):
-            return subsets_at(np.arange(n_subsets), size, binomials(n, size))
-        drawn = np.empty((n_subsets, size), np.int64)
-        for at in range(size):  # Floyd's algorithm.
-            pick = rng.integers(n - size + at + 1, size=n_subsets)
-            is_taken = (drawn[:, :at] == pick[:, None]).any(axis=1)
-            drawn[:, at] = np.where(is_taken, n - size + at, pick)
-        return np.unique(np.sort(drawn), axis=0)
+        return some_subsets(n, size, n_subsets, rng)
 
     def run(self, subsets: Ints, is_crossed: bool, runner: Runner) -> Findings:
         seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])

@@ -1,0 +1,291 @@
+"""A scan's lower-order model: for each response, a regression on the terms that it needs.
+
+Terms that the response does not depend on are left out. In a wide table they could not all be
+fitted, and in any they would only add noise to the tests.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import lazy
+from infolevels._core.runner import INLINE, Runner
+from infolevels._core.workload import Workload
+from infolevels._kernels.interactions import rough_scores
+from infolevels.estimators import budgets
+from infolevels.inference.interactions.covariates import products
+from infolevels.inference.interactions.identity import is_identity
+from infolevels.inference.interactions.selection import Candidates
+from infolevels.inference.interactions.table import ScanTable
+from infolevels.inference.lower_order.design_matrix import DesignMatrix
+from infolevels.inference.lower_order.fitter import (
+    Fit,
+    n_statistics,
+    regressions_of,
+    room_for_features,
+)
+from infolevels.inference.lower_order.model import ENTRY_LEVEL
+from infolevels.inference.lower_order.near_copies import originals
+from infolevels.inference.lower_order.regression import Regression
+from infolevels.inference.order_tests.score_tests import CellTests
+from infolevels.inference.units import Units
+
+T = TypeVar("T")
+
+# Terms that explain less than this share of the variance hardly change the others' tests.
+NEGLIGIBLE_SHARE = 0.01
+# A column in a wide table is tested in full if its rough score is above this, about p = 0.05. So
+# are this many on each side of one that has entered, whose effects the rough score understates.
+PROMISING_SCORE, N_NEIGHBOURS = 1.0, 5
+MAX_KEPT_ENTRIES, CELLS_AT_ONCE = 30_000_000, 2**21  # Limits on memory.
+
+
+class Residuals:
+    """One regression's, in the forms that the searches and the tests read."""
+
+    def __init__(self, regression: Regression, units: Units) -> None:
+        self.regression, self.tests = regression, CellTests(regression, units)
+        tested = np.arange(regression.n_tested)
+        values, variances = regression.residuals[:, tested], self.tests.weights[:, tested, tested]
+        moments = np.stack([values, variances], axis=2).reshape(len(values), -1)
+        self.moments: NDArray[np.float32] = np.ascontiguousarray(moments, np.float32)
+        self.total_variance = float(variances.sum(dtype=np.float64))
+        self.skews: Floats = np.sum(values**3, axis=0) / (np.sum(values**2, axis=0) + 1e-12)
+
+    def rough_scores(self, table: ScanTable, members: Ints) -> Floats:
+        """See the kernel. `members` is by [group, place]."""
+        scores, at_once = np.empty(len(members)), 1 + CELLS_AT_ONCE // table.n_rows
+        if len(np.unique(members)) <= at_once:
+            at_once = max(1, len(members))
+        most_cells = min(table.n_rows, budgets.MAX_GROUP_CELLS)
+        for start in range(0, len(members), at_once):
+            used, renumbered = np.unique(members[start : start + at_once], return_inverse=True)
+            groups = renumbered.reshape(-1, members.shape[1])
+            scores[start : start + at_once] = rough_scores(
+                table.cells(used), table.n_cells[used], groups, self.moments, self.skews, most_cells
+            )
+        return scores
+
+
+class Fitted:
+    """One response's regression, and its rivals if it is ordered."""
+
+    def __init__(self, fit: Fit, units: Units) -> None:
+        self.fit, self._units = fit, units
+
+    @lazy
+    def first(self) -> Residuals:
+        return Residuals(self.fit.family, self._units)
+
+    @lazy
+    def all(self) -> list[Residuals]:
+        return [self.first, *(Residuals(rival, self._units) for rival in self.fit.rivals())]
+
+    @lazy
+    def deviance(self) -> float:
+        return -2 * self.fit.family.distribution().log_likelihood
+
+    @lazy
+    def probabilities(self) -> Floats:
+        return np.ascontiguousarray(self.fit.family.distribution().probabilities.clip(1e-12))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What one response is regressed on, besides the covariates' plain terms."""
+
+    main_effects: tuple[int, ...] = ()
+    curves: tuple[int, ...] = ()  # the covariates' finer terms, by their places
+    slopes: tuple[tuple[int, int], ...] = ()  # a variable, and a factor that its effect varies with
+    interactions: tuple[tuple[int, ...], ...] = ()
+    is_identity: bool = False  # Then it has none of the main effects.
+
+
+class ScanModel:
+    def __init__(self, table: ScanTable, *, has_main_effects: bool) -> None:
+        self.table, self.has_main_effects = table, has_main_effects
+        self.terms: dict[int, Terms] = {}
+        self._originals: Ints = np.arange(table.n_variables + 1)
+        if has_main_effects:
+            table.fill_gaps()
+        if has_main_effects and table.target is None:
+            variables = [*map(table.variable, range(table.n_variables))]
+            self._originals = originals(variables, np.random.default_rng(table.seed))
+        size = table.n_rows * (10 + min(table.n_variables, 50) * has_main_effects)
+        self._fitted = lru_cache(max(8, MAX_KEPT_ENTRIES // size))(self._fit)
+
+    def fitted(self, response: int, including: Sequence[int] = ()) -> Fitted:
+        """With the main effects of these variables too, if the model has any."""
+        terms = self.choose_terms(response)
+        if self.has_main_effects and not terms.is_identity:
+            terms = replace(terms, main_effects=tuple(sorted({*terms.main_effects, *including})))
+        return self._fitted(response, terms)
+
+    def choose_terms(self, response: int, runner: Runner = INLINE) -> Terms:
+        if response not in self.terms:
+            terms = self._selected(response, runner)
+            blocks = [*map(self.table.main_effect, terms.main_effects)]
+            family = self._fitted(response, terms).fit.family
+            if not self.table.is_ordered(response) and is_identity(family, blocks):
+                terms = replace(terms, main_effects=(), is_identity=True)
+            self.terms[response] = terms
+        return self.terms[response]
+
+    def for_each(
+        self, responses: Sequence[int], use: Callable[[int, Fitted, Runner], T], runner: Runner
+    ) -> list[T]:
+        """The threads share the responses or, if there is just one, its work."""
+        if len(responses) <= 1:
+            return [use(response, self.fitted(response), runner) for response in responses]
+
+        def task(start: int, stop: int) -> list[T]:
+            return [use(at, self.fitted(at), INLINE) for at in responses[start:stop]]
+
+        work = Workload.charged(
+            len(responses), budgets.regression_charge(0, 10 * self.table.n_rows)
+        )
+        return [each for part in runner.map("Fitting lower orders", task, work) for each in part]
+
+    def add_interaction(self, response: int, members: tuple[int, ...]) -> bool:
+        """Whether there was room for it."""
+        terms, table = self.choose_terms(response), self.table
+        size = np.prod([table.n_cells[m] + 2.0 * table.is_ordered(m) for m in members])
+        if terms.is_identity or size > self._room(response, terms):
+            return False
+        self.terms[response] = replace(
+            terms,
+            main_effects=tuple(sorted({*terms.main_effects, *members})),
+            interactions=(*terms.interactions, members),
+        )
+        return True
+
+    def add_slopes(self, response: int, members: Sequence[int], level: float) -> bool:
+        """Let a member's effect vary with a covariate, if that has a p-value under the level.
+
+        Otherwise any variable that goes with the covariate would seem to interact with the member.
+        See Keller, "Gene × Environment Interaction Studies Have Not Properly Controlled for
+        Potential Confounders".
+        """
+        terms, factors = self.choose_terms(response), range(len(self.table.covariates.factors))
+        slopes = [(m, f) for m in members for f in factors if (m, f) not in terms.slopes]
+        if terms.is_identity or not (slopes and self.has_main_effects):
+            return False
+        regression = self.fitted(response, members).fit.family
+        candidates = Candidates(regression, [self._slope(*slope) for slope in slopes])
+        best = candidates.take_best([level] * len(slopes), self._room(response, terms))
+        if best is not None:
+            main_effects = tuple(sorted({*terms.main_effects, slopes[best][0]}))
+            terms = replace(terms, main_effects=main_effects, slopes=(*terms.slopes, slopes[best]))
+            self.terms[response] = terms
+        return best is not None
+
+    def _selected(self, response: int, runner: Runner) -> Terms:
+        table, terms = self.table, Terms()
+        possible = np.arange(table.n_variables * self.has_main_effects)
+        possible = possible[(possible != response) & (self._originals[possible] != response)]
+        is_narrow = len(possible) <= budgets.MAX_CANDIDATES
+        # Without a target, weak couplings are the rule, and what they leave adds up.
+        if table.target is None and self._has_room(response, terms, possible.tolist()):
+            terms = Terms(tuple(possible.tolist()))
+        # About one false entry in two tables, however wide.
+        level = min(ENTRY_LEVEL, 0.5 / max(1, len(possible)))
+        for _ in range(budgets.SCAN_SELECTION_ROUNDS):
+            fitted, waiting = (
+                self._fitted(response, terms),
+                np.setdiff1d(possible, terms.main_effects),
+            )
+            if not is_narrow and len(waiting):
+                waiting = self._promising(fitted.first, waiting, terms.main_effects, runner)
+            terms, goes_on = self._grown(response, terms, waiting.tolist(), level, is_narrow)
+            if not goes_on:
+                break
+        return terms
+
+    def _grown(
+        self, response: int, terms: Terms, waiting: list[int], level: float, is_narrow: bool
+    ) -> tuple[Terms, bool]:
+        """With the terms that enter in one round, and whether they call for another."""
+        table, finer = self.table, self.table.covariates.finer
+        curves = [at for at in range(len(finer)) if at not in terms.curves]
+        blocks = [*map(table.main_effect, waiting), *(finer[at] for at in curves)]
+        if not blocks:
+            return terms, False
+        candidates = Candidates(self._fitted(response, terms).fit.family, blocks)
+        levels = [level] * len(waiting) + [ENTRY_LEVEL] * len(curves)
+        room = self._room(response, terms)
+        while (best := candidates.take_best(levels, room)) is not None:
+            room -= blocks[best].shape[1]
+            if best < len(waiting):
+                terms = replace(terms, main_effects=(*terms.main_effects, waiting[best]))
+            else:
+                terms = replace(terms, curves=(*terms.curves, curves[best - len(waiting)]))
+        goes_on = candidates.explained > NEGLIGIBLE_SHARE * table.n_rows
+        left = [at for at in candidates.waiting if at < len(waiting)]
+        rest = [waiting[at] for at in left]
+        may_join = is_narrow and left and not goes_on and self._has_room(response, terms, rest)
+        if may_join and candidates.joint_p_value(left) < ENTRY_LEVEL:  # Many weak effects.
+            terms = replace(terms, main_effects=(*terms.main_effects, *rest))
+        return replace(terms, main_effects=tuple(sorted(terms.main_effects))), goes_on
+
+    def _promising(
+        self, residuals: Residuals, waiting: Ints, chosen: Sequence[int], runner: Runner
+    ) -> Ints:
+        def task(start: int, stop: int) -> Floats:
+            return residuals.rough_scores(self.table, waiting[start:stop, None])
+
+        work = Workload.charged(len(waiting), self.table.n_rows)
+        scores = np.concatenate([*runner.map("Fitting lower orders", task, work)])
+        nearby = np.add.outer(np.array(chosen, int), np.arange(-N_NEIGHBOURS, N_NEIGHBOURS + 1))
+        scores = np.where(np.isin(waiting, nearby), np.fmax(scores, 2 * PROMISING_SCORE), scores)
+        best = np.argsort(-scores, kind="stable")[: budgets.MAX_CANDIDATES]
+        return waiting[best[scores[best] > PROMISING_SCORE]]
+
+    def _room(self, response: int, terms: Terms) -> float:
+        room = room_for_features(self.table.variable(response), self.table.units)
+        return room - sum(block.shape[1] for block in self._blocks(terms))
+
+    def _has_room(self, response: int, terms: Terms, more: list[int]) -> bool:
+        """In the rows, and in the budget."""
+        table, room = self.table, self._room(response, terms)
+        if np.sum(table.n_cells[more] - 1) > room:
+            return False
+        blocks, size = [*map(table.main_effect, more)], n_statistics(table.variable(response))
+        n_responses = table.n_variables if table.target is None else 1
+        most = budgets.regression_entries(table.n_rows, n_responses, size)
+        return sum(b.shape[1] for b in blocks) <= room and sum(b.nnz for b in blocks) <= most
+
+    def _blocks(self, terms: Terms) -> list[sparse.csc_array]:
+        table = self.table
+        return [
+            *map(table.main_effect, terms.main_effects),
+            *(table.covariates.finer[at] for at in terms.curves),
+            *(self._slope(*slope) for slope in terms.slopes),
+            *map(table.interaction, terms.interactions),
+        ]
+
+    def _slope(self, variable: int, factor: int) -> sparse.csc_array:
+        main_effect = self.table.main_effect(variable).toarray()
+        return sparse.csc_array(products(main_effect, self.table.covariates.factors[factor]))
+
+    def _fit(self, response: int, terms: Terms) -> Fitted:
+        table, strata = self.table, self.table.covariates.strata
+        blocks = [
+            sparse.csc_array((table.n_rows, 0)),
+            *table.covariates.plain,
+            *self._blocks(terms),
+        ]
+        features = sparse.hstack(blocks, "csc").tocsr()
+        family, rivals = regressions_of(
+            table.variable(response),
+            partial(DesignMatrix, features, strata, int(strata.max()) + 1),
+            table.units.halves,
+            seed=[table.seed, response, 0],
+            has_rivals=features.nnz > 0 or self.has_main_effects,
+        )
+        return Fitted(Fit(family, rivals, terms.main_effects, False), table.units)

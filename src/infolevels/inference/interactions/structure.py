@@ -1,0 +1,89 @@
+"""Population structure: principal components that many unlinked columns share.
+
+The method is that of Patterson, Price and Reich, "Population Structure and Eigenanalysis".
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import linalg
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels.data.columns import Column
+from infolevels.data.packing import stacked_codes
+from infolevels.estimators import budgets
+
+# The usual limits for such an analysis: on r² between columns, and on a rarer state's share.
+PRUNED_R2, LEAST_SHARE = 0.2, 0.02
+# A component of fewer columns than this would take up part of their own interactions.
+LEAST_SPREAD = 5
+# Columns up to this far apart may be linked, so their correlations are no evidence of structure.
+NEIGHBOURS = 10
+TRACY_WIDOM_99 = 2.02  # That distribution's 99th percentile.
+CELLS_AT_ONCE = 2**23
+
+
+def are_genotypes(columns: Sequence[Column]) -> bool:
+    """Whether they all count up to two copies of something, and some reach two."""
+    few = columns[:: -(-len(columns) // budgets.STRUCTURE_COLUMNS)]
+    if not all(column.is_numeric and column.n_states <= 3 for column in few):
+        return False
+    return {2} <= {state for column in few for state in column.states.tolist()} <= {0, 1, 2}
+
+
+def structure(columns: Sequence[Column], sampled_rows: Ints) -> Floats:
+    """By [row, component], those that stand above the noise in the sampled rows."""
+    n_rows = columns[0].n_rows
+    common = [c for c in columns if c.frequencies[0] <= (1 - LEAST_SHARE) * (n_rows - c.n_gaps)]
+    if len(common) < 2 * LEAST_SPREAD:
+        return np.empty((n_rows, 0))
+    common = common[:: -(-len(common) // budgets.STRUCTURE_COLUMNS)]
+    sampled_rows = sampled_rows[:: -(-len(sampled_rows) // budgets.STRUCTURE_ROWS)]
+    is_whole = np.array_equal(sampled_rows, np.arange(n_rows))
+    values = _standardised(common, slice(None) if is_whole else sampled_rows)
+    products = values @ values.T
+    lengths = np.sqrt(np.diag(products)).clip(1e-9)
+    kept = _unlinked(products / lengths / lengths[:, None])
+    correlations = (products / lengths / lengths[:, None])[np.ix_(kept, kept)]
+    axes = _above_noise(correlations, len(sampled_rows)) / lengths[kept, None]
+    scores = np.zeros((n_rows, axes.shape[1]))
+    at_once = 1 + CELLS_AT_ONCE // n_rows
+    for start in range(0, len(kept) * bool(axes.size), at_once):
+        some = kept[start : start + at_once]
+        whole = values[some] if is_whole else _standardised([common[i] for i in some], slice(None))
+        scores += whole.T @ axes[start : start + at_once].astype(np.float32)
+    return scores / scores.std(axis=0)
+
+
+def _standardised(columns: Sequence[Column], rows: Ints | slice) -> np.ndarray:
+    """By [column, row]: ranks or, for labels, whether it is the commonest. A gap is the mean."""
+    codes = stacked_codes(columns)[:, rows]
+    values = np.empty(codes.shape, np.float32)
+    for column, own, out in zip(columns, codes, values, strict=True):
+        by_state = np.sign(np.arange(column.n_states))
+        if column.is_numeric:
+            by_state = np.argsort(np.argsort(column.states))
+        centred = by_state - by_state @ column.frequencies / column.frequencies.sum()
+        np.append(centred, 0).astype(np.float32).take(own, out=out, mode="wrap")
+    return values
+
+
+def _unlinked(correlations: np.ndarray) -> Ints:
+    is_linked, is_kept = np.triu(correlations**2 > PRUNED_R2, 1), np.ones(len(correlations), bool)
+    for column in np.flatnonzero(is_linked.any(axis=1)):
+        if is_kept[column]:
+            is_kept &= ~is_linked[column]
+    return np.flatnonzero(is_kept)
+
+
+def _above_noise(correlations: np.ndarray, n_rows: int) -> Floats:
+    """The axes, by [column, component], that distant columns carry past the edge of the noise."""
+    n = len(correlations)
+    top = [max(0, n - budgets.MAX_COMPONENTS), n - 1]
+    variances, axes = linalg.eigh(correlations, subset_by_index=top, check_finite=False)
+    for lag in range(1, min(NEIGHBOURS, n // 8) + 1):
+        variances -= 2 * np.diagonal(correlations, lag) @ (axes[:-lag] * axes[lag:])
+    root = n_rows**0.5 + n**0.5
+    edge = (root**2 + TRACY_WIDOM_99 * root * (n_rows**-0.5 + n**-0.5) ** (1 / 3)) / n_rows
+    is_structure = (variances > edge) & (LEAST_SPREAD * np.sum(axes**4, axis=0) <= 1)
+    return axes[:, is_structure][:, ::-1].astype(np.float64)
