@@ -21,6 +21,7 @@ from .analyses.scan.hits import Hits as Hits
 from .analyses.variable_tree.call import variable_tree as variable_tree
 from .analyses.variable_tree.tree import VariableTree as VariableTree
 from .data.covariance import Covariance as Covariance
+from .data.genotypes import Genotypes as Genotypes
 from .data.trees.hierarchy import Hierarchy as Hierarchy
 from .hierarchies.compare.call import compare as compare
 from .hierarchies.compare.result import Comparison as Comparison
@@ -40,6 +41,8 @@ from .hierarchies.measures.calls import hierarchy_distance as hierarchy_distance
 from .hierarchies.measures.calls import hmi as hmi
 from .hierarchies.measures.calls import hvi as hvi
 from .hierarchies.measures.calls import nhmi as nhmi
+from .io.samples import read_covariates as read_covariates
+from .io.tables import read_genotypes as read_genotypes
 from .io.tables import read_table as read_table
 from .io.trees.files import read_hierarchies as read_hierarchies
 from .io.trees.files import read_hierarchy as read_hierarchy

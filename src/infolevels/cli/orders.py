@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from infolevels._core.errors import InputError
-from infolevels.cli.options import Device, LongRun, Running, Texts, panel, reading
+from infolevels.cli.conditioning import Conditioning
+from infolevels.cli.options import Device, LongRun, Running, panel, reading
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import File, Sampling, Table, TableFile
 from infolevels.io.selection import Selection
@@ -36,9 +37,6 @@ def orders(
         int | None, typer.Option(help="The highest order.", show_default="as the data allow")
     ] = None,
     estimator: Annotated[str, typer.Option(help=ESTIMATORS)] = "auto",
-    given: Annotated[
-        Texts, typer.Option(help="Condition on this stimulus or covariate. Repeatable.")
-    ] = None,
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Count every subset, however long it takes.")
     ] = False,
@@ -48,6 +46,7 @@ def orders(
     n_rows: Annotated[int | None, reading("How many rows that matrix came from.")] = None,
     learning_curve: Annotated[Path | None, neural("Save a figure of the training.")] = None,
     device: Device = "auto",
+    conditioning: Conditioning,
     long_run: LongRun,
     outputs: Outputs,
     running: Running,
@@ -63,13 +62,18 @@ def orders(
     if n_rows is not None and not covariance:
         raise InputError("--n-rows is for --covariance only.")
     invocation = Invocation(
-        outputs, [file], other_plot=learning_curve, checkpoint=long_run.checkpoint
+        outputs,
+        [file, *conditioning.files],
+        other_plots=[learning_curve],
+        checkpoint=long_run.checkpoint,
     )
     if covariance:
-        table = _square_matrix(table_file, file, invocation, target)
+        if conditioning != Conditioning():
+            raise InputError("A covariance matrix has no rows, so it takes no covariates.")
+        table, given = _square_matrix(table_file, file, invocation, target), None
     else:
-        roles = [target, *(given or []), sampling.weights, sampling.groups]
-        table = table_file.read(file, invocation, *roles)
+        roles = target, sampling.weights, sampling.groups
+        table, given = conditioning.read(table_file, file, invocation, *roles)
 
     from infolevels import Covariance, decompose
 
@@ -77,7 +81,7 @@ def orders(
         profile = decompose(
             Covariance(table.frame, n_rows) if covariance else table.frame,
             target=table.column("target", target),
-            given=table.covariates(given or []),
+            given=given,
             max_order=max_order,
             exhaustive=exhaustive or None,
             estimator=estimator,
@@ -95,7 +99,11 @@ def _square_matrix(
     options: TableFile, file: Path, invocation: Invocation, target: str | None
 ) -> Table:
     """Read a covariance matrix. --keep and --drop apply to its rows as well as its columns."""
+    from pandas import DataFrame
+
     matrix = replace(options, keep=None, drop=None).read(file, invocation).frame
+    if not isinstance(matrix, DataFrame):
+        raise InputError("That file holds genotypes. Leave out --covariance.")
     selection = Selection(
         keep=options.keep or [], drop=options.drop or [], needed=[target] if target else []
     )

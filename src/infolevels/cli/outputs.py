@@ -47,13 +47,13 @@ class Invocation:
         inputs: Sequence[Path],
         *,
         table_suffixes: Sequence[str] = (),
-        other_plot: Path | None = None,
+        other_plots: Sequence[Path | None] = (),
         checkpoint: Path | None = None,
     ) -> None:
         wanted = [
             (outputs.output, (*TABLE_SUFFIXES, *table_suffixes)),
             (outputs.plot, PLOT_SUFFIXES),
-            (other_plot, PLOT_SUFFIXES),
+            *((path, PLOT_SUFFIXES) for path in other_plots),
             (outputs.report, REPORT_SUFFIXES),
         ]
         written = [path for path in (*(path for path, _ in wanted), checkpoint) if path is not None]

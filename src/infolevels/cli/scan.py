@@ -1,12 +1,14 @@
 """`infolevels scan`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from infolevels.cli.options import Device, LongRun, Running
+from infolevels.cli.conditioning import Conditioning
+from infolevels.cli.options import Device, LongRun, Running, results
 from infolevels.cli.outputs import Invocation, Outputs
-from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
+from infolevels.cli.table_options import Estimator, File, Sampling, TableFile, variants
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,8 +16,9 @@ if TYPE_CHECKING:
     from infolevels import Hits
 
 SCORES = (
-    "auto, connected, gain, information, total-correlation, dual-total-correlation, "
-    "s-information, o-information, redundancy or synergy."
+    "auto or interaction: beyond a lower-order model of the whole table. For a group by itself: "
+    "connected, gain, information, total-correlation, dual-total-correlation, s-information, "
+    "o-information, redundancy or synergy."
 )
 
 
@@ -24,11 +27,20 @@ def scan(
     *,
     order: Annotated[int, typer.Option(help="Variables in a group, besides the target.")] = 3,
     target: Annotated[str | None, typer.Option(help="Score each group with this column.")] = None,
-    top: Annotated[int, typer.Option(help="How many groups to list.")] = 20,
+    top: Annotated[
+        int | None, typer.Option(help="How many groups to list.", show_default="20, or every hit")
+    ] = None,
+    max_p: Annotated[
+        float | None, typer.Option(help="Also list every group with a lower family-wise p-value.")
+    ] = None,
+    min_distance: Annotated[int, variants("Leave out groups with two fewer bases apart.")] = 0,
     score: Annotated[str, typer.Option(help=SCORES)] = "auto",
     search: Annotated[str, typer.Option(help="exhaustive, beam or anneal.")] = "exhaustive",
     estimator: Estimator = "auto",
     device: Device = "auto",
+    plot_table: Annotated[Path | None, results("Save a figure of the best group's cells.")] = None,
+    plot_calibration: Annotated[Path | None, results("Save a Q-Q plot of the p-values.")] = None,
+    conditioning: Conditioning,
     long_run: LongRun,
     outputs: Outputs,
     running: Running,
@@ -36,8 +48,14 @@ def scan(
     sampling: Sampling,
 ) -> None:
     """Find the groups of variables that interact most, with p-values for the whole search."""
-    invocation = Invocation(outputs, [file], checkpoint=long_run.checkpoint)
-    table = table_file.read(file, invocation, target, sampling.weights, sampling.groups)
+    invocation = Invocation(
+        outputs,
+        [file, *conditioning.files],
+        other_plots=[plot_table, plot_calibration],
+        checkpoint=long_run.checkpoint,
+    )
+    roles = target, sampling.weights, sampling.groups
+    table, given = conditioning.read(table_file, file, invocation, *roles)
 
     from infolevels import scan as find_groups
 
@@ -46,7 +64,10 @@ def scan(
             table.frame,
             order=order,
             target=table.column("target", target),
+            given=given,
             top=top,
+            max_p=max_p,
+            min_distance=min_distance,
             score=score,
             search=search,
             estimator=estimator,
@@ -56,6 +77,8 @@ def scan(
             **running.keywords(),
         )
     invocation.deliver(hits, lambda: _one_name_a_cell(hits))
+    invocation.save_figure(hits.plot_table, plot_table)
+    invocation.save_figure(hits.plot_calibration, plot_calibration)
 
 
 def _one_name_a_cell(hits: "Hits") -> "pd.DataFrame":
@@ -64,4 +87,8 @@ def _one_name_a_cell(hits: "Hits") -> "pd.DataFrame":
     variables = frame.pop("variables")
     for place in range(hits.order):
         frame.insert(place, f"variable_{place + 1}", [str(names[place]) for names in variables])
+    if "positions" in frame:
+        positions = frame.pop("positions")
+        for place in range(hits.order):
+            frame[f"position_{place + 1}"] = [own[place] for own in positions]
     return frame

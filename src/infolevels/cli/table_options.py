@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,16 +17,22 @@ from infolevels.io.selection import matching
 if TYPE_CHECKING:
     import pandas as pd
 
+    from infolevels.data.genotypes import Genotypes
+
 NULLS = (
     "permute: rows are independent. shift: they are series in time. trials: test beyond locking "
     "to the stimulus. auto: shift for groups or rows in time order."
 )
-FORMATS = "CSV or other text, Excel, Parquet, .npy, .npz, MAT or PLINK .raw. - is standard input."
+FORMATS = (
+    "CSV or other text, Excel, Parquet, .npy, .npz, MAT, PLINK .bed or .raw, or VCF. - is standard "
+    "input."
+)
 
-testing, kinds, spikes = (
+testing, kinds, spikes, variants = (
     panel("Intervals and tests"),
     panel("Kinds of column"),
     panel("Spike times"),
+    panel("Variants of a .bed or VCF"),
 )
 
 File = Annotated[Path, typer.Argument(help=FORMATS, readable=False)]
@@ -59,19 +66,21 @@ class TableFile:
     spike_columns: Annotated[
         str | None, spikes("Their names, if unusual.", metavar="UNIT,TIME[,TRIAL]")
     ] = None
+    min_maf: Annotated[float | None, variants("Leave out rarer minor alleles than this.")] = None
+    max_missing: Annotated[float | None, variants("Or a larger share of missing calls.")] = None
 
     def read(self, file: Path, invocation: Invocation, *needed: str | None) -> "Table":
         """The `needed` columns have roles, and stay whatever --keep says."""
         from infolevels.io.options import TableFileOptions
         from infolevels.io.source import Source
-        from infolevels.io.tables import read_table_file
+        from infolevels.io.tables import read_packed_if_possible
 
         given = options.given_values(self)
         given["spike_columns"] = self.spike_columns.split(",") if self.spike_columns else []
         table_options = TableFileOptions(
             **given, needed=[name for name in needed if name is not None]
         )
-        frame, account = read_table_file(Source.of(file), table_options)
+        frame, account = read_packed_if_possible(Source.of(file), table_options)
         invocation.has_read(file, account)
         if table_options.axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
             warn("There are more columns than rows. If each row is a variable, pass --transpose.")
@@ -113,14 +122,30 @@ class Sampling:
 class Table:
     """A file's table, whose columns the user names as text."""
 
-    frame: "pd.DataFrame"
+    frame: "pd.DataFrame | Genotypes"
+
+    def with_columns(self, values: "pd.DataFrame") -> "Table":
+        """They replace any of the same name."""
+        from infolevels.data.genotypes import Genotypes
+
+        if isinstance(self.frame, Genotypes):
+            return Table(self.frame.with_columns(values))
+        frame = self.frame.copy()
+        frame[values.columns] = values
+        return Table(frame)
+
+    def without(self, names: list[Hashable]) -> "Table":
+        return Table(self.frame.drop(columns=names))  # type: ignore[union-attr]
 
     def column(self, role: str, typed: str | None) -> Hashable:
         """The column that the user means. Unnamed columns are numbers, but arguments are text."""
-        names = {str(name): name for name in self.frame.columns}
-        if typed is not None and typed not in names:
-            raise unknown_name(f"{role} column", typed, list(self.frame.columns))
-        return None if typed is None else names[typed]
+        if typed is not None and typed not in self._by_text:
+            raise unknown_name(f"{role} column", typed, list(self._by_text.values()))
+        return None if typed is None else self._by_text[typed]
+
+    @cached_property
+    def _by_text(self) -> dict[str, Hashable]:
+        return {str(name): name for name in self.frame.columns.tolist()}
 
     def covariates(self, typed: list[str]) -> list[Hashable] | None:
         if repeated := [name for name in typed if typed.count(name) > 1]:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from infolevels.cli.conditioning import Conditioning
 from infolevels.cli.options import Running
 from infolevels.cli.outputs import Invocation, Outputs
 from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
@@ -19,6 +20,7 @@ def tree(
         int | None, typer.Option(help="The largest group looked for.", show_default="3 to 5")
     ] = None,
     estimator: Estimator = "auto",
+    conditioning: Conditioning,
     outputs: Outputs,
     running: Running,
     table_file: TableFile,
@@ -28,14 +30,16 @@ def tree(
 
     --output saves the tree as Newick if the name ends in .nwk, and otherwise a table of its nodes.
     """
-    invocation = Invocation(outputs, [file], table_suffixes=NEWICK_SUFFIXES)
-    table = table_file.read(file, invocation, sampling.weights, sampling.groups)
+    invocation = Invocation(outputs, [file, *conditioning.files], table_suffixes=NEWICK_SUFFIXES)
+    roles = None, sampling.weights, sampling.groups
+    table, given = conditioning.read(table_file, file, invocation, *roles)
 
     from infolevels import variable_tree
 
     found = variable_tree(
         table.frame,
         max_order=max_order,
+        given=given,
         estimator=estimator,
         **sampling.keywords(table),
         **running.keywords(),

@@ -18,10 +18,14 @@ def is_nearly_identifier(column: Column) -> bool:
     if column.looks_continuous or n_present < MIN_ROWS_FOR_LABELS:
         return False
     distinct = column.n_states / n_present
-    if _HEADING.fullmatch(str(column.name)):
+    if is_headed_like_identifier(column.name):
         return distinct >= MIN_DISTINCT_IF_HEADED
     is_words = not column.is_numeric and n_present >= MIN_ROWS_FOR_ANY_IDENTIFIER
     return is_words and distinct >= MIN_DISTINCT_WORDS
+
+
+def is_headed_like_identifier(name: Hashable) -> bool:
+    return bool(_HEADING.fullmatch(str(name)))
 
 
 def plink_columns(names: Sequence[Hashable]) -> list[Hashable]:

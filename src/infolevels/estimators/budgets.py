@@ -91,7 +91,7 @@ MAX_LOWER_HITS, MAX_RESCANS = 20, 2  # The smaller groups, and the rounds of slo
 
 # A tree of variables. Unless max_order is given, it scans each order from 4 that fits the budget.
 TREE_SCAN, MAX_DEFAULT_TREE_ORDER = 2.5e9, 5
-TREE_SURROGATES, TREE_HALVES = 19, 50
+TREE_SURROGATES, TREE_HALVES, HALF_TEST_SPLITS = 19, 50, 16
 
 # The splits of connected information, times the joint states of its model.
 CONNECTED_STATES, MIN_CONNECTED_SPLITS, MAX_CONNECTED_SPLITS = 2**14, 2, 24

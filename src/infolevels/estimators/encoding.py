@@ -115,7 +115,7 @@ def _covariate_notes(dataset: Dataset, adjusted: list[int]) -> tuple[str, ...]:
         )
     return (
         f"The estimates for {listing(others)} allow for continuous covariates in steps, and keep "
-        "any dependence that those cause within a step. The p-values use smooth curves instead.",
+        "any dependence that those cause within a step. A profile's p-values use curves.",
     )
 
 

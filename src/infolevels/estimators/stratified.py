@@ -3,6 +3,7 @@
 Every quantity is the mean over the strata, weighted by their rows.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -19,6 +20,7 @@ from infolevels.estimators.base import Estimator, EverySubset
 from infolevels.estimators.budgets import Charges
 from infolevels.estimators.encoding import Encoding, Settings
 from infolevels.estimators.resolution import JointResolution, Resolution
+from infolevels.estimators.scores import LEAST_GAIN, O_INFORMATION, REDUNDANCY, Score
 
 
 class Stratified(Estimator):
@@ -27,29 +29,33 @@ class Stratified(Estimator):
         super().__init__(encoding, settings)
         self.name, self.sees_only_pairs = pooled.name, pooled.sees_only_pairs
         self.is_corrected, self.leaves_bias = pooled.is_corrected, pooled.leaves_bias
-        self._pooled = pooled
-        self._parts = {s: pooled.with_rows(part) for s, part in _by_stratum(self.rows).items()}
+        self.pooled = pooled
+        self._parts = {s: pooled.with_rows(part) for s, part in split_by_stratum(self.rows).items()}
 
     def with_rows(self, rows: Rows) -> Self:
         other = super().with_rows(rows)
-        other._pooled = self._pooled.with_rows(rows)
-        other._parts = {s: self._pooled.with_rows(part) for s, part in _by_stratum(rows).items()}
+        other.pooled = self.pooled.with_rows(rows)
+        other._parts = {
+            s: self.pooled.with_rows(part) for s, part in split_by_stratum(rows).items()
+        }
         return other
 
     def for_resample(self, rows: Rows) -> Self:
         other = super().with_rows(rows)
-        other._parts = {s: self._parts[s].for_resample(p) for s, p in _by_stratum(rows).items()}
+        other._parts = {
+            s: self._parts[s].for_resample(p) for s, p in split_by_stratum(rows).items()
+        }
         return other
 
     @lazy
     def charges(self) -> Charges:
-        return replace(self._pooled.charges, n_strata=len(self._parts))
+        return replace(self.pooled.charges, n_strata=len(self._parts))
 
     def resolution(self, dataset: Dataset, top: int, workers: Workers) -> Resolution:
-        return self._pooled.resolution(dataset, top, workers)
+        return self.pooled.resolution(dataset, top, workers)
 
     def joint_resolution(self, dataset: Dataset) -> JointResolution:
-        return self._pooled.joint_resolution(dataset)
+        return self.pooled.joint_resolution(dataset)
 
     def entropies(self, subsets: Ints) -> Floats:
         return self._mean([part.entropies(subsets) for part in self._parts.values()])
@@ -67,6 +73,26 @@ class Stratified(Estimator):
 
     def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
         return self._mean(self._each(lambda part, own: part.chain_gains(chains, own), runner))
+
+    def default_score(self, n_columns: int) -> Score:
+        return self.pooled.default_score(n_columns)
+
+    def score_refusal(self, score: Score, order: int) -> str | None:
+        return self.pooled.score_refusal(score, order)
+
+    def scores(self, score: Score, subsets: Ints, floor: float = -math.inf) -> Floats:
+        """A subset is unresolved unless the strata that resolve it hold most of its rows."""
+        if score is LEAST_GAIN:  # The least of the means, which is not the mean of the least.
+            return super().scores(score, subsets)
+        linear = REDUNDANCY if score is O_INFORMATION else score
+        by_stratum = np.array([part.scores(linear, subsets) for part in self._parts.values()])
+        scores, n_rows = mean_over_strata(by_stratum)
+        is_resolved = 2 * n_rows > by_stratum[:, 1].sum(axis=0)
+        scores = np.abs(scores) if score is O_INFORMATION else scores
+        return np.array([np.where(is_resolved, scores, np.nan), n_rows])
+
+    def score_seconds(self, score: Score, order: int) -> float:
+        return sum(part.score_seconds(score, order) for part in self._parts.values())
 
     def every_subset_seconds(self, top: int) -> float:
         return sum(part.every_subset_seconds(top) for part in self._parts.values())
@@ -89,5 +115,13 @@ class Stratified(Estimator):
         return summed / np.where(weight > 0, weight, np.nan)
 
 
-def _by_stratum(rows: Rows) -> dict[int, Rows]:
+def mean_over_strata(scores: Floats) -> Floats:
+    """From each one's `scores`: their mean, and the rows of the strata that have a score."""
+    n_rows = scores[:, 1] * ~np.isnan(scores[:, 0])
+    with np.errstate(invalid="ignore"):
+        means = np.nansum(scores[:, 0] * n_rows, axis=0) / n_rows.sum(axis=0)
+    return np.array([means, n_rows.sum(axis=0)])
+
+
+def split_by_stratum(rows: Rows) -> dict[int, Rows]:
     return {s: rows.take(members, rows.counts[members]) for s, members in rows.by_stratum().items()}

@@ -12,9 +12,10 @@ from infolevels.estimators.base import Estimator
 from infolevels.estimators.counting import scoring
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.estimator import Counting
-from infolevels.estimators.counting.formulas import PLUGIN, TAPERED
+from infolevels.estimators.counting.formulas import PLUGIN, TAPERED, Formula
 from infolevels.estimators.scores import Score
-from infolevels.inference.resampler import Resampler
+from infolevels.estimators.stratified import Stratified, mean_over_strata, split_by_stratum
+from infolevels.inference.halves import split_bias
 
 # For the noise in a design effect, and for the likeness of neighbouring blocks that it misses.
 DESIGN_EFFECT_MARGIN = 1.3
@@ -22,37 +23,49 @@ SMALLEST_P_VALUE = 1e-300
 
 
 def has_g_test(estimator: Estimator, score: Score) -> bool:
-    return isinstance(estimator, Counting) and score.has_g_test
+    return isinstance(_pooled(estimator), Counting) and score.has_g_test
 
 
-def g_test(estimator: Estimator, score: Score, subsets: Ints, resampler: Resampler) -> Floats:
-    """Each subset's p-value, before any allowance for the search.
+def g_test(
+    estimator: Estimator,
+    score: Score,
+    subsets: Ints,
+    units: Ints | None,
+    rng: np.random.Generator,
+    n_splits: int = budgets.G_TEST_SPLITS,
+) -> Floats:
+    """Each subset's p-value, before any allowance for the search. Any strata add up.
 
-    The plug-in score's bias gives the degrees of freedom. Splits that keep blocks whole show how
-    much dependent rows inflate the statistic, which is the *design effect*.
+    The plug-in score's bias gives the degrees of freedom. Splits that keep the `units` whole show
+    how much dependent rows inflate the statistic, which is the *design effect*.
     """
-    assert isinstance(estimator, Counting)
-    table, subsets = _only_their_columns(estimator.counters.table, estimator.with_target(subsets))
-    withholds = estimator.is_corrected
+    pooled = _pooled(estimator)
+    assert isinstance(pooled, Counting)
+    whole = pooled.counters.table.with_rows(estimator.rows)
+    table, subsets = _only_their_columns(whole, estimator.with_target(subsets))
 
-    def plug_in(rows: Rows) -> Floats:
-        return scoring.scores(table.with_rows(rows), PLUGIN, score, subsets, withholds=withholds)
+    def scored(rows: Rows, formula: Formula = PLUGIN) -> Floats:
+        parts = map(table.with_rows, split_by_stratum(rows).values())
+        withholds = estimator.is_corrected
+        return mean_over_strata(
+            np.array(
+                [scoring.scores(p, formula, score, subsets, withholds=withholds) for p in parts]
+            )
+        )
 
-    scores, n_rows = plug_in(table.rows)
-    corrected = scoring.scores(table, TAPERED, score, subsets, withholds=withholds)[0]
+    (scores, n_rows), corrected = scored(table.rows), scored(table.rows, TAPERED)[0]
     freedom, g = (2 * n_rows * (scores - corrected)).clip(1), 2 * n_rows * scores.clip(0)
-    if (units := resampler.design.units) is None:
-        p_values = special.chdtrc(freedom, g)
-    else:
-        bias = resampler.split_bias(
-            lambda half: plug_in(half)[0], table.rows, scores, budgets.G_TEST_SPLITS
-        )
-        effect = np.maximum(
-            2 * n_rows * bias / freedom, _contrast_effects(table.rows, subsets, units)
-        )
-        effect = (DESIGN_EFFECT_MARGIN * effect).clip(1)
-        p_values = special.fdtrc(freedom, freedom * units.max(), g / effect / freedom)
-    return p_values.clip(SMALLEST_P_VALUE, 1)
+    if units is None:
+        return special.chdtrc(freedom, g).clip(SMALLEST_P_VALUE)
+    bias = split_bias(lambda half: scored(half)[0], table.rows, scores, units, rng, n_splits)
+    effect = np.maximum(2 * n_rows * bias / freedom, _contrast_effects(table.rows, subsets, units))
+    effect = (DESIGN_EFFECT_MARGIN * effect).clip(1)
+    p_values = special.fdtrc(freedom, freedom * units.max(), g / effect / freedom)
+    return p_values.clip(SMALLEST_P_VALUE)
+
+
+def _pooled(estimator: Estimator) -> Estimator:
+    return estimator.pooled if isinstance(estimator, Stratified) else estimator
 
 
 def _only_their_columns(table: CodedTable, subsets: Ints) -> tuple[CodedTable, Ints]:

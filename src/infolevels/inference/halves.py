@@ -55,6 +55,19 @@ def split(
     return np.array(found)
 
 
+def split_bias(
+    evaluate: Evaluate,
+    rows: Rows,
+    whole: Floats,
+    units: Ints | None,
+    rng: np.random.Generator,
+    n_splits: int,
+) -> Floats:
+    """The bias of the values on the `whole`, if it falls as 1 / rows."""
+    excesses = [split(evaluate, rows, whole, units, rng)[1] for _ in range(n_splits)]
+    return np.nan_to_num(excesses).mean(axis=0)
+
+
 @dataclass(frozen=True)
 class Splits:
     """By [split, replicate, part, quantity]. A half too small for a quantity gives NaN."""

@@ -4,14 +4,13 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Ints
 from infolevels._core.lazy import lazy
 from infolevels._core.parallel import Workers
 from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
 from infolevels.inference import nulls
 from infolevels.inference.design import NullChoice, row_design
-from infolevels.inference.halves import Evaluate, split
 from infolevels.inference.rearranging import Draw
 from infolevels.inference.wraparound import SeriesMemory, series_memory
 
@@ -86,12 +85,6 @@ class Resampler:
         return (
             self.independence.draw(np.random.default_rng(0)) if self.rows.can_expand else self.rows
         )
-
-    def split_bias(self, evaluate: Evaluate, rows: Rows, values: Floats, n_splits: int) -> Floats:
-        """The bias of `values`, if it falls as 1 / rows. `rows` may lack some columns."""
-        units = self.design.units
-        excesses = [split(evaluate, rows, values, units, self.rng)[1] for _ in range(n_splits)]
-        return np.nan_to_num(excesses).mean(axis=0)
 
     @lazy
     def _expansion(self) -> Ints | None:

@@ -2,8 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from os import PathLike
 
+import numpy as np
+
+from infolevels._core.arrays import Flags, Floats
 from infolevels._core.errors import InputError
 from infolevels.io.selection import Selection
 from infolevels.io.spikes import Binning
@@ -33,8 +37,13 @@ class TableFileOptions:
     window: tuple[float, float] | None = None
     binary: bool = False
     spike_columns: Sequence[str] = ()
+    min_maf: float | None = None
+    max_missing: float | None = None
 
     def __post_init__(self) -> None:
+        for name, limit, most in (("maf", self.min_maf, 0.5), ("missing", self.max_missing, 1)):
+            if limit is not None and not (isinstance(limit, Real) and 0 <= limit <= most):
+                raise InputError(f"The limit on {name} is a share from 0 to {most}, not {limit!r}.")
         if self.transpose and self.variable_axis not in (None, 0):
             raise InputError("--transpose means --variable-axis 0. Give only one of them.")
         if self.binning is None and (self.window or self.binary or self.spike_columns):
@@ -57,6 +66,11 @@ class TableFileOptions:
         if self.bin is None:
             return None
         return Binning(self.bin, window=self.window, binary=self.binary, columns=self.spike_columns)
+
+    def passes_filters(self, frequencies: Floats, missing: Floats) -> Flags:
+        """By variant, from its counted allele's frequency and its share of missing calls."""
+        is_common = np.minimum(frequencies, 1 - frequencies) >= (self.min_maf or 0) - 1e-12
+        return is_common & (missing <= (1 if self.max_missing is None else self.max_missing))
 
     def columns_to_read(self, names: Sequence[Hashable]) -> list[bool]:
         """Which of a file's columns are wanted.

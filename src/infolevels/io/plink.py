@@ -1,4 +1,4 @@
-"""PLINK's .raw files, which are delimited text with codes of their own."""
+"""The codes of PLINK's sample columns, and its .raw files, which are delimited text."""
 
 from itertools import pairwise
 
@@ -15,9 +15,9 @@ def is_plink(names: list[str] | None) -> bool:
     return tuple((names or ())[: len(PLINK_COLUMNS)]) == PLINK_COLUMNS
 
 
-def with_plink_codes(frame: pd.DataFrame) -> pd.DataFrame:
+def with_plink_codes(frame: pd.DataFrame, *, sexes: bool = True) -> pd.DataFrame:
     """Make unknown sexes and phenotypes missing, and drop the _HET columns of `--recode AD`."""
-    if "SEX" in frame:
+    if sexes and "SEX" in frame:
         frame["SEX"] = frame["SEX"].mask(frame["SEX"].isin([0, UNKNOWN]))
     if "PHENOTYPE" in frame:
         known = frame["PHENOTYPE"].mask(frame["PHENOTYPE"] == UNKNOWN)

@@ -23,11 +23,16 @@ File: TypeAlias = str | os.PathLike[str] | IO[Any]
 BLOCK_BYTES = 2**20
 START_BYTES = 512
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+# VCF and BCF. Their library unpacks them as it reads, which matters, since they can be very large.
+VARIANT_CALLS = (b"##fileformat=VCF", b"BCF\x02")
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file or folder at `path`. The content of a pipe or a gzipped file is `held` in memory."""
+    """A file or folder at `path`. The content of a pipe or a gzipped file is `held` in memory.
+
+    Of a gzipped VCF, only the start is held.
+    """
 
     name: str
     path: Path | None = None
@@ -130,6 +135,9 @@ class Source:
             return self
         with self.open() as stream, gzip.open(stream) as unpacked:
             try:
+                start = unpacked.peek(START_BYTES)
+                if self.path is not None and start.startswith(VARIANT_CALLS):
+                    return Source(self.name, self.path, start)
                 return Source(self.name, self.path, _read_all(unpacked, f"Unpacked, {self.name}"))
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(

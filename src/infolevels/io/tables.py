@@ -1,11 +1,14 @@
 """`read_table`: a file as a DataFrame with one row per sample."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted, listing
+from infolevels.data.genotypes import Genotypes
+from infolevels.data.identifiers import PLINK_COLUMNS
 from infolevels.io.array_frames import checked_axis, mask_missing
 from infolevels.io.formats import TABLE_FORMATS, TableFormat
 from infolevels.io.options import TableFileOptions
@@ -34,8 +37,10 @@ def read_table(
     window: tuple[float, float] | None = None,
     binary: bool = False,
     spike_columns: Sequence[str] = (),
+    min_maf: float | None = None,
+    max_missing: float | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, PLINK .raw, a workbook, Parquet, .npy, .npz or MAT.
+    """Read delimited text, a workbook, Parquet, .npy, .npz, MAT, PLINK .raw or .bed, or VCF.
 
     The format is recognised from the file's content.
 
@@ -66,6 +71,8 @@ def read_table(
     window, binary, spike_columns
         For spikes: the start and stop of the bins; whether a bin only marks that a unit fired; and
         the names of the unit, time and trial columns, where their headings do not tell.
+    min_maf, max_missing
+        For .bed and VCF, as in `read_genotypes`, which needs far less memory for such a file.
 
     Returns
     -------
@@ -108,9 +115,77 @@ def read_table(
         window=window,
         binary=binary,
         spike_columns=as_texts(spike_columns),
+        min_maf=min_maf,
+        max_missing=max_missing,
     )
     frame, _ = read_table_file(Source.of(path), options)
     return frame
+
+
+def read_genotypes(
+    path: File,
+    *,
+    keep: Patterns = (),
+    drop: Patterns = (),
+    min_maf: float | None = None,
+    max_missing: float | None = None,
+) -> Genotypes:
+    """Read a PLINK .bed or a VCF, and keep its genotypes packed and its variants' positions.
+
+    It needs the `genetics` extra.
+
+    Parameters
+    ----------
+    path
+        A .bed file with its .bim and .fam beside it, or a VCF or BCF file, which may be gzipped.
+    keep, drop
+        Ids, or patterns such as "rs*", of the variants to keep and of those to leave out.
+    min_maf
+        Leave out the variants whose minor allele has a lower frequency than this.
+    max_missing
+        Leave out those with a larger share of missing calls than this.
+
+    Returns
+    -------
+    Genotypes
+        What any analysis takes as its table. From PLINK, the phenotype is its column PHENOTYPE.
+
+    References
+    ----------
+    - Purcell et al. (2007). PLINK: A Tool Set for Whole-Genome Association and Population-Based
+      Linkage Analyses.
+    - Danecek et al. (2011). The Variant Call Format and VCFtools.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> lines = ["##fileformat=VCFv4.2", "##contig=<ID=1>"]
+    >>> lines += ['##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">']
+    >>> lines += ["#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT ann bo".replace(" ", "\\t")]
+    >>> lines += ["1 500 rs1 A G . . . GT 0/1 1/1".replace(" ", "\\t")]
+    >>> read_genotypes(StringIO("\\n".join(lines))).to_frame().to_dict("list")
+    {'IID': ['ann', 'bo'], 'rs1': [1.0, 2.0]}
+    """
+    options = TableFileOptions(
+        keep=as_texts(keep),
+        drop=as_texts(drop),
+        needed=[name for name in PLINK_COLUMNS if name not in as_texts(drop)],
+        min_maf=min_maf,
+        max_missing=max_missing,
+    )
+    if (reader := format_of(source := Source.of(path)).read_genotypes) is None:
+        raise InputError(f"{source.name} is not a PLINK .bed or a VCF. Use infolevels.read_table.")
+    return reader(source, options).genotypes
+
+
+def read_packed_if_possible(
+    source: Source, options: TableFileOptions
+) -> tuple[pd.DataFrame | Genotypes, Reading]:
+    if (table_format := format_of(source)).read_genotypes is None:
+        return read_table_file(source, options)
+    _refuse_unused(options, table_format, source)
+    file = table_format.read_genotypes(source, options)
+    return file.genotypes, _account(source, file.genotypes, file.description, file.left_out)
 
 
 def read_table_file(source: Source, options: TableFileOptions) -> tuple[pd.DataFrame, Reading]:
@@ -135,15 +210,22 @@ def read_table_file(source: Source, options: TableFileOptions) -> tuple[pd.DataF
     elif not options.keep:
         refuse_unbinned(list(frame.columns))
 
+    may_be_transposed = table.may_be_transposed and options.binning is None
+    reading = _account(source, frame, description, left_out)
+    return frame, replace(reading, may_be_transposed=may_be_transposed)
+
+
+def _account(
+    source: Source, frame: pd.DataFrame | Genotypes, description: str, left_out: Sequence[Hashable]
+) -> Reading:
     if left_out:
         description += f", {len(left_out):,} more left out"
-    return frame, Reading(
+    return Reading(
         source=source,
         contents=f"{counted(len(frame), 'row')} of {counted(frame.shape[1], 'column')}",
         description=description,
         column_roles=dict.fromkeys(left_out, LEFT_OUT_BY_REQUEST),
         first_columns=listing(frame.columns.tolist(), 4),
-        may_be_transposed=table.may_be_transposed and options.binning is None,
     )
 
 

@@ -17,6 +17,8 @@ from infolevels.data.covariance import Covariance
 from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
 from infolevels.estimators.registry import estimator_named
+from infolevels.estimators.stratified import split_by_stratum
+from infolevels.inference.halves import split_bias
 from infolevels.inference.resampler import TOO_FEW_UNITS
 
 MAX_STATES = 2**21
@@ -35,6 +37,7 @@ def connected_information(
     """By order k, how far fixing the marginals of k columns lowers the maximum entropy.
 
     These sum to the total correlation, and unlike local differences, do not spill upward.
+    With `given`, they are the means over its strata, each of which has its own models.
 
     The estimator "auto" subtracts the bias that `n_resamples` random splits of the rows show, by
     default 2 to 24, and gives NaN where the rows are too few. "plugin" does neither, and no other
@@ -93,7 +96,8 @@ def _corrected(analysis: Analysis, shape: list[int], top: int) -> tuple[Floats, 
     highest, notes = 1, list(resampler.design.notes)
     if encoding.infinite is None and not resampler.memory.is_too_long:
         resolution = analysis.estimator.resolution(encoding.binned, top, analysis.workers)
-        fitted = int(np.sum(ROWS_PER_PARAMETER * _n_parameters(shape) <= rows.total)) - 1
+        n_parameters = _n_parameters(shape) * len(rows.by_stratum())
+        fitted = int(np.sum(ROWS_PER_PARAMETER * n_parameters <= rows.total)) - 1
         highest = max(1, min(resolution.highest_order, fitted))
 
     def by_order(some: Rows) -> Floats:
@@ -103,8 +107,11 @@ def _corrected(analysis: Analysis, shape: list[int], top: int) -> tuple[Floats, 
     if n_splits is None:
         n_splits = budgets.n_connected_splits(math.prod(shape))
     if len(values) and n_splits:
-        values = values - resampler.split_bias(by_order, rows, values, n_splits)
-    if len(values) and (once := np.sum(_joint(rows, shape) == 1)) > RARE_SHARE * rows.total:
+        values = values - split_bias(
+            by_order, rows, values, resampler.design.units, resampler.rng, n_splits
+        )
+    once = sum(np.sum(_joint(part, shape) == 1) for part in split_by_stratum(rows).values())
+    if len(values) and once > RARE_SHARE * rows.total:
         notes.append(
             f"{once:,} rows have a pattern seen only once, so small values at the higher orders "
             "may be bias."
@@ -120,7 +127,9 @@ def _corrected(analysis: Analysis, shape: list[int], top: int) -> tuple[Floats, 
 def _by_order(rows: Rows, shape: list[int], top: int, tolerance: float) -> Floats:
     # These products are too small to share, and idle BLAS threads slow a busy machine manyfold.
     with one_blas_thread():
-        return np.diff(explained_dependence(_joint(rows, shape), top, tolerance))
+        parts = split_by_stratum(rows).values()
+        explained = [explained_dependence(_joint(part, shape), top, tolerance) for part in parts]
+    return np.diff(np.average(explained, 0, [float(part.total) for part in parts]))
 
 
 def _joint(rows: Rows, shape: list[int]) -> Floats:

@@ -56,7 +56,8 @@ class Evidence:
         if self._test is not None:
             by_surrogates = replace(self._test, observed=ranking.scores).p_values()
         if self.by_g_test:
-            single = g_test(analysis.estimator, search.score, ranking.subsets, analysis.resampler)
+            units, rng = analysis.resampler.design.units, analysis.rng
+            single = g_test(analysis.estimator, search.score, ranking.subsets, units, rng)
         n_groups = float(min(search.spacing.n_groups(search.order), 10**250))
         return np.fmax(by_surrogates, np.minimum(1, n_groups * single)), single
 

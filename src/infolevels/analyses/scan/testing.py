@@ -8,8 +8,9 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
+from infolevels.inference.interactions.fitted import Fitted
 from infolevels.inference.interactions.group_tests import Outcome, tested_group
-from infolevels.inference.interactions.model import Fitted, ScanModel
+from infolevels.inference.interactions.model import ScanModel
 
 # Rough scores rank nearly as the tests do, so a batch this long with no entrant ends the search.
 FIRST_BATCH = 16

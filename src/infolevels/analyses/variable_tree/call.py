@@ -15,7 +15,7 @@ from infolevels._core.phrases import counted
 from infolevels.analyses.analysis import ONLY_PAIRS, Analysis, Requirements
 from infolevels.analyses.options import SubsetOptions
 from infolevels.analyses.scan.exhaustive import Exhaustive
-from infolevels.analyses.variable_tree.growing import Grower
+from infolevels.analyses.variable_tree.growing import Grower, HalfTrees
 from infolevels.analyses.variable_tree.summary import tree_headline
 from infolevels.analyses.variable_tree.tree import VariableTree
 from infolevels.data.dataset import MIN_ROWS, Dataset
@@ -35,8 +35,8 @@ def variable_tree(
     """Cluster the variables, so that groups that depend on each other merge early.
 
     A purely higher-order group becomes one node with a child for each variable, and whatever shows
-    no dependence meets only at the root. `n_resamples` trees, 50 by default, are grown on random
-    halves of the rows, to give each node's support.
+    no dependence meets only at the root. The search is made again on `n_resamples` random halves of
+    the rows, 50 by default, to give each node's support.
 
     Parameters
     ----------
@@ -76,7 +76,7 @@ def variable_tree(
     n_trees = budgets.TREE_HALVES if analysis.n_resamples is None else analysis.n_resamples
     n_trees = 0 if analysis.exact else n_trees
     grower = Grower(analysis, scans)
-    whole, resampled = grower.grow(estimator.rows), grower.grow_on_halves(n_trees)
+    whole, resampled = grower.grow(), grower.grow_on_halves(n_trees)
     center, statistics = _central(whole, resampled, options)
 
     notes = analysis.notes(used_device=any(scan.is_on_device for scan in scans))
@@ -124,12 +124,12 @@ def _scans(estimator: Estimator, max_order: int | None) -> list[Exhaustive]:
 
 
 def _central(
-    whole: Hierarchy, resampled: list[Hierarchy], options: SubsetOptions
+    whole: Hierarchy, resampled: list[HalfTrees], options: SubsetOptions
 ) -> tuple[Hierarchy, pd.DataFrame]:
     """The centre, labelled with its nodes' support, and their statistics."""
     center, statistics = whole, whole.nodes()
     if resampled:
-        trees = [whole, *resampled]
+        trees = [whole, *(half.rescored for half in resampled)]
         compared = ensemble(
             trees, unit=options["unit"], n_jobs=options["n_jobs"], progress=options["progress"]
         )
@@ -137,7 +137,8 @@ def _central(
     members = [center.members(node) for node in range(center.n_nodes)]
     support: Floats = np.full(center.n_nodes, np.nan)
     if resampled:
-        clades = [{frozenset(t.members(node)) for node in range(t.n_nodes)} for t in resampled]
+        searched = [half.searched for half in resampled]
+        clades = [{frozenset(t.members(node)) for node in range(t.n_nodes)} for t in searched]
         support = np.array([np.mean([frozenset(m) in held for held in clades]) for m in members])
         labels = np.where(
             center.tree.is_leaf, np.array(None), [f"{share:.2f}" for share in support]

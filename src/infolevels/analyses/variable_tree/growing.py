@@ -1,12 +1,14 @@
-"""Growing trees of variables, from the pairs and subsets that beat chance in the whole table."""
+"""Growing trees of variables, from the pairs and subsets that beat chance."""
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.options import spawn
+from infolevels._core.runner import INLINE, Runner
 from infolevels._core.workload import Workload
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.scan.exhaustive import Exhaustive
@@ -30,41 +32,72 @@ EXACT_NOISE = 1e-6
 SECONDS_PER_LINKED_CELL = 1e-9
 
 
+class HalfTrees(NamedTuple):
+    """Two trees from one half of the rows."""
+
+    rescored: Hierarchy  # from what the whole table found, to choose a typical shape
+    searched: Hierarchy  # from what the half finds by itself, to give the support
+
+
 class Grower:
     """Pairs are scored by their information, and what `scans` find by connected information."""
 
     def __init__(self, analysis: Analysis, scans: Sequence[Exhaustive]) -> None:
         self._analysis, self._pairs = analysis, Exhaustive(analysis.estimator, TOTAL, 2)
-        self._subsets = [self._interacting(scan) for scan in scans]
+        self._subsets, self._fruitful = list[Ints](), list[Exhaustive]()
+        for scan in scans:
+            with analysis.workers.running(scan.seconds) as runner:
+                units = analysis.resampler.design.units
+                found = self._interacting(scan, units, runner, analysis.rng, budgets.G_TEST_SPLITS)
+            self._subsets += [found] * bool(len(found))
+            self._fruitful += [scan] * bool(len(found))
         self._threshold = self._pair_threshold()
-        scores = self._pair_scores(analysis.encoding.rows)
-        self._linked = scores > self._threshold
-        self.n_unresolved_pairs = int(np.isnan(scores).sum()) // 2
-        self.found_any = bool(self._linked.any()) or any(map(len, self._subsets))
+        self._scores = self._pair_scores(analysis.encoding.rows)
+        self._linked = self._scores > self._threshold
+        self.n_unresolved_pairs = int(np.isnan(self._scores).sum()) // 2
+        self.found_any = bool(self._linked.any() or self._subsets)
 
-    def grow(self, rows: Rows) -> Hierarchy:
-        estimator, scores = self._analysis.estimator.for_resample(rows), self._pair_scores(rows)
-        strengths = [weighted_scores(estimator, CONNECTED, found) for found in self._subsets]
-        still_linked = self._linked & (scores > self._threshold / 2)
+    def grow(self) -> Hierarchy:
+        return self._tree(self._analysis.encoding.rows, self._scores, self._linked, self._subsets)
+
+    def grow_on_halves(self, n_trees: int) -> list[HalfTrees]:
+        generators = spawn(self._analysis.rng, n_trees)
+
+        def task(start: int, stop: int) -> list[HalfTrees]:
+            return [self._on_half(rng) for rng in generators[start:stop]]
+
+        linking = 2 * SECONDS_PER_LINKED_CELL * self._analysis.estimator.n_variables**3
+        searching = sum(scan.seconds for scan in (self._pairs, *self._fruitful))
+        work = Workload(n_trees, n_trees * (searching + linking))
+        with self._analysis.workers.running(work.seconds) as runner:
+            return list(chain(*runner.map("Trees", task, work))) if n_trees else []
+
+    def _on_half(self, rng: np.random.Generator) -> HalfTrees:
+        """Orders at which the whole table has no subset are not searched again."""
+        rows, units = self._analysis.encoding.rows, self._analysis.resampler.design.units
+        counts = random_half(rows, units, rng)
+        half = rows.with_counts(counts)
+        units = None if units is None else np.unique(units[counts > 0], return_inverse=True)[1]
+        found = [
+            self._interacting(scan.for_resample(half), units, INLINE, rng, budgets.HALF_TEST_SPLITS)
+            for scan in self._fruitful
+        ]
+        scores, threshold = self._pair_scores(half), self._threshold
+        return HalfTrees(
+            self._tree(half, scores, self._linked & (scores > threshold / 2), self._subsets),
+            # What chance gives a pair falls as 1 / rows.
+            self._tree(half, scores, scores > threshold * rows.total / half.total, found),
+        )
+
+    def _tree(self, rows: Rows, scores: Floats, linked: Flags, subsets: list[Ints]) -> Hierarchy:
+        estimator = self._analysis.estimator.for_resample(rows)
+        strengths = [weighted_scores(estimator, CONNECTED, found) for found in subsets]
         merges, heights = link(
-            np.where(still_linked, scores, 0),
-            list(chain(*self._subsets)),
+            np.where(linked, scores, 0),
+            list(chain(*subsets)),
             np.nan_to_num(list(chain(*strengths))).clip(0).tolist(),
         )
         return Hierarchy.from_children(merges, self._analysis.dataset.names, heights=heights)
-
-    def grow_on_halves(self, n_trees: int) -> list[Hierarchy]:
-        analysis, rows = self._analysis, self._analysis.encoding.rows
-        units, generators = analysis.resampler.design.units, spawn(analysis.rng, n_trees)
-
-        def task(start: int, stop: int) -> list[Hierarchy]:
-            halves = (random_half(rows, units, rng) for rng in generators[start:stop])
-            return [self.grow(rows.with_counts(half)) for half in halves]
-
-        linking = SECONDS_PER_LINKED_CELL * analysis.estimator.n_variables**3
-        work = Workload(n_trees, n_trees * (self._pairs.seconds + linking))
-        with analysis.workers.running(work.seconds) as runner:
-            return list(chain(*runner.map("Trees", task, work))) if n_trees else []
 
     def _pair_scores(self, rows: Rows) -> Floats:
         scores = _pair_matrix(self._pairs.for_resample(rows))
@@ -84,14 +117,21 @@ class Grower:
         test = infer(statistic, self._analysis.resampler, n_resamples=n_surrogates).test
         return EXACT_NOISE if test is None else CHANCE_MARGIN * float(test.surrogates.max())
 
-    def _interacting(self, scan: Exhaustive) -> Ints:
-        analysis, estimator = self._analysis, scan.estimator
-        with analysis.workers.running(scan.seconds) as runner:
-            best = scan.best(SUBSETS_PER_VARIABLE * estimator.n_variables, runner, analysis.rng)
-        if analysis.exact or not len(best.scores):
+    def _interacting(
+        self,
+        scan: Exhaustive,
+        units: Ints | None,
+        runner: Runner,
+        rng: np.random.Generator,
+        n_splits: int,
+    ) -> Ints:
+        estimator, level = scan.estimator, SUBSET_LEVEL / scan.n_subsets
+        best = scan.best(SUBSETS_PER_VARIABLE * estimator.n_variables, runner, rng)
+        if self._analysis.exact or not len(best.scores):
             return best.subsets[best.scores > EXACT_NOISE]
-        p_values = g_test(estimator, scan.score, best.subsets, analysis.resampler)
-        return best.subsets[p_values * scan.n_subsets < SUBSET_LEVEL]
+        return best.subsets[
+            g_test(estimator, scan.score, best.subsets, units, rng, n_splits) < level
+        ]
 
 
 def _pair_matrix(search: Exhaustive) -> Floats:

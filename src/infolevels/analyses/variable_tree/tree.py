@@ -37,7 +37,7 @@ class VariableTree(TableResult):
         return self._headline
 
     def node_statistics(self) -> pd.DataFrame:
-        """Each node's `variables`, and its `support`: the share of resampled trees that have it.
+        """Each node's `variables`, and its `support`: the share of halves of the rows that find it.
 
         With resamples there are also the columns of `Ensemble.node_statistics`.
         """

@@ -15,7 +15,8 @@ from infolevels.data.columns import GAP
 from infolevels.data.dataset import MIN_ROWS
 from infolevels.estimators import budgets
 from infolevels.estimators.counting.scoring import MAX_SEEN_ONCE, mean_deviances
-from infolevels.inference.interactions.model import Fitted, Residuals, ScanModel
+from infolevels.inference.interactions.fitted import Fitted, Residuals
+from infolevels.inference.interactions.model import ScanModel
 from infolevels.inference.order_tests.score_tests import TINY, ScoreTest
 from infolevels.inference.significance import LEVEL
 

@@ -5,36 +5,26 @@ fitted, and in any they would only add noise to the tests.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.lazy import lazy
 from infolevels._core.runner import INLINE, Runner
 from infolevels._core.workload import Workload
-from infolevels._kernels.interactions import rough_scores
 from infolevels.estimators import budgets
-from infolevels.inference.interactions.covariates import products
+from infolevels.inference.interactions.fitted import Fitted, Residuals, Terms, fitted_on
 from infolevels.inference.interactions.identity import is_identity
 from infolevels.inference.interactions.selection import Candidates
 from infolevels.inference.interactions.table import ScanTable
-from infolevels.inference.lower_order.design_matrix import DesignMatrix
 from infolevels.inference.lower_order.fitter import (
-    Fit,
     n_statistics,
-    regressions_of,
     room_for_features,
 )
 from infolevels.inference.lower_order.model import ENTRY_LEVEL
 from infolevels.inference.lower_order.near_copies import originals
-from infolevels.inference.lower_order.regression import Regression
-from infolevels.inference.order_tests.score_tests import CellTests
-from infolevels.inference.units import Units
 
 T = TypeVar("T")
 
@@ -43,68 +33,7 @@ NEGLIGIBLE_SHARE = 0.01
 # A column in a wide table is tested in full if its rough score is above this, about p = 0.05. So
 # are this many on each side of one that has entered, whose effects the rough score understates.
 PROMISING_SCORE, N_NEIGHBOURS = 1.0, 5
-MAX_KEPT_ENTRIES, CELLS_AT_ONCE = 30_000_000, 2**21  # Limits on memory.
-
-
-class Residuals:
-    """One regression's, in the forms that the searches and the tests read."""
-
-    def __init__(self, regression: Regression, units: Units) -> None:
-        self.regression, self.tests = regression, CellTests(regression, units)
-        tested = np.arange(regression.n_tested)
-        values, variances = regression.residuals[:, tested], self.tests.weights[:, tested, tested]
-        moments = np.stack([values, variances], axis=2).reshape(len(values), -1)
-        self.moments: NDArray[np.float32] = np.ascontiguousarray(moments, np.float32)
-        self.total_variance = float(variances.sum(dtype=np.float64))
-        self.skews: Floats = np.sum(values**3, axis=0) / (np.sum(values**2, axis=0) + 1e-12)
-
-    def rough_scores(self, table: ScanTable, members: Ints) -> Floats:
-        """See the kernel. `members` is by [group, place]."""
-        scores, at_once = np.empty(len(members)), 1 + CELLS_AT_ONCE // table.n_rows
-        if len(np.unique(members)) <= at_once:
-            at_once = max(1, len(members))
-        most_cells = min(table.n_rows, budgets.MAX_GROUP_CELLS)
-        for start in range(0, len(members), at_once):
-            used, renumbered = np.unique(members[start : start + at_once], return_inverse=True)
-            groups = renumbered.reshape(-1, members.shape[1])
-            scores[start : start + at_once] = rough_scores(
-                table.cells(used), table.n_cells[used], groups, self.moments, self.skews, most_cells
-            )
-        return scores
-
-
-class Fitted:
-    """One response's regression, and its rivals if it is ordered."""
-
-    def __init__(self, fit: Fit, units: Units) -> None:
-        self.fit, self._units = fit, units
-
-    @lazy
-    def first(self) -> Residuals:
-        return Residuals(self.fit.family, self._units)
-
-    @lazy
-    def all(self) -> list[Residuals]:
-        return [self.first, *(Residuals(rival, self._units) for rival in self.fit.rivals())]
-
-    @lazy
-    def deviance(self) -> float:
-        return -2 * self.fit.family.distribution().log_likelihood
-
-    @lazy
-    def probabilities(self) -> Floats:
-        return np.ascontiguousarray(self.fit.family.distribution().probabilities.clip(1e-12))
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What one response is regressed on, besides the covariates' plain terms."""
-
-    main_effects: tuple[int, ...] = ()
-    curves: tuple[int, ...] = ()  # the covariates' finer terms, by their places
-    slopes: tuple[tuple[int, int], ...] = ()  # a variable, and a factor that its effect varies with
-    interactions: tuple[tuple[int, ...], ...] = ()
-    is_identity: bool = False  # Then it has none of the main effects.
+MAX_KEPT_ENTRIES = 30_000_000  # A limit on memory. A fit that is dropped is made again.
 
 
 class ScanModel:
@@ -112,13 +41,12 @@ class ScanModel:
         self.table, self.has_main_effects = table, has_main_effects
         self.terms: dict[int, Terms] = {}
         self._originals: Ints = np.arange(table.n_variables + 1)
-        if has_main_effects:
-            table.fill_gaps()
         if has_main_effects and table.target is None:
+            table.fill_gaps()
             variables = [*map(table.variable, range(table.n_variables))]
             self._originals = originals(variables, np.random.default_rng(table.seed))
         size = table.n_rows * (10 + min(table.n_variables, 50) * has_main_effects)
-        self._fitted = lru_cache(max(8, MAX_KEPT_ENTRIES // size))(self._fit)
+        self._fitted = lru_cache(max(8, MAX_KEPT_ENTRIES // size))(partial(fitted_on, table))
 
     def fitted(self, response: int, including: Sequence[int] = ()) -> Fitted:
         """With the main effects of these variables too, if the model has any."""
@@ -177,7 +105,7 @@ class ScanModel:
         if terms.is_identity or not (slopes and self.has_main_effects):
             return False
         regression = self.fitted(response, members).fit.family
-        candidates = Candidates(regression, [self._slope(*slope) for slope in slopes])
+        candidates = Candidates(regression, [self.table.slope(*slope) for slope in slopes])
         best = candidates.take_best([level] * len(slopes), self._room(response, terms))
         if best is not None:
             main_effects = tuple(sorted({*terms.main_effects, slopes[best][0]}))
@@ -248,7 +176,7 @@ class ScanModel:
 
     def _room(self, response: int, terms: Terms) -> float:
         room = room_for_features(self.table.variable(response), self.table.units)
-        return room - sum(block.shape[1] for block in self._blocks(terms))
+        return room - sum(block.shape[1] for block in terms.blocks(self.table))
 
     def _has_room(self, response: int, terms: Terms, more: list[int]) -> bool:
         """In the rows, and in the budget."""
@@ -259,33 +187,3 @@ class ScanModel:
         n_responses = table.n_variables if table.target is None else 1
         most = budgets.regression_entries(table.n_rows, n_responses, size)
         return sum(b.shape[1] for b in blocks) <= room and sum(b.nnz for b in blocks) <= most
-
-    def _blocks(self, terms: Terms) -> list[sparse.csc_array]:
-        table = self.table
-        return [
-            *map(table.main_effect, terms.main_effects),
-            *(table.covariates.finer[at] for at in terms.curves),
-            *(self._slope(*slope) for slope in terms.slopes),
-            *map(table.interaction, terms.interactions),
-        ]
-
-    def _slope(self, variable: int, factor: int) -> sparse.csc_array:
-        main_effect = self.table.main_effect(variable).toarray()
-        return sparse.csc_array(products(main_effect, self.table.covariates.factors[factor]))
-
-    def _fit(self, response: int, terms: Terms) -> Fitted:
-        table, strata = self.table, self.table.covariates.strata
-        blocks = [
-            sparse.csc_array((table.n_rows, 0)),
-            *table.covariates.plain,
-            *self._blocks(terms),
-        ]
-        features = sparse.hstack(blocks, "csc").tocsr()
-        family, rivals = regressions_of(
-            table.variable(response),
-            partial(DesignMatrix, features, strata, int(strata.max()) + 1),
-            table.units.halves,
-            seed=[table.seed, response, 0],
-            has_rivals=features.nnz > 0 or self.has_main_effects,
-        )
-        return Fitted(Fit(family, rivals, terms.main_effects, False), table.units)

@@ -13,7 +13,7 @@ from infolevels._kernels.popcount import LANES
 from infolevels.data.columns import GAP
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.classes import like_rows
-from infolevels.inference.interactions.model import Residuals
+from infolevels.inference.interactions.fitted import Residuals
 from infolevels.inference.lower_order.design_matrix import sums_by
 
 # What the classes leave of the residuals can then add no more than this to any statistic.

@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import sparse
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.options import new_seed
 from infolevels._core.runner import INLINE
-from infolevels.data.columns import GAP
+from infolevels.data.columns import GAP, Column
 from infolevels.data.packing import stacked_codes
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.baseline import Baseline
@@ -42,15 +42,13 @@ class ScanTable:
         self.n_rows, self.n_variables = len(self.rows), len(dataset.columns)
         self.target = None if dataset.target is None else self.n_variables
         self.covariates = as_terms(dataset, self.rows, baseline.time, rng)
-        self.seed, self._bins = new_seed(rng), bins
+        self.seed = new_seed(rng)
         self._has_every_row = np.array_equal(self.rows, np.arange(len(dataset.counts)))
         self._filled: Sequence[Variable] = ()
-        n_kept = max(16, MAX_KEPT_CELLS // self.n_rows)
-        self._drawn = lru_cache(n_kept)(self._with_gaps_drawn)
-        self.main_effect = lru_cache(n_kept)(self._main_effect)
-
         n_states = np.array([column.n_states for column in self.columns])
         self._are_ordered = np.array(are_ordered) & (n_states > MAX_STATES_AS_LABELS)
+        make = partial(_variable, self.columns, self.rows, self._are_ordered, bins, self.seed)
+        self._drawn = lru_cache(max(16, MAX_KEPT_CELLS // self.n_rows))(make)
         self._cut = {at: self._cells_of(at) for at in np.flatnonzero(self._are_ordered).tolist()}
         self.n_cells = np.minimum(n_states, MAX_PREDICTOR_STATES - 1)
         for at, cells in self._cut.items():
@@ -62,6 +60,9 @@ class ScanTable:
 
     def variable(self, at: int) -> Variable:
         return self._filled[at] if self._filled else self._drawn(at)
+
+    def main_effect(self, at: int) -> sparse.csc_array:
+        return self._filled[at].features if self._filled else self._drawn(at).features_or_gap
 
     def cells(self, places: Sequence[int] | Ints) -> Ints:
         """By [variable, row]: the few classes by which a test looks at it, or `GAP`."""
@@ -83,6 +84,11 @@ class ScanTable:
         parts = (values[self._cut[at] == cell] for cell in range(n_cells))
         return [f"{part.min():.6g} to {part.max():.6g}" for part in parts]
 
+    def slope(self, at: int, factor: int) -> sparse.csc_array:
+        """A main effect times one of the covariates' `factors`."""
+        main_effect = self.main_effect(at).toarray()
+        return sparse.csc_array(products(main_effect, self.covariates.factors[factor]))
+
     def interaction(self, members: Sequence[int]) -> sparse.csc_array:
         """Every product of one feature from each member, where 1 is a feature too."""
         features = np.ones((self.n_rows, 1))
@@ -98,7 +104,7 @@ class ScanTable:
     def fill_gaps(self) -> None:
         """From the other columns, where gaps are many enough to matter and columns few enough.
 
-        Any others get a term of their own in the main effect.
+        Otherwise they get a term of their own in the main effect.
         """
         is_narrow = len(self.columns) <= budgets.MAX_FILLED_COLUMNS
         if not is_narrow or self.gap_shares.max() <= budgets.FEW_GAPS:
@@ -115,21 +121,14 @@ class ScanTable:
     def trend(self, members: Sequence[int]) -> Floats:
         return np.prod([self.variable(member).normal_scores for member in members], axis=0)
 
-    def _with_gaps_drawn(self, at: int) -> Variable:
-        rng = np.random.default_rng([self.seed, at])
-        variable = as_variable(self.columns[at], self.rows, bool(self._are_ordered[at]), rng)
-        return replace(variable, n_cells=self._bins[at] or None)
-
     def _cells_of(self, at: int) -> Ints:
         variable = self.variable(at)
         cells = np.minimum(variable.cells, MAX_PREDICTOR_STATES - 2)
         return np.where(variable.is_present, cells, GAP).astype(np.int8)
 
-    def _main_effect(self, at: int) -> sparse.csc_array:
-        variable = self.variable(at)
-        if self._filled or variable.is_present.all():
-            return variable.features
-        known = variable.features.copy()
-        known.data *= variable.is_present[known.indices]
-        gaps = sparse.csc_array(~variable.is_present[:, None], dtype=np.float64)
-        return sparse.hstack([known, gaps], "csc")
+
+def _variable(
+    columns: list[Column], rows: Ints, are_ordered: Flags, bins: Sequence[int], seed: int, at: int
+) -> Variable:
+    variable = as_variable(columns[at], rows, are_ordered[at], np.random.default_rng([seed, at]))
+    return replace(variable, n_cells=bins[at] or None)

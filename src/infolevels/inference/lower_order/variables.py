@@ -98,6 +98,16 @@ class Variable:
         raw = self.scales[0] / max(1, self.scales[0].std())
         return sparse.hstack([steps, splines, sparse.csc_array(raw[:, None])], "csc")
 
+    @lazy
+    def features_or_gap(self) -> sparse.csc_array:
+        """The same, but a gap has a feature of its own, in place of those of its filled value."""
+        if self.is_present.all():
+            return self.features
+        known = self.features.copy()
+        known.data *= self.is_present[known.indices]
+        gaps = sparse.csc_array(~self.is_present[:, None], dtype=np.float64)
+        return sparse.hstack([known, gaps], "csc")
+
 
 def n_ordered_cells(n_rows: int) -> int:
     """Two cells cannot show a square. A fourth is worth its degrees of freedom in a large table."""

@@ -15,6 +15,7 @@ from infolevels._core.registry import Registry
 from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
 from infolevels.io.text.decoding import Text
+from infolevels.io.variants import GenotypeFile
 
 TEXT = "text"  # The format of a file that no other format recognises.
 
@@ -58,13 +59,16 @@ class TableFormat:
     suffixes
         Endings, in lower case, that decide the format when no format recognises the content.
     options
-        Which of "sheet", "array", "delimiter", "decimal", "encoding" and "header" the reader
-        uses. The others are refused. The remaining `TableFileOptions` apply to every format.
+        Which of "sheet", "array", "delimiter", "decimal", "encoding", "header", "min_maf" and
+        "max_missing" the reader uses. The others are refused. The remaining `TableFileOptions`
+        apply to every format.
     read
         The reader. An error raised inside `with source.open()` is reported as a damaged file.
     read_cells, read_arrays
         For hierarchies, which are otherwise taken from the frame that `read` gives: the cells as
         tab-separated text with a description, or the file's arrays by name.
+    read_genotypes
+        What reads the same table packed. See `genotype_format`.
     """
 
     name: str
@@ -74,6 +78,23 @@ class TableFormat:
     read: Callable[[Source, TableFileOptions], FileTable]
     read_cells: Callable[[Source, TableFileOptions], tuple[Text, str]] | None = None
     read_arrays: Callable[[Source, TableFileOptions], dict[str, Any]] | None = None
+    read_genotypes: Callable[[Source, TableFileOptions], GenotypeFile] | None = None
+
+
+def genotype_format(
+    name: str,
+    recognises: Callable[[Source], bool],
+    read: Callable[[Source, TableFileOptions], GenotypeFile],
+) -> TableFormat:
+    def unpacked(source: Source, options: TableFileOptions) -> FileTable:
+        file = read(source, options)
+        frame = file.genotypes.to_frame()
+        return FileTable(frame, file.description, True, file.left_out, may_be_transposed=False)
+
+    filters = {"min_maf", "max_missing"}
+    return TableFormat(
+        name=name, recognises=recognises, options=filters, read=unpacked, read_genotypes=read
+    )
 
 
 TABLE_FORMATS: Registry[TableFormat] = Registry(__name__)
