@@ -202,12 +202,13 @@ class _Scanner:
             hits = [outcome for outcome in tested.best if outcome.p_value < level]
             if attempt == budgets.MAX_RESCANS or not self._model.table.covariates.factors:
                 break
-            seen, has_changed = set[tuple[int, int]](), False
+            seen, has_changed = set[int](), False
             for hit in hits[: budgets.MAX_LOWER_HITS]:
-                members = [m for m in hit.members if (hit.response, m) not in seen]
-                seen.update((hit.response, member) for member in members)
-                while self._model.add_slopes(hit.response, members, hit.p_value):
-                    has_changed = True
+                # A hit that shares a variable with a better one may only stand in for that.
+                if seen.isdisjoint(hit.group):
+                    while self._model.add_slope(hit.response, hit.members, hit.p_value):
+                        has_changed = True
+                    seen.update(hit.group)
             if not has_changed:
                 break
         return tester, tested

@@ -42,7 +42,7 @@ def find_baseline(
     rows, notes = _written_out(dataset.counts, most_rows, rng), []
     if len(rows) < dataset.total:
         notes.append(f"The groups were scored and tested on a random {len(rows):,} of the rows.")
-    components = structure(dataset.columns, rows) if seeks_structure else np.empty((0, 0))
+    components = structure(dataset, rows) if seeks_structure else np.empty((0, 0))
     stratified = _within_populations(dataset, components)
     step = -(-len(dataset.columns) // budgets.DESIGN_COLUMNS)
     narrow = replace(stratified, columns=dataset.columns[::step])

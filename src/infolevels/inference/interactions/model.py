@@ -25,6 +25,7 @@ from infolevels.inference.lower_order.fitter import (
 )
 from infolevels.inference.lower_order.model import ENTRY_LEVEL
 from infolevels.inference.lower_order.near_copies import originals
+from infolevels.inference.significance import LEVEL
 
 T = TypeVar("T")
 
@@ -82,9 +83,8 @@ class ScanModel:
 
     def add_interaction(self, response: int, members: tuple[int, ...]) -> bool:
         """Whether there was room for it."""
-        terms, table = self.choose_terms(response), self.table
-        size = np.prod([table.n_cells[m] + 2.0 * table.is_ordered(m) for m in members])
-        if terms.is_identity or size > self._room(response, terms):
+        terms = self.choose_terms(response)
+        if terms.is_identity or self.table.n_features(members) > self._room(response, terms):
             return False
         self.terms[response] = replace(
             terms,
@@ -93,8 +93,10 @@ class ScanModel:
         )
         return True
 
-    def add_slopes(self, response: int, members: Sequence[int], level: float) -> bool:
-        """Let a member's effect vary with a covariate, if that has a p-value under the level.
+    def add_slope(self, response: int, members: Sequence[int], level: float) -> bool:
+        """Let the effect of one of a hit's members vary with a covariate, if that outdoes the hit.
+
+        It must have a p-value under the hit's `level`, and still be significant beside the hit.
 
         Otherwise any variable that goes with the covariate would seem to interact with the member.
         See Keller, "Gene × Environment Interaction Studies Have Not Properly Controlled for
@@ -104,14 +106,19 @@ class ScanModel:
         slopes = [(m, f) for m in members for f in factors if (m, f) not in terms.slopes]
         if terms.is_identity or not (slopes and self.has_main_effects):
             return False
-        regression = self.fitted(response, members).fit.family
-        candidates = Candidates(regression, [self.table.slope(*slope) for slope in slopes])
-        best = candidates.take_best([level] * len(slopes), self._room(response, terms))
-        if best is not None:
-            main_effects = tuple(sorted({*terms.main_effects, slopes[best][0]}))
-            terms = replace(terms, main_effects=main_effects, slopes=(*terms.slopes, slopes[best]))
-            self.terms[response] = terms
-        return best is not None
+        regression, room = self.fitted(response, members).fit.family, self._room(response, terms)
+        blocks = [self.table.slope(*slope) for slope in slopes]
+        if (best := Candidates(regression, blocks).take_best([level] * len(slopes), room)) is None:
+            return False
+        if self.table.n_features(members) <= room:
+            both = Candidates(regression, [blocks[best], self.table.interaction(members)])
+            both.take(1)
+            if both.joint_p_value([0]) >= LEVEL:
+                return False
+        main_effects = tuple(sorted({*terms.main_effects, slopes[best][0]}))
+        terms = replace(terms, main_effects=main_effects, slopes=(*terms.slopes, slopes[best]))
+        self.terms[response] = terms
+        return True
 
     def _selected(self, response: int, runner: Runner) -> Terms:
         table, terms = self.table, Terms()
@@ -145,7 +152,7 @@ class ScanModel:
         if not blocks:
             return terms, False
         candidates = Candidates(self._fitted(response, terms).fit.family, blocks)
-        levels = [level] * len(waiting) + [ENTRY_LEVEL] * len(curves)
+        levels = [level] * len(waiting) + [ENTRY_LEVEL / max(1, len(finer))] * len(curves)
         room = self._room(response, terms)
         while (best := candidates.take_best(levels, room)) is not None:
             room -= blocks[best].shape[1]

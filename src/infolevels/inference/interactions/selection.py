@@ -43,13 +43,16 @@ class Candidates:
         best = min(ranks, key=ranks.__getitem__, default=None)
         if best is None or ranks[best][0] >= 1:
             return None
-        places = self.waiting.pop(best)
+        self.take(best)
+        self.explained += tests[best][0]
+        return best
+
+    def take(self, at: int) -> None:
+        places = self.waiting.pop(at)
         block = self._covariance[np.ix_(places, places)] + LEAST_VARIANCE * np.eye(len(places))
         slopes = np.linalg.solve(block, self._covariance[places])
         self._scores = self._scores - slopes.T @ self._scores[places]
         self._covariance -= self._covariance[:, places] @ slopes
-        self.explained += tests[best][0]
-        return best
 
     def joint_p_value(self, blocks: Sequence[int]) -> float:
         return self._test(np.concatenate([self.waiting[at] for at in blocks]))[1]

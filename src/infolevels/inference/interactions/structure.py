@@ -10,7 +10,9 @@ from scipy import linalg
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import Column
+from infolevels.data.dataset import Dataset
 from infolevels.data.packing import stacked_codes
+from infolevels.data.scores import reals
 from infolevels.estimators import budgets
 
 # The usual limits for such an analysis: on r² between columns, and on a rarer state's share.
@@ -31,9 +33,9 @@ def are_genotypes(columns: Sequence[Column]) -> bool:
     return {2} <= {state for column in few for state in column.states.tolist()} <= {0, 1, 2}
 
 
-def structure(columns: Sequence[Column], sampled_rows: Ints) -> Floats:
-    """By [row, component], those that stand above the noise in the sampled rows."""
-    n_rows = columns[0].n_rows
+def structure(dataset: Dataset, sampled_rows: Ints) -> Floats:
+    """By [row, component], those that stand above the noise once the covariates are taken out."""
+    columns, n_rows = dataset.columns, len(dataset.counts)
     common = [c for c in columns if c.frequencies[0] <= (1 - LEAST_SHARE) * (n_rows - c.n_gaps)]
     if len(common) < 2 * LEAST_SPREAD:
         return np.empty((n_rows, 0))
@@ -41,8 +43,9 @@ def structure(columns: Sequence[Column], sampled_rows: Ints) -> Floats:
     sampled_rows = sampled_rows[:: -(-len(sampled_rows) // budgets.STRUCTURE_ROWS)]
     is_whole = np.array_equal(sampled_rows, np.arange(n_rows))
     values = _standardised(common, slice(None) if is_whole else sampled_rows)
-    products = values @ values.T
-    lengths = np.sqrt(np.diag(products)).clip(1e-9)
+    explained = values @ _orthonormal_covariates(dataset, sampled_rows)
+    products = values @ values.T - explained @ explained.T
+    lengths = np.sqrt(np.diag(products).clip(1))
     kept = _unlinked(products / lengths / lengths[:, None])
     correlations = (products / lengths / lengths[:, None])[np.ix_(kept, kept)]
     axes = _above_noise(correlations, len(sampled_rows)) / lengths[kept, None]
@@ -53,6 +56,18 @@ def structure(columns: Sequence[Column], sampled_rows: Ints) -> Floats:
         whole = values[some] if is_whole else _standardised([common[i] for i in some], slice(None))
         scores += whole.T @ axes[start : start + at_once].astype(np.float32)
     return scores / scores.std(axis=0)
+
+
+def _orthonormal_covariates(dataset: Dataset, rows: Ints) -> np.ndarray:
+    """By [row, term]. Labels with very many levels are not taken out."""
+    terms = [np.ones((len(rows), 1))]
+    for column in dataset.covariates:
+        if column.is_measurement:
+            values = reals(column)[rows, None]
+            terms.append((values - values.mean()) / (np.ptp(values) or 1))
+        elif column.n_states <= budgets.MAX_COVARIATE_TERMS:
+            terms.append(np.eye(column.n_states)[column.codes[rows], 1:])
+    return linalg.orth(np.hstack(terms)).astype(np.float32)
 
 
 def _standardised(columns: Sequence[Column], rows: Ints | slice) -> np.ndarray:

@@ -101,6 +101,10 @@ class ScanTable:
             features = products(features, own)
         return sparse.csc_array(features[:, 1:])
 
+    def n_features(self, members: Sequence[int]) -> float:
+        """Of their `interaction`."""
+        return float(np.prod([self.n_cells[m] + 2.0 * self.is_ordered(m) for m in members]))
+
     def fill_gaps(self) -> None:
         """From the other columns, where gaps are many enough to matter and columns few enough.
 
