@@ -80,20 +80,20 @@ def against_the_textbook(n_tables: int) -> None:
     )
 
 
-def hits_and_lost(rng: np.random.Generator) -> tuple[int, int]:
+def hits_and_lost(rng: np.random.Generator, n_snps: int = 150) -> tuple[int, int]:
     """Many pairs near the threshold, with structure, a covariate, gaps and unequal classes."""
-    genotypes, populations = cohorts.structured(rng, (3000, 150), 0.1)
+    genotypes, populations = cohorts.structured(rng, (3000, n_snps), 0.1)
     age = rng.normal(size=3000)
     scaled = (genotypes - genotypes.mean(axis=0)) / (genotypes.std(axis=0) + 0.1)
     log_odds = 0.45 * np.sum(scaled[:, :10] * scaled[:, 10:20], axis=1) + populations + age
     status = cohorts.cases(rng, log_odds - rng.uniform(0, 4))
-    missing = rng.choice([0, 0.02, 0.1], 150)
+    missing = rng.choice([0, 0.02, 0.1], n_snps)
     table = np.where(rng.random(genotypes.shape) < missing, np.nan, genotypes)
     scan = partial(il.scan, table, order=2, target=status, given=age, rng=0, n_jobs=1)
-    # As few survive as a scan of billions leaves for each hit's statistic.
+    # Only as many survive as the rule for a very large scan gives.
     with patch.object(budgets, "MIN_SURVIVORS", 0):
         screened = scan().to_frame()
-    every = scan(top=150 * 149 // 2).to_frame()
+    every = scan(top=n_snps**2).to_frame()
     hits, found = ({*frame.query("p_value < 0.05")["variables"]} for frame in (every, screened))
     return len(hits), len(hits - found)
 

@@ -56,3 +56,19 @@ def test_too_few_rows_or_too_many_states():
     assert "Orders from 3 are unresolved" in str(caught[-1].message)
     with pytest.raises(il.InputError, match="joint states"):
         il.connected_information(coins)
+
+
+def test_given_a_covariate_it_is_the_mean_over_the_strata():
+    """Where the covariate is 1, two bits are a copy, and elsewhere three are a parity."""
+    parity = il.datasets.parity(3).to_numpy()
+    table = np.vstack([parity, parity, parity, parity[:, [0, 0, 1]]])
+    found = il.connected_information(table, given=np.arange(16) // 12, exact=True, unit="bits")
+    np.testing.assert_allclose(found, [0.25, 0.75], atol=1e-6)
+
+
+def test_a_common_cause_that_is_given_leaves_nothing():
+    rng = np.random.default_rng(0)
+    cause = rng.integers(3, size=5000)
+    table = rng.random((5000, 4)) < 0.1 + 0.4 * cause[:, None]
+    assert il.connected_information(table, rng=0)[2] > 0.2
+    assert il.connected_information(table, given=cause, rng=0).abs().max() < 0.003

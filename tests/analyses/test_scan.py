@@ -1,3 +1,8 @@
+"""The default scan, against the lower-order model of the whole table."""
+
+import gc
+import pickle
+import weakref
 from itertools import combinations
 
 import numpy as np
@@ -5,18 +10,15 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy import stats
 
 import infolevels as il
-from benchmarks import known
+from benchmarks import cohorts, known, scan_cases
+from benchmarks.scan import hits_and_lost, likelihood_ratio_p_value
+from benchmarks.scan_cases import NULL_CASES, PAIRS, PLANTED_CASES
 from infolevels._core import workload
-from infolevels.analyses.scan import call as scanning
+from infolevels.analyses.scan import against_model
 from infolevels.estimators import budgets
-from infolevels.estimators.counting import packed, screen
-from tests.reference.orders import GaussianReference, Reference, connected_information
-from tests.tables import dependent_table, with_gaps
-
-SUMS = ["total-correlation", "dual-total-correlation", "s-information", "o-information"]
-SCORES = ["gain", "information", *SUMS, "redundancy", "synergy"]
 
 
 @pytest.fixture
@@ -24,240 +26,231 @@ def rng():
     return np.random.default_rng(0)
 
 
-def naive_score(reference, score, group, target):
-    columns = (*group, *target)
-
-    def h(subset):
-        return reference.entropy(tuple(subset), complete_on=columns)
-
-    joint, alone = h(columns), [h([i]) for i in columns]
-    without = [h(j for j in columns if j != i) for i in columns]
-    if score == "gain" and target:
-        return min(reference.conditional_mi(i, *target, set(group) - {i}) for i in group)
-    total, dual = sum(alone) - joint, sum(without) - (len(columns) - 1) * joint
-    return {
-        "gain": min(np.add(alone, without)) - joint,
-        "information": alone[-1] + without[-1] - joint,
-        "total-correlation": total,
-        "dual-total-correlation": dual,
-        "s-information": total + dual,
-    }.get(score, total - dual)
+@pytest.fixture
+def no_calibration(monkeypatch):
+    monkeypatch.setattr(budgets, "n_calibration_tests", lambda charge: 0)
 
 
-def check_ranking(hits, expected, score):
-    rank = {"synergy": np.negative, "o-information": abs}.get(score, float)
-    frame = hits.to_frame()
-    assert_allclose(frame["score"], [expected[group] for group in frame["variables"]], atol=1e-8)
-    best = sorted(map(rank, expected.values()), reverse=True)[: len(frame)]
-    assert_allclose(frame["score"].map(rank), best, atol=1e-8)
+def called(hits, level=0.05):
+    return hits.to_frame().query("p_value < @level")["variables"].tolist()
 
 
-@pytest.fixture(params=["bitmaps", "tables", "gaps"])
-def table(request, rng, monkeypatch):
-    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 3)
-    if request.param == "bitmaps":
-        monkeypatch.setattr(screen, "MIN_SAVED_SECONDS", -np.inf)
-    else:
-        monkeypatch.setattr(screen, "MIN_SAVED_SECONDS", np.inf)
-    table = dependent_table(rng, 300, [2, 3, 2, 2, 3, 2, 2])
-    table[:, :-1] = table[:, [3, 1, 0, 5, 4, 2]]
-    gappy = with_gaps(rng, table[:, :-1], 0.05 * (request.param == "gaps"))
-    return np.column_stack([gappy, table[:, -1]])
+@pytest.mark.parametrize("case", NULL_CASES, ids=lambda case: case.name)
+def test_what_lower_orders_explain_is_not_called(case, rng, no_calibration):
+    """Against their own margins, groups of most of these tables have p-values far under this."""
+    assert not called(il.scan(case.draw(rng), top=3, rng=rng, **case.options), 0.002)
 
 
-@pytest.mark.parametrize("options", [{}, {"weights": 1 + np.arange(600) % 3}, {"null": "shift"}])
-def test_surrogates_that_share_counts_are_those_that_do_not(monkeypatch, rng, options):
-    monkeypatch.setattr(screen, "MIN_SAVED_SECONDS", -np.inf)
-    table, found = dependent_table(rng, 600, [3, 2, 3, 2, 3, 3]), []
-    for most_bytes in (0, 2**20):
-        monkeypatch.setattr(packed, "MAX_POOLED_BYTES", most_bytes)
-        found.append(il.scan(table, target=0, n_resamples=9, rng=0, **options).to_dict())
-    assert found[0] == found[1]
+@pytest.mark.parametrize("case", PLANTED_CASES, ids=lambda case: case.name)
+def test_a_planted_group_leads(case, rng, no_calibration):
+    assert called(il.scan(case.draw(rng), top=3, rng=rng, **case.options))[0] == case.planted
 
 
-@pytest.mark.parametrize("score", SCORES)
-@pytest.mark.parametrize("target", [(), (6,)])
-def test_scores_match_their_definitions(table, score, target):
-    if score == "information" and not target:
-        with pytest.raises(il.InputError, match="about a target"):
-            il.scan(table, score=score)
-        return
-    reference = Reference(table.tolist(), estimator="tapered")
-    groups = combinations(range(7 - len(target)), 3)
-    expected = {group: naive_score(reference, score, group, target) for group in groups}
-    hits = il.scan(
-        table,
-        target=6 if target else None,
-        score=score,
-        top=99 if None in table else 6,
-        n_resamples=0,
-    )
-    check_ranking(hits, expected, score)
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_single_p_values_are_uniform_or_above_under_linkage(rng, is_binary):
+    genotypes = np.hstack([cohorts.linked(rng, (1500, 3), 8, 0.3) for _ in range(8)])
+    trait = genotypes[:, 4] + rng.logistic(size=1500)
+    hits = il.scan(genotypes, order=2, target=trait > 1 if is_binary else trait, top=276, rng=0)
+    p_values = hits.to_frame()["p_single"]
+    assert stats.kstest(p_values, "uniform", alternative="greater").statistic < 0.1
+    assert 0.02 < np.mean(p_values < 0.1) < 0.15
 
 
-@pytest.mark.parametrize(("order", "target"), [(2, ()), (3, ()), (4, ()), (1, (6,)), (2, (6,))])
-def test_pruning_loses_no_group(table, order, target):
-    options = {"order": order, "target": 6 if target else None, "n_resamples": 0}
-    few, every = (il.scan(table, top=top, **options).to_frame() for top in (3, 100))
-    chosen = every.eval("score * n_rows").nlargest(3).index.sort_values()
-    assert_frame_equal(few, every.loc[chosen].set_axis(few.index))
-    best = il.scan(table, top=2, estimator="plugin", **options).to_frame()
-    expected = [connected_information(table[:, [*group, *target]]) for group in best["variables"]]
-    assert_allclose(best["score"], expected, atol=1e-4)
+@pytest.mark.parametrize("covariate", ["population", "age"])
+def test_p_single_is_the_likelihood_ratio_test(rng, covariate, no_calibration):
+    ratios = []
+    for effect in (0.25, 0.35, 0.45):
+        genotypes, populations = cohorts.structured(
+            rng, (4000, 12), 0.15 if covariate != "age" else 1e-6
+        )
+        given = populations if covariate == "population" else rng.normal(size=4000)
+        status = cohorts.cases(rng, 1.8 * given - 1.4 + effect * cohorts.pair_effect(genotypes))
+        found = il.scan(genotypes, order=2, target=status, given=given, top=66, rng=0).to_frame()
+        ours = found["p_single"][found["variables"] == (0, 1)].item()
+        ratios.append(ours / likelihood_ratio_p_value(status, given, genotypes[:, :2]))
+        assert_allclose(found["p_value"], np.minimum(1, 66 * found["p_single"]))
+    assert_allclose(np.log10(ratios), 0, atol=0.5)
 
 
-@pytest.mark.parametrize("score", SCORES)
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_gaussian_scores(rng, score, gaps):
-    table = rng.normal(size=(80, 6)) @ rng.normal(size=(6, 6))
-    table[:, :5] = known.with_gaps(rng, table[:, :5], gaps)
-    for target in [(5,)] if score == "information" else [(), (5,)]:
-        groups, reference = combinations(range(6 - len(target)), 3), GaussianReference(table)
-        expected = {group: naive_score(reference, score, group, target) for group in groups}
-        options = {
-            "estimator": "gaussian",
-            "score": score,
-            "top": 99 if gaps else 5,
-            "n_resamples": 0,
-        }
-        check_ranking(il.scan(table, target=5 if target else None, **options), expected, score)
-
-
-def test_a_gaussian_scan_says_what_it_tests(rng):
-    table = rng.normal(size=(500, 8))
-    table[:, 6] += 2 * (table[:, 1] + table[:, 3])
-    hits = il.scan(table, estimator="copula", rng=0)
-    variables, score, p_value, _ = hits.to_frame().loc[1]
-    assert (variables, score < -0.3, p_value) == ((1, 3, 6), True, 0.005)
-    assert "only be tested against independence" in hits.notes[0]
-
-
-def test_strong_pairs_do_not_fill_the_list(rng):
-    table = known.with_xor(rng, known.markov_chain(rng, (2000, 8), 2).repeat(2, axis=1), 0.35)
-    hits = il.scan(table, rng=0)
-    assert hits.headline.startswith("One group stands out: 16, 17, 18")
-    assert hits.to_frame().loc[1, "score"] > hits.threshold
-
-
-def test_many_states_do_not_win_by_their_size(rng):
-    table = known.with_xor(rng, rng.integers(9, size=(3000, 5)), 0.35)
-    corrected, plain = (il.scan(table, estimator=e, n_resamples=0) for e in ("auto", "plugin"))
-    assert corrected.to_frame().loc[1, "variables"] == (5, 6, 7) != plain.to_frame().iloc[0, 0]
-    assert abs(corrected.to_frame()["score"].iloc[1:].mean()) < 0.01
-
-
-def test_a_nearly_empty_column_hides_nothing(rng):
-    table = known.with_xor(rng, rng.integers(2, size=(3000, 4)), 0.35).astype(float)
-    table[np.arange(3000) % 100 > 0, 0] = np.nan
-    assert il.scan(table, rng=0).headline.startswith("One group stands out: 4, 5, 6")
-
-
-def test_groups_too_sparse_to_score_are_left_out(rng):
-    hits = il.scan(known.with_xor(rng, rng.integers(30, size=(500, 3)), 0), n_resamples=0)
-    assert hits.to_frame().loc[1, "variables"] == (3, 4, 5)
-    assert "left out, such as 0, 1, 2" in hits.notes[0]
-    assert "cannot tell" in il.scan(rng.integers(30, size=(500, 3))).headline
+def test_the_screen_loses_no_hit(no_calibration):
+    n_hits, n_lost = hits_and_lost(np.random.default_rng(1), n_snps=70)
+    assert (n_hits > 3, n_lost) == (True, 0)
 
 
 @pytest.mark.parametrize(
-    "draw",
-    [
-        lambda rng: known.markov_chain(rng, (1000, 6), 3),
-        lambda rng: known.switching(rng, (1500, 6), 0.05),
-        lambda rng: known.held(rng, known.markov_chain(rng, (1500, 6), 2), 0.1),
-        lambda rng: (
-            (rng.integers(8, size=(500, 6)) * (rng.random((500, 6)) < [1, *[0.1] * 5])).cumsum(1)
-            % 8
-        ),
-    ],
-    ids=["chain", "series", "chain in time", "sticky chain of many states"],
+    ("order", "has_target"), [(2, True), (3, True), (2, False), (3, False), (4, False)]
 )
-def test_lower_orders_are_rarely_called(rng, draw):
-    least = [
-        il.scan(draw(rng), n_resamples=39, rng=rng).to_frame()["p_value"].min() for _ in range(20)
+def test_a_screen_changes_no_leader(rng, monkeypatch, order, has_target, no_calibration):
+    """One column is too wide for bitmaps, and some have enough gaps for a plane of their own."""
+    n_columns = {2: 70, 3: 20, 4: 12}[order]
+    table = rng.integers(np.arange(n_columns) % 2 + 2, size=(1500, n_columns))
+    table[:, 5] = rng.integers(40, size=1500)
+    planted = (0, 2, 6, 8)[:order]
+    target = (table[:, planted].sum(axis=1) + (rng.random(1500) < 0.35)) % 2
+    if not has_target:
+        table[:, 0] = (target + table[:, 0]) % 2
+    table = np.where(rng.random(table.shape) < np.arange(n_columns) % 3 * 0.02, np.nan, table)
+    options = {"order": order, "target": target if has_target else None, "top": 2, "rng": 0}
+    unscreened = il.scan(table, **options).to_frame()
+    monkeypatch.setattr(budgets, "MIN_SURVIVORS", 40)
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: 1 + self.n_steps // 5)
+    screened = il.scan(table, n_jobs=2, **options).to_frame()
+    assert screened.loc[1, "variables"] == planted
+    assert_frame_equal(screened, unscreened)
+
+
+def test_every_hit_is_listed_unless_top_says_otherwise(rng, monkeypatch, no_calibration):
+    table = rng.integers(2, size=(300, 1)) ^ (rng.random((300, 12)) < 0.1)
+    table = np.hstack([table, rng.integers(2, size=(300, 8))])
+    every = [*combinations(range(12), 2)]
+    assert sorted(called(il.scan(table, order=2, rng=0), 1e-3)) == every
+    assert len(il.scan(table, order=2, top=5, rng=0).to_frame()) == 5
+    monkeypatch.setattr(budgets, "MIN_SURVIVORS", 0)
+    monkeypatch.setattr(budgets, "n_group_tests", lambda charge: 5)
+    assert "More groups may stand out" in il.scan(table, order=2, rng=0).notes[-1]
+    for score in ("auto", "connected"):
+        hits = il.scan(table, order=2, top=3, max_p=0.02, score=score, rng=0)
+        assert {*called(hits, 0.02)} == {*hits.to_frame()["variables"]} >= {*every}
+
+
+def test_the_baseline_says_what_was_allowed_for(rng, no_calibration):
+    table = pd.DataFrame(scan_cases.structured(rng)).rename(columns={1: "site"})
+    found, given = (
+        il.scan(table.drop(columns="site"), **PAIRS),
+        il.scan(table, given="site", **PAIRS),
+    )
+    assert "main effects of all 40 columns" in found.baseline
+    assert "population structure (1 principal component)" in found.baseline
+    assert "the covariate 'site'" in given.baseline
+    linked = il.scan(cohorts.linked(rng, (1000, 300)), order=2, target=rng.integers(2, size=1000))
+    assert "population" not in given.baseline + linked.baseline
+    cells = known.locked(rng, 20, 50, 3)
+    assert "time in the trial" in il.scan(cells, groups=np.arange(1000) // 50).baseline
+    assert il.scan(cells, order=2, null="permute").baseline == "independence"
+
+
+def test_a_target_that_the_time_fixes_is_not_explained_away(rng):
+    stimulus = np.tile(rng.integers(2, size=50), 20)
+    first = rng.integers(2, size=1000)
+    cells = np.column_stack([first, first ^ stimulus, rng.random(1000) < 0.2 + 0.5 * stimulus])
+    assert called(il.scan(cells, order=2, target=stimulus, groups=np.arange(1000) // 50)) == [
+        (0, 1)
     ]
-    assert np.sum(np.array(least) < 0.05) <= 2
+
+
+def test_a_table_holds_the_counts_and_their_lower_orders(rng):
+    frame = pd.DataFrame(cohorts.unlinked(rng, (2000, 3), 0.3), columns=[*"abc"])
+    frame["y"] = np.where(cohorts.cases(rng, cohorts.pair_effect(frame.to_numpy())), "ill", "well")
+    frame["a"] = frame["a"].mask(rng.random(2000) < 0.1)
+    tables = [
+        il.scan(frame, order=2, target="y", score=s, rng=0).table(1) for s in ("auto", "connected")
+    ]
+    for table in tables:
+        assert table["observed"].to_dict() == frame.groupby([*"aby"]).size().to_dict()
+        for margin in combinations("aby", 2):
+            sums = table.groupby([*margin]).sum()
+            assert_allclose(sums["expected"], sums["observed"], atol=0.5)
+    assert_allclose(*tables, atol=1)
+
+
+def test_a_table_of_a_measurement_holds_its_means(rng):
+    genotypes = cohorts.unlinked(rng, (3000, 4), 0.4)
+    trait = 100 + genotypes[:, 0] + (genotypes[:, 0] == genotypes[:, 1]) + rng.normal(size=3000)
+    table = il.scan(genotypes, order=2, target=trait, rng=0).table(1)
+    assert_allclose(table["observed"], pd.Series(trait).groupby([*genotypes.T[:2]]).mean())
+    design = np.hstack([np.eye(3)[genotypes[:, 0]], np.eye(3)[genotypes[:, 1]]])
+    additive = pd.Series(design @ np.linalg.lstsq(design, trait)[0]).groupby([*genotypes.T[:2]])
+    assert_allclose(table["expected"], additive.mean(), atol=0.01)
+
+
+def test_neighbours_of_an_untyped_cause_are_marked(rng):
+    haplotypes = rng.choice(3, (2, 5000), p=[0.45, 0.1, 0.45])
+    pair = np.array([[0, 0], [1, 0], [1, 1]])[haplotypes].sum(axis=0)
+    others = cohorts.unlinked(rng, (5000, 2), 0.4)
+    trait = 3 * (haplotypes == 1).any(axis=0) + cohorts.pair_effect(others) + rng.normal(size=5000)
+    hits = il.scan(np.hstack([pair, others]), order=2, target=trait, rng=0)
+    marks = hits.to_frame().set_index("variables")["linked"]
+    assert marks[marks].index.tolist() == [(0, 1)]
+    assert {*called(hits)} == {(0, 1), (2, 3)}
+    assert "untyped variant" in hits.notes[-1]
+
+
+def test_an_identity_hides_nothing_but_a_threshold_is_a_main_effect(rng):
+    hits = il.scan(il.datasets.full_adder(n_rows=1000, n_unrelated=2, rng=0), target="sum", rng=0)
+    assert called(hits) == [("a", "b", "carry_in")]
+    assert "add up to 'sum'" in hits.notes[0]
+    votes = rng.integers(2, size=(5000, 5))
+    hits = il.scan(votes, target=votes.sum(axis=1) > 2, rng=0)
+    assert not called(hits)
+    assert "almost perfectly" in hits.notes[0]
+
+
+def test_copies_hide_nothing(rng):
+    table = known.with_xor(rng, np.empty((1000, 0), int), 0.2)
+    assert called(il.scan(table[:, [0, 1, 2, 0, 1, 2]], rng=0))[0] == (0, 1, 2)
+
+
+def test_weights_are_repeated_rows(rng):
+    table = pd.DataFrame(known.with_xor(rng, rng.integers(2, size=(800, 2)), 0.4))
+    counted = table.value_counts().reset_index()
+    rows, weighted = il.scan(table, rng=0), il.scan(counted, weights="count", rng=0)
+    assert_frame_equal(rows.to_frame(), weighted.to_frame(), atol=2e-4, rtol=0.05)
 
 
 @pytest.mark.parametrize("search", ["beam", "anneal"])
-def test_heuristic_searches_follow_a_lead_and_say_so(rng, search):
-    table = rng.integers(2, size=(3000, 40))
-    target = table[:, [3, 11, 17, 25, 38]].sum(axis=1) + rng.logistic(size=3000) / 2 > 2.5
-    options = {"order": 5, "score": "information", "rng": 0, "n_resamples": 0}
-    hits = il.scan(table, target=target, search=search, **options)
-    assert hits.to_frame().loc[1, "variables"] == (3, 11, 17, 25, 38)
+def test_a_heuristic_search_is_tested_against_the_model_too(rng, search):
+    table = scan_cases.structured(rng, effect=1, shape=(3000, 20))
+    hits = il.scan(table, given=1, search=search, rng=0, **PAIRS)
+    assert called(hits, 1e-3) == [(2, 3)]
     assert hits.describe().startswith("Not exhaustive")
 
 
-def test_annealing_lists_as_many_different_groups_as_were_asked_for(rng):
-    table = dependent_table(rng, 300, [2] * 4)
-    found, every = (
-        il.scan(table, top=3, search=s, n_resamples=0, rng=0) for s in ("anneal", "exhaustive")
+def test_random_walks_get_no_p_values(rng):
+    hits = il.scan(rng.normal(size=(500, 4)).cumsum(axis=0), rng=0)
+    assert hits.to_frame()[["p_value", "p_single"]].isna().all(axis=None)
+    assert "too few independent stretches" in hits.notes[-1]
+
+
+def test_the_figures_show_the_tables(rng):
+    hits = il.scan(scan_cases.structured(rng, 0.6, (3000, 30)), given=1, rng=0, **PAIRS)
+    table = hits.table(1)["observed"].unstack()
+    assert_allclose(hits.plot_table().axes[0].lines[0].get_ydata(), table[1] / table.sum(axis=1))
+    sample, best, *_ = hits.plot_calibration().axes[0].lines
+    assert abs(np.median(sample.get_ydata() - sample.get_xdata())) < 0.1
+    assert best.get_ydata()[-1] == pytest.approx(-np.log10(hits.to_frame()["p_single"].iloc[-1]))
+    assert hits.to_frame().loc[2, "score"] < hits.threshold < hits.to_frame().loc[1, "score"]
+
+
+def test_a_result_holds_no_model_and_can_be_pickled(rng, monkeypatch):
+    tables, notes_on_model = [], against_model.notes_on_model
+    monkeypatch.setattr(
+        against_model,
+        "notes_on_model",
+        lambda m: tables.append(weakref.ref(m.table)) or notes_on_model(m),
     )
-    assert_frame_equal(found.to_frame(), every.to_frame())
-
-
-def test_the_gain_says_that_pairs_can_make_it_significant(rng):
-    chain = np.cumsum(rng.random((1000, 3)) < [0.5, 0.2, 0.2], axis=1) % 2
-    hits = il.scan(chain, score="gain", rng=0)
-    assert hits.to_frame().loc[1, "p_value"] < 0.05
-    assert "pairs alone can make a group significant" in hits.notes[0]
-
-
-def test_a_best_score_of_0_is_a_finding_of_nothing(rng):
-    table = rng.integers(2, size=(2000, 2))[:, [0, 1, 0]]
-    hits = il.scan(table, rng=0)
-    assert hits.headline.startswith("No group stands out")
-    assert str(hits.to_frame().loc[1, "score"]) == "0.0"
-
-
-def test_with_two_trials_a_scan_cannot_tell(rng):
-    table = rng.integers(2, size=(400, 1)).repeat(2, axis=1)
-    hits = il.scan(table, order=2, groups=np.arange(400) // 200, null="trials", rng=0)
-    assert hits.headline.startswith("The data cannot tell")
-    assert any("very few trials" in note for note in hits.notes)
-
-
-def test_an_exact_gaussian_needs_no_number_of_rows(rng):
-    table = rng.normal(size=(6, 3))
-    hits = il.scan(table, estimator="gaussian", exact=True, score="total-correlation")
-    expected = -np.linalg.slogdet(np.corrcoef(table.T))[1] / 2
-    assert hits.to_frame().loc[1, "score"] == pytest.approx(expected)
-
-
-def test_results_are_identical_for_any_n_jobs(rng, monkeypatch):
-    monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
-    table = dependent_table(rng, 500, [3] * 20)
-    one, two = (il.scan(table, rng=0, n_resamples=9, n_jobs=n).to_frame() for n in (1, 3))
-    assert_frame_equal(one, two, check_exact=True)
-
-
-def test_a_long_scan_says_so_first_and_tests_without_surrogates(rng, monkeypatch, capsys):
-    monkeypatch.setattr(scanning, "ANNOUNCED_SECONDS", 0)
-    monkeypatch.setattr(budgets, "SCAN_TEST", 0)
-    hits = il.scan(known.with_xor(rng, rng.integers(2, size=(500, 7)), 0))
-    assert "Searching 120 groups of 3, in about" in capsys.readouterr().err
-    assert "G-tests alone" in hits.notes[0]
-    assert 0 < hits.to_frame().loc[1, "p_value"] < 1e-100
+    gc.disable()
+    try:
+        hits = il.scan(known.with_xor(rng, rng.integers(2, size=(300, 2)), 0), rng=0)
+        assert tables[0]() is None
+    finally:
+        gc.enable()
+    assert_frame_equal(pickle.loads(pickle.dumps(hits)).table(1), hits.table(1))
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("call", "message"),
     [
-        ({"order": 1}, "at least 2"),
-        ({"order": 61}, "60 can be used"),
-        ({"order": 13}, 'search="beam"'),
-        ({"order": 30, "search": "beam"}, "too many patterns"),
-        ({"top": 0}, "top must be"),
-        ({"score": "synergi"}, "Did you mean 'synergy'"),
-        ({"score": "synergy", "order": 2}, "always 0"),
-        ({"score": "connected", "estimator": "gaussian"}, "no connected information"),
-        ({"estimator": "nsb"}, "not scored by the nsb"),
+        (lambda t: il.scan(t, max_p=0), "max_p"),
+        (lambda t: il.scan(t, min_distance=5), "read_genotypes"),
+        (lambda t: il.scan(t, score="interaction", exact=True), "does not go with exact"),
+        (lambda t: il.scan(t).table(5), "4 groups listed"),
+        (lambda t: il.scan(t, n_resamples=0).plot_calibration(), "needs the default score"),
+        (lambda t: il.scan(t, estimator="gaussian", n_resamples=0).table(1), "no table"),
     ],
 )
-def test_bad_requests(rng, options, message):
+def test_bad_requests(rng, call, message):
     with pytest.raises(il.InputError, match=message):
-        il.scan(rng.integers(2, size=(100, 60)), **options)
+        call(rng.integers(2, size=(100, 4)))
 
 
 @pytest.mark.parametrize(
@@ -273,7 +266,7 @@ def test_bad_requests(rng, options, message):
 )
 def test_known_answers(shared, file, answer):
     table = il.read_table(shared / f"{file}.tsv.gz")
-    hits = il.scan(table, order=len(answer), target=table.columns[-1], n_resamples=24, rng=0)
+    hits = il.scan(table, order=len(answer), target=table.columns[-1], rng=0)
     assert hits.to_frame().query("p_value < 0.05")["variables"].tolist() == [answer]
 
 
@@ -282,3 +275,4 @@ def test_the_winning_lines_come_first(shared):
     lines = pd.Series(["123", "456", "789", "147", "258", "369", "159", "357"])
     found = hits.to_frame()["variables"].iloc[:8].map("".join).str.replace("t", "")
     assert set(found) == set(lines)
+    assert len(called(hits, 1e-6)) == 8

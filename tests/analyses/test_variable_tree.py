@@ -98,3 +98,24 @@ def test_a_users_null_sets_the_chance_level():
     assert {0, 3} in map(set, shuffled.to_frame()["variables"])
     unmoved = il.variable_tree(table, null=lambda t, rng: t, **options)
     assert unmoved.headline.startswith("No dependence was found")
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_group_that_only_just_beats_chance_has_little_support(size):
+    """Its dependence is what chance gives a table once in some thousands."""
+    table = known.patterns(6, 2).repeat(16, axis=0)
+    is_odd = table[:, :size].sum(axis=1) % 2 == 1
+    table[np.flatnonzero(is_odd)[::8], 0] ^= 1
+    frame = pd.DataFrame(table, columns=[*"abcdef"]).sample(frac=1, random_state=0)
+    found = supports(il.variable_tree(frame, rng=0))
+    assert found.keys() == {"abc"[:size]}
+    assert found["abc"[:size]] < 0.7
+
+
+@pytest.mark.parametrize("is_continuous", [False, True])
+def test_what_a_covariate_explains_links_nothing(rng, is_continuous):
+    cause = rng.normal(size=3000) if is_continuous else rng.integers(-1, 2, size=3000)
+    effects = rng.logistic(size=(3000, 3)) < 2 * cause[:, None]
+    table = pd.DataFrame(known.with_xor(rng, effects, 0.1), columns=[*"abcxyz"])
+    assert "abc" in supports(il.variable_tree(table, n_resamples=5, rng=0))
+    assert supports(il.variable_tree(table, given=cause, n_resamples=5, rng=0)).keys() == {"xyz"}

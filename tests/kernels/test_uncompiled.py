@@ -7,13 +7,14 @@ from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
 SELECTIONS = {
-    "analyses/test_scan.py": ("target1-gain or bitmaps-target0-syn or bitmaps-2-target4"),
+    "analyses/test_scan_scores.py": ("target1-gain or bitmaps-target0-syn or bitmaps-2-target4"),
     "hierarchies/test_compare.py": ("definition or permutations"),
     "inference/test_pairwise.py": ("visits"),
     "kernels/test_against_reference.py": (
         "False-5 or True-6 or True-4 or chao or cap or False-tapered-1 or True-plugin-2"
     ),
     "kernels/test_gaussian.py": ("chains or 5-5-0 or 3-None-0 or 7-3-2 or None-5-3"),
+    "kernels/test_interactions.py": ("least_squares or parity or rough or head1"),
     "kernels/test_lower_order.py": ("dictionary or dense"),
     "kernels/test_subset_counters.py": (
         "test_bitmaps and (3-mixed or 0-bits or 1-wider or 0-singles)"

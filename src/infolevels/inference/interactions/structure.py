@@ -19,8 +19,9 @@ from infolevels.estimators import budgets
 PRUNED_R2, LEAST_SHARE = 0.2, 0.02
 # A component of fewer columns than this would take up part of their own interactions.
 LEAST_SPREAD = 5
-# Columns up to this far apart may be linked, so their correlations are no evidence of structure.
-NEIGHBOURS = 10
+# Linkage fades with distance, and structure does not. So columns further apart than this, or than a
+# quarter of the table, must have most of the correlation that a component implies for them.
+NEIGHBOURS, LEAST_FAR_SHARE = 50, 0.75
 TRACY_WIDOM_99 = 2.02  # That distribution's 99th percentile.
 CELLS_AT_ONCE = 2**23
 
@@ -96,9 +97,14 @@ def _above_noise(correlations: np.ndarray, n_rows: int) -> Floats:
     n = len(correlations)
     top = [max(0, n - budgets.MAX_COMPONENTS), n - 1]
     variances, axes = linalg.eigh(correlations, subset_by_index=top, check_finite=False)
-    for lag in range(1, min(NEIGHBOURS, n // 8) + 1):
-        variances -= 2 * np.diagonal(correlations, lag) @ (axes[:-lag] * axes[lag:])
+    concentration = np.sum(axes**4, axis=0)
+    far, implied = variances - 1, np.ones_like(variances)
+    for lag in range(1, min(NEIGHBOURS, n // 4) + 1):
+        products = axes[:-lag] * axes[lag:]
+        far -= 2 * np.diagonal(correlations, lag) @ products
+        implied -= 2 * np.sum(products**2, axis=0) / (1 - concentration).clip(1e-9)
     root = n_rows**0.5 + n**0.5
     edge = (root**2 + TRACY_WIDOM_99 * root * (n_rows**-0.5 + n**-0.5) ** (1 / 3)) / n_rows
-    is_structure = (variances > edge) & (LEAST_SPREAD * np.sum(axes**4, axis=0) <= 1)
+    is_structure = (variances > edge) & (LEAST_SPREAD * concentration <= 1)
+    is_structure &= far > LEAST_FAR_SHARE * implied.clip(0.25) * (variances - 1)
     return axes[:, is_structure][:, ::-1].astype(np.float64)
