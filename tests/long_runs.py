@@ -14,6 +14,10 @@ def _table(alphabets, gaps=0.0):
     return with_gaps(rng, table, gaps) if gaps else table
 
 
+def _independent(shape):
+    return np.random.default_rng(0).integers(3, size=shape)
+
+
 def _orders(table, **options):
     return partial(il.decompose, table, **{"max_order": 4, "n_resamples": 5, "rng": 1} | options)
 
@@ -30,9 +34,11 @@ ANALYSES = {
     "given": _orders(_table([2] * 12), given=0, max_order=3),
     "gaussian": _orders(_table([9] * 22), estimator="copula", max_order=22),
     "sampled": _orders(_table([9] * 6), estimator="gaussian", exhaustive=False),
-    "scan": _scan(_table([3] * 60), target=0),
+    "scan": _scan(_table([3] * 60), target=0, score="connected"),
+    "interactions": _scan(_table([3] * 150, 0.01), target=0, given=1, top=2, n_resamples=0),
+    "interactions without a target": _scan(_independent((400, 170)), top=2, n_resamples=0),
     "scan among gaps": _scan(_table([3] * 12, 0.05), score="gain"),
-    "beam": _scan(_table([2] * 12), order=5, search="beam", n_resamples=0),
+    "beam": _scan(_table([2] * 12), order=5, search="beam", score="connected", n_resamples=0),
     "trials": _orders(_table([3] * 26), groups=np.arange(2500) // 100, null="trials"),
     "ensemble": partial(il.ensemble, [il.random_hierarchy(200, rng=seed) for seed in range(40)]),
 }

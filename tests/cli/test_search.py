@@ -24,7 +24,7 @@ def table(cli):
 
 def test_scan(cli, table):
     run = cli("scan", "t.csv", "--top", "4", "--output", "o.csv", "--plot", "p.png")
-    assert run.out.startswith("One group stands out: [red]e, f's, g (p = 0.005).")
+    assert run.out.startswith("One group stands out: [red]e, f's, g (p < 1e-100).")
     expected, saved = il.scan(table, top=4, rng=0).to_frame(), pd.read_csv("o.csv")
     assert_allclose(saved[["score", "p_value"]], expected[["score", "p_value"]])
     assert saved.iloc[0, 1:4].tolist() == NAMES[3:]
@@ -36,7 +36,8 @@ def test_scan(cli, table):
 
 def test_a_scan_too_large_for_surrogates_is_still_json(table, monkeypatch):
     monkeypatch.setattr("infolevels.estimators.budgets.SCAN_TEST", np.float64(0))
-    assert json.loads(json.dumps(il.scan(table).to_dict()))["settings"]["n_surrogates"] == 0
+    hits = il.scan(table, score="connected")
+    assert json.loads(json.dumps(hits.to_dict()))["settings"]["n_surrogates"] == 0
 
 
 def test_the_figure_of_a_scan(table):

@@ -184,6 +184,13 @@ def test_format_1_still_resumes(file, path, chunks):
     assert set(counts) <= checkpoint._read(path.with_name("fresh.npz"))[1].keys()
 
 
+def test_an_old_default_scan_opens_and_keeps_its_counts_for_their_score(path, chunks):
+    shutil.copy(FORMAT_1 / "scan.npz", path)
+    default = ANALYSES["scan"](score="auto", checkpoint=path)
+    assert default.to_dict() == ANALYSES["scan"](score="auto").to_dict()
+    assert checkpoint._read(FORMAT_1 / "scan.npz")[1].keys() < checkpoint._read(path)[1].keys()
+
+
 @pytest.mark.parametrize("name", ["packed", "lattice", "scan", "gaussian"])
 def test_other_cost_models_resume_with_the_kernels_that_began(name, path, chunks, monkeypatch):
     expected = ANALYSES[name](checkpoint=path, n_resamples=0).to_dict()

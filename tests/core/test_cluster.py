@@ -74,7 +74,7 @@ def test_the_data_is_sent_once(client, monkeypatch):
         return submit(function, *arguments, **options)
 
     monkeypatch.setattr(client, "submit", measured)
-    on_cluster(il.scan, WIDE, order=2, n_resamples=12)
+    on_cluster(il.scan, WIDE, order=2, score="connected", n_resamples=12)
     assert len(sizes) > 12
     assert WIDE.nbytes < sum(sizes) < 2 * WIDE.nbytes
 

@@ -38,9 +38,10 @@ CALLS = {
     "gaps": partial(il.decompose, with_gaps(RNG, TRITS, 0.1), target=0, max_order=2),
     "gaussian": partial(il.decompose, RNG.normal(size=(99, 13)), estimator="gaussian"),
     "measure": lambda **options: [il.tse_complexity(BITS[:, :5], n_resamples=3, **options).high],
-    "scan": partial(il.scan, BITS, target=0, top=3),
-    "unresolved": partial(il.scan, MANY_STATES, order=2, top=2, n_resamples=0),
-    "beam": partial(il.scan, BITS, order=5, search="beam", top=3, n_resamples=0),
+    "scan": partial(il.scan, BITS, target=0, top=3, score="connected"),
+    "interactions": partial(il.scan, BITS, target=0, top=3, n_resamples=0),
+    "unresolved": partial(il.scan, MANY_STATES, order=2, top=2, score="connected", n_resamples=0),
+    "beam": partial(il.scan, BITS, order=5, search="beam", score="connected", top=3, n_resamples=0),
     "tree": partial(il.variable_tree, MANY_STATES, n_resamples=0),
     "compare": partial(
         il.compare, *map(partial(il.random_hierarchy, rng=RNG), (30, 30)), n_permutations=9
@@ -50,6 +51,7 @@ CALLS = {
 READERS = {
     "hierarchies": ["compare", "tree"],
     "gaussian": ["gaussian"],
+    "scan.screening": ["interactions"],
     "tables": ["gaps"],
     "lattice": ["profile", "measure"],
     "chains": ["profile"],
@@ -62,7 +64,7 @@ SMALL_BUDGETS = {
     "EVERY_SUBSET": 1.5e4, "SAMPLED_SUBSETS": 3e5, "MIN_ROUNDS": 2, "PROBE": 2e4, "RESAMPLE": 5e3,
     "SURROGATES": 7e5, "MIN_SURROGATES": 2, "MIN_SPLITS": 3, "PAIRWISE_FIT": 7e5,
     "MIN_FIT_SWEEPS": 2, "SCAN_SURROGATES": 5e6, "BEAM_SEEDS": 3e3, "TREE_SCAN": 1e5,
-    "TREE_SURROGATES": 3, "CLEARLY_NULL": 1,
+    "TREE_SURROGATES": 3, "MIN_SURVIVORS": 20, "CLEARLY_NULL": 1,
 }  # fmt: skip
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,7 +112,8 @@ def test_swapping_trials_is_corrected_alike_for_every_analysis(rng, monkeypatch)
 
     monkeypatch.setattr(nulls.TrialSwap, "corrected", watched)
     options = {"groups": np.arange(2000) // 20, "null": "trials", "n_resamples": 3, "rng": 0}
-    for call in (il.decompose, il.total_correlation, il.scan, il.variable_tree):
+    scan = partial(il.scan, score="connected")
+    for call in (il.decompose, il.total_correlation, scan, il.variable_tree):
         call(table, **options)
         added = shifts.pop()
         assert (added > 0).all()
@@ -120,7 +123,8 @@ def test_swapping_trials_is_corrected_alike_for_every_analysis(rng, monkeypatch)
 def test_ties_among_whole_counts_are_no_lack_of_surrogates(rng):
     for _ in range(5):
         table = rng.random((1000, 2)) < 0.01
-        for result in (il.decompose(table, rng=0), il.scan(table, order=2, rng=0)):
+        scans = [il.scan(table, order=2, score=score, rng=0) for score in ("auto", "connected")]
+        for result in (il.decompose(table, rng=0), *scans):
             assert "cannot tell" not in result.headline
 
 

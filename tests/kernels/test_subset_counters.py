@@ -142,7 +142,7 @@ def test_a_device_changes_no_profile(options, device):
     assert_frame_equal(*frames, rtol=0, atol=1e-11)
 
 
-@pytest.mark.parametrize("options", [{"target": 0, "score": "information"}, {}])
+@pytest.mark.parametrize("options", [{"target": 0, "score": "information"}, {"score": "connected"}])
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_device_changes_no_scan(options, device, monkeypatch):
     table = dependent_table(np.random.default_rng(0), 1000, [2, 3] * 6)

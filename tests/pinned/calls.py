@@ -102,6 +102,17 @@ _TREE_MEASURES = (
     il.hierarchical_conditional_entropy,
 )
 _TESTED = {"n_resamples": 19}
+_CONNECTED = {"top": 4, "score": "connected"}
+_VCF = (
+    "##fileformat=VCFv4.2\n##contig=<ID=1>\n"
+    '##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
+    "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b\n1 5 rs1 A G . . . GT 0/1 1/1\n"
+).replace(" ", "\t")
+
+
+def _by_score(options):
+    return {"top": 4} if "estimator" in options else _CONNECTED
+
 
 CALLS = {
     **_seeded(il.decompose, _SHARED | _GAUSSIAN | _TARGETS),
@@ -116,8 +127,14 @@ CALLS = {
             "wide": (TABLES["wide"], {"max_order": 3, **_TESTED}),
         },
     ),
-    **_seeded(il.scan, {n: (d, o | {"top": 4}) for n, (d, o) in (_SHARED | _GAUSSIAN).items()}),
-    **_seeded(il.scan, {n: (d, o | {"top": 4, "order": 2}) for n, (d, o) in _TARGETS.items()}),
+    **_seeded(il.scan, {n: (d, o | {"top": 4}) for n, (d, o) in _GAUSSIAN.items()}),
+    **_seeded(il.scan, {n: (d, o | _CONNECTED) for n, (d, o) in _SHARED.items()}),
+    **_seeded(il.scan, {n: (d, o | _by_score(o) | {"order": 2}) for n, (d, o) in _TARGETS.items()}),
+    **_seeded(
+        il.scan,
+        {f"default, {n}": (d, o | {"top": 3}) for n, (d, o) in _SHARED.items()}
+        | {f"default, {n}": (d, o | {"top": 3, "order": 2}) for n, (d, o) in _TARGETS.items()},
+    ),
     **_seeded(
         il.scan,
         {score: (TRITS, {"score": score, **_TESTED}) for score in _SCORES.split()}
@@ -133,7 +150,7 @@ CALLS = {
             for score in ("gain", "information")
         }
         | {
-            search: (TABLES["wide"], {"search": search, "top": 4, "n_resamples": 0})
+            search: (TABLES["wide"], {"search": search, "n_resamples": 0} | _CONNECTED)
             for search in ("exhaustive", "beam", "anneal")
         },
     ),
@@ -172,6 +189,10 @@ CALLS = {
     "all_hierarchies": lambda: [tree.to_newick() for tree in il.all_hierarchies(3)],
     "read_hierarchy": _newick,
     "read_hierarchies": lambda: len(il.read_hierarchies(io.StringIO("(a,(b,c));\n((a,b),c);"))),
+    "read_genotypes": lambda: il.read_genotypes(io.StringIO(_VCF)).variants.to_dict("index"),
+    "read_covariates": lambda: il.read_covariates(
+        io.StringIO("IID age\nb 3\na 4\n"), pd.DataFrame({"IID": [*"ab"]})
+    ).to_dict("list"),
     "read_table": lambda: il.read_table(io.StringIO("a;b\n0,5;x\n1,5;y\n")).to_dict("list"),
     "datasets": lambda: [
         table.to_numpy().tolist()

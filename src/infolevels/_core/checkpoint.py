@@ -43,10 +43,12 @@ class Checkpoint:
         settings: object,
         rng: Seed,
         scope: str = "",
+        synonyms: Iterable[str] = (),
     ) -> None:
         """A run that is given no `rng` takes over the seed of the one that it resumes.
 
         The `scope` starts every name. It says what was done to the arrays before they were counted.
+        A file is also taken up if its `problem` is among the `synonyms`.
         """
         self._scope, self._file = scope, UnsharedFile(checkpoint_path(path))
         header, self._stages = ({}, {}) if self._file.is_empty else _read(self._file.path)
@@ -57,12 +59,14 @@ class Checkpoint:
         self._header = {
             "format": FORMAT_VERSION,
             "written_by": __version__,
-            "problem": fingerprint(arrays, json.dumps(settings, default=_plain)),
+            "problem": problem(arrays, settings),
             "seed": recorded_seed(self.rng),
             "stream": fingerprint([deepcopy(generator(self.rng)).permutation(64)]),
         }
         if header and header.get("problem") != self._header["problem"]:
-            raise refusal(self._file.path, "it is from other data or settings")
+            if str(header.get("problem")) not in synonyms:
+                raise refusal(self._file.path, "it is from other data or settings")
+            self._header["problem"] = header["problem"]
         if header and header.get("stream") != self._header["stream"]:
             raise refusal(self._file.path, "it is from another seed")
         self._begun: set[str] = set()
@@ -95,6 +99,10 @@ class Checkpoint:
 
     def _steps_done(self) -> int:
         return sum(stage.done for stage in self._stages.values())
+
+
+def problem(arrays: Iterable[np.ndarray], settings: object) -> str:
+    return fingerprint(arrays, json.dumps(settings, default=_plain))
 
 
 def _plain(value: object) -> object:

@@ -1,6 +1,6 @@
 """What every analysis of a table does first: options → dataset → estimator → resampler."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from infolevels._core.checkpoint import Checkpoint
+from infolevels._core.checkpoint import Checkpoint, problem
 from infolevels._core.errors import InputError, require_extra
 from infolevels._core.keywords import defaults
 from infolevels._core.lazy import lazy
@@ -44,6 +44,7 @@ class Requirements:
 
     # The analysis and its own arguments, which tell its checkpoints from any other's.
     identity: Sequence[object] = ()
+    synonyms: Sequence[Sequence[object]] = ()  # Other identities, whose stored counts it can use.
     min_columns: int | None = None  # By default, those of the lowest order.
     complete_rows: bool = False
     keeps_rare_strata: bool = False  # Whether rows with a rare value of the covariates are of use.
@@ -264,11 +265,14 @@ class Analysis:
             self.n_resamples,
             self._device is None,
         )
+
+        def contents() -> Iterator[np.ndarray]:  # Packed columns are unpacked one at a time.
+            return chain((column.codes for column in columns), arrays)
+
         identity = settings, self._requirements.identity
-        codes = (column.codes for column in columns)  # Packed ones are unpacked one at a time.
-        return Checkpoint(
-            options["checkpoint"], chain(codes, arrays), identity, options["rng"], scope
-        )
+        synonyms = (problem(contents(), (settings, each)) for each in self._requirements.synonyms)
+        path, rng = options["checkpoint"], options["rng"]
+        return Checkpoint(path, contents(), identity, rng, scope, synonyms)
 
     def _even_gaps(self, dataset: Dataset) -> Dataset:
         if self.exact or not self._requirements.evens_gaps:

@@ -26,7 +26,7 @@ from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
 from infolevels.data.genotypes import Genotypes
 from infolevels.estimators.identities import first_order
-from infolevels.estimators.scores import SCORES
+from infolevels.estimators.scores import CONNECTED, SCORES
 from infolevels.inference.significance import LEVEL
 
 
@@ -107,6 +107,8 @@ def scan(
     )
     requirements = Requirements(
         identity=identity,
+        # Stored scans by "auto" may hold the counts of this score.
+        synonyms=[(*identity[:2], "auto", *identity[3:])] * (score == CONNECTED.name),
         columns_at_once=order + (target is not None),
         keeps_rare_strata=has_model,
         adjust=partial(_with_enough_variables, order),
