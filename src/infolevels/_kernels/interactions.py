@@ -20,6 +20,7 @@ PRIOR_VARIANCE = 0.25
 # In units of chi-squared.
 PROJECTED, CONVERGED = 1e-8, 1e-3
 MAX_SWEEPS = 100
+N_SUMS = 8  # for each cell, so that neighbouring rows need not wait for one another
 
 
 @helper
@@ -43,7 +44,7 @@ def rough_scores(
     """
     scores, n_rows = np.full(len(groups), np.nan), u64(codes.shape[1])
     cells, shape = np.empty(n_rows, np.int32), np.empty(groups.shape[1], np.int64)
-    sums, work = np.empty((2, max_cells + 1)), np.empty((6, max_cells))
+    sums, work = np.empty((max_cells + 1, N_SUMS, 2)), np.empty((6, max_cells))
     for at in range(len(groups)):
         size = 1.0
         for axis in range(len(shape)):
@@ -61,13 +62,18 @@ def rough_scores(
         means, weights = work[4, :n_cells], work[5, :n_cells]
         for tested in range(u64(len(skews))):
             for cell in range(n_cells + 1):
-                sums[0, cell] = sums[1, cell] = 0
+                for part in range(N_SUMS):
+                    sums[cell, part, 0] = sums[cell, part, 1] = 0
             for row in range(n_rows):
-                place = u64(cells[row] + 1)
-                sums[0, place] += moments[row, u64(2) * tested]
-                sums[1, place] += moments[row, u64(2) * tested + u64(1)]
+                place, own = u64(cells[row] + 1), row % u64(N_SUMS)
+                total = sums[place, own, 0] + moments[row, u64(2) * tested]
+                variance = sums[place, own, 1] + moments[row, u64(2) * tested + u64(1)]
+                sums[place, own, 0], sums[place, own, 1] = total, variance
             for cell in range(n_cells):
-                total, variance = sums[0, cell + 1], sums[1, cell + 1]
+                total = variance = 0.0
+                for part in range(N_SUMS):
+                    total += sums[cell + 1, part, 0]
+                    variance += sums[cell + 1, part, 1]
                 scale = deviance_scale(total, variance, skews[tested])
                 means[cell], weights[cell] = total / scale, scale * (variance > 0)
             _project(means, weights, shape, work)

@@ -80,6 +80,7 @@ G_TEST_SPLITS = 64
 DESIGN_COLUMNS = 64  # Evenly spaced ones show whether the rows are in time order, or locked.
 STRUCTURE_COLUMNS, STRUCTURE_ROWS, MAX_COMPONENTS = 1000, 20_000, 10
 MAX_CANDIDATES, SCAN_SELECTION_ROUNDS = 100, 6  # The main effects tested in full in each round.
+UNSELECTED_REGRESSIONS = 1e9  # Without a target, within this every main effect is fitted.
 FEW_GAPS = 0.03  # A screen takes up to this share of a column's cells for its commonest state.
 MAX_FILLED_COLUMNS = 64  # In a wider table, gaps are not filled from the other columns.
 MAX_GROUP_CELLS, MAX_SCREENED_CELLS = 2**16, 1024
@@ -326,7 +327,7 @@ def n_survivors(n_subsets: int) -> int:
 
 
 def n_residual_classes(n_rows: int, n_statistics: int) -> int:
-    return max(2 * (n_statistics + 1), int(np.clip(n_rows / 1000, 12, 64)))
+    return max(2 * (n_statistics + 1), int(np.clip(n_rows / 800, 6, 64)))
 
 
 def screened_charge(n_rows: int, n_states: int, size: int) -> float:

@@ -18,6 +18,7 @@ from infolevels._kernels.subsets import some_subsets
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.scan.cells import are_linked, model_cells
 from infolevels.analyses.scan.findings import Findings, Request
+from infolevels.analyses.scan.plain_pairs import PlainPairs, has_plain_pairs
 from infolevels.analyses.scan.screening import Screening
 from infolevels.analyses.scan.searches import (
     NOT_EXHAUSTIVE,
@@ -151,7 +152,11 @@ class _Scanner:
         self._heuristic = None
         screenings = {k: Screening(model, k, request.spacing) for k in range(first + 1, order)}
         self._last = Screening(model, order, request.spacing)
-        if self.search == "exhaustive":
+        self._pairs = None
+        if has_plain_pairs(model.table, order) and self._last.n_subsets > budgets.MIN_SURVIVORS:
+            self._pairs = PlainPairs(model.table, request.spacing)
+            charge, self.seconds = self._pairs.charge, self._pairs.seconds
+        elif self.search == "exhaustive":
             refuse_if_too_many(self._last.n_subsets, order, self._last.charge)
             charge, self.seconds = self._last.charge, self._last.seconds
         else:
@@ -234,6 +239,8 @@ class _Scanner:
             n_kept *= 4
 
     def _survivors(self, screening: Screening, n_kept: int, wanted: Wanted, runner: Runner) -> Ints:
+        if self._pairs is not None:
+            return self._pairs.survivors(n_kept, wanted.top, wanted.level, runner)
         if self._heuristic is None or screening is not self._last:
             return screening.survivors(n_kept, runner)
         n_best = max(budgets.BEAM_WIDTH, wanted.top)

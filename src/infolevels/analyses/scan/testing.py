@@ -90,7 +90,8 @@ class GroupTester:
             def task(start: int, stop: int) -> None:
                 for at, residuals in enumerate(fitted.all):
                     scores = residuals.rough_scores(model.table, members[start:stop])
-                    rough[rows[start:stop], places[start:stop], at] = scores
+                    products = residuals.rough_product_scores(model.table, members[start:stop])
+                    rough[rows[start:stop], places[start:stop], at] = np.fmax(scores, products)
 
             work = Workload.charged(len(members), len(fitted.all) * model.table.n_rows)
             list(runner.map("Scoring", task, work))

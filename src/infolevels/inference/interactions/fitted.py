@@ -1,7 +1,6 @@
 """One response's regression on chosen terms, in the forms that the searches and tests read."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,8 @@ from infolevels._core.lazy import lazy
 from infolevels._kernels.interactions import rough_scores
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.table import ScanTable
-from infolevels.inference.lower_order.design_matrix import DesignMatrix
 from infolevels.inference.lower_order.fitter import (
+    NEARLY_ALL,
     Fit,
     regressions_of,
 )
@@ -48,6 +47,17 @@ class Residuals:
             scores[start : start + at_once] = rough_scores(
                 table.cells(used), table.n_cells[used], groups, self.moments, self.skews, most_cells
             )
+        return scores
+
+    def rough_product_scores(self, table: ScanTable, members: Ints) -> Floats:
+        """On the same scale, along the product of the members. NaN unless they are all ordered."""
+        scores, residuals, variances = (
+            np.full(len(members), np.nan),
+            *self.moments.T[:2].astype(float),
+        )
+        for at in np.flatnonzero(table.have_ranges(members).all(axis=1)):
+            trend = table.trend(members[at].tolist())
+            scores[at] = abs(trend @ residuals) / np.sqrt(trend**2 @ variances + 1) - 1
         return scores
 
 
@@ -94,11 +104,14 @@ class Terms:
 
 
 def fitted_on(table: ScanTable, response: int, terms: Terms) -> Fitted:
-    blocks = [sparse.csc_array((table.n_rows, 0)), *table.covariates.plain, *terms.blocks(table)]
-    features, strata = sparse.hstack(blocks, "csc").tocsr(), table.covariates.strata
+    is_plain = terms == Terms(terms.main_effects) and table.target is None
+    if is_plain and len(terms.main_effects) >= NEARLY_ALL * table.n_variables:
+        design = table.design_of_all(but={*range(table.n_variables)} - {*terms.main_effects})
+    else:
+        design = table.design(terms.blocks(table))
     family, rivals = regressions_of(
         table.variable(response),
-        partial(DesignMatrix, features, strata, int(strata.max()) + 1),
+        lambda: design,
         table.units.halves,
         seed=[table.seed, response, 0],
         has_rivals=True,

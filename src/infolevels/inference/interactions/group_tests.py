@@ -87,9 +87,13 @@ class _Term:
             return None
         found = self._against(model.fitted(self._response), first_rival)
         # Terms in the cells hold the whole main effect of a label, but not of a measurement.
-        if found is not None and found.p_value < LEVEL and self._ordered:
+        if found is not None and self._ordered and self._might_be_hit(found):
             return self._against(model.fitted(self._response, self._ordered), first_rival)
         return found
+
+    def _might_be_hit(self, outcome: Outcome) -> bool:
+        n_groups = min(math.comb(self._table.n_variables, len(self._group)), 10**250)
+        return outcome.p_value < min(LEVEL, 1 / n_groups)
 
     def _against(self, fitted: Fitted, first_rival: int) -> Outcome | None:
         cells, shape = joint_cells(self._model, self._members)

@@ -34,7 +34,8 @@ NEGLIGIBLE_SHARE = 0.01
 # A column in a wide table is tested in full if its rough score is above this, about p = 0.05. So
 # are this many on each side of one that has entered, whose effects the rough score understates.
 PROMISING_SCORE, N_NEIGHBOURS = 1.0, 5
-MAX_KEPT_ENTRIES = 30_000_000  # A limit on memory. A fit that is dropped is made again.
+# If this share of the columns look promising, three times what chance gives, couplings are dense.
+DENSE_SHARE = 0.15
 
 
 class ScanModel:
@@ -46,8 +47,11 @@ class ScanModel:
             table.fill_gaps()
             variables = [*map(table.variable, range(table.n_variables))]
             self._originals = originals(variables, np.random.default_rng(table.seed))
-        size = table.n_rows * (10 + min(table.n_variables, 50) * has_main_effects)
-        self._fitted = lru_cache(max(8, MAX_KEPT_ENTRIES // size))(partial(fitted_on, table))
+        # Only memory limits the fits that are kept. One that is dropped is made again.
+        n_kept = 8
+        if table.target is None:
+            n_kept += min(table.n_variables, int(budgets.MAX_RESIDUALS / table.n_rows))
+        self._fitted = lru_cache(n_kept)(partial(fitted_on, table))
 
     def fitted(self, response: int, including: Sequence[int] = ()) -> Fitted:
         """With the main effects of these variables too, if the model has any."""
@@ -125,9 +129,10 @@ class ScanModel:
         possible = np.arange(table.n_variables * self.has_main_effects)
         possible = possible[(possible != response) & (self._originals[possible] != response)]
         is_narrow = len(possible) <= budgets.MAX_CANDIDATES
-        # Without a target, weak couplings are the rule, and what they leave adds up.
-        if table.target is None and self._has_room(response, terms, possible.tolist()):
+        if table.target is None and self._takes_all(response, possible):
             terms = Terms(tuple(possible.tolist()))
+        elif table.target is None:
+            is_narrow = False
         # About one false entry in two tables, however wide.
         level = min(ENTRY_LEVEL, 0.5 / max(1, len(possible)))
         for _ in range(budgets.SCAN_SELECTION_ROUNDS):
@@ -141,6 +146,17 @@ class ScanModel:
             if not goes_on:
                 break
         return terms
+
+    def _takes_all(self, response: int, possible: Ints) -> bool:
+        """Without a target weak couplings are the rule, and what they would leave adds up."""
+        table, others = self.table, possible.tolist()
+        if not self._has_room(response, Terms(), others):
+            return False
+        n_entries = sum(table.main_effect(at).nnz for at in others)
+        if table.n_variables * n_entries**2 / table.n_rows <= budgets.UNSELECTED_REGRESSIONS:
+            return True
+        scores = fitted_on(table, response, Terms()).first.rough_scores(table, possible[:, None])
+        return bool(np.mean(scores > PROMISING_SCORE) >= DENSE_SHARE)
 
     def _grown(
         self, response: int, terms: Terms, waiting: list[int], level: float, is_narrow: bool

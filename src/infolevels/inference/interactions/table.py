@@ -1,6 +1,6 @@
 """The rows and columns that a scan's model is fitted to. A column is prepared when it is needed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels._core.options import new_seed
 from infolevels._core.runner import INLINE
 from infolevels.data.columns import GAP, Column
@@ -15,6 +16,7 @@ from infolevels.data.packing import stacked_codes
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.baseline import Baseline
 from infolevels.inference.interactions.covariates import as_terms, products
+from infolevels.inference.lower_order.design_matrix import DesignMatrix
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.sample import MAX_STATES_AS_LABELS, Sample, as_variable
 from infolevels.inference.lower_order.variables import MAX_PREDICTOR_STATES, Variable
@@ -47,8 +49,12 @@ class ScanTable:
         self._filled: Sequence[Variable] = ()
         n_states = np.array([column.n_states for column in self.columns])
         self._are_ordered = np.array(are_ordered) & (n_states > MAX_STATES_AS_LABELS)
-        make = partial(_variable, self.columns, self.rows, self._are_ordered, bins, self.seed)
+        make = partial(
+            _variable, self.columns, self.rows, self._are_ordered.copy(), bins, self.seed
+        )
         self._drawn = lru_cache(max(16, MAX_KEPT_CELLS // self.n_rows))(make)
+        for at in np.flatnonzero(self._are_ordered).tolist():  # These rows may have few values.
+            self._are_ordered[at] = self.variable(at).is_ordered
         self._cut = {at: self._cells_of(at) for at in np.flatnonzero(self._are_ordered).tolist()}
         self.n_cells = np.minimum(n_states, MAX_PREDICTOR_STATES - 1)
         for at, cells in self._cut.items():
@@ -56,13 +62,33 @@ class ScanTable:
         self.gap_shares = np.array([c.n_gaps for c in self.columns]) / len(dataset.counts)
 
     def is_ordered(self, at: int) -> bool:
-        return bool(self._are_ordered[at]) and self.variable(at).is_ordered
+        return at in self._cut
+
+    def have_ranges(self, places: Ints) -> Flags:
+        """`is_ordered` for each."""
+        return self._are_ordered[places]
 
     def variable(self, at: int) -> Variable:
         return self._filled[at] if self._filled else self._drawn(at)
 
     def main_effect(self, at: int) -> sparse.csc_array:
         return self._filled[at].features if self._filled else self._drawn(at).features_or_gap
+
+    def design(self, blocks: Sequence[sparse.csc_array]) -> DesignMatrix:
+        """Of these features, and then the covariates' plain terms."""
+        nothing, strata = sparse.csc_array((self.n_rows, 0)), self.covariates.strata
+        features = sparse.hstack([nothing, *blocks, *self.covariates.plain], "csc").tocsr()
+        return DesignMatrix(features, strata, int(strata.max()) + 1)
+
+    def design_of_all(self, *, but: Collection[int]) -> DesignMatrix:
+        """Of the other variables' main effects. All such designs share one matrix."""
+        design, owners = self._whole_design
+        return design.without(np.flatnonzero(np.isin(owners, [*but])))
+
+    @lazy
+    def _whole_design(self) -> tuple[DesignMatrix, Ints]:
+        blocks = [*map(self.main_effect, range(self.n_variables))]
+        return self.design(blocks), np.repeat(range(len(blocks)), [b.shape[1] for b in blocks])
 
     def cells(self, places: Sequence[int] | Ints) -> Ints:
         """By [variable, row]: the few classes by which a test looks at it, or `GAP`."""

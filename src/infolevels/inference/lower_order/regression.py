@@ -39,18 +39,19 @@ class Regression(ABC):
         """What multiplies each row's vector by those, without writing them out."""
 
     @lazy
-    def informations(self) -> tuple[Information, Information, Information]:
-        """Of each half of the rows, and of all."""
+    def information(self) -> Information:
+        first, second = self._products
+        return Information(first[0] + second[0], first[1] + second[1], PROJECTION_RIDGE)
+
+    @lazy
+    def half_informations(self) -> list[Information]:
+        return [Information(*half, PROJECTION_RIDGE) for half in self._products]
+
+    @lazy
+    def _products(self) -> list[tuple[Floats, Floats]]:
+        """Of each half of the rows."""
         design, weights = self.design(), self.weights()
-        first, second = (
-            design.products(weights, np.flatnonzero(self._halves == h)) for h in (0, 1)
-        )
-        whole = first[0] + second[0], first[1] + second[1]
-        return (
-            Information(*first, PROJECTION_RIDGE),
-            Information(*second, PROJECTION_RIDGE),
-            Information(*whole, PROJECTION_RIDGE),
-        )
+        return [design.products(weights, np.flatnonzero(self._halves == h)) for h in (0, 1)]
 
     @lazy
     def variances(self) -> Floats:
@@ -70,7 +71,7 @@ class Regression(ABC):
         rights = design.transposed_times(pulls) - second, second
         fitted = [
             design.times(each.solve(right))
-            for each, right in zip(self.informations[:2], rights, strict=True)
+            for each, right in zip(self.half_informations, rights, strict=True)
         ]
         terms -= np.where(in_second, fitted[1], fitted[0])
         return terms, np.einsum("ra,ra->r", terms, weighed(terms))

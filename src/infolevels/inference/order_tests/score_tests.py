@@ -45,7 +45,7 @@ class CellTests:
         shared = design.transposed_times_by(cells, n_cells, weights)
         shared = shared.reshape(design.width, -1, size, n_cells).swapaxes(2, 3)
         shared = shared.reshape(design.width, -1, n_cells * size)
-        slopes = self.regression.informations[2].solve(shared).reshape(-1, n_cells * size)
+        slopes = self.regression.information.solve(shared).reshape(-1, n_cells * size)
         own = factor**2 * self.weights[:, statistics, statistics].reshape(len(cells), -1)
         own = sums_by(cells, n_cells, own).reshape(n_cells, size, size)
         plain = np.einsum("cab,cd->cadb", own, np.eye(n_cells)).reshape(n_cells * size, -1)
