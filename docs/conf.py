@@ -126,7 +126,9 @@ def _on_signature(
     app: "Sphinx", kind: str, name: str, value: Any, *rest: object
 ) -> tuple[str, None] | None:
     """Show no constructor for the classes that users are given rather than call."""
-    if inspect.isclass(value) and issubclass(value, il.Result | il.Hierarchy | il.Estimate):
+    if inspect.isclass(value) and issubclass(
+        value, il.Result | il.Hierarchy | il.Estimate | il.Genotypes
+    ):
         return "", None
     return None
 

@@ -21,10 +21,43 @@ def spikes(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"unit": unit + 1, "time": time, "trial": trial + 1})
 
 
+def write_study(folder: Path, rng: np.random.Generator) -> None:
+    """Two populations that differ in risk. Age and rs40 raise it, and rs120 and rs215 interact."""
+    from bed_reader import to_bed
+
+    n_people, n_snps = 2400, 300
+    population, age = rng.integers(2, size=n_people), rng.normal(55, 8, n_people).round(1)
+    frequencies = rng.beta(5, 5, (2, n_snps))
+    frequencies[:, [119, 214]] = 0.5
+    frequencies[:, 7::50] = 0.004
+    calls = rng.binomial(2, frequencies[population]).astype(np.int8)
+    log_odds = 1.5 * population + (age - 55) / 16 + 0.5 * calls[:, 39] - 1.5
+    log_odds += 0.8 * (calls[:, 119] - 1) * (calls[:, 214] - 1)
+    is_case = rng.logistic(size=n_people) < log_odds
+    calls[rng.random(calls.shape) < 0.01] = -127
+    ids = [f"P{number:04}" for number in range(1, n_people + 1)]
+    properties = {
+        "fid": ids,
+        "iid": ids,
+        "sex": rng.integers(1, 3, n_people),
+        "pheno": 1 + is_case,
+        "sid": [f"rs{number}" for number in range(1, n_snps + 1)],
+        "chromosome": 1 + np.arange(n_snps) // 100,
+        "bp_position": 250_000 * (1 + np.arange(n_snps) % 100),
+        "allele_1": ["A"] * n_snps,
+        "allele_2": ["G"] * n_snps,
+    }
+    to_bed(folder / "study.bed", calls, properties)
+    covariates = pd.DataFrame({"FID": ids, "IID": ids, "age": age})
+    covariates.sample(frac=1, random_state=rng).to_csv(folder / "study.cov", sep=" ", index=False)
+
+
 def main(folder: Path) -> None:
     adder = il.datasets.full_adder(n_rows=2000, noise=0.05, n_unrelated=2, rng=0)
     adder.to_csv(folder / "adder.csv", index=False)
     spikes(np.random.default_rng(0)).to_csv(folder / "spikes.csv", index=False)
+
+    write_study(folder, np.random.default_rng(0))
 
     cells = np.arange(24)
     types = pd.DataFrame({"class": cells // 8, "type": cells // 4}, [f"cell{i}" for i in cells])

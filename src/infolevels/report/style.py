@@ -34,7 +34,7 @@ def add_titles(figure: Figure, headline: str, description: str) -> None:
     )
     title = textwrap.fill(unbroken, width, max_lines=4).replace("\u00a0", " ")
     figure.suptitle(title, parse_math=False)
-    caption = textwrap.shorten(printable(description), round(1.45 * width))
+    caption = textwrap.fill(printable(description), round(1.45 * width), max_lines=2)
     figure.supxlabel(caption, parse_math=False, fontsize="small", color="#555555")
 
 

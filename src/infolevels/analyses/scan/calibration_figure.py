@@ -26,13 +26,13 @@ def plot_quantiles(sampled: Floats, best: Floats, n_groups: int, description: st
         is_off = heights > ceiling
         axes.plot(expected[~is_off], heights[~is_off], "o", color=colour, markersize=4, label=label)
         if is_off.any():
-            axes.plot(expected[is_off], [ceiling] * is_off.sum(), "^", color=colour)
+            axes.plot(
+                expected[is_off], [ceiling] * is_off.sum(), "^", color=colour, label="off the scale"
+            )
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
     axes.axhline(threshold, color=ORANGE, linestyle="--", label="p = 0.05 for the whole search")
     axes.set(xlabel="Expected -log₁₀ p", ylabel="Observed -log₁₀ p", xlim=(0, None), ylim=(0, None))
     axes.legend(frameon=False, fontsize="small", loc="upper left")
     axes.spines[["top", "right"]].set_visible(False)
-    headline = "Single p-values against chance, with 95% bands"
-    is_cut = bool((np.append(sampled, best) < 10**-ceiling).any())
-    add_titles(figure, headline + ". Triangles are off the scale" * is_cut, description)
+    add_titles(figure, "Single p-values against chance, with 95% bands", description)
     return figure

@@ -34,7 +34,11 @@ def plot_cells(table: CellTable, headline: str, description: str) -> Figure:
     fullest = np.argsort(-sizes, kind="stable")[: min(MAX_CELLS, np.count_nonzero(sizes))]
     shown, places = np.sort(fullest), np.arange(len(fullest))
 
-    figure = new_figure((max(8, 0.2 * len(shown)), 2 + 2.4 * len(panels) + 0.2 * n_members))
+    cells = list(product(*states[:n_members]))
+    is_crowded = len(shown) * max(len(_text(s)) for own in states[:n_members] for s in own) > 110
+    labels = [(", " if is_crowded else "\n").join(map(_text, cells[at])) for at in shown]
+    label_height = 0.06 * max(map(len, labels)) if is_crowded else 0.2 * n_members
+    figure = new_figure((max(8, 0.2 * len(shown)), 2 + 2.4 * len(panels) + label_height))
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     for axes, (title, own, lower, limits) in zip(all_axes, panels, strict=True):
         axes.vlines(places, *limits[:, shown], BLUE, linewidth=1)
@@ -46,9 +50,6 @@ def plot_cells(table: CellTable, headline: str, description: str) -> Figure:
     all_axes[0].legend(
         frameon=False, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), ncols=2
     )
-    cells = list(product(*states[:n_members]))
-    is_crowded = len(shown) * max(len(_text(s)) for own in states[:n_members] for s in own) > 110
-    labels = [(", " if is_crowded else "\n").join(map(_text, cells[at])) for at in shown]
     bottom = all_axes[-1]
     bottom.set_xticks(places, labels, parse_math=False, fontsize=8, rotation=90 * is_crowded)
     names = ", ".join(short_label(name) for name in table.names[:n_members])
@@ -59,11 +60,12 @@ def plot_cells(table: CellTable, headline: str, description: str) -> Figure:
 
 
 def _shares(observed: Floats, expected: Floats, names: list[str]) -> tuple[Floats, list[Panel]]:
-    """Of the commonest states but the first, by cell, with Wilson's intervals."""
+    """By cell, of the second of two states or else of the commonest, with Wilson's intervals."""
     sizes = observed.sum(axis=1)
     n = np.where(sizes > 0, sizes, np.nan)
     panels = []
-    for state in np.sort(1 + np.argsort(-observed[:, 1:].sum(axis=0), kind="stable")[:MAX_PANELS]):
+    commonest = np.argsort(-observed.sum(axis=0), kind="stable")[:MAX_PANELS]
+    for state in [1] if len(names) == 2 else np.sort(commonest).tolist():
         share = observed[:, state] / n
         reach = Z * np.sqrt(n * share * (1 - share) + Z**2 / 4) * np.array([[-1], [1]])
         limits = (n * share + Z**2 / 2 + reach) / (n + Z**2)

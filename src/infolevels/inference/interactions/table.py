@@ -107,8 +107,12 @@ class ScanTable:
             states = column.states[:n_cells].tolist()
             return states if n_cells == column.n_states else [*states[:-1], "the rest"]
         values = column.states[column.codes[self.rows]].astype(np.float64)
-        parts = (values[self._cut[at] == cell] for cell in range(n_cells))
-        return [f"{part.min():.6g} to {part.max():.6g}" for part in parts]
+        parts = [values[self._cut[at] == cell] for cell in range(n_cells)]
+        for digits in range(3, 18):  # As few as tell the cells apart.
+            ends = [[float(f"{end:.{digits}g}") for end in (p.min(), p.max())] for p in parts]
+            if len({low for low, _ in ends}) == n_cells:
+                break
+        return [f"{low:.{digits + 3}g} to {high:.{digits + 3}g}" for low, high in ends]
 
     def slope(self, at: int, factor: int) -> sparse.csc_array:
         """A main effect times one of the covariates' `factors`."""
