@@ -276,3 +276,12 @@ def test_the_winning_lines_come_first(shared):
     found = hits.to_frame()["variables"].iloc[:8].map("".join).str.replace("t", "")
     assert set(found) == set(lines)
     assert len(called(hits, 1e-6)) == 8
+
+
+def test_the_stand_ins_of_one_pair_do_not_crowd_another_out_of_the_model(rng, no_calibration):
+    blocks = [cohorts.linked(rng, (3000, size), switching=0.01) for size in (14, 14, 4, 4)]
+    genotypes = np.hstack(blocks)
+    log_odds = 2 * cohorts.pair_effect(genotypes, 7, 21) + cohorts.pair_effect(genotypes, 29, 33)
+    hits = il.scan(genotypes, target=cohorts.cases(rng, log_odds), top=2, rng=0)
+    assert "2 interactions among fewer than 3" in hits.baseline
+    assert not called(hits, 0.01)

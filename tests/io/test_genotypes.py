@@ -117,7 +117,7 @@ def test_a_bad_bed_file(by_hand, damage, options, message):
 
 @pytest.mark.parametrize("form", ["plain", "gzipped", "piped", "windows"])
 def test_a_vcf(form):
-    content = VCF.replace("\n", "\r\n" if form == "windows" else "\n").encode()
+    content = VCF.replace("\n", "\r\n" if form == "windows" else "\n").encode() + b"\n"
     Path("calls").write_bytes(gzip.compress(content) if form == "gzipped" else content)
     table = il.read_table(BytesIO(content) if form == "piped" else "calls")
     assert table.pop("IID").tolist() == ["007", "bo", "cy", "di"]

@@ -1,37 +1,22 @@
-"""The default scan: which groups does a lower-order model of the whole table not explain?
+"""The default scan: which groups does a lower-order model of the whole table not explain?"""
 
-Every group is screened, the survivors get a rough score, and the best of those a full test. Smaller
-groups are scanned first, and their hits join the model.
-"""
-
-import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from infolevels._core.arrays import Floats, Ints
 from infolevels._core.phrases import listing
-from infolevels._core.runner import Runner
-from infolevels._kernels.subsets import some_subsets
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.scan.cells import are_linked, model_cells
 from infolevels.analyses.scan.findings import Findings, Request
-from infolevels.analyses.scan.plain_pairs import PlainPairs, has_plain_pairs
-from infolevels.analyses.scan.screening import Screening
+from infolevels.analyses.scan.scanner import Scanner
 from infolevels.analyses.scan.searches import (
     NOT_EXHAUSTIVE,
-    announce_if_long,
-    choose_search,
-    refuse_if_too_many,
 )
-from infolevels.analyses.scan.testing import GroupTester, Tested, Wanted
 from infolevels.analyses.scan.wording import TOO_SLOW, baseline_of_model, notes_on_model
 from infolevels.data.binning import bin_counts
 from infolevels.estimators import budgets
 from infolevels.estimators.identities import first_order
-from infolevels.estimators.scores import CONNECTED
 from infolevels.inference.design import null_choice
 from infolevels.inference.interactions.baseline import Baseline, find_baseline
 from infolevels.inference.interactions.group_tests import Outcome
@@ -48,19 +33,24 @@ NAME, TITLE = "interaction", "interaction beyond lower orders"
 def scan_against_model(analysis: Analysis, request: Request) -> Findings:
     with analysis.workers.running(0):
         baseline, model = _prepared(analysis, request.order)
-    scanner = _Scanner(analysis, request, model)
+    scanner = Scanner(analysis, request, model)
     with analysis.workers.running(scanner.seconds) as runner:
         tested, sampled = scanner.run(runner)
         cells = model_cells(model, tested.best)
     table, best, dataset = model.table, tested.best, analysis.dataset
     is_tested = analysis.n_resamples != 0 and not baseline.is_too_slow
-    n_groups = float(min(request.spacing.n_groups(request.order), 10**250))
+    n_groups = request.spacing.n_compared(request.order)
     p_single = np.array([outcome.p_value if is_tested else np.nan for outcome in best])
 
     notes = [*dataset.notes, *baseline.notes, *notes_on_model(model)]
     notes += analysis.note_on_device("A device counts only for the other scores.")
     notes += [TOO_SLOW] * (baseline.is_too_slow and analysis.n_resamples != 0)
     notes += [NOT_EXHAUSTIVE] * (scanner.search != "exhaustive")
+    if scanner.lacks_smaller_hits:
+        notes.append(
+            "Smaller groups interact in more ways than the model could hold, and that can make a "
+            "larger group stand out. Scan the lower orders first."
+        )
     if tested.unresolved:
         names = listing([dataset.names[at] for at in min(tested.unresolved)])
         notes.append(f"Groups with too few rows for their patterns are left out, such as {names}.")
@@ -142,106 +132,3 @@ def _threshold(leader: Outcome, n_groups: float) -> float:
     if TINY < leader.p_value < LEVEL:  # Dependent rows need a higher score for the same p-value.
         inflation = (2 * leader.n_rows * leader.score + leader.freedom) / own
     return float((inflation * critical - leader.freedom) / (2 * leader.n_rows))
-
-
-class _Scanner:
-    def __init__(self, analysis: Analysis, request: Request, model: ScanModel) -> None:
-        self._analysis, self._request, self._model = analysis, request, model
-        order, first = request.order, first_order(model.table.target is not None)
-        self.search = request.search if order > first else "exhaustive"
-        self._heuristic = None
-        screenings = {k: Screening(model, k, request.spacing) for k in range(first + 1, order)}
-        self._last = Screening(model, order, request.spacing)
-        self._pairs = None
-        if has_plain_pairs(model.table, order) and self._last.n_subsets > budgets.MIN_SURVIVORS:
-            self._pairs = PlainPairs(model.table, request.spacing)
-            charge, self.seconds = self._pairs.charge, self._pairs.seconds
-        elif self.search == "exhaustive":
-            refuse_if_too_many(self._last.n_subsets, order, self._last.charge)
-            charge, self.seconds = self._last.charge, self._last.seconds
-        else:
-            self._heuristic = choose_search(self.search, analysis.estimator, CONNECTED, request)
-            charge, self.seconds = self._heuristic.charge, self._heuristic.seconds
-        most = max(charge, budgets.BEAM_SEEDS)
-        self._lower = {k: each for k, each in screenings.items() if each.charge <= most}
-        self.seconds += sum(screening.seconds for screening in self._lower.values())
-        announce_if_long(analysis, request, self.seconds)
-
-    def run(self, runner: Runner) -> tuple[Tested, Floats]:
-        model, request, table = self._model, self._request, self._model.table
-        if table.target is not None:
-            model.choose_terms(table.target, runner)
-        for order, screening in self._lower.items():
-            level = LEVEL / max(1, request.spacing.n_groups(order))
-            wanted = Wanted(1, level, budgets.MAX_LOWER_HITS)
-            found = self._settled(screening, order, wanted, runner)[1].best
-            for outcome in found[: budgets.MAX_LOWER_HITS]:
-                self._admit(outcome, level)
-
-        n_groups = min(max(1, request.spacing.n_groups(request.order)), 10**250)
-        max_p = LEVEL if request.top is None and request.max_p is None else request.max_p or 0.0
-        level = max_p / n_groups * (self._analysis.n_resamples != 0)
-        wanted = Wanted(request.n_best, level if max_p < 1 else math.inf)
-        tester, tested = self._settled(self._last, request.order, wanted, runner)
-        n_sampled = budgets.n_calibration_tests(tester.charge) * (self._analysis.n_resamples != 0)
-        rng = np.random.default_rng(table.seed)
-        sample = some_subsets(table.n_variables, request.order, n_sampled, rng)
-        return tested, tester.p_values(sample[request.spacing.allows(sample)])
-
-    def _admit(self, outcome: Outcome, level: float) -> None:
-        target = self._model.table.target
-        for response in (
-            (outcome.group if target is None else [target]) if outcome.p_value < level else ()
-        ):
-            self._model.add_interaction(response, tuple(m for m in outcome.group if m != response))
-
-    def _settled(
-        self, screening: Screening, order: int, wanted: Wanted, runner: Runner
-    ) -> tuple[GroupTester, Tested]:
-        """The search is made again if a member's slope on a covariate outdoes a hit."""
-        level = LEVEL / min(max(1, self._request.spacing.n_groups(order)), 10**250)
-        for attempt in range(budgets.MAX_RESCANS + 1):
-            tester, tested = self._searched(
-                screening, order, wanted, runner.within(f"Round {attempt}")
-            )
-            hits = [outcome for outcome in tested.best if outcome.p_value < level]
-            if attempt == budgets.MAX_RESCANS or not self._model.table.covariates.factors:
-                break
-            seen, has_changed = set[int](), False
-            for hit in hits[: budgets.MAX_LOWER_HITS]:
-                # A hit that shares a variable with a better one may only stand in for that.
-                if seen.isdisjoint(hit.group):
-                    while self._model.add_slope(hit.response, hit.members, hit.p_value):
-                        has_changed = True
-                    seen.update(hit.group)
-            if not has_changed:
-                break
-        return tester, tested
-
-    def _searched(
-        self, screening: Screening, order: int, wanted: Wanted, runner: Runner
-    ) -> tuple[GroupTester, Tested]:
-        """With `max_p`, ever more survive the screen until the hits run out."""
-        tester = GroupTester(self._model, order, runner)
-        is_unlimited = self._request.max_p is not None and screening is self._last
-        if not is_unlimited:
-            most_tests = min(wanted.most_tests, budgets.n_group_tests(tester.charge))
-            wanted = replace(wanted, most_tests=most_tests)
-        n_kept = max(budgets.n_survivors(screening.n_subsets), 4 * wanted.top)
-        while True:
-            groups = self._survivors(screening, n_kept, wanted, runner.within(f"Best {n_kept}"))
-            tested = tester.best(groups, wanted)
-            is_all = screening.n_subsets <= n_kept and len(groups) <= wanted.top + wanted.most_tests
-            if is_all or self._heuristic is not None:
-                return tester, replace(tested, may_lack_hits=False)
-            if not (is_unlimited and 4 * len(tested.best) > n_kept):
-                return tester, tested
-            n_kept *= 4
-
-    def _survivors(self, screening: Screening, n_kept: int, wanted: Wanted, runner: Runner) -> Ints:
-        if self._pairs is not None:
-            return self._pairs.survivors(n_kept, wanted.top, wanted.level, runner)
-        if self._heuristic is None or screening is not self._last:
-            return screening.survivors(n_kept, runner)
-        n_best = max(budgets.BEAM_WIDTH, wanted.top)
-        return self._heuristic.best(n_best, runner, self._analysis.rng).subsets

@@ -58,7 +58,7 @@ class Evidence:
         if self.by_g_test:
             units, rng = analysis.resampler.design.units, analysis.rng
             single = g_test(analysis.estimator, search.score, ranking.subsets, units, rng)
-        n_groups = float(min(search.spacing.n_groups(search.order), 10**250))
+        n_groups = search.spacing.n_compared(search.order)
         return np.fmax(by_surrogates, np.minimum(1, n_groups * single)), single
 
     def _search_surrogates(self, ranking: Ranking, rng: np.random.Generator) -> None:

@@ -45,6 +45,10 @@ class Spacing:
         distances = np.diff(np.sort(self.coordinates[groups]), axis=1)
         return distances.min(axis=1, initial=self.least) >= self.least
 
+    def n_compared(self, size: int) -> float:
+        """`n_groups`, for Bonferroni's correction."""
+        return float(min(max(1, self.n_groups(size)), 10**250))
+
     def n_groups(self, size: int) -> int:
         """That are allowed."""
         if self.coordinates is None:

@@ -85,17 +85,19 @@ class ScanModel:
         )
         return [each for part in runner.map("Fitting lower orders", task, work) for each in part]
 
-    def add_interaction(self, response: int, members: tuple[int, ...]) -> bool:
-        """Whether there was room for it."""
-        terms = self.choose_terms(response)
-        if terms.is_identity or self.table.n_features(members) > self._room(response, terms):
-            return False
-        self.terms[response] = replace(
-            terms,
-            main_effects=tuple(sorted({*terms.main_effects, *members})),
-            interactions=(*terms.interactions, members),
-        )
-        return True
+    def add_interaction(self, group: tuple[int, ...], responses: Sequence[int]) -> bool:
+        """Whether any of the responses' regressions had room for it."""
+        was_added = False
+        for response in responses:
+            terms, members = self.choose_terms(response), tuple(m for m in group if m != response)
+            has_room = self.table.n_features(members) <= self._room(response, terms)
+            if has_room and not terms.is_identity:
+                main_effects, was_added = tuple(sorted({*terms.main_effects, *members})), True
+                interactions = (*terms.interactions, members)
+                self.terms[response] = replace(
+                    terms, main_effects=main_effects, interactions=interactions
+                )
+        return was_added
 
     def add_slope(self, response: int, members: Sequence[int], level: float) -> bool:
         """Let the effect of one of a hit's members vary with a covariate, if that outdoes the hit.

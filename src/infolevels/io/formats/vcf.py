@@ -38,12 +38,16 @@ def read(source: Source, options: TableFileOptions) -> GenotypeFile:
 
 
 def _batches(records: Any, n_samples: int) -> Iterator[tuple[pd.DataFrame, Ints]]:
-    variants = (
-        ((r.CHROM, r.ID or ".", r.POS, ",".join(r.ALT) or ".", r.REF), _calls(r)) for r in records
-    )
+    # A blank line is a record with no chromosome, and asking for its alleles would crash.
+    variants = map(_parsed, (record for record in records if record.CHROM))
     while batch := list(islice(variants, 1 + CALLS_AT_ONCE // n_samples)):
         described, calls = zip(*batch, strict=True)
         yield pd.DataFrame(described, columns=VARIANT_COLUMNS), np.array(calls)
+
+
+def _parsed(record: Any) -> tuple[tuple[object, ...], Ints]:
+    calls, counted = _calls(record), ",".join(record.ALT) or "."
+    return (record.CHROM, record.ID or ".", record.POS, counted, record.REF), calls
 
 
 def _calls(record: Any) -> Ints:
