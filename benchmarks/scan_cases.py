@@ -119,6 +119,60 @@ def gaussians(rng: Rng, noise: float, warp: Callable[[Any], Any] = np.positive) 
     return np.insert(warp(table), 1, cause[:, 0], axis=1)
 
 
+def counts(rng: Rng) -> np.ndarray:
+    genotypes = cohorts.unlinked(rng, (4000, 15), 0.2)
+    return np.column_stack([rng.poisson(1 + genotypes[:, :3].sum(axis=1)), genotypes])
+
+
+def uneven_spread(rng: Rng) -> np.ndarray:
+    genotypes = cohorts.unlinked(rng, (4000, 15), 0.2)
+    return np.column_stack([rng.normal(0, 0.5 + genotypes[:, :2].sum(axis=1)), genotypes])
+
+
+def mostly_zero(rng: Rng) -> np.ndarray:
+    trait = rng.lognormal(size=2000) * (rng.random(2000) < 0.1)
+    return np.column_stack([trait, cohorts.unlinked(rng, (2000, 60), 0.02, 0.3)])
+
+
+def rough_main_effects(rng: Rng, is_binary: bool) -> np.ndarray:
+    features = rng.normal(size=(3000, 1)) + rng.normal(size=(3000, 6)) / 2
+    first, second = features.T[:2]
+    steps = cohorts.cases(rng, 3.0 * (first > 0.3) - 2 * (np.abs(second) < 0.5))
+    wave = np.sin(3 * first) + rng.normal(size=3000) / 5
+    return np.column_stack([steps if is_binary else wave, features])
+
+
+def dosages(rng: Rng) -> np.ndarray:
+    imputed = (cohorts.linked(rng, (3000, 12)) + rng.normal(0, 0.1, (3000, 12))).clip(0, 2)
+    return np.column_stack([2 * imputed[:, 5] + rng.normal(size=3000), imputed.round(3)])
+
+
+def matched(rng: Rng) -> np.ndarray:
+    """Each case has one control. The covariate is their pair."""
+    people = rng.permutation(2000)
+    return np.column_stack([people % 2, people // 2, cohorts.unlinked(rng, (2000, 30))])
+
+
+def product_with_main_effects(rng: Rng) -> np.ndarray:
+    genotypes = cohorts.unlinked(rng, (2000, 30), 0.3)
+    one, other = genotypes.T[:2]
+    return np.column_stack([one + other + one * other / 2 + rng.normal(size=2000), genotypes])
+
+
+def rare_recessive_pair(rng: Rng) -> np.ndarray:
+    genotypes = cohorts.unlinked(rng, (2000, 100), 0.28, 0.32)
+    trait = 3 * (genotypes[:, :2] == 2).all(axis=1) + rng.normal(size=2000)
+    return np.column_stack([trait, genotypes])
+
+
+def untyped_in_cases(rng: Rng) -> np.ndarray:
+    """One unrelated SNP was hardly typed in the cases."""
+    genotypes = cohorts.unlinked(rng, (3000, 30), 0.3).astype(float)
+    status = cohorts.cases(rng, 0.7 * cohorts.pair_effect(genotypes))
+    genotypes[rng.random(3000) < 0.95 * status, 20] = np.nan
+    return np.column_stack([status, genotypes])
+
+
 def _logistic(rng: Rng) -> np.ndarray:
     return known.with_logistic_target(rng, rng.binomial(2, 0.3, (1000, 8)))
 
@@ -149,6 +203,16 @@ NULL_CASES = [
         partial(linkage, n_causes=3, is_binary=False),
         PAIRS | {"given": 1},
     ),
+    ScanCase("Linkage among dosages, 3,000 × 12", dosages, PAIRS),
+    ScanCase("Counts with an additive mean", counts, PAIRS),
+    ScanCase("SNPs that set the spread", uneven_spread, PAIRS),
+    ScanCase("A trait that is mostly 0", mostly_zero, PAIRS),
+    ScanCase("Steps in correlated features", partial(rough_main_effects, is_binary=True), PAIRS),
+    ScanCase("A wave in one of them", partial(rough_main_effects, is_binary=False), PAIRS),
+    ScanCase("1,000 matched pairs", matched, PAIRS | {"given": 1, "discrete": [1]}),
+    ScanCase(
+        "Three populations, no target", lambda r: cohorts.structured(r, (3000, 15), 0.15, 3)[0]
+    ),
     ScanCase("Triples around a linked pair", pair_among_linked, {"target": 0}),
     *with_and_without("Four classes, two populations", classes, PAIRS),
     ScanCase("Rare alleles, 2,000 × 100", lambda r: unrelated(r, (2000, 100), 0.1, 0.5), PAIRS),
@@ -176,6 +240,9 @@ PLANTED_CASES = [
     ScanCase(
         "A pair in an additive trait", partial(additive, effect=0.4), PAIRS | {"given": 1}, (2, 3)
     ),
+    ScanCase("A product with main effects", product_with_main_effects, PAIRS, (1, 2)),
+    ScanCase("A rare recessive pair", rare_recessive_pair, PAIRS, (1, 2)),
+    ScanCase("Beside a SNP untyped in cases", untyped_in_cases, PAIRS, (1, 2)),
     ScanCase("A pair among four classes", partial(classes, effect=1), PAIRS | {"given": 1}, (2, 3)),
     ScanCase(
         "XOR with 40% noise, beside a chain",

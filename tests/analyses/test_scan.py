@@ -18,7 +18,9 @@ from benchmarks.scan import hits_and_lost, likelihood_ratio_p_value
 from benchmarks.scan_cases import NULL_CASES, PAIRS, PLANTED_CASES
 from infolevels._core import workload
 from infolevels.analyses.scan import against_model
+from infolevels.data.prepare import prepare
 from infolevels.estimators import budgets
+from infolevels.inference.locking import is_locked
 
 
 @pytest.fixture
@@ -244,7 +246,7 @@ def test_a_result_holds_no_model_and_can_be_pickled(rng, monkeypatch):
         (lambda t: il.scan(t, min_distance=5), "read_genotypes"),
         (lambda t: il.scan(t, score="interaction", exact=True), "does not go with exact"),
         (lambda t: il.scan(t).table(5), "4 groups listed"),
-        (lambda t: il.scan(t, n_resamples=0).plot_calibration(), "needs the default score"),
+        (lambda t: il.scan(t, n_resamples=0).plot_calibration(), "of the default score"),
         (lambda t: il.scan(t, estimator="gaussian", n_resamples=0).table(1), "no table"),
     ],
 )
@@ -285,3 +287,44 @@ def test_the_stand_ins_of_one_pair_do_not_crowd_another_out_of_the_model(rng, no
     hits = il.scan(genotypes, target=cohorts.cases(rng, log_odds), top=2, rng=0)
     assert "2 interactions among fewer than 3" in hits.baseline
     assert not called(hits, 0.01)
+
+
+def test_an_interaction_that_a_change_of_scale_explains_is_only_noted(rng):
+    genotypes = cohorts.unlinked(rng, (3000, 6), 0.3)
+    trait = (8 + 2 * genotypes[:, 0] + 2 * genotypes[:, 1] + rng.normal(size=3000)) ** 3
+    hits = il.scan(genotypes, order=2, target=trait, rng=0)
+    assert not called(hits)
+    assert hits.notes[0].startswith("The group 0, 1 interacts on the target's own scale")
+
+
+def test_p_single_of_a_measurement_is_near_the_f_test(rng):
+    genotypes = cohorts.unlinked(rng, (2000, 5), 0.3)
+    trait = genotypes[:, 0] / 3 + cohorts.pair_effect(genotypes) / 3 + rng.normal(size=2000)
+    one, other = np.eye(3)[genotypes[:, 0]], np.eye(3)[genotypes[:, 1]]
+    designs = np.hstack([one, other]), (one[:, :, None] * other[:, None]).reshape(-1, 9)
+    lower, full = (np.sum((trait - x @ np.linalg.lstsq(x, trait)[0]) ** 2) for x in designs)
+    expected = stats.f.logsf((lower - full) / 4 / (full / 1991), 4, 1991)
+    found = il.scan(genotypes, order=2, target=trait, rng=0).to_frame().loc[1, "p_single"]
+    assert np.log(found) == pytest.approx(expected, rel=0.15)
+
+
+def test_a_target_of_few_values_is_classes_unless_it_is_named_as_continuous(rng):
+    frame = pd.DataFrame(rng.integers(2, size=(4000, 4)))
+    frame["y"] = rng.binomial(3, 0.05 + 0.45 * (frame[0] + frame[1]))
+    frame["y"] = np.where(rng.random(4000) < 0.3, 3 * (rng.random(4000) < 0.5), frame["y"])
+    assert "taken as classes" in il.scan(frame, order=2, target="y", rng=0).notes[0]
+    hits = il.scan(frame, order=2, target="y", continuous="y", rng=0)
+    assert (called(hits), hits.table(1).columns[-1]) == ([], "n_rows")
+
+
+def test_a_target_with_next_to_no_cases_is_noted(rng):
+    hits = il.scan(rng.integers(3, size=(500, 4)), order=2, target=np.arange(500) == 7, rng=0)
+    assert "in just 1 row" in hits.notes[-1]
+
+
+def test_populations_that_mix_within_families_are_no_locking(rng):
+    families, n_locked = np.arange(1200) // 4, 0
+    for _ in range(30):
+        dataset = prepare(scan_cases.structured(rng, shape=(1200, 10)), given=1, groups=families)
+        n_locked += is_locked(dataset, dataset.times, families)
+    assert n_locked <= 7  # Its two tests are at 5% each.

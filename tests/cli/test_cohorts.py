@@ -94,3 +94,10 @@ def test_bad_input_exits_with_2(cli, covariates, arguments, message):
     run = cli(*SCAN, "s.bed", *arguments)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_plinks_unknown_status_is_no_third_class(cli, covariates):
+    status = covariates[["FID", "IID"]].assign(ill=np.arange(600) % 3)
+    status.to_csv("s.pheno", sep=" ", index=False)
+    run = cli(*SCAN[:-1], "ill", "s.bed", "--phenotypes", "s.pheno", "--json")
+    assert json.loads(run.out)["n_rows"] == 400

@@ -170,8 +170,10 @@ def test_close_variants_are_left_out(study, order, score):
     ids=["PLINK 1", "PLINK 2", "no header", "a spreadsheet that drops zeros"],
 )
 def test_covariates_go_by_family_and_sample(by_hand, text):
-    with pytest.warns(il.ResultWarning, match="no row for 2 samples"):
+    with pytest.warns(il.ResultWarning) as said:
         joined = il.read_covariates(StringIO(text), il.read_genotypes("a.bed"))
+    assert "no row for 2 samples" in str(said[0].message)
+    assert "of the samples lack" in str(said[1].message)
     assert_array_equal(joined.to_numpy(float).T, [[30, np.nan, 50, np.nan, np.nan]])
 
 
@@ -202,3 +204,10 @@ def test_covariates_are_never_joined_by_guess(text, ids, message):
     table = pd.DataFrame({"x": [0, 1]} | ({} if ids is None else {"IID": ids}))
     with pytest.raises(il.InputError, match=message):
         il.read_covariates(StringIO(text), table)
+
+
+def test_what_plink_writes_with_a_phenotype_keeps_its_zeros():
+    text = "FID IID PAT MAT SEX PHENOTYPE age\nf a 0 0 0 1 30\nf b 0 0 1 2 40\n"
+    for ids in (["b", "a"], ["f_b", "f_a"]):  # The second are those of a VCF from PLINK.
+        joined = il.read_covariates(StringIO(text), pd.DataFrame({"IID": ids}))
+        assert joined.to_dict("list") == {"SEX": [1, 0], "PHENOTYPE": [2, 1], "age": [40, 30]}

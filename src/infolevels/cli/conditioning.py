@@ -1,7 +1,7 @@
 """The options that name covariates, in the table or in a second file."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +14,8 @@ from infolevels.io.selection import matching
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from infolevels.io.samples import Joined
 
 covariate = panel("Covariates and phenotypes")
 
@@ -61,28 +63,34 @@ class Conditioning:
 
         given = list(self.given or [])
         if self.covariates is not None:
-            values = joins[self.covariates].values.rename(columns=str)
+            values = _values(joins[self.covariates], target)
             names = matching("--covariate-columns", self.covariate_columns or ["*"], [*values])
             table = _with_columns(
                 table, values.loc[:, values.columns.isin([*names, *roles, *given])]
             )
             given += [name for name in names if name not in (*roles, *given)]
         if self.phenotypes is not None:
-            table = _with_columns(table, _phenotype(joins[self.phenotypes].values, target), target)
+            table = _with_columns(table, _phenotype(joins[self.phenotypes], target), target)
         spent = {join.id_column for join in joins.values()} - {None}
         if spent := {name for name in spent if str(name) not in (*roles, *given)}:
             table = table.without([*spent])
         return table, table.covariates(given)
 
 
-def _phenotype(values: "pd.DataFrame", target: str | None) -> "pd.DataFrame":
-    """A file with no header and one column of values holds the target, whatever that is called."""
-    from infolevels.io.plink import with_plink_codes
+def _values(join: "Joined", target: str | None) -> "pd.DataFrame":
+    from infolevels.io.plink import known_phenotypes
 
-    values = values.rename(columns=str)
-    if values.columns.tolist() == ["COV1"]:
-        return with_plink_codes(values.set_axis(["PHENOTYPE"], axis=1)).set_axis([target], axis=1)
-    if target not in values:
+    values = join.values.rename(columns=str)
+    if join.is_plink and target in values:
+        values[target] = known_phenotypes(values[target])
+    return values
+
+
+def _phenotype(join: "Joined", target: str | None) -> "pd.DataFrame":
+    """A file with no header and one column of values holds the target, whatever that is called."""
+    if join.values.columns.tolist() == ["COV1"]:
+        join = replace(join, values=join.values.set_axis([target], axis=1))
+    if target not in (values := _values(join, target)):
         raise unknown_name("phenotype", target, [*values])
     return values[[target]]
 

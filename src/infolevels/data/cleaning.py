@@ -68,6 +68,11 @@ def _without_constants(dataset: Dataset, min_columns: int) -> Dataset:
 
 
 def _without_unusable_rows(dataset: Dataset, min_columns: int, complete_rows: bool) -> Dataset:
+    if dataset.target is not None and not dataset.target.n_states:
+        raise InputError(
+            f"The target {dataset.target_name!r} has no value in any row. Choose another, or take "
+            "it from a second file (--phenotypes)."
+        )
     if dataset.target is not None and dataset.target.n_gaps:
         dataset = _keep_rows(dataset, dataset.target.codes != GAP, "with no target value")
     if dataset.covariates:

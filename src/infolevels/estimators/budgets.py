@@ -89,7 +89,8 @@ MIN_SURVIVORS, MAX_SURVIVORS = 2000, 100_000
 GROUP_TESTS, MIN_GROUP_TESTS, MAX_GROUP_TESTS = 5e9, 100, 5000  # for hits past the best 20
 CALIBRATION_TESTS, MIN_CALIBRATION_TESTS, MAX_CALIBRATION_TESTS = 1e8, 40, 300
 MAX_LOWER_TESTS, MAX_LOWER_HITS = 100, 50  # Of smaller groups, in a pass and in the model.
-MAX_RESCANS = 2  # After slopes or smaller groups have joined the model.
+MAX_SLOPES = 10  # In one round.
+MAX_RESCANS = 3  # After slopes or smaller groups have joined the model.
 
 # A tree of variables. Unless max_order is given, it scans each order from 4 that fits the budget.
 TREE_SCAN, MAX_DEFAULT_TREE_ORDER = 2.5e9, 5

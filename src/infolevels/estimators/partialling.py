@@ -77,16 +77,21 @@ def _each_part(rows: Rows, change: Callable[[Floats, Floats, Ints], Floats]) -> 
 
 
 def _warped(scores: Floats, terms: Floats, counts: Ints) -> Floats:
-    """The rising broken line in the scores that most likely is a smooth fit plus normal noise.
-
-    Ranking bends effects that were additive, and what the terms then miss is shared by the columns.
-    This is Box and Cox's likelihood, with a slope for each of n^(1/3) pieces in place of a power.
-    """
+    """Ranking bends effects that were additive, and the columns share what the terms then miss."""
     if len(scores) < ROWS_PER_COLUMN * len(terms):
         return scores
+    return likeliest_warp(scores, lambda ramps: residuals(ramps, terms, counts)[0])
+
+
+def likeliest_warp(scores: Floats, less_fit: Callable[[Floats], Floats]) -> Floats:
+    """The rising broken line in the scores that most likely is a linear fit plus normal noise.
+
+    This is Box and Cox's likelihood, with a slope for each of n^(1/3) pieces in place of a power.
+    `less_fit` gives the residuals of some columns, by [column, row].
+    """
     knots = np.quantile(scores, np.linspace(0, 1, round(len(scores) ** (1 / 3)) + 1))
     ramps = np.clip(scores, knots[:-1, None], knots[1:, None])
-    left = residuals(ramps, terms, counts)[0]
+    left = less_fit(ramps)
     products = left @ left.T / len(scores)
 
     def loss(log_slopes: Floats) -> tuple[float, Floats]:

@@ -32,8 +32,9 @@ def is_locked(dataset: Dataset, time: Ints, groups: Ints) -> bool:
     rows, z_scores = (time >= 0) & (groups % step == 0), []
     trials = np.unique(groups[rows], return_inverse=True)[1]
     places = trials, joint_codes([dataset.strata[rows], time[rows]])
+    classes = joint_codes([groups, dataset.strata])  # A stratum's own mean is no course in time.
     for column in dataset.columns_and_target:
-        courses = sparse.csr_array((about_means(column, groups)[rows], places))
+        courses = sparse.csr_array((about_means(column, classes)[rows], places))
         agreements = sparse.triu(courses @ courses.T, 1).data
         z_scores.append(agreements.sum() / (np.linalg.norm(agreements) + 1e-12))
         if len(dataset.columns_and_target) * special.ndtr(-z_scores[-1]) < LEVEL:

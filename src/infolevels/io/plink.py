@@ -20,10 +20,7 @@ def with_plink_codes(frame: pd.DataFrame, *, sexes: bool = True) -> pd.DataFrame
     if sexes and "SEX" in frame:
         frame["SEX"] = frame["SEX"].mask(frame["SEX"].isin([0, UNKNOWN]))
     if "PHENOTYPE" in frame:
-        known = frame["PHENOTYPE"].mask(frame["PHENOTYPE"] == UNKNOWN)
-        # With 1 for controls and 2 for cases, 0 is unknown too.
-        is_status = 2 in (values := set(known.dropna())) and values <= {0, 1, 2}
-        frame["PHENOTYPE"] = known.mask(known == 0) if is_status else known
+        frame["PHENOTYPE"] = known_phenotypes(frame["PHENOTYPE"])
     dominance = [
         name
         for before, name in pairwise(frame.columns)
@@ -32,3 +29,10 @@ def with_plink_codes(frame: pd.DataFrame, *, sexes: bool = True) -> pd.DataFrame
     if dominance:
         warn(f"Left out {counted(len(dominance), '_HET column')}, which repeat the genotypes.")
     return frame.drop(columns=dominance) if dominance else frame
+
+
+def known_phenotypes(phenotypes: pd.Series) -> pd.Series:
+    """With 1 for controls and 2 for cases, 0 is unknown too."""
+    known = phenotypes.mask(phenotypes == UNKNOWN)
+    is_status = 2 in (values := set(known.dropna())) and values <= {0, 1, 2}
+    return known.mask(known == 0) if is_status else known

@@ -8,7 +8,7 @@ import pandas as pd
 from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import counted, listing
 from infolevels.data.genotypes import Genotypes
-from infolevels.data.identifiers import is_headed_like_identifier
+from infolevels.data.identifiers import PLINK_COLUMNS, is_headed_like_identifier
 from infolevels.io.options import TableFileOptions
 from infolevels.io.plink import UNKNOWN, with_plink_codes
 from infolevels.io.reading import Reading
@@ -16,6 +16,7 @@ from infolevels.io.source import File, Source
 from infolevels.io.tables import read_table_file
 
 PLINK_IDS = ["FID", "IID"]
+MANY_GAPS = 0.1
 
 
 def read_covariates(path: File, table: pd.DataFrame | Genotypes) -> pd.DataFrame:
@@ -55,6 +56,7 @@ def read_covariates(path: File, table: pd.DataFrame | Genotypes) -> pd.DataFrame
 class Joined:
     values: pd.DataFrame
     id_column: Hashable | None  # the table's, unless that is its index or is PLINK's
+    is_plink: bool
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,13 @@ class SampleFile:
         start, parsed = source.start.removeprefix(b"\xef\xbb\xbf"), source
         if start.startswith((b"#FID", b"#IID")):  # PLINK 2's header, which is no comment.
             parsed = Source(source.name, held=source.content().replace(b"#", b"", 1))
+        if start.split()[:6] == [name.encode() for name in PLINK_COLUMNS]:
+            # From --write-covar --with-phenotype, whose SEX is not coded as a .raw's is.
+            parsed = Source(source.name, held=source.content().replace(b"PAT", b"FATHER", 1))
         has_header = start.removeprefix(b"#")[:3].decode("latin-1") in PLINK_IDS
         options = TableFileOptions(variable_axis=1, header=has_header or None)
         frame, reading = read_table_file(parsed, options)
+        frame = frame.drop(columns=["FATHER", "MAT"]) if {"FATHER", "MAT"} <= {*frame} else frame
         return cls(frame, replace(reading, source=source))
 
     @property
@@ -85,7 +91,7 @@ class SampleFile:
         frame = self._with_plink_names(samples)
         matches = [
             (int(own.isin(other).sum()), theirs, ours, own, other)
-            for theirs, listed in _possible_ids(frame)
+            for theirs, listed in [*_possible_ids(frame), *_ids_of_plinks_vcf(frame)]
             for ours, ids in _possible_ids(samples, theirs)
             for own, other in [_comparable(ids, listed)]
         ]
@@ -115,7 +121,11 @@ class SampleFile:
             values = with_plink_codes(
                 values.mask(values.isin([UNKNOWN, str(UNKNOWN)])), sexes=False
             )
-        return Joined(values, None if ours in PLINK_IDS else ours)
+        if len(gappy := values.columns[values[own.isin(other)].isna().mean() > MANY_GAPS]):
+            warn(f"In {name}, over {MANY_GAPS:.0%} of the samples lack {listing(gappy.tolist())}.")
+        return Joined(
+            values, None if ours in PLINK_IDS else ours, is_plink={*PLINK_IDS} <= {*frame}
+        )
 
     def _with_plink_names(self, samples: pd.DataFrame) -> pd.DataFrame:
         """A file with no header is PLINK's if its second column holds the table's IIDs."""
@@ -153,6 +163,11 @@ def _possible_ids(
         # Distinct numbers could be a measurement, unless they come first in the file.
         if name not in names and (is_text or (place == 0 and shared is None)) and column.is_unique:
             yield name, pd.Index(column)
+
+
+def _ids_of_plinks_vcf(frame: pd.DataFrame) -> Iterator[tuple[Hashable, pd.Index]]:
+    if {*PLINK_IDS} <= {*frame}:
+        yield "IID", pd.Index(frame["FID"].astype(str) + "_" + frame["IID"].astype(str))
 
 
 def _comparable(one: pd.Index, other: pd.Index) -> tuple[pd.Index, pd.Index]:

@@ -7,7 +7,7 @@ from scipy import special
 
 from infolevels._core.phrases import listing
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.scan.cells import are_linked, model_cells
+from infolevels.analyses.scan.cells import model_cells
 from infolevels.analyses.scan.findings import Findings, Request
 from infolevels.analyses.scan.scanner import Scanner
 from infolevels.analyses.scan.searches import (
@@ -20,6 +20,7 @@ from infolevels.estimators.identities import first_order
 from infolevels.inference.design import null_choice
 from infolevels.inference.interactions.baseline import Baseline, find_baseline
 from infolevels.inference.interactions.group_tests import Outcome
+from infolevels.inference.interactions.linkage import are_linked
 from infolevels.inference.interactions.model import ScanModel
 from infolevels.inference.interactions.structure import are_genotypes
 from infolevels.inference.interactions.table import ScanTable
@@ -46,6 +47,12 @@ def scan_against_model(analysis: Analysis, request: Request) -> Findings:
     notes += analysis.note_on_device("A device counts only for the other scores.")
     notes += [TOO_SLOW] * (baseline.is_too_slow and analysis.n_resamples != 0)
     notes += [NOT_EXHAUSTIVE] * (scanner.search != "exhaustive")
+    if tested.scale_dependent and is_tested:
+        names = listing([dataset.names[at] for at in tested.scale_dependent])
+        notes.append(
+            f"The group {names} interacts on the target's own scale. It is no hit, because a "
+            "change of that scale explains it."
+        )
     if scanner.lacks_smaller_hits:
         notes.append(
             "Smaller groups interact in more ways than the model could hold, and that can make a "
@@ -86,7 +93,7 @@ def scan_against_model(analysis: Analysis, request: Request) -> Findings:
             "search": scanner.search,
             "null": "lower-order model" if is_tested else None,
             "n_surrogates": 0,
-            "n_components": baseline.n_components,
+            "n_components": baseline.structure.n_components,
         },
         notes=notes,
     )
@@ -115,8 +122,8 @@ def _prepared(analysis: Analysis, order: int) -> tuple[Baseline, ScanModel]:
     baseline = find_baseline(
         dataset,
         null="permute" if analysis.n_resamples == 0 else null_choice(analysis.options["null"]),
-        # Beyond genetics, a component that single columns share with the target is the finding.
-        seeks_structure=has_target and (has_main_effects or are_genotypes(dataset.columns)),
+        # Beyond genetics, a component may be the very thing that a scan is to find.
+        seeks_structure=has_target + has_main_effects + are_genotypes(dataset.columns) >= 2,
         most_rows=budgets.modelled_rows(sizes, n_ordered=n_ordered, has_target=has_target),
         rng=analysis.rng,
     )

@@ -10,7 +10,7 @@ from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._kernels.maxent import fitted_margins
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.scan.cells import CellTable, are_linked
+from infolevels.analyses.scan.cells import CellTable
 from infolevels.analyses.scan.evidence import Evidence, n_surrogates
 from infolevels.analyses.scan.exhaustive import Exhaustive
 from infolevels.analyses.scan.findings import Findings, Request
@@ -22,6 +22,7 @@ from infolevels.estimators import budgets
 from infolevels.estimators.base import Estimator
 from infolevels.estimators.gains import without_rounding
 from infolevels.estimators.scores import INFORMATION, REDUNDANCY, SCORES, Score
+from infolevels.inference.interactions.linkage import are_linked
 
 MAX_KEPT_CELLS = 10**6  # A limit on memory, for the tables of all the groups that are listed.
 

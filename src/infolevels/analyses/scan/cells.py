@@ -2,11 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.interactions import lower_order_fit
@@ -15,10 +13,6 @@ from infolevels.data.scores import reals
 from infolevels.inference.interactions.group_tests import Outcome, joint_cells
 from infolevels.inference.interactions.model import ScanModel
 from infolevels.inference.lower_order.ordered import least_squares
-
-# The share of the smaller entropy that two members have in common. For two common SNPs this is
-# near r² = 0.2, the usual limit for calling them linked.
-LINKED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -80,31 +74,13 @@ def model_cells(model: ScanModel, outcomes: Sequence[Outcome]) -> list[CellTable
                 errors[response] = _additive_errors(model, response)
             found.append(_means(model, outcome, errors[response], names, states))
             continue
-        column, family = table.columns[response], model.fitted(response).fit.family
+        column, family = table.columns[response], model.fitted(response).family
         rows = np.flatnonzero(family.counts)
         firsts = rows[np.unique(family.response.states[rows], return_index=True)[1]]
         states.append(column.states[column.codes[table.rows[firsts]]].tolist())
         counts = outcome.counts[:, : len(firsts)].swapaxes(1, 2)
         found.append(CellTable(names, states, *counts.reshape(2, *map(len, states))))
     return found
-
-
-def are_linked(codes: Ints) -> bool:
-    """Whether two of these variables, by [variable, row], depend strongly on each other."""
-    for one, other in combinations(codes, 2):
-        both, width = (one != GAP) & (other != GAP), int(other.max()) + 1
-        joint = np.bincount(
-            (one * np.intp(width) + other)[both], minlength=(int(one.max()) + 1) * width
-        )
-        tables = joint, joint.reshape(-1, width).sum(axis=1), joint.reshape(-1, width).sum(axis=0)
-        n_rows = max(1, int(both.sum()))
-        together, *alone = (
-            special.entr(t / n_rows).sum() + (np.count_nonzero(t) - 1) / (2 * n_rows)
-            for t in tables
-        )
-        if sum(alone) - together > max(LINKED_SHARE * min(alone), 1 / n_rows):
-            return True
-    return False
 
 
 def _states(model: ScanModel, at: int) -> list[Hashable]:
@@ -114,7 +90,7 @@ def _states(model: ScanModel, at: int) -> list[Hashable]:
 
 def _additive_errors(model: ScanModel, response: int) -> Floats:
     """On the response's own scale, and 0 in its gaps."""
-    family = model.fitted(response).fit.family
+    family = model.fitted(response).regression
     values = _values(model, response)
     return family.counts * (
         values - least_squares(family.design(), family.counts)(values[:, None])[:, 0]

@@ -105,7 +105,9 @@ class Hits(TableResult):
         from infolevels.analyses.scan.calibration_figure import plot_quantiles
 
         if not len(self._sampled_p_values):
-            raise InputError("A calibration plot needs the default score, and its p-values.")
+            raise InputError(
+                "A calibration plot needs p-values of the default score. There are none."
+            )
         return plot_quantiles(
             self._sampled_p_values,
             self._table["p_single"].to_numpy(),

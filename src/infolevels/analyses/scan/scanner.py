@@ -104,9 +104,8 @@ class Scanner:
             seen, has_changed = set[int](), False
             for hit in hits:
                 # A hit that shares a variable with a better one may only stand in for that.
-                if seen.isdisjoint(hit.group) and len(seen) < order * budgets.MAX_LOWER_HITS:
-                    while self._model.add_slope(hit.response, hit.members, hit.p_value):
-                        has_changed = True
+                if seen.isdisjoint(hit.group) and len(seen) < order * budgets.MAX_SLOPES:
+                    has_changed |= self._model.add_slope(hit.response, hit.members, hit.p_value)
                     seen.update(hit.group)
             if not has_changed:
                 break
@@ -116,7 +115,9 @@ class Scanner:
         self, screening: Screening, order: int, wanted: Wanted, runner: Runner
     ) -> tuple[GroupTester, Tested]:
         """With `max_p`, ever more survive the screen until the hits run out."""
-        tester = GroupTester(self._model, order, runner)
+        tester = GroupTester(
+            self._model, order, LEVEL / self._request.spacing.n_compared(order), runner
+        )
         is_unlimited = self._request.max_p is not None and screening is self._last
         if not is_unlimited:
             most_tests = min(wanted.most_tests, budgets.n_group_tests(tester.charge))

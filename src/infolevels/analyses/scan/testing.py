@@ -10,11 +10,12 @@ from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.fitted import Fitted
 from infolevels.inference.interactions.group_tests import Outcome, tested_group
+from infolevels.inference.interactions.measured_target import OWN_SCALE
 from infolevels.inference.interactions.model import ScanModel
 
 # Rough scores rank nearly as the tests do, so a batch this long with no entrant ends the search.
 FIRST_BATCH = 16
-N_REGRESSIONS = 3  # An ordered response has up to two rivals.
+N_REGRESSIONS = 4  # An ordered response has up to three rivals.
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,20 @@ class Tested:
     best: list[Outcome]
     may_lack_hits: bool  # The last groups that were tested still had some.
     unresolved: list[tuple[int, ...]]
+    scale_dependent: tuple[
+        int, ...
+    ] = ()  # A group that only a change of the target's scale explains.
 
 
 class GroupTester:
-    def __init__(self, model: ScanModel, order: int, runner: Runner) -> None:
+    def __init__(self, model: ScanModel, order: int, hit_level: float, runner: Runner) -> None:
+        self._hit_level = hit_level
         self._model, self._runner, table = model, runner, model.table
         self._known: dict[tuple[int, ...], Outcome | None] = {}
         fitted = model.fitted(table.n_variables - (table.target is None))
         n_cells = float(np.median(table.n_cells[: table.n_variables])) ** min(order, 40)
         n_cells /= float(np.median(table.n_cells)) if table.target is None else 1
-        size = fitted.fit.family.residuals.shape[1]
+        size = fitted.regression.residuals.shape[1]
         n_entries = fitted.first.tests.design.n_entries
         self.charge = budgets.group_test_charge(table.n_rows, n_entries, size, n_cells)
 
@@ -66,7 +71,17 @@ class GroupTester:
                 break
             size = max(FIRST_BATCH, n_tested // 2)
         unresolved += [group for group, outcome in self._known.items() if outcome is None]
-        return Tested(best, has_entrants and best[-1].p_value < wanted.level, unresolved)
+        may_lack_hits = has_entrants and best[-1].p_value < wanted.level
+        return Tested(best, may_lack_hits, unresolved, self._scale_dependent(groups, rough))
+
+    def _scale_dependent(self, groups: Ints, rough: Floats) -> tuple[int, ...]:
+        table, scores = self._model.table, np.nan_to_num(rough[:, 0, OWN_SCALE], nan=-np.inf)
+        if table.target is None or not np.isfinite(scores).any():
+            return ()
+        group = tuple(groups[scores.argmax()].tolist())
+        outcome = tested_group(self._model, group, [table.target], OWN_SCALE)
+        is_explained = outcome and outcome.first_p_value < self._hit_level <= outcome.p_value
+        return group if is_explained else ()
 
     def _best(self, wanted: Wanted) -> list[Outcome]:
         outcomes = [outcome for outcome in self._known.values() if outcome is not None]

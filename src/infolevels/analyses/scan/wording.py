@@ -1,11 +1,12 @@
 """What a scan's groups were tested against, and what limits that, in words."""
 
 from infolevels._core.phrases import counted, listing
-from infolevels.data.dataset import Dataset
+from infolevels.data.dataset import MIN_ROWS, Dataset
 from infolevels.inference.interactions.baseline import Baseline
 from infolevels.inference.interactions.model import ScanModel
+from infolevels.inference.lower_order.ordered import least_squares
 
-# Less of a label's variance than this is left only if it is all but determined.
+# Less of a target's variance than this is left only if it is all but determined.
 NEARLY_DETERMINED = 0.02
 TOO_SLOW = "There are no p-values: the rows hold too few independent stretches."
 LINKED = (
@@ -28,8 +29,8 @@ def baseline_of_model(model: ScanModel, baseline: Baseline, dataset: Dataset, or
     if found:
         parts.append(f"{counted(len(found), 'interaction')} among fewer than {order} variables")
     parts += _covariates(dataset)
-    if baseline.n_components:
-        components = counted(baseline.n_components, "principal component")
+    if baseline.structure.n_components:
+        components = counted(baseline.structure.n_components, "principal component")
         parts.append(f"population structure ({components})")
     if any(own.slopes for own in terms):
         parts.append("main effects that vary with a covariate")
@@ -58,17 +59,36 @@ def notes_on_model(model: ScanModel) -> list[str]:
             f"Other columns add up to {listing(fixed)} almost exactly, which would hide any "
             "interaction. So their main effects were not allowed for in predicting that."
         )
-    if table.target is None or table.is_ordered(table.target):
+    if table.target is None:
         return notes
-    fitted = model.fitted(table.target)
-    family, n_states = fitted.fit.family, table.columns[table.target].n_states
-    if len(fitted.probabilities) < n_states:
-        notes.append(
-            f"Only the target's {len(fitted.probabilities)} commonest states of {n_states:,} were "
-            "modelled, and only their rows used."
+    target, fitted = table.variable(table.target), model.fitted(table.target)
+    if (n_events := table.n_rows - int(target.frequencies.max())) < MIN_ROWS:
+        rows = counted(n_events, "row")
+        return [
+            *notes,
+            f"The target leaves its commonest value in just {rows}: too few to show much.",
+        ]
+    if target.is_ordered:
+        values = target.scales[0][:, None]
+        errors = values - least_squares(fitted.regression.design(), fitted.regression.counts)(
+            values
         )
-    whole = family.counts @ family.response.statistics[family.response.states] ** 2
-    if fitted.first.total_variance < NEARLY_DETERMINED * whole.sum():
+        is_determined = errors.var() < NEARLY_DETERMINED * values.var()
+    else:
+        family, n_modelled = fitted.family, len(fitted.probabilities)
+        whole = family.counts @ family.response.statistics[family.response.states] ** 2
+        is_determined = fitted.first.total_variance < NEARLY_DETERMINED * whole.sum()
+        if table.columns[table.target].is_numeric and n_modelled > 2:
+            notes.append(
+                f"The target's {len(target.frequencies):,} values were taken as classes. If they "
+                "are counts or ratings, name it as continuous= (--continuous)."
+            )
+        if n_modelled < len(target.frequencies):
+            notes.append(
+                f"Only the target's {n_modelled} commonest states of {len(target.frequencies):,} "
+                "were modelled, and only their rows used."
+            )
+    if is_determined:
         notes.append(
             "Lower orders predict the target almost perfectly, which leaves little for a group to "
             "explain. If some column gives the target away, leave it out (--drop)."

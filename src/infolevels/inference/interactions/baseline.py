@@ -12,7 +12,7 @@ from infolevels.data.dataset import Dataset
 from infolevels.estimators import budgets
 from infolevels.inference.design import NullChoice, RowDesign, row_design
 from infolevels.inference.interactions.classes import like_rows
-from infolevels.inference.interactions.structure import structure
+from infolevels.inference.interactions.structure import Structure, find_structure
 from infolevels.inference.locking import is_locked, time_in_trial
 from infolevels.inference.units import Units, dependent_units, independent_units
 from infolevels.inference.wraparound import series_memory
@@ -22,8 +22,8 @@ N_POPULATIONS = 16  # Rows are sorted into so many by their components, to judge
 
 @dataclass(frozen=True, kw_only=True)
 class Baseline:
-    dataset: Dataset  # Its covariates include the components.
-    n_components: int
+    dataset: Dataset  # With a target, its covariates include the components.
+    structure: Structure
     rows: Ints  # the dataset's row behind each one that is modelled
     time: Ints | None  # each of the dataset's rows' place in its trial, if they are locked to it
     units: Units
@@ -42,7 +42,8 @@ def find_baseline(
     rows, notes = _written_out(dataset.counts, most_rows, rng), []
     if len(rows) < dataset.total:
         notes.append(f"The groups were scored and tested on a random {len(rows):,} of the rows.")
-    components = structure(dataset, rows) if seeks_structure else np.empty((0, 0))
+    structure = find_structure(dataset, rows) if seeks_structure else Structure(np.empty((0, 0)))
+    components = structure.scores
     stratified = _within_populations(dataset, components)
     step = -(-len(dataset.columns) // budgets.DESIGN_COLUMNS)
     narrow = replace(stratified, columns=dataset.columns[::step])
@@ -61,10 +62,11 @@ def find_baseline(
     found = tuple(
         replace(encode(f"component {number}", scores), looks_continuous=True)
         for number, scores in enumerate(components.T, start=1)
+        if dataset.target is not None
     )
     return Baseline(
         dataset=replace(dataset, covariates=dataset.covariates + found),
-        n_components=len(found),
+        structure=structure,
         rows=rows,
         time=time,
         units=units,

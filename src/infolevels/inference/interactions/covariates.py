@@ -27,6 +27,11 @@ class CovariateTerms:
     finer: list[sparse.csc_array]
     factors: list[Floats]  # by [row, term]: what a main effect may vary with
 
+    def add_labels(self, codes: Ints) -> None:
+        """As terms that enter only if they are needed."""
+        self.finer.append(_levels(codes))
+        self.factors.append(_levels(codes).toarray())
+
 
 def as_terms(
     dataset: Dataset, rows: Ints, time: Ints | None, rng: np.random.Generator

@@ -1,5 +1,6 @@
 """One response's regression on chosen terms, in the forms that the searches and tests read."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,14 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
 from infolevels._kernels.interactions import rough_scores
 from infolevels.estimators import budgets
+from infolevels.inference.interactions.measured_target import measured_regressions
+from infolevels.inference.interactions.refinements import Refinement, features_of
 from infolevels.inference.interactions.table import ScanTable
 from infolevels.inference.lower_order.fitter import (
     NEARLY_ALL,
-    Fit,
     regressions_of,
 )
-from infolevels.inference.lower_order.regression import Regression
+from infolevels.inference.lower_order.regression import ExponentialFamily, Regression
 from infolevels.inference.order_tests.score_tests import CellTests
 from infolevels.inference.units import Units
 
@@ -51,10 +53,8 @@ class Residuals:
 
     def rough_product_scores(self, table: ScanTable, members: Ints) -> Floats:
         """On the same scale, along the product of the members. NaN unless they are all ordered."""
-        scores, residuals, variances = (
-            np.full(len(members), np.nan),
-            *self.moments.T[:2].astype(float),
-        )
+        scores = np.full(len(members), np.nan)
+        residuals, variances = self.moments.T[:2].astype(float)
         for at in np.flatnonzero(table.have_ranges(members).all(axis=1)):
             trend = table.trend(members[at].tolist())
             scores[at] = abs(trend @ residuals) / np.sqrt(trend**2 @ variances + 1) - 1
@@ -64,24 +64,46 @@ class Residuals:
 class Fitted:
     """One response's regression, and its rivals if it is ordered."""
 
-    def __init__(self, fit: Fit, units: Units) -> None:
-        self.fit, self._units = fit, units
+    def __init__(
+        self, regression: Regression, rivals: Callable[[], Sequence[Regression]], units: Units
+    ) -> None:
+        self.regression, self._rivals, self._units = regression, rivals, units
 
     @lazy
     def first(self) -> Residuals:
-        return Residuals(self.fit.family, self._units)
+        return Residuals(self.regression, self._units)
 
     @lazy
     def all(self) -> list[Residuals]:
-        return [self.first, *(Residuals(rival, self._units) for rival in self.fit.rivals())]
+        return [self.first, *(Residuals(rival, self._units) for rival in self._rivals())]
+
+    @property
+    def family(self) -> ExponentialFamily:
+        """This, and all below, are for labels."""
+        assert isinstance(self.regression, ExponentialFamily)
+        return self.regression
 
     @lazy
     def deviance(self) -> float:
-        return -2 * self.fit.family.distribution().log_likelihood
+        return -2 * self.family.distribution().log_likelihood
 
     @lazy
     def probabilities(self) -> Floats:
-        return np.ascontiguousarray(self.fit.family.distribution().probabilities.clip(1e-12))
+        return np.ascontiguousarray(self.family.distribution().probabilities.clip(1e-12))
+
+    @lazy
+    def unspent_share(self) -> float:
+        """Of G, what is not due to having fitted the model's own terms.
+
+        An intercept takes its rows' leverage: half, in matched pairs. Any other term takes one row,
+        with the rows counted as those of a fair bit.
+        """
+        weights = self.first.moments[:, 1::2].mean(axis=1, dtype=np.float64)
+        strata = self.first.tests.design.strata
+        leverages = np.bincount(strata, weights**2) / (np.bincount(strata, weights) + 1e-12)
+        n_rows = 4 * weights.sum() + 1e-12
+        by_intercepts = max(0.0, 1 - 4 * leverages.sum() / n_rows) if len(leverages) > 1 else 1.0
+        return float(by_intercepts * n_rows / (n_rows + self.regression.n_features))
 
 
 @dataclass(frozen=True)
@@ -89,7 +111,7 @@ class Terms:
     """What one response is regressed on, besides the covariates' plain terms."""
 
     main_effects: tuple[int, ...] = ()
-    curves: tuple[int, ...] = ()  # the covariates' finer terms, by their places
+    refinements: tuple[Refinement, ...] = ()
     slopes: tuple[tuple[int, int], ...] = ()  # a variable, and a factor that its effect varies with
     interactions: tuple[tuple[int, ...], ...] = ()
     is_identity: bool = False  # Then it has none of the main effects.
@@ -97,7 +119,7 @@ class Terms:
     def blocks(self, table: ScanTable) -> list[sparse.csc_array]:
         return [
             *map(table.main_effect, self.main_effects),
-            *(table.covariates.finer[at] for at in self.curves),
+            *(features_of(refinement, table) for refinement in self.refinements),
             *(table.slope(*slope) for slope in self.slopes),
             *map(table.interaction, self.interactions),
         ]
@@ -109,11 +131,9 @@ def fitted_on(table: ScanTable, response: int, terms: Terms) -> Fitted:
         design = table.design_of_all(but={*range(table.n_variables)} - {*terms.main_effects})
     else:
         design = table.design(terms.blocks(table))
-    family, rivals = regressions_of(
-        table.variable(response),
-        lambda: design,
-        table.units.halves,
-        seed=[table.seed, response, 0],
-        has_rivals=True,
-    )
-    return Fitted(Fit(family, rivals, terms.main_effects, False), table.units)
+    variable, halves = table.variable(response), table.units.halves
+    if response == table.target and variable.is_ordered:
+        return Fitted(*measured_regressions(variable, design, halves, table.seed), table.units)
+    seed = [table.seed, response, 0]
+    family, rivals = regressions_of(variable, lambda: design, halves, seed=seed, has_rivals=True)
+    return Fitted(family, rivals, table.units)

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy import linalg, special
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._kernels.interactions import likelihood_ratio
 from infolevels._kernels.maxent import effective_freedom
 from infolevels.data.columns import GAP
@@ -16,8 +16,10 @@ from infolevels.data.dataset import MIN_ROWS
 from infolevels.estimators import budgets
 from infolevels.estimators.counting.scoring import MAX_SEEN_ONCE, mean_deviances
 from infolevels.inference.interactions.fitted import Fitted, Residuals
+from infolevels.inference.interactions.linkage import NEIGHBOUR_SHARE, shared_entropy
+from infolevels.inference.interactions.measured_target import MeanRegression
 from infolevels.inference.interactions.model import ScanModel
-from infolevels.inference.order_tests.score_tests import TINY, ScoreTest
+from infolevels.inference.order_tests.score_tests import TINY, CellScores, CellTests, ScoreTest
 from infolevels.inference.significance import LEVEL
 
 # Of a group's level, the share for a change in an ordered response's spread. If it has ordered
@@ -33,6 +35,7 @@ class Outcome:
     score: float  # the rise in log-likelihood for each row, less its mean under the null
     n_rows: int
     freedom: float
+    first_p_value: float = 1.0  # For a measurement: in the regression that was asked first.
     counts: Floats | None = None  # For a label: by [observed or expected, state, cell].
 
     @property
@@ -85,19 +88,40 @@ class _Term:
         model, table = self._model, self._table
         if math.prod(table.n_cells[self._members].tolist()) > budgets.MAX_GROUP_CELLS:
             return None
-        found = self._against(model.fitted(self._response), first_rival)
+        cells, shape = joint_cells(model, self._members)
+        found = self._against(model.fitted(self._response), cells, shape, first_rival)
+        if found is None or not self._might_be_hit(found):
+            return found
+        is_doubtful = self._rows_without_a_neighbour()
+        if not (self._ordered or is_doubtful.any()):
+            return found
         # Terms in the cells hold the whole main effect of a label, but not of a measurement.
-        if found is not None and self._ordered and self._might_be_hit(found):
-            return self._against(model.fitted(self._response, self._ordered), first_rival)
-        return found
+        fitted = model.fitted(self._response, self._ordered)
+        return (
+            self._against(fitted, np.where(is_doubtful, np.int32(GAP), cells), shape, first_rival)
+            or found
+        )
+
+    def _rows_without_a_neighbour(self) -> Flags:
+        """Where a predictor that goes with a member is missing, the group can stand in for it."""
+        table, is_missing = self._table, np.zeros(self._table.n_rows, bool)
+        predictors = self._model.choose_terms(self._response).main_effects
+        gappy = [at for at in predictors if table.gap_shares[at] and at not in self._members]
+        if table.target is not None and gappy:
+            members = table.cells(self._members)
+            for own in table.cells(gappy):
+                if max(shared_entropy(own, member) for member in members) > NEIGHBOUR_SHARE:
+                    is_missing |= own == GAP
+        return is_missing
 
     def _might_be_hit(self, outcome: Outcome) -> bool:
         n_groups = min(math.comb(self._table.n_variables, len(self._group)), 10**250)
         return outcome.p_value < min(LEVEL, 1 / n_groups)
 
-    def _against(self, fitted: Fitted, first_rival: int) -> Outcome | None:
-        cells, shape = joint_cells(self._model, self._members)
-        cells[fitted.fit.family.counts == 0] = GAP
+    def _against(
+        self, fitted: Fitted, cells: Ints, shape: Ints, first_rival: int
+    ) -> Outcome | None:
+        cells = np.where(fitted.regression.counts, cells, np.int32(GAP))
         sizes = np.bincount(cells + 1)[1:]
         if sizes.sum() < MIN_ROWS or np.sum(sizes == 1) > MAX_SEEN_ONCE * sizes.sum():
             return None
@@ -111,21 +135,18 @@ class _Term:
             outcomes.append(self._of_measurement(residuals, cells, shape))
             if outcomes[-1].p_value >= LEVEL:
                 break
-        return min(outcomes, key=_evidence)
+        return replace(min(outcomes, key=_evidence), first_p_value=outcomes[0].p_value)
 
     def _of_label(self, fitted: Fitted, cells: Ints, shape: Ints) -> Outcome | None:
         """A likelihood-ratio test. Its tail holds in sparse cells, unlike a score test's."""
-        residuals, states = fitted.first, fitted.fit.family.response.states
+        residuals, states = fitted.first, fitted.family.response.states
         g, freedom, counts = likelihood_ratio(cells, shape, states, fitted.probabilities)
         n_rows, n_contrasts = int(counts[0].sum()), len(fitted.probabilities) - 1
         if np.sum(counts[0] == 1) > MAX_SEEN_ONCE * n_rows:
             return None
         freedom, n_scores = freedom * n_contrasts, counts.shape[2] * n_contrasts
-        tests, units, is_dependent = (
-            residuals.tests,
-            self._units,
-            self._units.persistence is not None,
-        )
+        tests, units = residuals.tests, self._units
+        is_dependent = units.persistence is not None
         p_value, effect = 0.0, 1.0
         if n_scores > budgets.MAX_GROUP_SCORES:
             effect = units.design_effect
@@ -138,7 +159,7 @@ class _Term:
             p_value = tests.test(scores, units, contrasts).p_value if is_dependent else 0.0
 
         mean = _mean_of_g(counts / effect, shape)
-        statistic, tail_freedom = g * _unspent_share(residuals) / effect, max(freedom, mean, 1e-9)
+        statistic, tail_freedom = g * fitted.unspent_share / effect, max(freedom, mean, 1e-9)
         p_value = max(p_value, special.chdtrc(tail_freedom, statistic) if freedom else 1.0)
         if effect > 1:  # The units give it only roughly.
             p_value = special.fdtrc(tail_freedom, units.band.freedom, statistic / tail_freedom)
@@ -148,18 +169,16 @@ class _Term:
         return replace(outcome, counts=counts[:2])
 
     def _of_measurement(self, residuals: Residuals, cells: Ints, shape: Ints) -> Outcome:
-        """Score tests of its mean in the cells, its mean along a product, and its spread."""
+        """Score tests of its mean in the cells, along a product, and perhaps of its spread."""
         tests, contrasts = residuals.tests, _top_order(tuple(shape.tolist()), 1)
         forms = [
-            tests.test(
-                tests.scores(cells + 1, len(contrasts), range(at, at + 1)), self._units, contrasts
-            )
+            self._test(tests, tests.scores(cells + 1, len(contrasts), range(at, at + 1)), contrasts)
             for at in range(residuals.regression.n_tested)
         ]
-        shares = [(1 - SPREAD_SHARE) / (1 + bool(self._ordered)), SPREAD_SHARE][: len(forms)]
+        shares = [1 - SPREAD_SHARE, SPREAD_SHARE] if len(forms) > 1 else [1.0]
         if self._ordered:
             forms.append(self._product_test(residuals, cells))
-            shares.append(shares[0])
+            shares = [shares[0] / 2, *shares[1:], shares[0] / 2]
         p_value, _, best = min(
             (form.p_value / share, -form.statistic, form)
             for form, share in zip(forms, shares, strict=True)
@@ -179,6 +198,13 @@ class _Term:
         contrasts, tests = _top_order(tuple(shape.tolist()), size), residuals.tests
         own, trend = np.where(cells == GAP, 0, own + 1), self._table.trend(self._ordered)
         scores = tests.scores(own, len(contrasts) // size, range(size), trend)
+        return self._test(tests, scores, contrasts)
+
+    def _test(self, tests: CellTests, scores: CellScores, contrasts: Floats) -> ScoreTest:
+        """Skewed residuals, as of counts, need the test that also damps rare cells."""
+        has_light_tails = isinstance(self._model.fitted(self._response).regression, MeanRegression)
+        if has_light_tails and self._units.persistence is None:
+            return tests.mean_test(scores, contrasts)
         return tests.test(scores, self._units, contrasts)
 
     def _outcome(self, p_value: float, score: float, n_rows: int, freedom: float) -> Outcome:
@@ -210,10 +236,3 @@ def _mean_of_g(counts: Floats, shape: Ints) -> float:
     shares = expected / (expected.sum(axis=0) + TINY)
     events = np.minimum(expected, variances / (1 - shares + 1e-12))
     return effective_freedom(events.ravel(), np.append(len(events), shape), mean_deviances())
-
-
-def _unspent_share(residuals: Residuals) -> float:
-    """Each fitted term raises G by about its share of the rows, counted as rows of a fair bit."""
-    regression = residuals.regression
-    n_rows = 4 * residuals.total_variance / regression.n_tested
-    return n_rows / (n_rows + regression.n_features + regression.n_strata - 1 + TINY)

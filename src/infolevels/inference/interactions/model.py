@@ -17,6 +17,7 @@ from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.fitted import Fitted, Residuals, Terms, fitted_on
 from infolevels.inference.interactions.identity import is_identity
+from infolevels.inference.interactions.refinements import features_of, of_structure, refinements
 from infolevels.inference.interactions.selection import Candidates
 from infolevels.inference.interactions.table import ScanTable
 from infolevels.inference.lower_order.fitter import (
@@ -64,8 +65,8 @@ class ScanModel:
         if response not in self.terms:
             terms = self._selected(response, runner)
             blocks = [*map(self.table.main_effect, terms.main_effects)]
-            family = self._fitted(response, terms).fit.family
-            if not self.table.is_ordered(response) and is_identity(family, blocks):
+            fitted = self._fitted(response, terms)
+            if not self.table.is_ordered(response) and is_identity(fitted.family, blocks):
                 terms = replace(terms, main_effects=(), is_identity=True)
             self.terms[response] = terms
         return self.terms[response]
@@ -112,7 +113,7 @@ class ScanModel:
         slopes = [(m, f) for m in members for f in factors if (m, f) not in terms.slopes]
         if terms.is_identity or not (slopes and self.has_main_effects):
             return False
-        regression, room = self.fitted(response, members).fit.family, self._room(response, terms)
+        regression, room = self.fitted(response, members).regression, self._room(response, terms)
         blocks = [self.table.slope(*slope) for slope in slopes]
         if (best := Candidates(regression, blocks).take_best([level] * len(slopes), room)) is None:
             return False
@@ -127,23 +128,22 @@ class ScanModel:
         return True
 
     def _selected(self, response: int, runner: Runner) -> Terms:
-        table, terms = self.table, Terms()
+        table, terms = self.table, Terms(refinements=of_structure(self.table, response))
         possible = np.arange(table.n_variables * self.has_main_effects)
         possible = possible[(possible != response) & (self._originals[possible] != response)]
         is_narrow = len(possible) <= budgets.MAX_CANDIDATES
         if table.target is None and self._takes_all(response, possible):
-            terms = Terms(tuple(possible.tolist()))
+            terms = replace(terms, main_effects=tuple(possible.tolist()))
         elif table.target is None:
             is_narrow = False
         # About one false entry in two tables, however wide.
         level = min(ENTRY_LEVEL, 0.5 / max(1, len(possible)))
         for _ in range(budgets.SCAN_SELECTION_ROUNDS):
-            fitted, waiting = (
-                self._fitted(response, terms),
-                np.setdiff1d(possible, terms.main_effects),
-            )
+            waiting = np.setdiff1d(possible, terms.main_effects)
             if not is_narrow and len(waiting):
-                waiting = self._promising(fitted.first, waiting, terms.main_effects, runner)
+                waiting = self._promising(
+                    self._fitted(response, terms).first, waiting, terms.main_effects, runner
+                )
             terms, goes_on = self._grown(response, terms, waiting.tolist(), level, is_narrow)
             if not goes_on:
                 break
@@ -164,12 +164,13 @@ class ScanModel:
         self, response: int, terms: Terms, waiting: list[int], level: float, is_narrow: bool
     ) -> tuple[Terms, bool]:
         """With the terms that enter in one round, and whether they call for another."""
-        table, finer = self.table, self.table.covariates.finer
-        curves = [at for at in range(len(finer)) if at not in terms.curves]
-        blocks = [*map(table.main_effect, waiting), *(finer[at] for at in curves)]
+        table = self.table
+        finer = refinements(table, terms.main_effects)
+        curves = [each for each in finer if each not in terms.refinements]
+        blocks = [*map(table.main_effect, waiting), *(features_of(each, table) for each in curves)]
         if not blocks:
             return terms, False
-        candidates = Candidates(self._fitted(response, terms).fit.family, blocks)
+        candidates = Candidates(self._fitted(response, terms).regression, blocks)
         levels = [level] * len(waiting) + [ENTRY_LEVEL / max(1, len(finer))] * len(curves)
         room = self._room(response, terms)
         while (best := candidates.take_best(levels, room)) is not None:
@@ -177,7 +178,9 @@ class ScanModel:
             if best < len(waiting):
                 terms = replace(terms, main_effects=(*terms.main_effects, waiting[best]))
             else:
-                terms = replace(terms, curves=(*terms.curves, curves[best - len(waiting)]))
+                terms = replace(
+                    terms, refinements=(*terms.refinements, curves[best - len(waiting)])
+                )
         goes_on = candidates.explained > NEGLIGIBLE_SHARE * table.n_rows
         left = [at for at in candidates.waiting if at < len(waiting)]
         rest = [waiting[at] for at in left]

@@ -4,6 +4,7 @@ The method is that of Patterson, Price and Reich, "Population Structure and Eige
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import linalg
@@ -14,6 +15,7 @@ from infolevels.data.dataset import Dataset
 from infolevels.data.packing import stacked_codes
 from infolevels.data.scores import reals
 from infolevels.estimators import budgets
+from infolevels.inference.interactions.classes import like_rows
 
 # The usual limits for such an analysis: on r² between columns, and on a rarer state's share.
 PRUNED_R2, LEAST_SHARE = 0.2, 0.02
@@ -34,16 +36,38 @@ def are_genotypes(columns: Sequence[Column]) -> bool:
     return {2} <= {state for column in few for state in column.states.tolist()} <= {0, 1, 2}
 
 
-def structure(dataset: Dataset, sampled_rows: Ints) -> Floats:
-    """By [row, component], those that stand above the noise once the covariates are taken out."""
+@dataclass(frozen=True)
+class Structure:
+    scores: Floats  # by [row, component]
+    weights: dict[int, Floats] = field(default_factory=dict)  # by the place of a column in them
+
+    @property
+    def n_components(self) -> int:
+        return self.scores.shape[1]
+
+    def clusters(self) -> Ints:
+        """The populations, if the components part any."""
+        return like_rows(self.scores, self.n_components + 1)
+
+    def without(self, columns: Sequence[Column], place: int) -> Floats:
+        """The scores from all but one column, which they can then predict."""
+        if place not in self.weights:
+            return self.scores
+        return self.scores - _centred([columns[place]], slice(None)).T * self.weights[place]
+
+
+def find_structure(dataset: Dataset, sampled_rows: Ints) -> Structure:
+    """The components that stand above the noise once the covariates are taken out."""
     columns, n_rows = dataset.columns, len(dataset.counts)
-    common = [c for c in columns if c.frequencies[0] <= (1 - LEAST_SHARE) * (n_rows - c.n_gaps)]
-    if len(common) < 2 * LEAST_SPREAD:
-        return np.empty((n_rows, 0))
-    common = common[:: -(-len(common) // budgets.STRUCTURE_COLUMNS)]
+    shares = np.array([c.frequencies[0] / (n_rows - c.n_gaps) for c in columns])
+    places = np.flatnonzero(shares <= 1 - LEAST_SHARE)
+    if len(places) < 2 * LEAST_SPREAD:
+        return Structure(np.empty((n_rows, 0)))
+    places = places[:: -(-len(places) // budgets.STRUCTURE_COLUMNS)]
+    common = [columns[at] for at in places]
     sampled_rows = sampled_rows[:: -(-len(sampled_rows) // budgets.STRUCTURE_ROWS)]
     is_whole = np.array_equal(sampled_rows, np.arange(n_rows))
-    values = _standardised(common, slice(None) if is_whole else sampled_rows)
+    values = _centred(common, slice(None) if is_whole else sampled_rows)
     explained = values @ _orthonormal_covariates(dataset, sampled_rows)
     products = values @ values.T - explained @ explained.T
     lengths = np.sqrt(np.diag(products).clip(1))
@@ -54,9 +78,9 @@ def structure(dataset: Dataset, sampled_rows: Ints) -> Floats:
     at_once = 1 + CELLS_AT_ONCE // n_rows
     for start in range(0, len(kept) * bool(axes.size), at_once):
         some = kept[start : start + at_once]
-        whole = values[some] if is_whole else _standardised([common[i] for i in some], slice(None))
+        whole = values[some] if is_whole else _centred([common[i] for i in some], slice(None))
         scores += whole.T @ axes[start : start + at_once].astype(np.float32)
-    return scores / scores.std(axis=0)
+    return Structure(scores, dict(zip(places[kept].tolist(), axes, strict=True)))
 
 
 def _orthonormal_covariates(dataset: Dataset, rows: Ints) -> np.ndarray:
@@ -71,7 +95,7 @@ def _orthonormal_covariates(dataset: Dataset, rows: Ints) -> np.ndarray:
     return linalg.orth(np.hstack(terms)).astype(np.float32)
 
 
-def _standardised(columns: Sequence[Column], rows: Ints | slice) -> np.ndarray:
+def _centred(columns: Sequence[Column], rows: Ints | slice) -> np.ndarray:
     """By [column, row]: ranks or, for labels, whether it is the commonest. A gap is the mean."""
     codes = stacked_codes(columns)[:, rows]
     values = np.empty(codes.shape, np.float32)

@@ -44,11 +44,16 @@ class ScanTable:
         self.n_rows, self.n_variables = len(self.rows), len(dataset.columns)
         self.target = None if dataset.target is None else self.n_variables
         self.covariates = as_terms(dataset, self.rows, baseline.time, rng)
+        self.structure = baseline.structure
+        if self.target is not None and self.structure.n_components:
+            self.covariates.add_labels(self.structure.clusters()[self.rows])
         self.seed = new_seed(rng)
         self._has_every_row = np.array_equal(self.rows, np.arange(len(dataset.counts)))
         self._filled: Sequence[Variable] = ()
         n_states = np.array([column.n_states for column in self.columns])
         self._are_ordered = np.array(are_ordered) & (n_states > MAX_STATES_AS_LABELS)
+        if self.target is not None:  # Its mean is what is tested, so its order always matters.
+            self._are_ordered[-1] = are_ordered[-1] and n_states[-1] > 2
         make = partial(
             _variable, self.columns, self.rows, self._are_ordered.copy(), bins, self.seed
         )
@@ -72,7 +77,7 @@ class ScanTable:
         return self._filled[at] if self._filled else self._drawn(at)
 
     def main_effect(self, at: int) -> sparse.csc_array:
-        return self._filled[at].features if self._filled else self._drawn(at).features_or_gap
+        return self._filled[at].features if self._filled else self._drawn(at).mean_filled_features
 
     def design(self, blocks: Sequence[sparse.csc_array]) -> DesignMatrix:
         """Of these features, and then the covariates' plain terms."""
@@ -138,7 +143,7 @@ class ScanTable:
     def fill_gaps(self) -> None:
         """From the other columns, where gaps are many enough to matter and columns few enough.
 
-        Otherwise they get a term of their own in the main effect.
+        Otherwise a gap has the mean of the main effect.
         """
         is_narrow = len(self.columns) <= budgets.MAX_FILLED_COLUMNS
         if not is_narrow or self.gap_shares.max() <= budgets.FEW_GAPS:
@@ -164,5 +169,6 @@ class ScanTable:
 def _variable(
     columns: list[Column], rows: Ints, are_ordered: Flags, bins: Sequence[int], seed: int, at: int
 ) -> Variable:
-    variable = as_variable(columns[at], rows, are_ordered[at], np.random.default_rng([seed, at]))
+    rng = np.random.default_rng([seed, at])
+    variable = as_variable(columns[at], rows, are_ordered[at], rng, most_labels=2)
     return replace(variable, n_cells=bins[at] or None)

@@ -39,13 +39,13 @@ def covariate_terms(dataset: Dataset, rows: Ints, rng: np.random.Generator) -> s
     one_class = np.zeros_like(dataset.counts)
     series = np.column_stack([about_means(column, one_class)[rows] for column in columns])
     series /= series.std(axis=0) + 1e-9
-    blocks += [_jumps(covariate, series) for covariate in values]
+    blocks += [jumps(covariate, series) for covariate in values]
     joined = sparse.hstack(blocks, "csr")
     joined.eliminate_zeros()
     return joined
 
 
-def _jumps(covariate: Floats, series: Floats) -> sparse.csr_array:
+def jumps(covariate: Floats, series: Floats) -> sparse.csr_array:
     """Steps at the values where the `series[row, column]` change most. No curve can follow one."""
     order, width = np.argsort(covariate, kind="stable"), int(len(covariate) ** 0.5)
     sums = np.cumsum(np.pad(series[order], [(1, 0), (0, 0)]), axis=0)

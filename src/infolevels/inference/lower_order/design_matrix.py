@@ -34,7 +34,7 @@ def sums_by(labels: Ints, n_labels: int, values: Floats) -> Floats:
 
 class DesignMatrix:
     def __init__(self, features: sparse.csr_array, strata: Ints, n_strata: int) -> None:
-        self.n_features, self.n_strata, self._strata = features.shape[1], n_strata, strata
+        self.n_features, self.n_strata, self.strata = features.shape[1], n_strata, strata
         self.width = self.n_features + n_strata
         self._matrix = indicators(strata, n_strata)
         if self.n_features:
@@ -62,7 +62,7 @@ class DesignMatrix:
         features = sparse.hstack(
             [self._matrix[:, : self.n_features], sparse.csr_array(more)], "csr"
         )
-        return DesignMatrix(features, self._strata, self.n_strata).without(self._unused)
+        return DesignMatrix(features, self.strata, self.n_strata).without(self._unused)
 
     def times(self, coefficients: Floats) -> Floats:
         return self._matrix @ coefficients

@@ -40,7 +40,13 @@ class Sample:
         return range(len(self.sources) if self.has_target else 0, len(self.variables))
 
 
-def as_variable(column: Column, rows: Ints, is_ordered: bool, rng: np.random.Generator) -> Variable:
+def as_variable(
+    column: Column,
+    rows: Ints,
+    is_ordered: bool,
+    rng: np.random.Generator,
+    most_labels: int = MAX_STATES_AS_LABELS,
+) -> Variable:
     """On these rows. Gaps are filled from the column's other cells, until a model does better."""
     codes = column.codes[rows].astype(np.intp)
     is_present = codes != GAP
@@ -49,7 +55,7 @@ def as_variable(column: Column, rows: Ints, is_ordered: bool, rng: np.random.Gen
     codes[~is_present] = rng.choice(codes[is_present], np.count_nonzero(~is_present))
     frequencies = np.bincount(codes[is_present])
     seen, values = np.flatnonzero(frequencies), None
-    if is_ordered and len(seen) > MAX_STATES_AS_LABELS:
+    if is_ordered and len(seen) > most_labels:
         seen = seen[np.argsort(column.states[seen])]
         values = column.states[seen].astype(np.float64)
     else:

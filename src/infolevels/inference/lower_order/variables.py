@@ -99,14 +99,19 @@ class Variable:
         return sparse.hstack([steps, splines, sparse.csc_array(raw[:, None])], "csc")
 
     @lazy
-    def features_or_gap(self) -> sparse.csc_array:
-        """The same, but a gap has a feature of its own, in place of those of its filled value."""
+    def mean_filled_features(self) -> sparse.csc_array:
+        return self.with_mean_in_gaps(self.features)
+
+    def with_mean_in_gaps(self, features: sparse.csc_array) -> sparse.csc_array:
+        """In place of the features of the values that were filled in."""
         if self.is_present.all():
-            return self.features
-        known = self.features.copy()
+            return features
+        known = features.copy()
         known.data *= self.is_present[known.indices]
         gaps = sparse.csc_array(~self.is_present[:, None], dtype=np.float64)
-        return sparse.hstack([known, gaps], "csc")
+        return known + gaps @ sparse.csc_array(
+            known.sum(axis=0)[None] / max(1, self.is_present.sum())
+        )
 
 
 def n_ordered_cells(n_rows: int) -> int:

@@ -18,6 +18,11 @@ from infolevels.inference.lower_order.regression import Regression
 from infolevels.inference.units import Units
 
 TINY = 1e-300
+POOLED_ROWS = 5  # A cell's variance is estimated as if it had so many more rows of the pooled one.
+ONE_SMALL_ROW = (
+    1 / 16
+)  # Added to a cell's variance: a quarter of a row's, only to keep it positive.
+LEAST_RATIO = 0.01  # Of the variance within cells to the model's. Less is rounding.
 
 
 class ScoreTest(NamedTuple):
@@ -77,9 +82,7 @@ class CellTests:
         )
         by_unit = by_unit.reshape(n_units, -1) - self._own_scores.T @ scores.slopes
 
-        directions = _whitened(scores.covariance, contrasts)
-        expected, axes = np.linalg.eigh(directions.T @ scores.covariance @ directions)
-        expected, directions = expected.clip(0), directions @ axes
+        directions, expected = _principal(scores.covariance, contrasts)
         by_unit = by_unit @ directions
         totals = by_unit.sum(axis=0)
         statistic = reported = totals @ totals * _unspent_share(regression, units)
@@ -103,6 +106,42 @@ class CellTests:
             freedom = 1
         by_units = special.fdtrc(freedom, freedom * len(replicates), min(statistic / mean, 1e100))
         return ScoreTest(float(reported), float(expected.sum()), float(max(by_model, by_units)))
+
+    def mean_test(self, scores: "CellScores", contrasts: Floats) -> ScoreTest:
+        """Of one statistic in independent rows, with the variance that they show within the cells.
+
+        Unlike `test`, it loses nothing where a few rows have a large effect. A cell's variance is
+        drawn towards the pooled one, and is never taken to be under that.
+        """
+        cells, n_cells, plain = scores.cells, len(scores.plain), np.diag(scores.plain)
+        weights = scores.factor.ravel() ** 2 * self.weights[:, 0, 0]
+        totals, sizes = (
+            np.bincount(cells, scores.residuals[:, 0], n_cells),
+            np.bincount(cells, None, n_cells),
+        )
+        errors = scores.residuals[:, 0] - weights * (totals / (plain + TINY))[cells]
+        squares, one_row = np.bincount(cells, errors**2, n_cells), plain / sizes.clip(1)
+        pooled = max(LEAST_RATIO, squares.sum() / np.sum(plain - one_row + TINY))
+        ratios = (squares + POOLED_ROWS * one_row * pooled) / (
+            plain + (POOLED_ROWS - 1) * one_row + TINY
+        )
+        directions, expected = _principal(scores.covariance, contrasts, ONE_SMALL_ROW)
+        if expected.sum() < 1e-3:
+            return ScoreTest(0.0, 0.0, 1.0)
+        whitened = (totals - self._own_totals @ scores.slopes) @ directions
+        loadings = scores.covariance @ directions  # Each cell's, times its variance.
+        excess = (ratios - pooled).clip(0) / (plain + TINY) * (plain > 0)
+        sandwich = pooled * np.eye(len(expected)) + loadings.T * excess @ loadings
+        share, scale = (
+            _unspent_share(self.regression, self._units),
+            expected @ expected / expected.sum(),
+        )
+        statistic, n_left = (
+            whitened @ np.linalg.solve(sandwich, whitened) * share,
+            max(1, share * len(cells) - n_cells),
+        )
+        p_value = special.fdtrc(expected.sum() / scale, n_left, statistic / expected.sum())
+        return ScoreTest(float(statistic * pooled), float(expected.sum()), float(p_value))
 
     @lazy
     def _own_scores(self) -> Floats:
@@ -136,12 +175,21 @@ def cells_p_value(
     return tests.test(tests.scores(cells, int(cells.max()) + 1, tested, trend), units).p_value
 
 
-def _whitened(covariance: Floats, contrasts: Floats | None) -> Floats:
+def _principal(
+    covariance: Floats, contrasts: Floats | None, added: float = 1.0
+) -> tuple[Floats, Floats]:
+    """Whitened directions whose scores are uncorrelated, and their variances."""
+    directions = _whitened(covariance, contrasts, added)
+    variances, axes = np.linalg.eigh(directions.T @ covariance @ directions)
+    return directions @ axes, variances.clip(0)
+
+
+def _whitened(covariance: Floats, contrasts: Floats | None, added: float = 1.0) -> Floats:
     """Directions in which the scores have a variance of nearly 1, and ignore other contrasts.
 
-    One event's worth is added to each variance, so that a rare cell cannot drown the others.
+    By default one event's worth is added to each variance, so that no rare cell can drown the rest.
     """
-    padded = covariance + np.eye(len(covariance))
+    padded = covariance + added * np.eye(len(covariance))
     contrasts = np.eye(len(padded)) if contrasts is None else contrasts
     directions = np.linalg.solve(padded, contrasts)
     return np.linalg.solve(np.linalg.cholesky(contrasts.T @ directions), directions.T).T
