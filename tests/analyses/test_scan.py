@@ -319,7 +319,7 @@ def test_a_target_of_few_values_is_classes_unless_it_is_named_as_continuous(rng)
 
 def test_a_target_with_next_to_no_cases_is_noted(rng):
     hits = il.scan(rng.integers(3, size=(500, 4)), order=2, target=np.arange(500) == 7, rng=0)
-    assert "in just 1 row" in hits.notes[-1]
+    assert "in 1 row: too few" in hits.notes[-1]
 
 
 def test_populations_that_mix_within_families_are_no_locking(rng):

@@ -25,7 +25,7 @@ from infolevels.analyses.scan.testing import GroupTester, Tested, Wanted
 from infolevels.estimators import budgets
 from infolevels.estimators.identities import first_order
 from infolevels.estimators.scores import CONNECTED
-from infolevels.inference.interactions.group_tests import tested_group
+from infolevels.inference.interactions.group_tests import Outcome, tested_group
 from infolevels.inference.interactions.model import ScanModel
 from infolevels.inference.significance import LEVEL
 
@@ -99,17 +99,22 @@ class Scanner:
                 screening, order, wanted, runner.within(f"Round {attempt}")
             )
             hits = [outcome for outcome in tested.best if outcome.p_value < level]
-            if attempt == budgets.MAX_RESCANS or not self._model.table.covariates.factors:
-                break
-            seen, has_changed = set[int](), False
-            for hit in hits:
-                # A hit that shares a variable with a better one may only stand in for that.
-                if seen.isdisjoint(hit.group) and len(seen) < order * budgets.MAX_SLOPES:
-                    has_changed |= self._model.add_slope(hit.response, hit.members, hit.p_value)
-                    seen.update(hit.group)
-            if not has_changed:
+            if attempt == budgets.MAX_RESCANS or not self._admit_slopes(hits):
                 break
         return tester, tested
+
+    def _admit_slopes(self, hits: list[Outcome]) -> bool:
+        """A hit that shares a variable with a better one may only stand in for that."""
+        model, seen, leaders = self._model, set[int](), list[Outcome]()
+        for hit in hits:
+            if seen.isdisjoint(hit.group) and len(leaders) < budgets.MAX_SLOPES:
+                leaders.append(hit)
+                seen.update(hit.group)
+        slopes = [model.rival_slope(hit.response, hit.members, hit.p_value) for hit in leaders]
+        for hit, slope in zip(leaders, slopes, strict=True):
+            if slope is not None:
+                model.add_slope(hit.response, slope)
+        return any(slopes)
 
     def _searched(
         self, screening: Screening, order: int, wanted: Wanted, runner: Runner

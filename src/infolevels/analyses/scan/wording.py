@@ -66,7 +66,7 @@ def notes_on_model(model: ScanModel) -> list[str]:
         rows = counted(n_events, "row")
         return [
             *notes,
-            f"The target leaves its commonest value in just {rows}: too few to show much.",
+            f"The target differs from its commonest value in {rows}: too few to test.",
         ]
     if target.is_ordered:
         values = target.scales[0][:, None]

@@ -7,9 +7,11 @@ fitted, and in any they would only add noise to the tests.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import INLINE, Runner
@@ -49,7 +51,7 @@ class ScanModel:
             variables = [*map(table.variable, range(table.n_variables))]
             self._originals = originals(variables, np.random.default_rng(table.seed))
         # Only memory limits the fits that are kept. One that is dropped is made again.
-        n_kept = 8
+        n_kept = 4
         if table.target is None:
             n_kept += min(table.n_variables, int(budgets.MAX_RESIDUALS / table.n_rows))
         self._fitted = lru_cache(n_kept)(partial(fitted_on, table))
@@ -100,32 +102,40 @@ class ScanModel:
                 )
         return was_added
 
-    def add_slope(self, response: int, members: Sequence[int], level: float) -> bool:
-        """Let the effect of one of a hit's members vary with a covariate, if that outdoes the hit.
+    def add_slope(self, response: int, slope: tuple[int, int]) -> None:
+        terms = self.choose_terms(response)
+        main_effects = tuple(sorted({*terms.main_effects, slope[0]}))
+        self.terms[response] = replace(
+            terms, main_effects=main_effects, slopes=(*terms.slopes, slope)
+        )
 
-        It must have a p-value under the hit's `level`, and still be significant beside the hit.
+    def rival_slope(
+        self, response: int, members: Sequence[int], level: float
+    ) -> tuple[int, int] | None:
+        """A member of a hit, and a covariate that its effect varies with, if that outdoes the hit.
 
-        Otherwise any variable that goes with the covariate would seem to interact with the member.
-        See Keller, "Gene × Environment Interaction Studies Have Not Properly Controlled for
-        Potential Confounders".
+        It must have a p-value under the hit's `level`, and still be significant beside the hit. Any
+        variable that goes with such a covariate seems to interact with the member: see Keller,
+        "Gene × Environment Interaction Studies Have Not Properly Controlled for Potential
+        Confounders".
         """
-        terms, factors = self.choose_terms(response), range(len(self.table.covariates.factors))
-        slopes = [(m, f) for m in members for f in factors if (m, f) not in terms.slopes]
+        table, terms = self.table, self.choose_terms(response)
+        slopes = list(product(members, range(len(table.covariates.factors))))
         if terms.is_identity or not (slopes and self.has_main_effects):
-            return False
-        regression, room = self.fitted(response, members).regression, self._room(response, terms)
-        blocks = [self.table.slope(*slope) for slope in slopes]
-        if (best := Candidates(regression, blocks).take_best([level] * len(slopes), room)) is None:
-            return False
-        if self.table.n_features(members) <= room:
-            both = Candidates(regression, [blocks[best], self.table.interaction(members)])
-            both.take(1)
+            return None
+        regression, room = self.fitted(response).regression, self._room(response, terms)
+        own = sparse.hstack([*map(table.main_effect, members)], "csc")
+        blocks = [table.slope(*slope) for slope in slopes]
+        candidates = Candidates(regression, [*blocks, own])
+        candidates.take(len(blocks))
+        if (best := candidates.take_best([level] * len(slopes), room)) is None:
+            return None
+        if table.n_features(members) <= room:
+            hit = sparse.hstack([own, table.interaction(members)], "csc")
+            (both := Candidates(regression, [blocks[best], hit])).take(1)
             if both.joint_p_value([0]) >= LEVEL:
-                return False
-        main_effects = tuple(sorted({*terms.main_effects, slopes[best][0]}))
-        terms = replace(terms, main_effects=main_effects, slopes=(*terms.slopes, slopes[best]))
-        self.terms[response] = terms
-        return True
+                return None
+        return slopes[best]
 
     def _selected(self, response: int, runner: Runner) -> Terms:
         table, terms = self.table, Terms(refinements=of_structure(self.table, response))
