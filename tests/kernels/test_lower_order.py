@@ -12,7 +12,7 @@ from infolevels._kernels.cell_sums import search_cells
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
 from infolevels.inference.lower_order.regression import RIDGE, ExponentialFamily
 from infolevels.inference.lower_order.variables import label_response
-from infolevels.inference.order_tests.score_tests import cells_p_value
+from infolevels.inference.order_tests.cell_tests import cells_p_value
 from infolevels.inference.order_tests.terms import g_test_p_value
 from infolevels.inference.units import independent_units
 

@@ -84,11 +84,8 @@ class SampleFile:
         return [*PLINK_IDS, *(str(name) for name, _ in _possible_ids(self.frame) if name)]
 
     def joined_to(self, table: pd.DataFrame | Genotypes) -> Joined:
-        samples, name = (
-            table.samples if isinstance(table, Genotypes) else table,
-            self.reading.source.name,
-        )
-        frame = self._with_plink_names(samples)
+        samples = table.samples if isinstance(table, Genotypes) else table
+        frame, name = self._with_plink_names(samples), self.reading.source.name
         matches = [
             (int(own.isin(other).sum()), theirs, ours, own, other)
             for theirs, listed in [*_possible_ids(frame), *_ids_of_plinks_vcf(frame)]

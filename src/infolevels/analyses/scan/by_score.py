@@ -112,10 +112,8 @@ def _cells(analysis: Analysis, columns: Ints, n_listed: int) -> CellTable | None
             counts = np.bincount(cells, rows.counts[members], tables.shape[1]).astype(np.int64)
             tables += np.array([counts, fitted_margins(counts, shape)])
     tables /= rows.total if analysis.exact else 1
-    names, states = (
-        [every[at].name for at in columns],
-        [every[at].states.tolist() for at in columns],
-    )
+    names = [every[at].name for at in columns]
+    states = [every[at].states.tolist() for at in columns]
     return CellTable(names, states, *tables.reshape(2, *shape))
 
 

@@ -18,10 +18,7 @@ Panel = tuple[str, Floats, Floats, Floats]
 
 def plot_cells(table: CellTable, headline: str, description: str) -> Figure:
     order, n_members = table.in_order(), len(table.names) - (table.sizes is None)
-    states = [
-        [table.states[axis][at] for at in order[axis].ravel().tolist()]
-        for axis in range(len(order))
-    ]
+    states = table.sorted_states()
     observed, expected = table.observed[order], table.expected[order]
     if table.sizes is None:
         titles = [f"{table.names[-1]} = {_text(state)}" for state in states[-1]]

@@ -29,31 +29,31 @@ class CellTable:
     spread: float = np.nan
 
     def to_frame(self) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product(self.states, names=self.names)
-        frame = pd.DataFrame(
-            {"observed": self.observed.ravel(), "expected": self.expected.ravel()}, index
-        )
-        if self.sizes is None:
-            frame = (
-                frame.astype({"observed": np.int64})
-                if (frame["observed"] % 1 == 0).all()
-                else frame
-            )
-        else:
-            frame["n_rows"] = self.sizes.ravel().astype(np.int64)
-        return frame.iloc[
-            np.arange(len(frame)).reshape(self.observed.shape)[self.in_order()].ravel()
-        ]
+        order = self.in_order()
+        index = pd.MultiIndex.from_product(self.sorted_states(), names=self.names)
+        frame = pd.DataFrame({"observed": self.observed[order].ravel()}, index)
+        frame["expected"] = self.expected[order].ravel()
+        if self.sizes is not None:
+            frame["n_rows"] = self.sizes[order].ravel().astype(np.int64)
+        elif (frame["observed"] % 1 == 0).all():  # unless they are probabilities
+            frame["observed"] = frame["observed"].astype(np.int64)
+        return frame
 
     def in_order(self) -> tuple[Ints, ...]:
         """An index that sorts each axis by its states."""
-        return np.ix_(
-            *(np.array(sorted(range(len(s)), key=lambda at: _key(s[at], at))) for s in self.states)
-        )
+        return np.ix_(*map(_sorting, self.states))
+
+    def sorted_states(self) -> list[list[Hashable]]:
+        ordered = ([own[at] for at in _sorting(own)] for own in self.states)
+        return [[str(s) if isinstance(s, Range) else s for s in own] for own in ordered]
 
 
 class Range(str):
     """The name of a cell of a measurement. Those keep the order that they were given in."""
+
+
+def _sorting(states: Sequence[Hashable]) -> list[int]:
+    return sorted(range(len(states)), key=lambda at: _key(states[at], at))
 
 
 def _key(state: Hashable, place: int) -> tuple[int, float, str]:

@@ -93,10 +93,8 @@ class Screening:
         """A step is a head or, for pairs, a strip. The function holds only arrays."""
         model, table, order, n = self._model, self._model.table, self._order, self._n_narrow
         variables, allows, size = self._variables[:n], self._spacing.allows, self._size
-        n_states, gappy = (
-            max(2, int(table.n_cells[variables].max())),
-            self._have_gap_planes[variables],
-        )
+        n_states = max(2, int(table.n_cells[variables].max()))
+        gappy = self._have_gap_planes[variables]
         screen_for: Callable[[int], Screen]
         if table.target is not None:
             cells = Cells(lambda some: table.cells(variables[some]), n_states, gappy)

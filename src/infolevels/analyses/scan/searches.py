@@ -40,8 +40,6 @@ def refuse_if_too_many(n_subsets: int, order: int, charge: float) -> None:
 
 def announce_if_long(analysis: Analysis, request: Request, seconds: float) -> None:
     if analysis.options["progress"] and seconds > ANNOUNCED_SECONDS:
-        n_groups, expected = (
-            request.spacing.n_groups(request.order),
-            duration(seconds / analysis.workers.n_threads),
-        )
+        n_groups = request.spacing.n_groups(request.order)
+        expected = duration(seconds / analysis.workers.n_threads)
         announce(f"Searching {n_groups:,} groups of {request.order}, in about {expected}.")

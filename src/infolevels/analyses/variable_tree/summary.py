@@ -12,7 +12,7 @@ N_NAMED = 6
 TREE_GUIDE = [
     "Variables that depend on one another join early, on the right. A group that is dependent "
     "only as a whole joins at once, and variables that show no dependence meet only at the root.",
-    "Support is the share of trees, each grown on a random half of the rows, that have the same "
+    "Support is the share of random halves of the rows that, searched afresh, give the same "
     "group. It shows how stable a group is, and is not a p-value.",
 ]
 

@@ -19,7 +19,7 @@ from infolevels.inference.lower_order.fitter import (
     regressions_of,
 )
 from infolevels.inference.lower_order.regression import ExponentialFamily, Regression
-from infolevels.inference.order_tests.score_tests import CellTests
+from infolevels.inference.order_tests.cell_tests import CellTests
 from infolevels.inference.units import Units
 
 CELLS_AT_ONCE = 2**21  # A limit on memory.

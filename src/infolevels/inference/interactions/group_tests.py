@@ -19,7 +19,8 @@ from infolevels.inference.interactions.fitted import Fitted, Residuals
 from infolevels.inference.interactions.linkage import NEIGHBOUR_SHARE, shared_entropy
 from infolevels.inference.interactions.measured_target import MeanRegression
 from infolevels.inference.interactions.model import ScanModel
-from infolevels.inference.order_tests.score_tests import TINY, CellScores, CellTests, ScoreTest
+from infolevels.inference.order_tests.cell_tests import CellScores, CellTests, ScoreTest
+from infolevels.inference.order_tests.score_tests import TINY
 from infolevels.inference.significance import LEVEL
 
 # Of a group's level, the share for a change in an ordered response's spread. If it has ordered

@@ -58,7 +58,7 @@ class Candidates:
         return self._test(np.concatenate([self.waiting[at] for at in blocks]))[1]
 
     def _test(self, places: np.ndarray) -> tuple[float, float]:
-        """One event's worth is added to each variance, as in `score_tests`."""
+        """One event's worth is added to each variance, as in `cell_tests`."""
         variances, axes = linalg.eigh(self._covariance[np.ix_(places, places)], check_finite=False)
         kept = variances > LEAST_VARIANCE
         scores, variances = axes[:, kept].T @ self._scores[places], variances[kept]

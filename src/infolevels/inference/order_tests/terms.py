@@ -8,8 +8,8 @@ from scipy import sparse, special
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.hypergeometric import expected_terms
 from infolevels.inference.lower_order.regression import Regression
+from infolevels.inference.order_tests.cell_tests import cells_p_value
 from infolevels.inference.order_tests.score_tests import (
-    cells_p_value,
     held_out_p_value,
     held_out_scores,
 )
