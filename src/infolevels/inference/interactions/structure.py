@@ -24,6 +24,7 @@ LEAST_SPREAD = 5
 # Linkage fades with distance, and structure does not. So columns further apart than this, or than a
 # quarter of the table, must have most of the correlation that a component implies for them.
 NEIGHBOURS, LEAST_FAR_SHARE = 50, 0.75
+LEAST_UNIQUE_SHARE = 0.3  # Of a column's variance. A loading includes some of its own noise.
 TRACY_WIDOM_99 = 2.02  # That distribution's 99th percentile.
 CELLS_AT_ONCE = 2**23
 
@@ -71,9 +72,8 @@ def find_structure(dataset: Dataset, sampled_rows: Ints) -> Structure:
     explained = values @ _orthonormal_covariates(dataset, sampled_rows)
     products = values @ values.T - explained @ explained.T
     lengths = np.sqrt(np.diag(products).clip(1))
-    kept = _unlinked(products / lengths / lengths[:, None])
-    correlations = (products / lengths / lengths[:, None])[np.ix_(kept, kept)]
-    axes = _above_noise(correlations, len(sampled_rows)) / lengths[kept, None]
+    kept, axes = _weights(products / lengths / lengths[:, None], len(sampled_rows))
+    axes = axes / lengths[kept, None]
     scores = np.zeros((n_rows, axes.shape[1]))
     at_once = 1 + CELLS_AT_ONCE // n_rows
     for start in range(0, len(kept) * bool(axes.size), at_once):
@@ -106,6 +106,23 @@ def _centred(columns: Sequence[Column], rows: Ints | slice) -> np.ndarray:
         centred = by_state - by_state @ column.frequencies / column.frequencies.sum()
         np.append(centred, 0).astype(np.float32).take(own, out=out, mode="wrap")
     return values
+
+
+def _weights(correlations: np.ndarray, n_rows: int) -> tuple[Ints, Floats]:
+    """The columns that make up the components, and their weights by [column, component].
+
+    Structure itself links the columns that tell most about it. So once it is found, pruning starts
+    again on what it leaves, and each column is weighted as for Bartlett's factor scores.
+    """
+    kept = _unlinked(correlations)
+    axes = _above_noise(correlations[np.ix_(kept, kept)], n_rows)
+    if not axes.size:
+        return kept, axes
+    loadings = correlations[:, kept] @ axes
+    loadings /= np.sqrt(np.sum(axes * loadings[kept], axis=0))
+    unique = (1 - np.sum(loadings**2, axis=1)).clip(LEAST_UNIQUE_SHARE)
+    kept = _unlinked((correlations - loadings @ loadings.T) / np.sqrt(np.outer(unique, unique)))
+    return kept, loadings[kept] / unique[kept, None]
 
 
 def _unlinked(correlations: np.ndarray) -> Ints:
