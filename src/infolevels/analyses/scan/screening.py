@@ -19,7 +19,7 @@ from infolevels.inference.interactions.model import ScanModel
 from infolevels.inference.interactions.screen import Cells, Classes, Screen
 
 # Predicted on one core, for each row charged. It sizes chunks, and changes no result.
-SECONDS_PER_CHARGE = 0.8e-9
+SECONDS_PER_CHARGE = 1.2e-9
 GROUPS_AT_ONCE = 4096
 
 
