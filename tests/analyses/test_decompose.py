@@ -172,7 +172,7 @@ WIDE = np.random.default_rng(0).integers(2, size=(50, 150))
         (il.Covariance(np.eye(3), 50), {"estimator": "copula"}, "estimator does not apply"),
         (il.Covariance(np.eye(3), 50), {"target": BITS[:, 0]}, "target vector"),
         (np.cov(np.random.default_rng(0).normal(size=(30, 99))), {}, "--covariance"),
-        (BITS, {"target": [None] * 50}, "no target value"),
+        (BITS, {"target": [None] * 50}, "no value in any row"),
         (NAMED, {"target": NAMED["sex"][::-1]}, "another order"),
         (NAMED, {"target": "sex", "weights": "sex"}, "already has a role"),
         (BITS, {"weights": [1] * 49 + [-1]}, "negative.*position 49"),
