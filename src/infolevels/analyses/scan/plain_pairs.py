@@ -42,8 +42,7 @@ class PlainPairs:
         self._search = Exhaustive(Counting(as_codes(dataset, settings), settings), CONNECTED, 2)
         self._search.spacing, self._n_rows, self._rng = spacing, table.n_rows, rng
         self._kept = KEPT_SHARE ** (table.gap_shares.max() / MAX_GAP_SHARE)
-        self.n_subsets, self.charge = self._search.n_subsets, self._search.charge
-        self.seconds = self._search.seconds
+        self.charge, self.seconds = self._search.charge, self._search.seconds
 
     def survivors(self, n_kept: int, top: int, level: float, runner: Runner) -> Ints:
         """The best few, and of the best `n_kept`, any that might have a p-value under the level."""

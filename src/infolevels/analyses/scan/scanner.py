@@ -70,9 +70,13 @@ class Scanner:
         sample = some_subsets(table.n_variables, request.order, n_sampled, rng)
         return tested, tester.p_values(sample[request.spacing.allows(sample)])
 
+    def _level(self, order: int) -> float:
+        """What a group's own p-value must be under to be a hit, by Bonferroni's correction."""
+        return LEVEL / self._request.spacing.n_compared(order)
+
     def _admit_hits(self, screening: Screening, order: int, runner: Runner) -> None:
         """Each joins the model unless those before it explain it, as they do their stand-ins."""
-        model, level = self._model, LEVEL / self._request.spacing.n_compared(order)
+        model, level = self._model, self._level(order)
         n_admitted, target = 0, model.table.target
         for attempt in range(budgets.MAX_RESCANS + 1):
             wanted = Wanted(1, level, budgets.MAX_LOWER_TESTS)
@@ -93,7 +97,7 @@ class Scanner:
         self, screening: Screening, order: int, wanted: Wanted, runner: Runner
     ) -> tuple[GroupTester, Tested]:
         """The search is made again if a member's slope on a covariate outdoes a hit."""
-        level = LEVEL / self._request.spacing.n_compared(order)
+        level = self._level(order)
         for attempt in range(budgets.MAX_RESCANS + 1):
             tester, tested = self._searched(
                 screening, order, wanted, runner.within(f"Round {attempt}")
@@ -120,9 +124,7 @@ class Scanner:
         self, screening: Screening, order: int, wanted: Wanted, runner: Runner
     ) -> tuple[GroupTester, Tested]:
         """With `max_p`, ever more survive the screen until the hits run out."""
-        tester = GroupTester(
-            self._model, order, LEVEL / self._request.spacing.n_compared(order), runner
-        )
+        tester = GroupTester(self._model, order, self._level(order), runner)
         is_unlimited = self._request.max_p is not None and screening is self._last
         if not is_unlimited:
             most_tests = min(wanted.most_tests, budgets.n_group_tests(tester.charge))

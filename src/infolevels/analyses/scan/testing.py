@@ -7,6 +7,7 @@ import numpy as np
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
+from infolevels.analyses.scan.ranking import DECIMALS
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.fitted import Fitted
 from infolevels.inference.interactions.group_tests import Outcome, tested_group
@@ -85,7 +86,7 @@ class GroupTester:
 
     def _best(self, wanted: Wanted) -> list[Outcome]:
         outcomes = [outcome for outcome in self._known.values() if outcome is not None]
-        outcomes.sort(key=lambda o: (float(f"{o.p_value:.9e}"), -round(o.score, 11), o.group))
+        outcomes.sort(key=lambda o: (float(f"{o.p_value:.9e}"), -round(o.score, DECIMALS), o.group))
         return [o for at, o in enumerate(outcomes) if at < wanted.top or o.p_value < wanted.level]
 
     def _responses(self, groups: Ints) -> Ints:
