@@ -52,6 +52,9 @@ class TableFile:
     sheet: Annotated[str | None, reading("Which sheet of a workbook to read.")] = None
     array: Annotated[Texts, reading("Which array of a .npz or MAT file. Repeatable.")] = None
     missing: Annotated[Texts, reading("A text for no value. Repeatable.")] = None
+    verbatim: Annotated[
+        Texts, reading("This column holds labels, just as written. Repeatable.")
+    ] = None
     header: options.Header = None
     delimiter: options.Delimiter = None
     decimal: Annotated[str | None, reading("The decimal mark: . or ,")] = None

@@ -33,6 +33,7 @@ class TableFileOptions:
     encoding: str | None = None
     header: bool | None = None
     missing: Sequence[str] = ()
+    verbatim: Sequence[str] = ()
     bin: float | None = None
     window: tuple[float, float] | None = None
     binary: bool = False

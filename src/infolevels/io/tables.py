@@ -14,7 +14,7 @@ from infolevels.io.formats import TABLE_FORMATS, TableFormat
 from infolevels.io.options import TableFileOptions
 from infolevels.io.reading import LEFT_OUT_BY_REQUEST, Reading
 from infolevels.io.recognition import format_of
-from infolevels.io.selection import Patterns, as_texts
+from infolevels.io.selection import Patterns, as_texts, matching
 from infolevels.io.source import File, Source
 from infolevels.io.spikes import binned_spikes, refuse_unbinned
 
@@ -33,6 +33,7 @@ def read_table(
     encoding: str | None = None,
     header: bool | None = None,
     missing: Patterns = (),
+    verbatim: Patterns = (),
     bin: float | None = None,
     window: tuple[float, float] | None = None,
     binary: bool = False,
@@ -64,7 +65,10 @@ def read_table(
         The field separator, the decimal mark, the text's encoding, and whether the first row holds
         names. All are detected by default.
     missing
-        Further cell texts that mean "no value", such as "-9", or "NA" among words.
+        Further cell texts that mean "no value", such as "-9", or "None" among words.
+    verbatim
+        Names or patterns of columns whose cells are labels exactly as written, so that "250.1"
+        and "250.10", or "a" and "A", differ and "NA" is no gap. They become categorical.
     bin
         The file lists spikes, by unit, time and perhaps trial. Count them in bins of this width,
         in the times' unit. Units become the columns, and trials the index level "group".
@@ -111,6 +115,7 @@ def read_table(
         encoding=encoding,
         header=header,
         missing=as_texts(missing),
+        verbatim=as_texts(verbatim),
         bin=bin,
         window=window,
         binary=binary,
@@ -202,6 +207,8 @@ def read_table_file(source: Source, options: TableFileOptions) -> tuple[pd.DataF
     if left_out is None:
         frame, left_out = _select(frame, options.columns_to_read(frame.columns.tolist()))
         frame = mask_missing(frame, options.missing)
+        if verbatim := matching("--verbatim", options.verbatim, frame.columns.tolist()):
+            frame = frame.astype(dict.fromkeys(verbatim, "category"))
 
     if options.binning is not None:
         frame, how = binned_spikes(frame, options.binning, [*options.needed, *options.keep])
