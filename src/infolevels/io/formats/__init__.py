@@ -37,6 +37,11 @@ class FileTable:
         `options.missing` itself. If None, they are applied afterwards.
     may_be_transposed
         False if the format fixes that rows are samples, so that a wide table needs no warning.
+    is_binned
+        The reader has applied `options.binning`, as one that knows the trials' spans must.
+    annotations
+        The columns that describe the rows, such as a cell's type or a trial's stimulus. They are
+        not variables, so the frame has only those that were named.
     """
 
     frame: pd.DataFrame
@@ -44,6 +49,8 @@ class FileTable:
     is_oriented: bool = False
     left_out: Sequence[Hashable] | None = None
     may_be_transposed: bool = True
+    is_binned: bool = False
+    annotations: Sequence[Hashable] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,14 +66,17 @@ class TableFormat:
     suffixes
         Endings, in lower case, that decide the format when no format recognises the content.
     options
-        Which of "sheet", "array", "delimiter", "decimal", "encoding", "header", "min_maf" and
-        "max_missing" the reader uses. The others are refused. The remaining `TableFileOptions`
+        Which of "sheet", "array", "layer", "delimiter", "decimal", "encoding", "header", "min_maf"
+        and "max_missing" the reader uses. The others are refused. The remaining `TableFileOptions`
         apply to every format.
     read
         The reader. An error raised inside `with source.open()` is reported as a damaged file.
     read_cells, read_arrays
         For hierarchies, which are otherwise taken from the frame that `read` gives: the cells as
         tab-separated text with a description, or the file's arrays by name.
+    read_levels
+        For hierarchies, if the file keeps its rows' labels apart from its table: those labels,
+        indexed by the rows' names.
     read_genotypes
         What reads the same table packed. See `genotype_format`.
     """
@@ -78,6 +88,7 @@ class TableFormat:
     read: Callable[[Source, TableFileOptions], FileTable]
     read_cells: Callable[[Source, TableFileOptions], tuple[Text, str]] | None = None
     read_arrays: Callable[[Source, TableFileOptions], dict[str, Any]] | None = None
+    read_levels: Callable[[Source, TableFileOptions], FileTable] | None = None
     read_genotypes: Callable[[Source, TableFileOptions], GenotypeFile] | None = None
 
 
