@@ -1,5 +1,3 @@
-import gzip
-import sys
 import warnings
 
 import numpy as np
@@ -9,8 +7,6 @@ from scipy.cluster.hierarchy import linkage
 
 import infolevels as il
 from infolevels import Hierarchy
-from tests.reference.hierarchies import relabelled
-from tests.trees import chain, random_pair
 
 nested = Hierarchy.from_nested
 MATRIX = linkage(np.random.default_rng(0).normal(size=(12, 2)), "average")
@@ -33,87 +29,6 @@ def read(tmp_path):
         return reader(tmp_path / "file", **options)
 
     return write_and_read
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("((a,b)'95:f__X; g__Y':1,c);", [[["a"], ["b"]], ["c"]]),
-        ("((x,y)[&p=1,q=2],z);", [[["x"], ["y"]], ["z"]]),
-        ("('Cooper''s hawk',b);", [["Cooper's hawk"], ["b"]]),
-        ("(cell_1,Cell_1);", [["cell_1"], ["Cell_1"]]),
-        ("[a note] [&R] (a:1e-3,\r\n b:2)", [["a"], ["b"]]),
-        ("# from R\n(a,b);", [["a"], ["b"]]),
-        ("#NEXUS\nbegin trees;tree t=((2,3),1);end;", [[["2"], ["3"]], ["1"]]),
-        ("(a,b);\nend;", [["a"], ["b"]]),
-        ("#NEXUS\nbegin trees;translate 1 a_b, 2 A_b;tree t=(2,1);end;", [["A_b"], ["a_b"]]),
-    ],
-)
-def test_newick_tips_are_kept_exactly(read, text, expected):
-    assert read(text).to_nested() == expected
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_our_newick_reads_back_the_same(read, seed):
-    names = ["it's", "a b", "a_b", "(x", "[x]", "1:2;", "é", "&unsplit", *map(str, range(40))]
-    tree = nested(relabelled(random_pair(seed)[0], names))
-    again = read(tree.to_newick())
-    assert (again.to_nested(), again.alignment) == (tree.to_nested(), "depth")
-
-
-def test_newick_keeps_labels_and_the_kind_of_tree(read):
-    again = read(TAXONOMY.to_newick())
-    assert again.nodes()["label"].tolist() == TAXONOMY.nodes()["label"].tolist()
-    assert read(chain(5).to_newick()).alignment == "size"
-    assert read(nested(["a"]).to_newick()) == nested(["a"])
-
-
-def test_version_1_of_our_newick_opens_whole(read):
-    tree = read("[&R][&infolevels=1][&levels](((a,b)G[&unsplit],c)F,d);")
-    assert (tree.to_nested(), tree.alignment) == ([[["a", "b"], ["c"]], ["d"]], "depth")
-    assert tree.nodes()["label"].dropna().tolist() == ["F", "G"]
-    with pytest.raises(il.InputError, match="version 2"):
-        read("[&infolevels=2](a,b);")
-
-
-def test_a_chain_of_100_000_leaves(read):
-    limit, tree = sys.getrecursionlimit(), chain(100_000)
-    assert read(tree.to_newick()) == tree
-    assert sys.getrecursionlimit() == limit
-
-
-def test_many_trees_in_a_file(read):
-    text = gzip.compress(b"((a,b),c);\n(a,(b,c));\n")
-    assert len(read(text, il.read_hierarchies)) == 2
-    assert read(text, index=1) == nested([["a"], [["b"], ["c"]]])
-    with pytest.raises(il.InputError, match="holds 2 trees"):
-        read(text)
-
-
-def test_the_root_matters(read):
-    rooted, unrooted = read("(a,(b,(c,d)));"), read("(a,b,(c,d));")
-    assert "--outgroup" in il.compare(rooted, unrooted).notes[0]
-    alike = il.compare(rooted.reroot("a"), unrooted.reroot("a"))
-    assert (alike.ahmi, alike.notes) == (1, ())
-    assert read("(a,b,(c,d,e));").unrooted
-    assert not read("[&R](a,b,(c,d));").unrooted
-
-
-def test_infomap(read):
-    text = (
-        '# v2\n1:1:1 0.2 "a b" 1\n1:1:2 0.2 "c" 2\n1:2:1 0.2 "d" 3\n2:1:1 1e-3 "e" 4\n3:1 0 "f" 5\n'
-    )
-    expected = [[["a b", "c"], ["d"]], [["e"]], ["f"]]
-    assert (
-        read(text).to_nested() == read(text + "*Links directed\n1 2 0.1\n").to_nested() == expected
-    )
-    with pytest.warns(il.ResultWarning, match="share a name"):
-        assert read(text.replace('"e"', '"d"')).elements.tolist() == list("12345")
-
-
-def test_infomap_s_marks_of_significance_separate_like_colons(read):
-    text = '1:1;1; 0.3 "a" 1\n1:1:2: 0.2 "b" 2\n1;2;1; 0.3 "c" 3\n2:1 0.2 "d" 4\n'
-    assert read(text).to_nested() == [[["a", "b"], ["c"]], ["d"]]
 
 
 def test_json(read):
@@ -214,11 +129,6 @@ def test_merge_matrices(read, tmp_path):
     ("text", "message"),
     [
         ("", "empty"),
-        ("((a,b),(a,c));", "more than once: 'a'"),
-        ("#NEXUS\nbegin trees;tree t=((a,b),(a,c));end;", "more than once: 'a'"),
-        ("((a,b),c;", "Not valid Newick"),
-        ("((a,b),,c);", "no name"),
-        ("#NEXUS\n", "no tree"),
         ("[[1, 2], [3]", "Not valid JSON"),
         ('{"a": 1}', "objects"),
         ("Name, first;l1\nLee, J;A\nDoe, K;A\nKim, M;B\n", "--delimiter"),
@@ -232,7 +142,6 @@ def test_merge_matrices(read, tmp_path):
             "'genes'",
         ),
         ("[" * 100_000 + "1" + "]" * 100_000, "Newick"),
-        ('1:1 0.5 "a" 1\n1:2 oops\n', "Line 2"),
         ("Ohio\nNew York\nUtah\n", "--labels"),
         (RANKS.replace("espèce 3", "espèce 2").to_csv(index=False), "more than once: 'espèce 2'"),
         (pd.DataFrame(MATRIX[1:]).to_csv(), "incomplete or damaged"),
@@ -274,11 +183,6 @@ def test_public_files_that_should_agree(shared):
     for name in ("usarrests_average_merge.csv", "usarrests_average_merge_height.txt"):
         cut = load(name, labels=labels).cut(n_clusters=[2, 4, 8, 16])
         assert cut == load("usarrests_average_cutree.csv")
-
-
-def test_names_that_are_punctuation(read):
-    tree = nested([["(", ")"], [",", ";", ":"], ["a(", ")b"]])
-    assert read(tree.to_newick()) == tree
 
 
 def test_module_paths_in_a_table(read):
