@@ -10,6 +10,7 @@ SELECTIONS = {
     "analyses/test_scan_scores.py": ("target1-gain or bitmaps-target0-syn or bitmaps-2-target4"),
     "hierarchies/test_compare.py": ("definition or permutations"),
     "inference/test_pairwise.py": ("visits"),
+    "io/test_newick.py": ("malformed or programs_write"),
     "kernels/test_against_reference.py": (
         "False-5 or True-6 or True-4 or chao or cap or False-tapered-1 or True-plugin-2"
     ),

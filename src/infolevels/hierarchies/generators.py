@@ -8,8 +8,9 @@ import numpy as np
 
 from infolevels._core.errors import InputError
 from infolevels._core.options import Seed, generator, whole_number
+from infolevels.data.trees.arguments import as_hierarchy
 from infolevels.data.trees.elements import as_elements
-from infolevels.data.trees.hierarchy import Hierarchy, as_hierarchy
+from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.tree import build
 
 
@@ -151,7 +152,7 @@ def shuffle_elements(hierarchy: object, k: int, *, rng: Seed = None) -> Hierarch
     Parameters
     ----------
     hierarchy
-        A `Hierarchy` or nested lists.
+        A `Hierarchy`, or anything else that `compare` takes.
     k
         How many elements to permute, from 0 to all. Some may land where they were.
     rng

@@ -1,5 +1,7 @@
 """New trees from old: fewer elements, or another root."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from infolevels._core.arrays import Flags
@@ -7,22 +9,31 @@ from infolevels._core.errors import InputError
 from infolevels.data.trees.tree import Tree, build
 
 
-def _label_marks(tree: Tree) -> dict[str, np.ndarray]:
+def _lasting_marks(tree: Tree) -> dict[str, np.ndarray]:
     """Merge steps and heights describe the whole dendrogram, and do not survive an edit."""
-    return {name: values for name, values in tree.marks.items() if name == "label"}
+    return {name: values for name, values in tree.marks.items() if name in ("label", "length")}
 
 
 def without_single_children(tree: Tree) -> Tree:
+    """The branches above and below a node with one child become one."""
     single = tree.n_children == 1
-    return tree.without_nodes(single) if single.any() else tree
+    if not single.any():
+        return tree
+    if "length" in tree.marks:
+        # In preorder an only child follows its parent, so each run of them ends in a kept node.
+        run_starts = np.flatnonzero(np.append(True, ~single[:-1]))
+        lengths = tree.marks["length"].copy()
+        lengths[~single] = np.add.reduceat(lengths, run_starts)
+        tree = replace(tree, marks={**tree.marks, "length": lengths})
+    return tree.without_nodes(single)
 
 
 def restricted(tree: Tree, kept: Flags) -> Tree:
-    return build(tree.parent, tree.leaf_of_element()[kept], _label_marks(tree))
+    return build(tree.parent, tree.leaf_of_element()[kept], _lasting_marks(tree))
 
 
 def rerooted(tree: Tree, outgroup: Flags) -> Tree:
-    """Put the root on the branch between the outgroup and everything else.
+    """Put the root midway along the branch between the outgroup and everything else.
 
     The branches from the old root down to that one are reversed.
     """
@@ -42,9 +53,12 @@ def rerooted(tree: Tree, outgroup: Flags) -> Tree:
     parent = np.append(tree.parent, -1)
     parent[ancestors] = np.append(ancestors[1:], root)
     parent[node] = root
-    marks = {
-        name: np.append(values, np.array([None])) for name, values in _label_marks(tree).items()
-    }
-    for values in marks.values():
-        values[ancestors] = None  # They now hold other elements than those they were named for.
+    marks = {}
+    if "label" in tree.marks:
+        labels = marks["label"] = np.append(tree.marks["label"], np.array([None]))
+        labels[ancestors] = None  # They now hold other elements than those they were named for.
+    if "length" in tree.marks:
+        lengths = marks["length"] = np.append(tree.marks["length"], np.nan)
+        lengths[node] /= 2
+        lengths[ancestors] = lengths[np.append(ancestors[1:], node)]
     return without_single_children(build(parent, tree.leaf_of_element(), marks))

@@ -10,6 +10,10 @@ from infolevels._core.errors import InputError
 from infolevels._core.phrases import listing
 
 
+class RepeatedElementsError(InputError):
+    """A name stands for two elements."""
+
+
 def as_elements(names: Iterable[Hashable] | None, n: int) -> pd.Index:
     """Without names, elements are numbered from 0."""
     if n == 0:
@@ -26,15 +30,12 @@ def as_elements(names: Iterable[Hashable] | None, n: int) -> pd.Index:
     except TypeError as error:
         raise InputError("Elements must be numbers, text or other hashable values.") from error
     if not unique:
-        raise repeated_elements(index[index.duplicated()].unique().tolist())
+        repeated = index[index.duplicated()].unique().tolist()
+        raise RepeatedElementsError(
+            f"These elements occur more than once: {listing(repeated, 12)}. A hierarchy holds each "
+            "element once, so rename or remove the copies."
+        )
     return index
-
-
-def repeated_elements(names: list[Hashable]) -> InputError:
-    return InputError(
-        f"These elements occur more than once: {listing(names, 12)}. A hierarchy holds each "
-        "element once, so rename or remove the copies."
-    )
 
 
 def as_index(names: Iterable[Hashable]) -> pd.Index:

@@ -384,7 +384,7 @@ class Hierarchy:
         -------
         pandas.DataFrame
             Each node's `parent` (-1 for the root), `depth`, `size` in elements, `is_leaf`, `label`
-            and `first_element`.
+            and `first_element`. A tree with branch lengths also has the `length` above each node.
         """
         tree = self.tree
         columns = {
@@ -395,6 +395,8 @@ class Hierarchy:
             "label": pd.Series(tree.marks.get("label", [None] * self.n_nodes), dtype=object),
             "first_element": self.elements[tree.order[tree.start]],
         }
+        if "length" in tree.marks:
+            columns["length"] = tree.marks["length"]
         return pd.DataFrame(columns).rename_axis("node")
 
     def members(self, node: int) -> list[Hashable]:
@@ -451,7 +453,7 @@ class Hierarchy:
         Returns
         -------
         str
-            Text that `read_hierarchy` reads back as an equal hierarchy.
+            Text that `read_hierarchy` reads back as an equal hierarchy, with any branch lengths.
         """
         return write_newick(
             self.tree,
@@ -508,7 +510,7 @@ class Hierarchy:
         Returns
         -------
         Hierarchy
-            Whose root splits the outgroup from the rest.
+            Whose root splits the outgroup from the rest, midway along that branch.
         """
         flags = self._element_mask([outgroup] if pd.api.types.is_hashable(outgroup) else outgroup)
         return replace(self, tree=edits.rerooted(self.tree, flags), unrooted=False)
@@ -559,7 +561,3 @@ def _canonical(tree: Tree, numbers: Ints) -> tuple[np.ndarray, np.ndarray]:
     children = 1 + np.flatnonzero(tree.n_children[tree.parent[1:]] > 1)
     splits = np.array([tree.depth[children], highest[children], highest[tree.parent[children]]])
     return leaves, splits[:, np.lexsort(splits)]
-
-
-def as_hierarchy(value: object) -> Hierarchy:
-    return value if isinstance(value, Hierarchy) else Hierarchy.from_nested(value)

@@ -41,6 +41,12 @@ def is_merge_sequence(children: Floats) -> bool:
     )
 
 
+def as_children(merges: Floats) -> Floats | None:
+    """Merges as SciPy, MATLAB or R numbers them, in SciPy's numbering. None if they are none."""
+    readings = (merges, merges - 1, from_r_numbering(merges))
+    return next(filter(is_merge_sequence, readings), None) if len(merges) else None
+
+
 def tree_from_merges(children: Floats, heights: Any) -> Tree:
     if not is_merge_sequence(children):
         raise InputError(

@@ -16,8 +16,9 @@ class Tree:
     """Arrays with an entry per node, in preorder: node 0 is the root, whose `parent` is -1.
 
     `order` lists the elements as they stand from the first leaf to the last, so that node v holds
-    `order[start[v] : start[v] + size[v]]`. `marks` holds optional arrays by node: its "label", and
-    in a dendrogram the "height" of its merge and its "step", which counts the merges before it.
+    `order[start[v] : start[v] + size[v]]`. `marks` holds optional arrays by node: its "label", the
+    "length" of the branch above it (NaN if it has none), and in a dendrogram the "height" of its
+    merge and its "step", which counts the merges before it.
     """
 
     parent: Ints
@@ -77,13 +78,17 @@ class Tree:
         return np.bincount(self.parent[1:], added, len(self.parent)).astype(np.float64)
 
     def without_nodes(self, dropped: Flags) -> "Tree":
-        """The children of each dropped node pass to its parent. No leaf may be dropped."""
-        nearest = trees.nearest_kept(self.parent, ~dropped)
-        parent = np.append(-1, nearest[self.parent[1:]])
-        root = int(np.argmin(dropped))
-        parent[dropped] = root  # They hold no elements there, so `build` prunes them.
-        parent[root] = -1
-        return build(parent, self.leaf_of_element(), self.marks)
+        """The children of each dropped node pass to its parent.
+
+        A leaf may go only with all that is below some node, which then becomes a leaf.
+        """
+        kept = ~dropped
+        number = np.cumsum(kept, dtype=np.int32) - 1
+        parent = number[trees.nearest_kept(self.parent, kept)[self.parent[kept]]]
+        parent[0] = -1
+        depth = self.path_sums(kept)[kept].astype(np.int32) - 1
+        marks = {name: values[kept] for name, values in self.marks.items()}
+        return Tree(parent, depth, self.start[kept], self.size[kept], self.order, marks)
 
 
 def build(

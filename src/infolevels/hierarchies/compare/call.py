@@ -26,7 +26,8 @@ def compare(
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists. Elements are matched by name.
+        Each a `Hierarchy`, nested lists, a linkage or merge matrix, or an array or Series of
+        labels. Elements are matched by name.
     n_permutations
         If not 0, how many relabellings to draw for a p-value. The chance level needs none.
 

@@ -39,7 +39,7 @@ def ensemble(hierarchies: Iterable[object], **options: Unpack[EnsembleOptions]) 
     Parameters
     ----------
     hierarchies
-        Two or more, each a `Hierarchy` or nested lists. Elements are matched by name.
+        Two or more, each as `compare` takes it. Elements are matched by name.
 
     Returns
     -------
@@ -63,6 +63,11 @@ def ensemble(hierarchies: Iterable[object], **options: Unpack[EnsembleOptions]) 
     """
     unit = options["unit"]
     scale, workers = per_nat(unit), Workers.from_options(options["n_jobs"], options["progress"])
+    if getattr(hierarchies, "ndim", None) == 2:
+        raise InputError(
+            "A matrix is not a list of hierarchies. Put linkage matrices in a list or, if each "
+            "row is a vector of labels, pass list(matrix)."
+        )
     members = list(hierarchies) if isinstance(hierarchies, Iterable) else []
     if len(members) < 2:
         raise InputError("An ensemble needs at least two hierarchies. Give a list of them.")

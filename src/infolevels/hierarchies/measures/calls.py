@@ -30,7 +30,7 @@ def hierarchical_entropy(a: object, **options: Unpack[EntropyOptions]) -> float:
     Parameters
     ----------
     a
-        A `Hierarchy` or nested lists.
+        A `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -62,7 +62,7 @@ def hmi(a: object, b: object, **options: Unpack[InformationOptions]) -> float:
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -93,7 +93,7 @@ def hierarchical_joint_entropy(
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -125,7 +125,7 @@ def hierarchical_conditional_entropy(
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -159,7 +159,7 @@ def hvi(a: object, b: object, **options: Unpack[InformationOptions]) -> float:
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -191,7 +191,7 @@ def hierarchy_distance(a: object, b: object, **options: Unpack[DistanceOptions])
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -223,7 +223,7 @@ def nhmi(a: object, b: object, **options: Unpack[NhmiOptions]) -> float:
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -252,7 +252,7 @@ def ehmi(a: object, b: object, **options: Unpack[EhmiOptions]) -> float:
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------
@@ -284,7 +284,7 @@ def ahmi(a: object, b: object, **options: Unpack[AhmiOptions]) -> float:
     Parameters
     ----------
     a, b
-        Each a `Hierarchy` or nested lists.
+        Each a `Hierarchy`, or anything else that `compare` takes.
 
     Returns
     -------

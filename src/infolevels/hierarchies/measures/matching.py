@@ -11,8 +11,9 @@ from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
 from infolevels._core.phrases import counted, listing
+from infolevels.data.trees.arguments import as_hierarchy
 from infolevels.data.trees.elements import locate
-from infolevels.data.trees.hierarchy import Alignment, Hierarchy, as_hierarchy
+from infolevels.data.trees.hierarchy import Alignment, Hierarchy
 from infolevels.hierarchies.measures.alignment import AlignedTree, assign_levels
 
 

@@ -1,22 +1,29 @@
 """JSON: nested lists, or graph-tool's nested blocks."""
 
 import json
+import re
 from typing import Any
 
 from infolevels._core.errors import InputError
+from infolevels.data.trees.arguments import as_hierarchy
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.io.options import HierarchyOptions
 from infolevels.io.trees.formats import FileHierarchies, HierarchyFormat, register
 from infolevels.io.trees.formats.newick import is_newick
+from infolevels.io.trees.formats.nexus import is_nexus
+
+# Not a table's first cell, such as "[Ruminococcus]".
+_START = re.compile(r"\{|\[(?![A-Za-z])")
 
 
 def is_json(text: str) -> bool:
-    return text.startswith(("[", "{")) and not is_newick(text)  # Newick's comments start with "[".
+    # The comments of Newick and Nexus start with "[" too.
+    return _START.match(text) is not None and not is_newick(text) and not is_nexus(text)
 
 
 def read_json(text: str, options: HierarchyOptions) -> FileHierarchies:
     content = _load_list(text)
-    build = Hierarchy.from_blocks if _are_blocks(content) else Hierarchy.from_nested
+    build = Hierarchy.from_blocks if _are_blocks(content) else as_hierarchy
     return FileHierarchies([build(content)], "JSON")
 
 
