@@ -102,3 +102,9 @@ def test_public_files(cli, shared):
     assert taxa["size"]["ahmi"] > 2 * taxa["depth"]["ahmi"] > 0
     bootstrap = scores(cli("ensemble", folder / "RAxML_bootstrap.H3", "--json"))
     assert np.shape(bootstrap["distances"]) == (100, 100)
+
+
+def test_infomap_s_maps_of_science(cli, shared):
+    files = [shared / "hierarchies" / f"science{year}.stree" for year in (2001, 2003)]
+    years = scores(cli("compare", *files, "--common", "--json"))
+    assert (years["n_elements"], years["ahmi"]) == (6769, pytest.approx(0.6, abs=0.01))
