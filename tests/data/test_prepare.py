@@ -31,7 +31,7 @@ def read_only(array):
         lambda x: 1 - 2 * x,
         lambda x: x * 2**32,
         lambda x: x.astype(np.uint64) + np.uint64(2**63),
-        lambda x: np.where(x, "None", "NA"),
+        lambda x: np.where(x, "None", "Some"),
         lambda x: np.where(x, b"a", b"b"),
         lambda x: x.tolist(),
         lambda x: pd.DataFrame(x).astype(pd.CategoricalDtype([7, 1, 0])),

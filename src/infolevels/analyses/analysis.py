@@ -17,6 +17,7 @@ from infolevels._core.options import Seed, generator, per_nat, recorded_seed, wh
 from infolevels._core.parallel import Workers
 from infolevels._core.runner import INLINE, Runner
 from infolevels.analyses.options import MeanOptions, NullFunction, TableOptions
+from infolevels.data.containers import is_instance
 from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
 from infolevels.data.prepare import prepare
@@ -285,7 +286,10 @@ class Analysis:
 
     def _users_surrogate(self, null: NullFunction, rng: np.random.Generator) -> Rows:
         """What their function returns goes the same way as their table did."""
-        drawn, options = null(deepcopy(self._data), rng), self.options.copy()
+        # PyTorch cannot copy a tensor that is part of a graph.
+        data: Any = self._data
+        data = data.detach() if is_instance(data, "torch", "Tensor") else data
+        drawn, options = null(deepcopy(data), rng), self.options.copy()
         options["rng"], options["checkpoint"] = rng, None
         places = {name: place for place, name in enumerate(self.dataset.names)}
 

@@ -31,7 +31,7 @@ def coded_in_bulk(table: Table, positions: Sequence[int], runner: Runner) -> dic
     if table.n_rows * len(positions) < MIN_CELLS:
         return {}
     if table.array is not None and table.array.flags.c_contiguous:
-        positions = range(len(table.names))
+        positions = range(table.n_variables)
         values, dtypes = _from_rows(table.array, runner)
     else:
         values, dtypes = _from_columns(table, positions, runner)

@@ -23,6 +23,7 @@ from infolevels.data.covariates import (
 )
 from infolevels.data.dataset import MIN_GROUPS, Dataset, aligned_times
 from infolevels.data.identifiers import is_nearly_identifier, plink_columns
+from infolevels.data.lookalikes import refuse_covariances, refuse_probabilities
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
 from infolevels.data.weights import as_counts
 
@@ -60,6 +61,7 @@ def prepare(
     target_table = None if target is None else _take("target", target, table, variables)
     covariates = [_take("covariate", c, table, variables) for c in listed_covariates(given, table)]
     group_codes = _groups(groups, table, variables)
+    variables = [position for position in variables if position < table.n_variables]
     if len(variables) < min_columns:
         raise InputError(
             f"The table has {counted(len(variables), 'column')} to analyse; this needs at least "
@@ -89,8 +91,11 @@ def prepare(
     )
     labels, measurements = _names(discrete, table), _names(continuous, table)
     dataset = _overridden(dataset, labels, measurements)
+    if weights is None and not labels and not measurements:
+        refuse_probabilities(dataset.columns, dataset.target, exact=exact)
+    refuse_covariances(dataset.columns)
     if not exact:
-        _refuse_unusable_kinds(dataset)
+        _refuse_complex_numbers(dataset)
         _refuse_measurements_as_text(dataset, labels)
     dataset = with_kinds_settled(dataset, exact=exact)
     pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
@@ -182,15 +187,10 @@ def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Has
     )
 
 
-def _refuse_unusable_kinds(dataset: Dataset) -> None:
+def _refuse_complex_numbers(dataset: Dataset) -> None:
     columns = dataset.columns_and_target
     if names := [c.name for c in columns if c.looks_continuous and not c.is_numeric]:
         raise InputError(f"Complex numbers have no order: split {listing(names)} into real parts.")
-    if len(dataset.counts) == len(dataset.columns) and _is_symmetric(dataset.columns):
-        raise InputError(
-            "The table is square and symmetric, like a covariance matrix. If it is one, pass "
-            "infolevels.Covariance(matrix, n_rows) (--covariance --n-rows N)."
-        )
 
 
 def _refuse_measurements_as_text(dataset: Dataset, labels: list[Hashable]) -> None:
@@ -202,10 +202,3 @@ def _refuse_measurements_as_text(dataset: Dataset, labels: list[Hashable]) -> No
                 f"{listing(examples, 3)}. Make it numbers, name texts for no value with --missing, "
                 "leave it out (--drop), or take it as labels with discrete= (--discrete)."
             )
-
-
-def _is_symmetric(columns: tuple[Column, ...]) -> bool:
-    if not all(column.is_numeric and not column.n_gaps for column in columns):
-        return False
-    matrix = np.array([column.states[column.codes] for column in columns], np.float64)
-    return bool((matrix != matrix.round()).any() and np.allclose(matrix, matrix.T, atol=0))

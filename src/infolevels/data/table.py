@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,11 @@ from scipy import sparse
 from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
+from infolevels.data.arrow import plain_column
+from infolevels.data.cells import is_anndata, layer_of, loaded
+from infolevels.data.containers import row_coordinates, unwrapped
 from infolevels.data.genotypes import Genotypes
+from infolevels.data.lookalikes import AS_WEIGHTED_ROWS
 
 # The level of a frame's index that says which trial or subject a row belongs to.
 GROUP_LEVEL = "group"
@@ -27,10 +31,18 @@ class Table:
     named: bool = False
     array: np.ndarray | None = None  # By [row, column], if the table was given as one.
     genotypes: Genotypes | None = None  # Likewise.
+    # The last so many columns describe the rows. They can take a role, but are never variables.
+    n_annotations: int = 0
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.names) - self.n_annotations
 
     def position(self, role: str, name: Hashable) -> int:
         if name not in self.names:
-            raise unknown_name(f"{role} column", name, self.names)
+            likeliest_first = self.names[self.n_variables :] + self.names[: self.n_variables]
+            raise unknown_name(f"{role} column", name, likeliest_first)
+        _refuse_repeated([other for other in self.names if other == name])
         return self.names.index(name)
 
     def names_a_column(self, argument: object) -> bool:
@@ -57,11 +69,12 @@ class Table:
 
 def as_table(data: object, role: str = "table") -> Table:
     """Rows are samples. A vector is one column."""
-    if hasattr(data, "collect_schema") and not hasattr(data, "to_pandas"):
-        raise InputError(f"The {role} is a lazy frame, with no rows yet. Pass its .collect().")
-    is_arrow_or_polars = hasattr(data, "__arrow_c_stream__") or hasattr(data, "to_arrow")
-    if is_arrow_or_polars and hasattr(data, "to_pandas"):
-        data = data.to_pandas()
+    if is_anndata(data):
+        return _from_anndata(data, role)
+    return _annotated(_from_plain(unwrapped(data, role), role), row_coordinates(data), role)
+
+
+def _from_plain(data: object, role: str) -> Table:
     if isinstance(data, pd.Series):
         data = data.to_frame(role if data.name in (None, "") else data.name)
     if isinstance(data, pd.DataFrame):
@@ -80,10 +93,37 @@ def as_table(data: object, role: str = "table") -> Table:
     return table
 
 
+def _from_anndata(adata: Any, role: str) -> Table:
+    if role not in ("table", "target"):
+        raise InputError(
+            f"The {role} is a whole AnnData. Pass the columns that you mean, as in "
+            f"adata.obs[[...]], from {listing(adata.obs.columns.tolist()) or 'its annotations'}."
+        )
+    matrix, genes = layer_of(adata)
+    table = _from_plain(loaded(matrix), role)
+    table = replace(table, names=genes.tolist(), index=adata.obs_names, named=True)
+    return _annotated(table, adata.obs, role)
+
+
+def _annotated(table: Table, annotations: pd.DataFrame | None, role: str) -> Table:
+    """Only the main table's columns can take a role."""
+    if annotations is None or role != "table":
+        return table
+    extra, first = _from_frame(annotations), len(table.names)
+    return replace(
+        table,
+        names=table.names + extra.names,
+        column=lambda i: table.column(i) if i < first else extra.column(i - first),
+        n_annotations=len(extra.names),
+    )
+
+
 def _from_frame(frame: pd.DataFrame) -> Table:
     names = list(frame.columns)
     _refuse_repeated(names)
-    return Table(names, len(frame), lambda i: frame.iloc[:, i], frame.index, named=True)
+    return Table(
+        names, len(frame), lambda i: plain_column(frame.iloc[:, i]), frame.index, named=True
+    )
 
 
 def _from_genotypes(genotypes: Genotypes) -> Table:
@@ -131,7 +171,8 @@ def _from_array(data: Any, role: str) -> Table:
     if array.ndim > 2:
         raise InputError(
             f"The {role} has shape {array.shape}, not rows × variables. Move the variables' axis "
-            "last before reshaping: np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis])."
+            "last before reshaping: np.moveaxis(data, axis, -1).reshape(-1, data.shape[axis]). "
+            + AS_WEIGHTED_ROWS
         )
     limits.check_shape(f"The {role}", *(*array.shape, 1)[:2])
     array = array[:, None] if array.ndim == 1 else array
