@@ -1,7 +1,7 @@
 """The options of the commands that analyse a table, and reading it with them."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,8 +24,8 @@ NULLS = (
     "to the stimulus. auto: shift for groups or rows in time order."
 )
 FORMATS = (
-    "CSV or other text, Excel, Parquet, .npy, .npz, MAT, PLINK .bed or .raw, or VCF. - is standard "
-    "input."
+    "CSV or other text, Excel, Parquet, .npy, .npz, MAT, PLINK .bed or .raw, VCF, .h5ad, NWB, or a "
+    "Phy folder. - is standard input."
 )
 
 testing, kinds, spikes, variants = (
@@ -51,6 +51,9 @@ class TableFile:
     variable_axis: Annotated[int | None, reading("The axis of the variables, from 0.")] = None
     sheet: Annotated[str | None, reading("Which sheet of a workbook to read.")] = None
     array: Annotated[Texts, reading("Which array of a .npz or MAT file. Repeatable.")] = None
+    layer: Annotated[str | None, reading("Which layer of an AnnData, raw, or entry of obsm.")] = (
+        None
+    )
     missing: Annotated[Texts, reading("A text for no value. Repeatable.")] = None
     verbatim: Annotated[
         Texts, reading("This column holds labels, just as written. Repeatable.")
@@ -87,7 +90,7 @@ class TableFile:
         invocation.has_read(file, account)
         if table_options.axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
             warn("There are more columns than rows. If each row is a variable, pass --transpose.")
-        return Table(frame)
+        return Table(frame, account.annotations)
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,7 @@ class Table:
     """A file's table, whose columns the user names as text."""
 
     frame: "pd.DataFrame | Genotypes"
+    annotations: Sequence[Hashable] = ()  # Only those that were named are in the frame.
 
     def with_columns(self, values: "pd.DataFrame") -> "Table":
         """They replace any of the same name."""
@@ -135,15 +139,16 @@ class Table:
             return Table(self.frame.with_columns(values))
         frame = self.frame.copy()
         frame[values.columns] = values
-        return Table(frame)
+        return replace(self, frame=frame)
 
     def without(self, names: list[Hashable]) -> "Table":
-        return Table(self.frame.drop(columns=names))  # type: ignore[union-attr]
+        return replace(self, frame=self.frame.drop(columns=names))  # type: ignore[union-attr]
 
     def column(self, role: str, typed: str | None) -> Hashable:
         """The column that the user means. Unnamed columns are numbers, but arguments are text."""
         if typed is not None and typed not in self._by_text:
-            raise unknown_name(f"{role} column", typed, list(self._by_text.values()))
+            known = dict.fromkeys([*self.annotations, *self._by_text.values()])
+            raise unknown_name(f"{role} column", typed, list(known))
         return None if typed is None else self._by_text[typed]
 
     @cached_property

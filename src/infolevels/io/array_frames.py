@@ -10,6 +10,10 @@ from scipy import sparse
 from infolevels._core import limits
 from infolevels._core.errors import InputError
 from infolevels.data.table import GROUP_LEVEL
+from infolevels.io.options import TableFileOptions
+from infolevels.io.selection import matching
+
+MAX_EXACT_FLOAT = 2**53
 
 
 def from_arrays(arrays: Mapping[str, Any], axis: int | None) -> pd.DataFrame:
@@ -59,13 +63,48 @@ def refuse_if_wide(values: Any) -> None:
         )
 
 
+def as_asked(frame: pd.DataFrame, options: TableFileOptions) -> pd.DataFrame:
+    """With the gaps of `missing`, and the `verbatim` columns as categories."""
+    frame = mask_missing(frame, options.missing)
+    verbatim = matching("--verbatim", options.verbatim, frame.columns.tolist())
+    return frame.astype(dict.fromkeys(verbatim, "category")) if verbatim else frame
+
+
 def mask_missing(frame: pd.DataFrame, missing: Collection[str]) -> pd.DataFrame:
-    """Put NaN in the cells that equal one of `missing`, as text or as a number."""
-    if not missing:
+    """Put a gap in the cells that equal one of `missing`, as text or as a number."""
+    if not missing or frame.empty:
         return frame
-    numbers = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna()
-    marked = frame.isin([*missing, *numbers])
-    return frame.mask(marked) if marked.any(axis=None) else frame
+    numbers = [pd.to_numeric(text, errors="coerce") for text in missing]
+    marked = frame.isin([*missing, *filter(pd.notna, numbers)])
+    frame = frame.copy(deep=False)
+    for place in np.flatnonzero(marked.any()):
+        column = frame.iloc[:, place]
+        if isinstance(column.dtype, pd.SparseDtype):
+            column = column.sparse.to_dense()
+        if column.dtype.kind in "iu" and column.astype(float).abs().max() >= MAX_EXACT_FLOAT:
+            column = column.convert_dtypes()
+        frame.isetitem(place, column.mask(marked.iloc[:, place].to_numpy(bool)).array)
+    return frame
+
+
+def transposed(frame: pd.DataFrame) -> pd.DataFrame:
+    """A first column of distinct labels names the variables, unless the index already does."""
+    first = frame.iloc[:, 0]
+    is_unnamed = isinstance(frame.index, pd.RangeIndex)
+    if is_unnamed and first.is_unique and pd.api.types.is_string_dtype(first.astype(object)):
+        frame = frame.iloc[:, 1:].set_axis(first.tolist())
+    dtypes = set(frame.dtypes)
+    if len(dtypes) == 1 and isinstance(frame.dtypes.iloc[0], np.dtype):
+        return frame.T.infer_objects()
+    # Through objects, or a common type would round large integers and make numbers of categories.
+    cells = frame.astype(object).mask(frame.isna(), np.nan).T
+    if all(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes):
+        return cells.astype("category")
+    typed = cells.infer_objects()
+    is_changed = (typed.astype(object).to_numpy() != cells.to_numpy()) & cells.notna().to_numpy()
+    for place in np.flatnonzero(is_changed.any(axis=0)):
+        typed.isetitem(place, cells.iloc[:, place].array)
+    return typed
 
 
 def _from_array(values: Any, axis: int | None) -> pd.DataFrame:

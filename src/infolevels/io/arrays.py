@@ -31,14 +31,11 @@ def array_format(
     def read_arrays(source: Source, given: TableFileOptions) -> dict[str, Any]:
         with source.open() as stream:
             arrays = load(stream, source, given.array)
-        _check(arrays, source)
+        check_arrays(arrays, source)
         return arrays
 
     def read(source: Source, given: TableFileOptions) -> FileTable:
-        arrays = read_arrays(source, given)
-        shapes = [f"{key} {' × '.join(map(str, a.shape))}".strip() for key, a in arrays.items()]
-        description = f"{name}: {', '.join(shapes[:4])}"
-        return FileTable(from_arrays(arrays, given.axis), description, is_oriented=True)
+        return table_of_arrays(name, read_arrays(source, given), given)
 
     return TableFormat(
         name=name,
@@ -50,24 +47,33 @@ def array_format(
     )
 
 
+def table_of_arrays(name: str, arrays: dict[str, Any], options: TableFileOptions) -> FileTable:
+    shapes = [f"{key} {' × '.join(map(str, a.shape))}".strip() for key, a in arrays.items()]
+    description = f"{name}: {', '.join(shapes[:4])}"
+    return FileTable(from_arrays(arrays, options.axis), description, is_oriented=True)
+
+
 def choose_arrays(arrays: dict[str, Any], names: Sequence[str], source: Source) -> dict[str, Any]:
     """The arrays named. By default, the only one with rows and columns, or else all the vectors."""
-    arrays = {name: array for name, array in arrays.items() if math.prod(array.shape) > 1}
+    # An array of objects holds arrays, so its shape does not tell its size.
+    sizes = {n: math.inf if a.dtype == object else math.prod(a.shape) for n, a in arrays.items()}
+    arrays = {name: array for name, array in arrays.items() if sizes[name] > 1}
     if not arrays:
-        raise InputError(
-            f"{source.name} has no array of values. Save one: Python objects, and MATLAB's tables "
-            "and cell arrays, are never loaded."
-        )
+        raise InputError(f"{source.name} has no array of values. Save one, of numbers.")
     if unknown := [name for name in names if name not in arrays]:
         raise unknown_name("array", unknown[0], list(arrays))
     tables = [name for name, array in arrays.items() if array.ndim > 1]
-    if not names and (len(tables) > 1 or (not tables and len({*map(len, arrays.values())}) > 1)):
+    if tables:  # A matrix beside longer vectors, such as of channels' positions, is no table.
+        is_clear = len(tables) == 1 and sizes[tables[0]] == max(sizes.values())
+    else:
+        is_clear = len({sizes[name] for name in arrays}) == 1
+    if not names and not is_clear:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in list(arrays.items())[:20])
         raise InputError(f"{source.name} has several arrays: {shapes}. Choose with --array.")
     return {name: arrays[name] for name in names or tables or arrays}
 
 
-def _check(arrays: dict[str, Any], source: Source) -> None:
+def check_arrays(arrays: dict[str, Any], source: Source) -> None:
     for name, array in arrays.items():
         limits.CELLS.check(name or source.name, math.prod(array.shape))
         if not sparse.issparse(array):

@@ -9,8 +9,8 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Floats
 from infolevels._core.errors import InputError
+from infolevels.io.rasters import Binning
 from infolevels.io.selection import Selection
-from infolevels.io.spikes import Binning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,7 @@ class TableFileOptions:
     transpose: bool = False
     sheet: str | int | None = None
     array: Sequence[str] = ()
+    layer: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -40,6 +41,7 @@ class TableFileOptions:
     spike_columns: Sequence[str] = ()
     min_maf: float | None = None
     max_missing: float | None = None
+    plink_codes: bool = True  # False for covariates that are headed like a .raw, but coded otherwise.
 
     def __post_init__(self) -> None:
         for name, limit, most in (("maf", self.min_maf, 0.5), ("missing", self.max_missing, 1)):
@@ -80,6 +82,19 @@ class TableFileOptions:
         """
         return self.selection.flags(names) if self.bin is None else [True] * len(names)
 
+    def columns_and_annotations(
+        self, names: Sequence[Hashable], annotations: Sequence[Hashable]
+    ) -> tuple[list[bool], list[Hashable]]:
+        """Which columns are wanted, and the annotations that were named. No pattern finds one."""
+        unread = {str(name) for name in annotations} - {str(name) for name in names}
+        named = {*self.needed, *self.keep}
+        asked = [name for name in annotations if str(name) in named]
+        if both := [name for name in asked if str(name) not in unread]:
+            raise InputError(f"{both[0]!r} names a variable, and also an annotation. Rename one.")
+        drop = [pattern for pattern in self.drop if pattern not in unread]
+        selection = Selection(keep=self.keep, drop=drop, needed=self.needed)
+        return selection.flags([*names, *asked])[: len(names)], asked
+
 
 @dataclass(frozen=True, kw_only=True)
 class HierarchyOptions:
@@ -90,6 +105,7 @@ class HierarchyOptions:
     levels: Sequence[str] = ()
     drop: Sequence[str] = ()
     element_column: str | None = None
+    verbatim: Sequence[str] = ()
     transpose: bool = False
     header: bool | None = None
     delimiter: str | None = None

@@ -1,6 +1,6 @@
 """An account of what was read, for the terminal and the report."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from infolevels.io.source import Source
@@ -18,6 +18,7 @@ class Reading:
     column_roles: Mapping[Hashable, str]  # only of columns that the reader itself dealt with
     first_columns: str = ""
     may_be_transposed: bool = False
+    annotations: Sequence[Hashable] = ()  # which can take a role, whether or not they were read
 
     def line(self, name: str) -> str:
         line = f"Read {self.contents} from {name} ({self.description})"

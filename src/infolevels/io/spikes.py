@@ -1,19 +1,18 @@
 """Tables of spike times, binned into one column a unit."""
 
-import math
 import re
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, replace
-from numbers import Real
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from infolevels._core import limits
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import counted, listing
-from infolevels.data.table import GROUP_LEVEL, as_table
+from infolevels.data.table import as_table
+from infolevels.io.natural_order import natural_sort_key
+from infolevels.io.rasters import Binning, Spikes, bins_around, described, raster, warn_of_pause
 from infolevels.io.selection import matching
 
 _SUFFIX = r"s?([\W_]*(id|ids|no|nr|num|number|index|idx|name|label))?"
@@ -25,25 +24,6 @@ _HEADINGS = {
 }
 # With fewer spikes, a column can hold the units even though its values hardly repeat.
 MIN_SPIKES = 20
-# A silence of all units that is this long, in bins and as a share of the recording, is a pause.
-PAUSE_BINS, PAUSE_SHARE = 100, 0.1
-
-
-@dataclass(frozen=True)
-class Binning:
-    """`columns` names the unit, the time and whatever tells trials apart, in that order."""
-
-    width: float
-    window: tuple[float, float] | None = None
-    binary: bool = False
-    columns: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.width, Real) or not 0 < self.width < math.inf:
-            raise InputError(f"--bin is a width above 0, in the times' unit, not {self.width!r}.")
-        window = self.window
-        if window is not None and not (len(window) == 2 and 0 < window[1] - window[0] < math.inf):
-            raise InputError(f"--window is a start and a later stop, not {window!r}.")
 
 
 def refuse_unbinned(names: Sequence[Hashable]) -> None:
@@ -77,36 +57,15 @@ def binned_spikes(
     trials, trial_names = np.zeros_like(units), None
     if "trial" in roles:
         trials, trial_names = _coded(table[roles["trial"]])
-    bins, lengths, span = _bins(times, trials, binning)
-    limits.check_shape("The raster", lengths.sum(dtype=np.float64), len(unit_names))
-
-    inside = (bins >= 0) & (bins < lengths[trials])
-    if not inside.any():
-        raise InputError(
-            f"No spike is inside --window: they run from {times.min():g} to {times.max():g}."
-        )
-    starts, n_rows = np.cumsum(lengths) - lengths, int(lengths.sum())
-    rows = (starts[trials] + bins)[inside]
-    cells, counts = np.unique(units[inside] * n_rows + rows, return_counts=True)
-    counts = np.minimum(counts, 1) if binning.binary else counts
-    raster = np.zeros((len(unit_names), n_rows), np.min_scalar_type(counts.max()))
-    raster.flat[cells] = counts
-    frame = pd.DataFrame(raster.T, columns=unit_names, copy=False)
-    if trial_names is not None:
-        within = np.arange(n_rows) - np.repeat(starts, lengths)
-        levels = [trial_names.repeat(lengths), within]
-        frame.index = pd.MultiIndex.from_arrays(levels, names=[GROUP_LEVEL, "row"])
-    for name in (name for name in table if isinstance(name, str) and name in carried):
-        by_trial = table[name].groupby(trials)
-        if by_trial.nunique().max() > 1:
+    by_trial = table[[n for n in table if isinstance(n, str) and n in carried]].groupby(trials)
+    for name, n_values in by_trial.nunique().max().items():
+        if n_values > 1:
             raise InputError(f"Column {name!r} varies within a trial, so a bin has no one value.")
-        frame = pd.concat([frame, by_trial.first().repeat(lengths).set_axis(frame.index)], axis=1)
-    _warn_of_pause(np.unique(rows), n_rows)
-    in_trials = "" if trial_names is None else f" in {counted(len(trial_names), 'trial')}"
-    return frame, (
-        f"{counted(len(rows), 'spike')} by {listing(list(roles.values()))}{in_trials}, "
-        f"{'marked' if binning.binary else 'counted'} in bins of {binning.width:g} {span}"
-    )
+    spikes = Spikes(times, units, unit_names, trials, trial_names)
+    bins = bins_around(spikes, binning)
+    frame = raster(spikes, bins, binning, by_trial.first())
+    warn_of_pause(frame.iloc[:, : len(unit_names)])
+    return frame, described(spikes, bins, binning, f"by {listing(list(roles.values()))}")
 
 
 def _by_heading(names: Sequence[Hashable]) -> dict[str, Hashable]:
@@ -189,56 +148,5 @@ def _coded(labels: pd.Series) -> tuple[Ints, pd.Index]:
                 "trial columns in that order with --spike-columns."
             )
         labels = labels.astype(np.int64)
-    names = pd.Index(sorted(labels.unique().tolist(), key=_natural_sort_key))
+    names = pd.Index(sorted(labels.unique().tolist(), key=natural_sort_key))
     return names.get_indexer(labels), names
-
-
-def _natural_sort_key(label: object) -> list[object]:
-    parts = re.split(r"(\d+)", str(label))
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
-
-
-def _bins(times: np.ndarray, trials: Ints, binning: Binning) -> tuple[Ints, Ints, str]:
-    """Each spike's bin within its trial, each trial's number of bins, and their span in words."""
-    width, n_trials = binning.width, int(trials.max()) + 1
-    start, stop = binning.window or (0.0, None)
-    # Allow for rounding at a bin's edge: in floating point, 0.3 / 0.1 is just under 3.
-    rounding = np.finfo(times.dtype).eps * np.maximum(np.abs(times), abs(start)).astype(float)
-    slack = np.minimum(2 * rounding, width / 1000)
-    with np.errstate(over="ignore"):
-        positions = np.floor((times.astype(float) - start + slack) / width + 1e-9)
-    limits.CELLS.check("The raster", np.ptp(positions) if stop is None else (stop - start) / width)
-    if rounding.max() > width / 4:
-        warn(f"The times are stored only to about {rounding.max():.1g}, which blurs such bins.")
-    bins = positions.clip(-(2**62), 2**62).astype(np.int64)
-    if stop is not None:
-        # A partial last bin is left out, since it would hold too few spikes.
-        n_bins = math.floor((stop - start) / width + 1e-9)
-        return bins, np.full(n_trials, n_bins), f"from {start:g} to {start + n_bins * width:g}"
-
-    ranges = pd.Series(bins).groupby(trials).agg(["min", "max"])
-    firsts, lasts = ranges["min"].to_numpy(), ranges["max"].to_numpy()
-    order = np.argsort(firsts)
-    # Trials that do not overlap share one clock, so each gets a span of its own.
-    if n_trials > 1 and (firsts[order][1:] >= lasts[order][:-1]).all():
-        return (
-            bins - firsts[trials],
-            lasts - firsts + 1,
-            "from each trial's first spike to its last",
-        )
-    # Empty bins before the recording began would look like dependence, as all units share them.
-    # So start at 0 only if the wait for the first spike is no longer than some later silence.
-    first, last = int(firsts.min()), int(lasts.max())
-    if 0 < first <= np.diff(np.unique(bins)).max(initial=0):
-        first = 0
-    span = f"from {first * width:.10g} to {(last + 1) * width:.10g}"
-    return bins - first, np.full(n_trials, last - first + 1), span
-
-
-def _warn_of_pause(active_rows: Ints, n_rows: int) -> None:
-    longest = int(np.diff(active_rows, prepend=-1, append=n_rows).max()) - 1
-    if longest > max(PAUSE_BINS, PAUSE_SHARE * n_rows):
-        warn(
-            f"No unit fires for {longest:,} bins in a row, and shared silence is dependence. If "
-            "the recording was paused, give its parts as trials, or set --window."
-        )

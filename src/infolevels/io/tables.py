@@ -2,25 +2,28 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted, listing
+from infolevels.data.cells import is_anndata
 from infolevels.data.genotypes import Genotypes
 from infolevels.data.identifiers import PLINK_COLUMNS
-from infolevels.io.array_frames import checked_axis, mask_missing
+from infolevels.io.array_frames import as_asked, checked_axis, transposed
 from infolevels.io.formats import TABLE_FORMATS, TableFormat
+from infolevels.io.formats.h5ad import ANNDATA, table_of
 from infolevels.io.options import TableFileOptions
 from infolevels.io.reading import LEFT_OUT_BY_REQUEST, Reading
 from infolevels.io.recognition import format_of
-from infolevels.io.selection import Patterns, as_texts, matching
+from infolevels.io.selection import Patterns, as_texts
 from infolevels.io.source import File, Source
 from infolevels.io.spikes import binned_spikes, refuse_unbinned
 
 
 def read_table(
-    path: File,
+    path: File | Any,
     *,
     keep: Patterns = (),
     drop: Patterns = (),
@@ -28,6 +31,7 @@ def read_table(
     transpose: bool = False,
     sheet: str | int | None = None,
     array: str | Sequence[str] = (),
+    layer: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -41,16 +45,18 @@ def read_table(
     min_maf: float | None = None,
     max_missing: float | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, a workbook, Parquet, .npy, .npz, MAT, PLINK .raw or .bed, or VCF.
+    """Read a table from text, a workbook, Parquet, arrays, genotypes, cells or spike times.
 
-    The format is recognised from the file's content.
+    The format is recognised from the file's content. Besides the first three, it may be .npy, .npz,
+    MAT, PLINK .raw or .bed, VCF, AnnData's .h5ad, NWB, or a folder from Kilosort or Phy.
 
     Parameters
     ----------
     path
-        A path, "-" for standard input, or an open file. It may be gzipped.
+        A path, "-" for standard input, or an open file. It may be gzipped. Or an AnnData.
     keep, drop
-        Names, or patterns such as "snp*", of the columns to keep and of those to leave out.
+        Names, or patterns such as "snp*", of the columns to keep and of those to leave out. A
+        column of an AnnData's `obs`, or of a recording's trials, is read only if `keep` names it.
     variable_axis
         The axis along which the variables lie, counting from 0. The other axes become the rows,
         and the first of them is kept as the index level "group". Needed for three or more axes,
@@ -61,6 +67,8 @@ def read_table(
         A workbook's sheet, by name or by number from 0, if several hold tables.
     array
         Which array of a .npz or MAT file to read. Several are set side by side.
+    layer
+        Which matrix of an AnnData to read in place of `X`: a layer, "raw", or an entry of `obsm`.
     delimiter, decimal, encoding, header
         The field separator, the decimal mark, the text's encoding, and whether the first row holds
         names. All are detected by default.
@@ -73,8 +81,9 @@ def read_table(
         The file lists spikes, by unit, time and perhaps trial. Count them in bins of this width,
         in the times' unit. Units become the columns, and trials the index level "group".
     window, binary, spike_columns
-        For spikes: the start and stop of the bins; whether a bin only marks that a unit fired; and
-        the names of the unit, time and trial columns, where their headings do not tell.
+        For spikes: the start and stop of the bins, which in NWB count from each trial's start;
+        whether a bin only marks that a unit fired; and the names of the unit, time and trial
+        columns, where their headings do not tell.
     min_maf, max_missing
         For .bed and VCF, as in `read_genotypes`, which needs far less memory for such a file.
 
@@ -110,6 +119,7 @@ def read_table(
         transpose=transpose,
         sheet=sheet,
         array=as_texts(array),
+        layer=layer,
         delimiter=delimiter,
         decimal=decimal,
         encoding=encoding,
@@ -123,6 +133,9 @@ def read_table(
         min_maf=min_maf,
         max_missing=max_missing,
     )
+    if is_anndata(path):
+        _refuse_unused(options, ANNDATA, "the table")
+        return table_of(path, options).frame
     frame, _ = read_table_file(Source.of(path), options)
     return frame
 
@@ -188,7 +201,7 @@ def read_packed_if_possible(
 ) -> tuple[pd.DataFrame | Genotypes, Reading]:
     if (table_format := format_of(source)).read_genotypes is None:
         return read_table_file(source, options)
-    _refuse_unused(options, table_format, source)
+    _refuse_unused(options, table_format, source.name)
     file = table_format.read_genotypes(source, options)
     return file.genotypes, _account(source, file.genotypes, file.description, file.left_out)
 
@@ -199,27 +212,27 @@ def read_table_file(source: Source, options: TableFileOptions) -> tuple[pd.DataF
     The file's format reads it. The options that all formats share are then applied here.
     """
     table_format = format_of(source)
-    _refuse_unused(options, table_format, source)
+    _refuse_unused(options, table_format, source.name)
     table = table_format.read(source, options)
     frame, left_out, description = table.frame, table.left_out, table.description
     if not table.is_oriented and checked_axis(options.axis, frame.shape) == 0:
-        frame = _transposed(frame)
+        frame = transposed(frame)
     if left_out is None:
         frame, left_out = _select(frame, options.columns_to_read(frame.columns.tolist()))
-        frame = mask_missing(frame, options.missing)
-        if verbatim := matching("--verbatim", options.verbatim, frame.columns.tolist()):
-            frame = frame.astype(dict.fromkeys(verbatim, "category"))
+        frame = as_asked(frame, options)
 
-    if options.binning is not None:
+    if options.binning is not None and not table.is_binned:
         frame, how = binned_spikes(frame, options.binning, [*options.needed, *options.keep])
         frame, left_out = _select(frame, options.selection.flags(frame.columns.tolist()))
         description += f", {how}"
-    elif not options.keep:
+    elif options.binning is None and not options.keep:
         refuse_unbinned(list(frame.columns))
 
     may_be_transposed = table.may_be_transposed and options.binning is None
     reading = _account(source, frame, description, left_out)
-    return frame, replace(reading, may_be_transposed=may_be_transposed)
+    return frame, replace(
+        reading, may_be_transposed=may_be_transposed, annotations=table.annotations
+    )
 
 
 def _account(
@@ -236,7 +249,7 @@ def _account(
     )
 
 
-def _refuse_unused(options: TableFileOptions, table_format: TableFormat, source: Source) -> None:
+def _refuse_unused(options: TableFileOptions, table_format: TableFormat, name: str) -> None:
     """Refuse an option that only other formats use, or the user would believe it had an effect."""
     formats = TABLE_FORMATS.entries().values()
     for option, value in vars(options).items():
@@ -244,7 +257,7 @@ def _refuse_unused(options: TableFileOptions, table_format: TableFormat, source:
         if users and table_format.name not in users and value not in (None, [], ()):
             raise InputError(
                 f"--{option.replace('_', '-')} is for {' and '.join(users)} files, and "
-                f"{source.name} is {table_format.name}."
+                f"{name} is {table_format.name}."
             )
 
 
@@ -252,11 +265,3 @@ def _select(frame: pd.DataFrame, wanted: list[bool]) -> tuple[pd.DataFrame, list
     """The wanted columns, and the names of the others."""
     left_out = [name for name, kept in zip(frame.columns, wanted, strict=True) if not kept]
     return (frame.loc[:, wanted] if left_out else frame), left_out
-
-
-def _transposed(frame: pd.DataFrame) -> pd.DataFrame:
-    """A first column of distinct labels names the variables, unless the index already does."""
-    first = frame.iloc[:, 0]
-    if isinstance(frame.index, pd.RangeIndex) and first.dtype.kind == "O" and first.is_unique:
-        frame = frame.iloc[:, 1:].set_axis(first.tolist())
-    return frame.T.infer_objects()

@@ -17,7 +17,7 @@ from infolevels.io.source import Source
 _SPARSE_PARTS = {"format", "shape", "data"}
 
 
-def _read_npy(stream: IO[bytes], source: Source) -> np.ndarray:
+def read_npy(stream: IO[bytes], source: Source) -> np.ndarray:
     shape, dtype = _header(stream)
     if dtype.hasobject:
         raise InputError(
@@ -44,15 +44,24 @@ def _read_npz(stream: IO[bytes], source: Source, names: Sequence[str]) -> dict[s
         if _SPARSE_PARTS.issubset(present):
             stream.seek(0)
             return {"": sparse.load_npz(stream)}
-        arrays = {}
+        arrays, objects = {}, []
         for name in names if names and set(names) <= set(present) else present:
             with archive.open(f"{name}.npy") as member:
+                shape, dtype = _header(member)
                 # Objects beside a table, such as its settings, are passed over unless asked for.
-                if name in names or len(present) == 1 or not _header(member)[1].hasobject:
-                    arrays[name] = _read_npy(member, source)
+                if name in names or len(present) == 1 or not dtype.hasobject:
+                    arrays[name] = read_npy(member, source)
+                elif math.prod(shape) > 1:
+                    objects.append(name)
     # Kilosort's vectors have a second axis of length 1.
     vectors = {name: array[:, 0] for name, array in arrays.items() if array.shape[1:] == (1,)}
-    return choose_arrays(arrays | vectors, names, source)
+    arrays |= vectors
+    if objects and not names and all(array.ndim < 2 for array in arrays.values()):
+        raise InputError(
+            f"In {source.name}, {objects[0]!r} holds Python objects, which could run any code and "
+            "so are never loaded. Save it as numbers, or choose other arrays with --array."
+        )
+    return choose_arrays(arrays, names, source)
 
 
 def _is_npz(source: Source) -> bool:
@@ -65,7 +74,7 @@ register(
         name=".npy",
         recognises=lambda source: source.start.startswith(b"\x93NUMPY"),
         suffixes={".npy"},
-        load=lambda stream, source, names: {"": _read_npy(stream, source)},
+        load=lambda stream, source, names: {"": read_npy(stream, source)},
     )
 )
 register(
