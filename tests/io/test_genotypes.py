@@ -211,3 +211,10 @@ def test_what_plink_writes_with_a_phenotype_keeps_its_zeros():
     for ids in (["b", "a"], ["f_b", "f_a"]):  # The second are those of a VCF from PLINK.
         joined = il.read_covariates(StringIO(text), pd.DataFrame({"IID": ids}))
         assert joined.to_dict("list") == {"SEX": [1, 0], "PHENOTYPE": [2, 1], "age": [40, 30]}
+
+
+@pytest.mark.parametrize("pack_file", [bytes, gzip.compress])
+@pytest.mark.parametrize("text", [VCF + "\n\n\n", VCF.replace("X\t300", "\nX\t300")])
+def test_blank_lines_cost_no_variant(text, pack_file):
+    Path("a.vcf").write_bytes(pack_file(text.encode()))
+    assert il.read_genotypes("a.vcf").variants["position"].tolist() == [100, 200, 300, 400]

@@ -1,5 +1,6 @@
 """The called genotypes (GT) of a VCF or BCF file."""
 
+import gzip
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -34,12 +35,30 @@ def read(source: Source, options: TableFileOptions) -> GenotypeFile:
             if not records.samples:
                 raise InputError(f"{source.name} lists variants, but no samples' genotypes.")
             samples = pd.DataFrame({"IID": records.samples})
-            return genotype_file(NAME, samples, _batches(records, len(samples)), options)
+            batches = _batches(_without_blanks(records, path), len(samples))
+            return genotype_file(NAME, samples, batches, options)
 
 
-def _batches(records: Any, n_samples: int) -> Iterator[tuple[pd.DataFrame, Ints]]:
-    # A blank line is a record with no chromosome, and asking for its alleles would crash.
-    variants = map(_parsed, (record for record in records if record.CHROM))
+def _without_blanks(records: Any, path: Path) -> Iterator[Any]:
+    """A blank line is a record with no chromosome, and asking for its alleles would crash.
+
+    The library fails on a second one, so reading stops at the first if no record is left.
+    """
+    for n_read, record in enumerate(records):
+        if record.CHROM:
+            yield record
+        elif n_read == _n_records(path):
+            return
+
+
+def _n_records(path: Path) -> int:
+    with path.open("rb") as file:
+        lines = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        return sum(not (line.isspace() or line.startswith(b"#")) for line in lines)
+
+
+def _batches(records: Iterator[Any], n_samples: int) -> Iterator[tuple[pd.DataFrame, Ints]]:
+    variants = map(_parsed, records)
     while batch := list(islice(variants, 1 + CALLS_AT_ONCE // n_samples)):
         described, calls = zip(*batch, strict=True)
         yield pd.DataFrame(described, columns=VARIANT_COLUMNS), np.array(calls)
