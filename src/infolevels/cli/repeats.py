@@ -14,4 +14,7 @@ class RefusingRepeats(TyperCommand):
             takes_one = not (parameter.multiple or getattr(parameter, "is_flag", False))
             if takes_one and seen.count(parameter) > 1:
                 raise InputError(f"{parameter.opts[0]} takes one value. Give it only once.")
+            if parameter.secondary_opts and {*parameter.opts, *parameter.secondary_opts} <= {*args}:
+                both = " and ".join([*parameter.opts, *parameter.secondary_opts])
+                raise InputError(f"{both} are opposites. Give only one of them.")
         return super().parse_args(ctx, args)
