@@ -126,7 +126,7 @@ def test_names_that_are_punctuation():
         ("   1\n((a,b),\nc)[0.5000];\n", "abc"),  # PHYLIP
         ("3 1\n\n((a,b),c);", "abc"),  # PAML
         ("(\n(\na:0.1,\nb:0.1)\n:0.2,\nc:0.3)\n;\n", "abc"),  # Clustal
-        ("# it's from R\n\n# again\n((a:0.\n25,b),c)", "abc"),
+        ("# it's from R\n\n# again\n((a:0.25,b),c)", "abc"),
         ("[one [two]]\n((a,b),c);;\n[the end]", "abc"),
     ],
 )
@@ -135,9 +135,10 @@ def test_newick_as_programs_write_it(text, tips):
     assert read(text).to_nested() == [[first, second], third]
 
 
-def test_a_name_that_is_wrapped_is_joined_with_a_note():
-    with pytest.warns(il.ResultWarning, match="line 1, column 10"):
-        assert read("(Homo_sap\niens,b);").elements.tolist() == ["Homo_sapiens", "b"]
+@pytest.mark.parametrize("text", ["(sapiens:0.\n25,b);", "(sap\niens:0.25,b);"])
+def test_a_word_that_is_wrapped_is_joined_with_a_note(text):
+    with pytest.warns(il.ResultWarning, match="at line 1, column"):
+        assert read(text).to_newick().endswith("(sapiens:0.25,b);")
 
 
 def test_trees_on_their_own_lines_need_no_semicolons():

@@ -82,6 +82,7 @@ def test_a_run_that_stopped_in_the_middle_of_a_tree(last):
         ("begin trees; tree (a,b);", 'no "="'),
         ("begin trees\ntree a=(a,b);\ntree b=(a,b);", "line 3, .* in another command"),
         (TAXA.replace("3;", "3") + NUMBERED, "in another command"),
+        (TAXA.replace("'", "") + NUMBERED, "not NTAX names"),
         ("begin trees; tree t = a;", "starts with"),
         ("begin trees; translate 1 a, 2 b c; tree t=(1,2);", "column 29: an entry of TRANSLATE"),
         ("begin trees; translate 1 a, 1 b; tree t=(1,b);", "one key twice"),

@@ -100,7 +100,7 @@ def parse_tree(
     Its nodes go in preorder from `root`, but their parents and tips count from 0. It ends at a
     semicolon or, failing that, at END or at the line before the next tree.
     Returns a fault, where the tree or the fault is left, the next free node, and where a line
-    break was last taken out of a name, or 0.
+    break was last taken out of a word, or 0.
     """
     node, last, n_tips, kind = root, root, 0, NAME
     line_end = wrapped = 0  # The first is of a line break since the last token.
@@ -113,7 +113,7 @@ def parse_tree(
                 spans[kind, node, 0] = at
             elif not _is_one_word(mask, stop, at):
                 return MISSING_COMMA, at, last, wrapped
-            elif line_end and kind == NAME:
+            elif line_end:
                 wrapped = line_end
             if byte == QUOTING:
                 while mask[u64(at)] >= QUOTING:

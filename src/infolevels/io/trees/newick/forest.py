@@ -71,16 +71,16 @@ class Forest:
             return []
         if self._wrapped:
             warn(
-                f"Joined names that run over a line end, as at {self._text.place(self._wrapped)}. "
-                "If those are two names, put a comma between them."
+                "Joined names or lengths that run over a line end, as at "
+                f"{self._text.place(self._wrapped)}. If those are two, put a comma between them."
             )
         roots, n_nodes = np.array(self._bounds[:-1]), self._bounds[-1]
         parent, depth, start, size, is_unsplit = self._nodes[:, :n_nodes]
         is_tip = np.append(depth[1:] <= depth[:-1], True)
         names = self._text.words(self._spans[newick.NAME, :n_nodes])
-        elements = _elements(translate(names.filter(is_tip)), size[roots])
+        elements = _elements(translate(names.filter(pa.array(is_tip))), size[roots])
         labels = np.empty(n_nodes, object)
-        labels[~is_tip] = names.filter(~is_tip).to_numpy(zero_copy_only=False)
+        labels[~is_tip] = names.filter(pa.array(~is_tip)).to_numpy(zero_copy_only=False)
         lengths = self._lengths(self._spans[newick.LENGTH, :n_nodes])
         is_zero = (lengths == 0) & ~is_tip & (depth > 0)
 

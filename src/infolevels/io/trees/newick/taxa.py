@@ -93,13 +93,16 @@ def _taxa(trees: Block, earlier: list[Block]) -> list[str]:
         return []
     text, block = trees.text, blocks[-1]
     if labels := block.commands.get(b"taxlabels"):
-        return text.words([word.span() for word in _WORD.finditer(text.mask, *labels)]).to_pylist()
+        spans = [word.span() for word in _WORD.finditer(text.mask, *labels)]
+        if _dimension(block, b"ntax") not in (0, len(spans)):
+            raise text.error(labels[0], "these are not NTAX names. Quote names that hold spaces")
+        return text.words(spans).to_pylist()
     return text.words(_row_names(block)).to_pylist() if b"matrix" in block.commands else []
 
 
 def _row_names(block: Block) -> list[Span]:
     mask, (start, stop) = block.text.mask, block.commands[b"matrix"]
-    n_taxa, n_cells = (_dimension(block, name) for name in (rb"ntax", rb"nchar"))
+    n_taxa, n_cells = (_dimension(block, name) for name in (b"ntax", b"nchar"))
     spans = [row.span(1) for row in _ROW.finditer(mask, start, stop)]
     if _INTERLEAVED.search(block.arguments(b"format")):
         spans = spans[:n_taxa]
