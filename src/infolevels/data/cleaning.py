@@ -11,6 +11,7 @@ from infolevels._core.phrases import counted, listing
 from infolevels.data.columns import GAP, Column
 from infolevels.data.covariates import MAX_RARE_SHARE, rare_rows
 from infolevels.data.dataset import MIN_ROWS, Dataset, take_rows
+from infolevels.data.labels import spelling_notes
 
 
 def cleaned(
@@ -23,6 +24,9 @@ def cleaned(
     keeps_rare_strata: bool,
     even_gaps: Callable[[Dataset], Dataset],
 ) -> Dataset:
+    columns = (*dataset.columns_and_target, *dataset.covariates)
+    respelt = [(c.name, c.respelling) for c in columns if c.respelling and c.name not in pedigree]
+    dataset = replace(dataset, notes=(*dataset.notes, *spelling_notes(respelt)))
     dataset = _keep_columns(
         dataset, [name not in pedigree for name in dataset.names], "PLINK sample column"
     )

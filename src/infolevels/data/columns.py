@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.lazy import lazy
 from infolevels.data.counts import are_counts
+from infolevels.data.labels import PLAIN_NUMBER, Respelling, respell
 
 GAP = -1
 
@@ -21,7 +22,6 @@ MAX_FRACTIONAL_STATES = 32
 MIN_ROWS_FOR_LABELS = 10
 MIN_ROWS_FOR_ANY_IDENTIFIER = 50
 _DECORATED_FRACTION = re.compile(r"\W{0,3}\d*[.,]\d+([eE][+-]?\d+)?[^\d,.]{0,6}")
-_PLAIN_NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Column:
     looks_continuous: bool = False
     looks_like_identifier: bool = False
     is_numeric: bool = False
+    is_categorical: bool = field(default=False, kw_only=True)
+    respelling: Respelling | None = field(default=None, kw_only=True)  # If the user should know.
 
     @property
     def n_states(self) -> int:
@@ -78,7 +80,7 @@ class Column:
 def encode(name: Hashable, values: Any) -> Column:
     """Code a vector by frequency, so that results do not depend on how its states are spelt."""
     try:
-        first_seen, states = pd.factorize(values)
+        first_seen, states, respelling = distinct_labels(values)
     except TypeError as error:
         raise InputError(
             f"Column {name!r} holds lists or other containers. Give each cell one number or label."
@@ -91,7 +93,7 @@ def encode(name: Hashable, values: Any) -> Column:
     states = pd.Series(np.asarray(states)).infer_objects()
     if pd.api.types.infer_dtype(states) in ("decimal", "mixed-integer-float"):
         states = states.astype(np.float64)
-    is_categorical = isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
+    is_categorical = _is_categorical(values)
     fractional = (
         not is_categorical and states.dtype.kind in "fc" and bool((states != states.round()).any())
     )
@@ -106,7 +108,28 @@ def encode(name: Hashable, values: Any) -> Column:
         looks_continuous=fractional and (all_differ or len(states) > MAX_FRACTIONAL_STATES),
         looks_like_identifier=all_differ and not fractional and _labels_rows(states),
         is_numeric=states.dtype.kind in "iuf" and not is_categorical,
+        is_categorical=is_categorical,
+        respelling=respelling,
     )
+
+
+def distinct_labels(values: Any) -> tuple[Ints, Any, Respelling | None]:
+    """As `pandas.factorize`, with one spelling of each label. A Categorical's stay as they are."""
+    # pandas would size its hash table for all rows to differ, and overflow the cache.
+    codes, states = pd.factorize(values, size_hint=1024)
+    if states.dtype.kind not in "OUT" or _is_categorical(values):
+        return codes, states, None
+    by_frequency = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")
+    spellings = np.asarray(states, object)[by_frequency].tolist()
+    found = respell(spellings)
+    if found.labels != spellings:
+        recode, states = pd.factorize(np.fromiter(found.labels, object)[np.argsort(by_frequency)])
+        codes = np.append(recode, GAP)[codes]
+    return codes, states, found if found.needs_a_note else None
+
+
+def _is_categorical(values: Any) -> bool:
+    return isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
 
 
 def state_counts(codes: Ints, counts: Ints) -> Floats:
@@ -125,19 +148,16 @@ def joint_codes(labels: list[Ints]) -> Ints:
 
 def measurements_as_text(column: Column) -> list[str]:
     """If it is mostly fractions written as text, its cells that are not plain numbers, or any."""
-    if column.is_numeric:
+    if column.is_numeric or column.is_categorical:
         return []
     all_differ = column.n_states == len(column.codes) - column.n_gaps >= MIN_ROWS_FOR_LABELS
     if not (all_differ or column.n_states > MAX_FRACTIONAL_STATES):
         return []
     some = column.states[:200]
-    if (
-        sum(isinstance(s, str) and bool(_DECORATED_FRACTION.fullmatch(s)) for s in some)
-        <= len(some) / 2
-    ):
+    if sum(bool(_DECORATED_FRACTION.fullmatch(str(state))) for state in some) <= len(some) / 2:
         return []
     texts = list(map(str, column.states))
-    return [text for text in texts if not _PLAIN_NUMBER.fullmatch(text)] or texts
+    return [text for text in texts if not PLAIN_NUMBER.fullmatch(text)] or texts
 
 
 def _labels_rows(states: pd.Series) -> bool:

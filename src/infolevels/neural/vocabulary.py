@@ -11,6 +11,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import counted, listing
 from infolevels.data.columns import GAP, Column, encode
+from infolevels.data.labels import respell
 from infolevels.data.table import as_table
 from infolevels.neural.variables import CONTINUOUS
 
@@ -73,6 +74,12 @@ def _codes(column: Column, known: pd.Index) -> Floats:
     # As objects, True is 1 and 1.0 is 1, as they are everywhere else.
     position = {state: code for code, state in enumerate(known.astype(object))}
     states = pd.Index(column.states).astype(object)
+    # Another spelling of a label may be the commonest in these rows.
+    unseen = [state for state in states if state not in position]
+    labels = respell([*position, *unseen]).labels[len(position) :] if unseen else []
+    position |= {
+        s: position[label] for s, label in zip(unseen, labels, strict=True) if label in position
+    }
     codes = np.array([*(position.get(state, np.nan) for state in states), np.nan])[column.codes]
     if n_new := int((np.isnan(codes) & (column.codes != GAP)).sum()):
         new = [state for state in states if state not in position]

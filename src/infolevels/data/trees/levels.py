@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Flags, Ints
-from infolevels._core.errors import InputError
+from infolevels._core.errors import InputError, warn
+from infolevels.data.columns import distinct_labels
+from infolevels.data.labels import Respelling, respell, spelling_notes
 from infolevels.data.trees.tree import Tree, build
 
 # A label that names nothing: it is blank, or only a rank's prefix such as "g__".
@@ -27,16 +29,21 @@ Level = tuple[Ints, np.ndarray]  # each element's code, or -1 if unnamed, and ea
 def code_level(values: Any) -> Level:
     """Number the labels of one level."""
     try:
-        # pandas would size its hash table for all rows to differ, and overflow the cache.
-        codes, labels = pd.factorize(values, size_hint=1024)
+        codes, labels, respelling = distinct_labels(values)
     except TypeError as error:
         raise InputError("Each label must be one number or text, not a list.") from error
+    _warn_of_joins(getattr(values, "name", None) or "a level", respelling)
     labels = np.asarray(labels)
     if labels.dtype.kind in "OU":
         codes = np.where(
             np.append([_is_unnamed(label) for label in labels], True)[codes], -1, codes
         )
     return codes, labels
+
+
+def _warn_of_joins(name: Hashable, respelling: Respelling | None) -> None:
+    if respelling is not None and respelling.joined:
+        warn(spelling_notes([(name, respelling)])[0])
 
 
 def _is_unnamed(label: object) -> bool:
@@ -121,25 +128,44 @@ def strays(fine: Ints, coarse: Ints) -> Flags:
 
 
 def tree_from_paths(paths: Iterable[Any], separator: str) -> Tree:
+    listed = [_steps(path, separator) for path in paths]
+    spellings = _spellings(listed)
     children: dict[tuple[int, Hashable], int] = {}
     node_of_element = []
-    for path in paths:
-        if isinstance(path, str):
-            path = [step.strip() for step in path.split(separator)]
-        elif not isinstance(path, Iterable):
-            path = [path]
-        steps = [None if _is_unnamed(step) else step for step in path]
+    for path in listed:
+        steps = [spelt[step] for spelt, step in zip(spellings, path, strict=False)]
         while steps and steps[-1] is None:
             steps.pop()
         node = 0
-        if not all(isinstance(step, Hashable) for step in steps):
-            raise InputError("Each step of a path must be one number or text, not a list.")
         for step in steps:
             node = children.setdefault((node, step), len(children) + 1)
         node_of_element.append(node)
     labels = np.fromiter([None, *(label for _, label in children)], object)
     parent = np.array([-1, *(parent for parent, _ in children)])
     return build(parent, np.array(node_of_element), {"label": labels})
+
+
+def _steps(path: Any, separator: str) -> list[Hashable]:
+    if isinstance(path, str):
+        path = [step.strip() for step in path.split(separator)]
+    elif not isinstance(path, Iterable):
+        path = [path]
+    steps = [None if _is_unnamed(step) else step for step in path]
+    if not all(isinstance(step, Hashable) for step in steps):
+        raise InputError("Each step of a path must be one number or text, not a list.")
+    return steps
+
+
+def _spellings(paths: list[list[Hashable]]) -> list[dict[Hashable, Hashable]]:
+    """For each depth, the label that stands for each of its steps."""
+    seen: list[dict[Hashable, None]] = [{} for _ in range(max(map(len, paths), default=0))]
+    for path in paths:
+        for steps, step in zip(seen, path, strict=False):
+            steps[step] = None
+    found = [respell(list(steps)) for steps in seen]
+    for depth, respelling in enumerate(found, 1):
+        _warn_of_joins(f"rank {depth}", respelling)
+    return [dict(zip(s, f.labels, strict=True)) for s, f in zip(seen, found, strict=True)]
 
 
 def levels_from_blocks(blocks: Iterable[Any]) -> list[Level]:
