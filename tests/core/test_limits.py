@@ -1,5 +1,6 @@
 import gzip
 import io
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from scipy import sparse
 
 import infolevels as il
 from infolevels._core import limits
+from infolevels.io import source
+from infolevels.io.formats import text
 
 
 def test_vast_shapes_are_refused_before_anything_is_built(tmp_path):
@@ -43,3 +46,32 @@ def test_the_other_limits(limit, call, monkeypatch):
     monkeypatch.setattr(limit, "most", 100)
     with pytest.raises(il.InputError, match=f"over 100 {limit.unit}"):
         call()
+
+
+def peak_bytes(content):
+    tracemalloc.start()
+    try:
+        with pytest.raises(il.InputError, match="has over"):
+            il.read_table(content)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("delimiter", [b",", b"\t", b" ", b""])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_too_many_columns_show_in_the_first_lines(delimiter, pack, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits.COLUMNS, "most", 1000)
+    monkeypatch.setattr(text, "FIRST_BYTES", 10**4)
+    content = b"A title\n" + (delimiter.join([b"0"] * 1001) + b"\n") * 5000
+    (tmp_path / "wide").write_bytes(pack(content))
+    il.read_table(io.StringIO("a,b\n0,1\n"))  # Imports the readers.
+    assert peak_bytes(tmp_path / "wide") < len(content) / 10
+
+
+def test_an_oversized_gzip_is_never_held(monkeypatch):
+    monkeypatch.setattr(source, "UNCHECKED_BYTES", 10**6)
+    packed = gzip.compress(content := b"0,1\n" * 10**7, 1)
+    assert source.Source.of(io.BytesIO(packed)).content() == content
+    monkeypatch.setattr(limits.BYTES, "most", len(content) - 1)
+    assert peak_bytes(io.BytesIO(packed)) < len(content) / 2

@@ -9,8 +9,6 @@ from numpy.testing import assert_allclose
 
 import infolevels as il
 
-pytestmark = pytest.mark.filterwarnings("ignore:Read .* as categories")
-
 N = 100
 COLUMNS = {
     "label": lambda rng: [f"s{i}" for i in range(N)],

@@ -5,7 +5,6 @@ import io
 import subprocess
 import sys
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,7 +52,7 @@ def test_a_toy_file_can_hold_levels(toy):
 
 def test_a_format_can_be_a_folder(tmp_path, monkeypatch):
     np.save(tmp_path / "counts.npy", TABLE)
-    with pytest.raises(il.InputError, match="There is no file at"):
+    with pytest.raises(il.InputError, match="a folder in no format"):
         il.read_table(tmp_path)
     folders = TableFormat(
         name="folder",
@@ -77,22 +76,6 @@ def test_a_hierarchy_format_is_recognised_or_named(monkeypatch):
     expected = [["a", "b"], ["c"]]
     assert il.read_hierarchy(io.StringIO("words: ab c")).to_nested() == expected
     assert il.read_hierarchy(io.StringIO("ab c"), format="words").to_nested() == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [
-        ("cells.h5ad", "an AnnData file.*to_parquet"),
-        ("session.nwb", "an NWB file.*spike_times"),
-        ("data.h5", "an HDF5 file.*numpy.save"),
-    ],
-)
-def test_other_hdf5_files_are_refused_with_a_way_to_export_them(tmp_path, name, message):
-    with h5py.File(tmp_path / name, "w") as file:
-        file["X"] = TABLE
-    for reader in (il.read_table, il.read_hierarchy):
-        with pytest.raises(il.InputError, match=message):
-            reader(tmp_path / name)
 
 
 def test_reading_text_loads_no_library_of_another_format():

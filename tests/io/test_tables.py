@@ -145,15 +145,13 @@ def test_column_numbers_that_could_be_data(read):
 
 def test_gap_words(read):
     text = "a,b,c\n1,TRUE,x\nNA,NA,NA\n?,FALSE,y\n-9,TRUE,\n"
-    with pytest.warns(il.ResultWarning, match="'NA' in 'c' as categories"):
-        assert read(text).isna().sum().tolist() == [2, 1, 1]
+    assert read(text).isna().sum().tolist() == [2, 1, 1]
     assert read(text, missing=["-9", "NA"]).isna().sum().tolist() == [2, 0, 1]  # No NA row.
     assert read("a,b\n1,1\n#DIV/0!,0\n").isna().sum().tolist() == [1, 0]
 
 
-def test_a_word_among_numbers_is_pointed_out(read):
-    with pytest.warns(il.ResultWarning, match="'refused' in 'b'"):
-        assert read("a,b\n0,1\n1,2\n1,refused\n")["b"].tolist() == ["1", "2", "refused"]
+def test_a_word_among_numbers_leaves_them_as_written(read):
+    assert read("a,b\n0,1\n1,2\n1,refused\n")["b"].tolist() == ["1", "2", "refused"]
 
 
 @pytest.mark.parametrize("line", [2, 30, 61])

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import infolevels as il
-from infolevels.io.text import cells, decoding
+from infolevels.io.text import delimited
 
 rng = np.random.default_rng(0)
 AMOUNTS = rng.normal(0, 3000, 40).round(2)
@@ -54,8 +54,7 @@ def test_thousands_or_fractions_are_never_guessed(read, thousands, decimal):
 
 @pytest.mark.parametrize("cell", ["about 12.5", "(12.5)", "12.5-", "<0.01"])
 def test_measurements_with_a_word_are_not_left_out_as_identifiers(read, cell):
-    with pytest.warns(il.ResultWarning, match="as categories"):
-        table = read(f"{HEADER}\n{ROWS}north,{cell},0\n")
+    table = read(f"{HEADER}\n{ROWS}north,{cell},0\n")
     with pytest.raises(il.InputError, match="'amount' looks like measurements") as refusal:
         il.decompose(table)
     assert repr(cell) in str(refusal.value)
@@ -66,9 +65,7 @@ def test_whole_numbers_too_long_for_a_float_stay_apart(read):
     assert read(column([str(2**60), str(2**60 + 1), None]))["x"].nunique() == 2
 
 
-def test_labels_that_nearly_match_are_pointed_out(read):
-    with pytest.warns(il.ResultWarning, match="'Yes' and 'yes' in 'x'"):
-        assert read(column(["yes", "no", "Yes"]))["x"].nunique() == 3
+def test_labels_are_trimmed_and_keep_their_case(read):
     assert read(column(["AA", "Aa", "aa"]))["x"].nunique() == 3
     assert read(column(["a b", "a\u00a0b ", " a b"]))["x"].nunique() == 1
 
@@ -137,11 +134,9 @@ def test_a_delimiter_in_quotes_does_not_hide_a_short_row(read):
 
 
 def test_what_first_shows_far_down_the_file(read, monkeypatch):
-    monkeypatch.setattr(decoding, "END_SIZE", 1000)
-    monkeypatch.setattr(cells, "MAX_CHECKED_ROWS", 20_000)
+    monkeypatch.setattr(delimited, "END_BYTES", 1000)
     rows = "1,yes,no\n,no,no\n2,no,yes\n" * 100_000
-    with pytest.warns(il.ResultWarning, match="'refused'"):
-        table = read(f"a,b,c\n{rows}refused,sí,no \n{rows[:2500]}".encode("cp1252"))
+    table = read(f"a,b,c\n{rows}refused,sí,no \n{rows[:2500]}".encode("cp1252"))
     values = [set(table[name].dropna()) for name in "abc"]
     assert values == [{"1", "2", "refused"}, {"yes", "no", "sí"}, {"yes", "no"}]
 

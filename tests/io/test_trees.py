@@ -78,6 +78,7 @@ def test_forms_of_a_table(read, form):
             "id,level,type\na,1,w\nb,2,x\nc,2,y\nd,2,y\ne,3,CD4; naive\n",
             [[["a"]], [["b"], ["c", "d"]], [["e"]]],
         ),
+        ("Name, first;rank\nLee, J;A\nDoe, K;A\nKim, M;B\n", [["Lee, J", "Doe, K"], ["Kim, M"]]),
         ("celltype\nT cell\nT cell\nB cell\n", [[0, 1], [2]]),
     ],
 )
@@ -131,7 +132,6 @@ def test_merge_matrices(read, tmp_path):
         ("", "empty"),
         ("[[1, 2], [3]", "Not valid JSON"),
         ('{"a": 1}', "objects"),
-        ("Name, first;l1\nLee, J;A\nDoe, K;A\nKim, M;B\n", "--delimiter"),
         ("[[1, 2, 2], [3, 4, 5]]", "more than once: 2"),
         (pd.DataFrame(MATRIX[:-1].round(2)).to_csv(index=False, header=False), "incomplete"),
         ("level1,level2\nA,7\nA,3\nB,5\n", "--element-column or --levels"),
@@ -164,6 +164,7 @@ def test_every_public_file_loads_or_says_why_not(shared):
     assert "'ADH2', 'ADH1'" in refusals.pop("ADH.nhx")
     assert "--labels" in refusals.pop("usarrests_labels.txt")
     assert "not a hierarchy" in refusals.pop("reference_values.json")
+    assert "measurements" in refusals.pop("animals.csv")
     assert not refusals
 
 

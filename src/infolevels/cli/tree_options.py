@@ -57,6 +57,7 @@ class TreeFiles:
     levels: Annotated[Texts, reading("A level column or pattern. Repeat, coarsest first.")] = None
     drop: options.Drop = None
     element_column: Annotated[str | None, reading("The column that names the elements.")] = None
+    verbatim: Annotated[Texts, reading("This column's labels stay as written. Repeatable.")] = None
     transpose: Annotated[bool, reading("There is one column per element.", "--transpose")] = False
     sheet: Annotated[Texts, reading("A workbook's sheet. Once, or once for each file.")] = None
     array: Annotated[Texts, reading("A .npz or MAT file's array. Likewise.")] = None

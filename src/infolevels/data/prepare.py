@@ -199,6 +199,7 @@ def _refuse_measurements_as_text(dataset: Dataset, labels: list[Hashable]) -> No
         if column.name not in labels and (examples := measurements_as_text(column)):
             raise InputError(
                 f"Column {column.name!r} looks like measurements, but holds text such as "
-                f"{listing(examples, 3)}. Make it numbers, name texts for no value with --missing, "
-                "leave it out (--drop), or take it as labels with discrete= (--discrete)."
+                f"{listing(examples, 3)}. Make it numbers (in a workbook, with --decimal), name "
+                "texts for no value with --missing, leave it out (--drop), or take it as labels "
+                "with discrete= (--discrete)."
             )

@@ -1,16 +1,16 @@
 """A second file of values for each sample, such as covariates, joined to a table by sample id."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
 from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import counted, listing
 from infolevels.data.genotypes import Genotypes
-from infolevels.data.identifiers import PLINK_COLUMNS, is_headed_like_identifier
+from infolevels.data.identifiers import is_headed_like_identifier
 from infolevels.io.options import TableFileOptions
-from infolevels.io.plink import UNKNOWN, with_plink_codes
+from infolevels.io.plink import UNKNOWN, is_plink, with_plink_codes
 from infolevels.io.reading import Reading
 from infolevels.io.source import File, Source
 from infolevels.io.tables import read_table_file
@@ -66,17 +66,13 @@ class SampleFile:
 
     @classmethod
     def read(cls, source: Source) -> "SampleFile":
-        start, parsed = source.start.removeprefix(b"\xef\xbb\xbf"), source
-        if start.startswith((b"#FID", b"#IID")):  # PLINK 2's header, which is no comment.
-            parsed = Source(source.name, held=source.content().replace(b"#", b"", 1))
-        if start.split()[:6] == [name.encode() for name in PLINK_COLUMNS]:
-            # From --write-covar --with-phenotype, whose SEX is not coded as a .raw's is.
-            parsed = Source(source.name, held=source.content().replace(b"PAT", b"FATHER", 1))
+        start = source.start.removeprefix(b"\xef\xbb\xbf")
         has_header = start.removeprefix(b"#")[:3].decode("latin-1") in PLINK_IDS
-        options = TableFileOptions(variable_axis=1, header=has_header or None)
-        frame, reading = read_table_file(parsed, options)
-        frame = frame.drop(columns=["FATHER", "MAT"]) if {"FATHER", "MAT"} <= {*frame} else frame
-        return cls(frame, replace(reading, source=source))
+        options = TableFileOptions(variable_axis=1, header=has_header or None, plink_codes=False)
+        frame, reading = read_table_file(source, options)
+        if is_plink(frame.columns.tolist()):  # From --write-covar --with-phenotype.
+            frame = frame.drop(columns=["PAT", "MAT"])
+        return cls(frame, reading)
 
     @property
     def id_columns(self) -> list[str]:

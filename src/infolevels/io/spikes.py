@@ -28,7 +28,7 @@ MIN_SPIKES = 20
 
 def refuse_unbinned(names: Sequence[Hashable]) -> None:
     """Refuse to take columns headed like spike times for variables."""
-    roles = _by_heading(names)
+    roles = _by_heading(names[: len(_HEADINGS)])
     if len(roles) == len(names) and {"unit", "time"} <= roles.keys() and roles["unit"] != "id":
         raise InputError(
             f"The columns {listing(names)} look like spike times. Bin them with --bin WIDTH, in "

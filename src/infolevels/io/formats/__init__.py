@@ -12,12 +12,12 @@ from typing import Any
 import pandas as pd
 
 from infolevels._core.registry import Registry
+from infolevels.io.layout.grid import Grid
 from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
-from infolevels.io.text.decoding import Text
 from infolevels.io.variants import GenotypeFile
 
-TEXT = "text"  # The format of a file that no other format recognises.
+TEXT = "text"
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class TableFormat:
     read
         The reader. An error raised inside `with source.open()` is reported as a damaged file.
     read_cells, read_arrays
-        For hierarchies, which are otherwise taken from the frame that `read` gives: the cells as
-        tab-separated text with a description, or the file's arrays by name.
+        For hierarchies, which are otherwise taken from the frame that `read` gives: the cells
+        with a description, or the file's arrays by name.
     read_levels
         For hierarchies, if the file keeps its rows' labels apart from its table: those labels,
         indexed by the rows' names.
@@ -86,7 +86,7 @@ class TableFormat:
     suffixes: Collection[str] = ()
     options: Collection[str] = ()
     read: Callable[[Source, TableFileOptions], FileTable]
-    read_cells: Callable[[Source, TableFileOptions], tuple[Text, str]] | None = None
+    read_cells: Callable[[Source, TableFileOptions], tuple[Grid, str]] | None = None
     read_arrays: Callable[[Source, TableFileOptions], dict[str, Any]] | None = None
     read_levels: Callable[[Source, TableFileOptions], FileTable] | None = None
     read_genotypes: Callable[[Source, TableFileOptions], GenotypeFile] | None = None

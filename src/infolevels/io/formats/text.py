@@ -1,70 +1,72 @@
 """Delimited text, lines of digits and PLINK's .raw. The parsing itself is in `io.text`."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+import re
 
-from infolevels.io.array_frames import checked_axis, from_arrays, refuse_if_wide
+from infolevels._core import limits
+from infolevels.io.array_frames import from_arrays
+from infolevels.io.foreign import refuse_foreign_text, refuse_text_that_is_no_table
 from infolevels.io.formats import TEXT, FileTable, TableFormat, register
+from infolevels.io.layout.finding import find_layout
+from infolevels.io.layout.frames import table_of
 from infolevels.io.options import TableFileOptions
 from infolevels.io.plink import is_plink, with_plink_codes
 from infolevels.io.source import Source
-from infolevels.io.text.decoding import Text
+from infolevels.io.text.decoding import read_utf8
+from infolevels.io.text.delimited import DelimitedText, head_of
 from infolevels.io.text.digits import parse_digits
-from infolevels.io.text.frames import transposed, typed_frame
-from infolevels.io.text.layout import Layout, find_layout
 
 _DELIMITER_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
+_CONTROL_CODE = re.compile(rb"[\0-\x08\x0e-\x19]")
+# UTF-16 and UTF-32 hold control codes. They have a byte-order mark, or start with plain letters.
+_WIDE_TEXT = re.compile(rb"(\0\0)?\xfe\xff|\xff\xfe|\0?([\t\n\r -\xff]\0){4}")
+FIRST_BYTES, FIRST_LINES = 2**25, 200
+
+
+def is_text(source: Source) -> bool:
+    start = source.start
+    return source.folder is None and bool(
+        _WIDE_TEXT.match(start) or not _CONTROL_CODE.search(start)
+    )
 
 
 def read(source: Source, options: TableFileOptions) -> FileTable:
-    text = Text.read(source, options.encoding)
+    is_turned = options.axis in (0, -2)
+    if not is_turned:
+        _refuse_too_many_columns(source)
+    content = read_utf8(source, options.encoding)
+    refuse_foreign_text(source, head := head_of(content))
+    refuse_text_that_is_no_table(source, head)
     may_be_digits = options.delimiter is None and not options.header
-    if may_be_digits and (digits := parse_digits(text)) is not None:
-        frame = from_arrays({"": digits.to_numpy()}, options.axis)
+    if may_be_digits and (digits := parse_digits(content, head)) is not None:
+        frame = from_arrays({"": digits}, options.axis)
         return FileTable(frame, "one variable a digit", is_oriented=True)
-    layout = layout_of(text, options.delimiter, options)
-    if is_plink(layout.names):
-        table = table_in(layout, "PLINK .raw", options)
-        return replace(table, frame=with_plink_codes(table.frame), may_be_transposed=False)
-    # Columns that are aligned by spaces have been rewritten as a new text, with tabs.
-    delimiter = layout.delimiter if layout.text is text else " "
-    return table_in(layout, _DELIMITER_NAMES.get(delimiter, repr(delimiter)), options)
+    text = DelimitedText.of(content, options.delimiter)
+    layout = find_layout(text, options.header, turned=is_turned)
+    frame, quirks = table_of(layout, options)
+    if options.plink_codes and is_plink(layout.names):
+        frame = with_plink_codes(frame)
+        return FileTable(frame, f"PLINK .raw{quirks}", is_oriented=True, may_be_transposed=False)
+    description = _DELIMITER_NAMES.get(text.delimiter, repr(text.delimiter))
+    return FileTable(frame, description + quirks, is_oriented=True)
 
 
-def layout_of(text: Text, delimiter: str | None, options: TableFileOptions) -> Layout:
-    """Where the header and the rows are."""
-    return find_layout(text, delimiter, options.header, turned=options.axis in (0, -2))
+def _refuse_too_many_columns(source: Source) -> None:
+    """From the first long line, before the rest is read or unpacked."""
 
+    def longest_line(n_bytes: int) -> bytes:
+        lines = source.first_bytes(n_bytes).replace(b"\r", b"\n").split(b"\n", FIRST_LINES)
+        return max(lines[:FIRST_LINES], key=len)
 
-def table_in(layout: Layout, description: str, options: TableFileOptions) -> FileTable:
-    """Convert the wanted columns to numbers and labels. `description` gains the layout's quirks."""
-    n_header_lines = 1
-    if layout.names is None:
-        n_header_lines = 0
-        description += ", no header"
-    if layout.lines_before_data > n_header_lines:
-        description += f", values from line {layout.lines_before_data + 1:,}"
-    if checked_axis(options.axis, (len(layout.sample), layout.width)) == 0:
-        description += ", transposed"
-        layout = transposed(layout)
-
-    left_out: list[Hashable] = []
-
-    def choose(names: Sequence[Hashable]) -> list[bool]:
-        wanted = options.columns_to_read(names)
-        left_out.extend(name for name, kept in zip(names, wanted, strict=True) if not kept)
-        return wanted
-
-    frame = typed_frame(layout, decimal=options.decimal, missing=options.missing, choose=choose)
-    if options.axis is None and layout.names is None:
-        refuse_if_wide(frame)
-    return FileTable(frame, description, is_oriented=True, left_out=left_out)
+    if len(longest_line(limits.COLUMNS.most)) > limits.COLUMNS.most / 2:
+        line = longest_line(FIRST_BYTES)
+        n_delimiters = max(map(line.count, b"\t;,|")) or len(line.split()) - 1
+        limits.COLUMNS.check("The table", len(line) if line.isdigit() else n_delimiters + 1)
 
 
 register(
     TableFormat(
         name=TEXT,
-        recognises=lambda source: False,  # Text has no signature: it is what remains.
+        recognises=is_text,
         options={"delimiter", "encoding", "decimal", "header"},
         read=read,
     )

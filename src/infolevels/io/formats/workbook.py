@@ -1,4 +1,4 @@
-"""Excel and OpenDocument sheets, as the text that saving them would give."""
+"""Excel and OpenDocument sheets."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels.io.formats import FileTable, TableFormat, register
-from infolevels.io.formats.text import layout_of, table_in
+from infolevels.io.layout.finding import find_layout
+from infolevels.io.layout.frames import table_of
+from infolevels.io.layout.sheet import Merge, Sheet
 from infolevels.io.options import TableFileOptions
 from infolevels.io.source import Source
-from infolevels.io.text.decoding import Text, tidied
-from infolevels.io.text.fields import tab_separated
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -24,33 +24,35 @@ def is_workbook(source: Source) -> bool:
 
 
 def read(source: Source, options: TableFileOptions) -> FileTable:
-    cells, description = read_cells(source, options)
-    return table_in(layout_of(cells, "\t", options), description, options)
+    sheet, description = read_cells(source, options)
+    layout = find_layout(sheet, options.header, turned=options.axis in (0, -2))
+    frame, quirks = table_of(layout, options)
+    return FileTable(frame, description + quirks, is_oriented=True)
 
 
-def read_cells(source: Source, options: TableFileOptions) -> tuple[Text, str]:
-    """The sheet as tab-separated text, with a line for each row, and which sheet it was."""
-    from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum
+def read_cells(source: Source, options: TableFileOptions) -> tuple[Sheet, str]:
+    """The cells, and which sheet they are."""
+    from python_calamine import (
+        CalamineWorkbook,
+        MergedCellsNotSupported,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
 
     with source.open() as stream:
         book = CalamineWorkbook.from_filelike(stream)
-        names = [
-            found.name for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet
-        ]
+        listed = [found for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
         if options.sheet is None:
-            sheet = _only_table([_load(book, name) for name in names], source)
+            visible = [found.name for found in listed if found.visible == SheetVisibleEnum.Visible]
+            sheet = _only_table([_load(book, name) for name in visible], source)
         else:
-            sheet = _load(book, _chosen(options.sheet, names))
+            sheet = _load(book, _chosen(options.sheet, [found.name for found in listed]))
         limits.CELLS.check(source.name, (sheet.total_height + 1) * (sheet.total_width + 1))
         rows = sheet.to_python(skip_empty_area=False)
-    # A label merged down its rows, as in a taxonomy, is stored in the first of them only.
+    merges: list[Merge] = []
     with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-            if rows and left == right < len(rows[0]):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
-    text = tab_separated([_as_typed(cell) for cell in row] for row in rows)
-    return Text.of(tidied(text)), f"sheet {sheet.name!r}"
+        merges = [Merge(*first, *last) for first, last in sheet.merged_cell_ranges]
+    return Sheet.of(rows, merges), f"sheet {sheet.name!r}"
 
 
 def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
@@ -79,11 +81,6 @@ def _only_table(sheets: list["CalamineSheet"], source: Source) -> "CalamineSheet
         sizes = ", ".join(f"{s.name!r} ({s.height:,} × {s.width:,})" for s in tables[:12])
         raise InputError(f"{source.name} has several sheets: {sizes}. Choose one with --sheet.")
     return tables[0]
-
-
-def _as_typed(cell: object) -> object:
-    """Sheets store whole numbers as floats, and the label 7 must not become 7.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
 
 
 register(

@@ -12,6 +12,7 @@ from infolevels._core.options import choose
 from infolevels._core.phrases import counted
 from infolevels.data.trees.elements import as_elements
 from infolevels.data.trees.hierarchy import Hierarchy
+from infolevels.io.foreign import refuse_foreign_text
 from infolevels.io.formats import TEXT
 from infolevels.io.options import HierarchyOptions
 from infolevels.io.reading import Reading
@@ -19,6 +20,7 @@ from infolevels.io.recognition import format_of
 from infolevels.io.selection import Patterns, as_texts
 from infolevels.io.source import File, Source
 from infolevels.io.text.decoding import read_text
+from infolevels.io.text.delimited import END_BYTES
 from infolevels.io.trees.formats import HIERARCHY_FORMATS, TABLE, FileHierarchies
 from infolevels.io.trees.formats.table import read_other_table
 
@@ -31,6 +33,7 @@ def read_hierarchies(
     levels: Patterns = (),
     drop: Patterns = (),
     element_column: str | None = None,
+    verbatim: Patterns = (),
     transpose: bool = False,
     sheet: str | int | None = None,
     array: str | None = None,
@@ -57,7 +60,7 @@ def read_hierarchies(
         A table's column of names.
     transpose
         A table has a column for each element, and a row for each level.
-    sheet, array, header, delimiter, encoding
+    verbatim, sheet, array, header, delimiter, encoding
         As in `read_table`. A table may be in any file that `read_table` takes.
 
     Returns
@@ -93,6 +96,7 @@ def read_hierarchies(
         levels=as_texts(levels),
         drop=as_texts(drop),
         element_column=element_column,
+        verbatim=as_texts(verbatim),
         transpose=transpose,
         header=header,
         delimiter=delimiter,
@@ -191,6 +195,8 @@ def _parse(source: Source, options: HierarchyOptions) -> tuple[FileHierarchies, 
     start = text.lstrip()
     recognised = (name for name, candidate in formats.items() if candidate.recognises(start))
     name = options.format or next(recognised, TABLE)
+    if name == TABLE:
+        refuse_foreign_text(source, text[:END_BYTES])
     text_format = choose("format", name, {key: formats[key] for key in sorted(formats)})
     return text_format.read(text, options), {"format", "encoding", *text_format.options}
 

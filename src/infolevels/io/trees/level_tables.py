@@ -1,6 +1,6 @@
 """Tables with a row per element, and either a column per level or one of lineage strings."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from itertools import compress, pairwise
 
 import numpy as np
@@ -12,26 +12,27 @@ from infolevels.data.trees import levels as coding
 from infolevels.data.trees.elements import as_elements
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.tree import Tree
+from infolevels.io.options import HierarchyOptions
 from infolevels.io.selection import matching
-from infolevels.io.text.slips import warn_of_near_copies
 from infolevels.io.trees import table_columns
-from infolevels.io.trees.lineages import UNNAMED, share_of_lineages, split_lineages
-
-# With fewer rows, a true level can have nearly as many labels as rows, as a measurement does.
-MIN_ROWS_TO_TELL_COUNTS = 50
+from infolevels.io.trees.default_levels import default_levels
+from infolevels.io.trees.lineages import share_of_lineages, split_lineages
 
 
 def from_table(
-    table: pd.DataFrame, patterns: Sequence[str], element: str | None
+    table: pd.DataFrame, options: HierarchyOptions, *, is_metadata: bool
 ) -> tuple[Hierarchy, str, dict[Hashable, str]]:
     """The hierarchy, how the table was understood, and each column's role.
 
-    `table` holds text. `patterns` choose its levels, and `element` its column of names.
+    `table` holds text. `is_metadata` says that it is known to hold more than levels.
     """
+    patterns, element = options.levels, options.element_column
     table = table.rename(columns=str)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].tolist()
         raise InputError(f"More than one column is named {listing(repeated)}. Rename them.")
+    verbatim = matching("--verbatim", options.verbatim, list(table))
+    table = table.astype(dict.fromkeys(verbatim, "category"))
     chosen = matching("level", patterns, list(table))
     shares = {name: share_of_lineages(table[name]) for name in chosen or table if name != element}
     lineages = [name for name, share in shares.items() if share > 0.5]
@@ -57,7 +58,7 @@ def from_table(
             f"{listing(lineages)} could be lineages, or levels among {listing(words)}. "
             "Name the one lineage column, or each level, with --levels."
         )
-    columns = chosen or table_columns.default_levels(table[rest])
+    columns = chosen or default_levels(table[rest], is_metadata=is_metadata)
     tree, columns = _tree(table[columns], ordered=len(patterns) > 1, guessed=not chosen)
     roles |= {name: f"level {depth}" for depth, name in enumerate(columns, 1)}
     return Hierarchy(tree, as_elements(names, len(table))), f"levels {listing(columns)}", roles
@@ -69,9 +70,7 @@ def _tree(table: pd.DataFrame, *, ordered: bool, guessed: bool) -> tuple[Tree, l
     `ordered` says that the user gave the columns' order, and `guessed` that the user named none.
     """
     columns, n = list(table), len(table)
-    levels = [coding.code_level(table[name].mask(table[name].isin(UNNAMED))) for name in columns]
-    for name, (_, labels) in zip(columns, levels, strict=True):
-        warn_of_near_copies(name, labels)
+    levels = [coding.code_level(table[name]) for name in columns]
     if not ordered and coding.runs_finest_first(levels):
         levels, columns = levels[::-1], columns[::-1]
     if guessed:
@@ -79,16 +78,6 @@ def _tree(table: pd.DataFrame, *, ordered: bool, guessed: bool) -> tuple[Tree, l
         same = [len(labels) == 1 and codes.min() == 0 for codes, labels in levels]
         kept = [not is_same or all(same[:depth]) for depth, is_same in enumerate(same)]
         levels, columns = list(compress(levels, kept)), list(compress(columns, kept))
-    if guessed and n >= MIN_ROWS_TO_TELL_COUNTS:
-        # Levels get finer. So a numeric column with mostly distinct values, before a column with
-        # few, is a count or a measurement.
-        table_columns.refuse_measurements(
-            [
-                name
-                for name, (above, below) in zip(columns, pairwise(levels), strict=False)
-                if len(above[1]) > n / 2 > len(below[1]) and table_columns.is_numeric(table[name])
-            ]
-        )
     refined = [coding.strays(fine, coarse) for (coarse, _), (fine, _) in pairwise(levels)]
     if n_refined := int(np.any(refined, axis=0).sum()):
         warn(

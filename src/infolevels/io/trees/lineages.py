@@ -5,9 +5,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-UNNAMED = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan")
 _SEPARATOR = re.compile(r";|\|(?=[a-z]__)")
-_MODULE_PATH = re.compile(r"\d+(:\d+)*")
+_MODULE_PATH = re.compile(r"\d+([:;]\d+)*[:;]?")
 _CONFIDENCE = re.compile(r"\(\d+(\.\d+)?\)$")
 SAMPLE_LINES = 50
 
@@ -26,18 +25,18 @@ def lineage_delimiter(text: str) -> str | None:
 
 
 def share_of_lineages(column: pd.Series) -> float:
-    labels = column.dropna().unique()
+    labels = list(map(str, column.dropna().unique()))
     if _are_module_paths(labels):
         return 1
     return sum(bool(_SEPARATOR.search(label)) for label in labels) / max(len(labels), 1)
 
 
 def split_lineages(column: pd.Series) -> list[list[str]]:
-    column = column.fillna("")
+    column = column.astype(object).fillna("")
     if _are_module_paths(column.unique()):
         # Infomap's last index only ranks the node in its module.
         end = -1 if column.is_unique else None
-        return [text.split(":")[:end] for text in column]
+        return [re.findall(r"\d+", text)[:end] for text in column]
     paths = {text: [*map(_rank, _SEPARATOR.split(text))] for text in column.unique()}
     return [paths[text] for text in column]
 
@@ -47,5 +46,4 @@ def _are_module_paths(labels: Collection[str]) -> bool:
 
 
 def _rank(text: str) -> str:
-    name = _CONFIDENCE.sub("", text.strip())
-    return "" if name in UNNAMED else name
+    return _CONFIDENCE.sub("", text.strip())

@@ -1,4 +1,4 @@
-"""Which columns of a table name the elements, and which are levels."""
+"""Which column of a table names the elements."""
 
 import re
 
@@ -6,17 +6,10 @@ import pandas as pd
 
 from infolevels._core.errors import InputError, unknown_name, warn
 from infolevels._core.phrases import listing
-from infolevels.io.text.headers import HEADING_WORD
-from infolevels.io.text.numbers import is_number
-from infolevels.io.trees.lineages import UNNAMED
+from infolevels.io.layout.headers import HEADING_WORD
+from infolevels.io.numerals import is_gap, is_number
 
-# Seurat's and Scanpy's clusterings, among other columns about each cell.
-_RESOLUTION = re.compile(
-    r"(.*(?<![a-z])(?:res|resolution|leiden|louvain))[._]?(\d+(?:\.\d+)?)", re.IGNORECASE
-)
 _ELEMENT_HEADING = re.compile(r"(.*[_. ])?(id|name|element|node|cell|barcode)", re.IGNORECASE)
-# Long or signed fractions. Short ones, such as 1.2, are how people number sub-clusters.
-_MEASUREMENT = r"-\d+[.,]\d*[1-9]\d*|\d+[.,]\d{3,}[1-9]\d*(e.*)?"
 # A column can name the elements if at least this share of its values are distinct.
 MIN_DISTINCT_NAMES = 0.9
 SAMPLE_ROWS = 200
@@ -66,33 +59,5 @@ def element_column(table: pd.DataFrame, given: str | None, levels: list[str]) ->
     return candidates[0] if candidates else None
 
 
-def default_levels(table: pd.DataFrame) -> list[str]:
-    found = {name: match for name in table if (match := _RESOLUTION.fullmatch(name))}
-    if len(families := sorted({match[1] for match in found.values()})) > 1:
-        raise InputError(
-            f"There are several series of clusterings: {listing(families)}. Choose one with "
-            f"--levels '{families[0]}*'."
-        )
-    if found:
-        if others := [name for name in table if name not in found]:
-            warn(f"Took the resolutions as levels, and left out {listing(others)}. See --levels.")
-        return sorted(found, key=lambda name: float(found[name][2]))
-    head = table.head(SAMPLE_ROWS)
-    refuse_measurements(
-        [n for n in head if head[n].dropna().astype(str).str.fullmatch(_MEASUREMENT).any()]
-    )
-    return [name for name in table if table[name].notna().any()]
-
-
-def refuse_measurements(names: list[str]) -> None:
-    if names:
-        raise InputError(
-            f"Columns {listing(names)} hold measurements, not labels. Choose the levels with "
-            "--levels. If this is a linkage matrix, it is incomplete or damaged."
-        )
-
-
 def is_numeric(column: pd.Series) -> bool:
-    return all(
-        is_number(cell) or cell in UNNAMED for cell in map(str, column.dropna()[:SAMPLE_ROWS])
-    )
+    return all(is_number(cell) or is_gap(cell) for cell in map(str, column.dropna()[:SAMPLE_ROWS]))

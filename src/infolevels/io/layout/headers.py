@@ -3,20 +3,18 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from infolevels._core.errors import InputError
-from infolevels.io.text.fields import Row
-from infolevels.io.text.numbers import is_gap, is_number, marks_fitting, to_number
+from infolevels.io.layout.grid import MAX_CELLS, Row
+from infolevels.io.numerals import is_gap, is_number, marks_fitting, to_number
 
 # Joined files repeat their header, but far more rarely than this.
 MAX_REPEATED_HEADER_SHARE = 0.05
 # In fewer values, a column's habits may be chance.
 MIN_VALUES = 10
-# Of a wider row, this many tell enough.
-MAX_CELLS = 500
 HEADING_WORD = re.compile(
     r"(?<![a-z])(id|name|node|element|cell|level|label|group|cluster|class|(cell)?type|lineage|rank"
     r"|tax(on|a|onomy)|species|genus|family|module|community)s?(?![a-z])",
@@ -77,7 +75,7 @@ class Candidate:
         n_copies = len(self.below) - len(others)
         return (
             n_copies <= MAX_REPEATED_HEADER_SHARE * len(self.below) * (len(self.row) > 1)
-            and not any(map(is_number, self.row))
+            and not any(map(is_number, self.row[:MAX_CELLS]))
             and not any(
                 a and a == b
                 for row in others
@@ -201,5 +199,6 @@ def _numbers(cells: Row) -> list[float]:
     return [to_number(cell, max(marks_fitting(cell))) for cell in cells]
 
 
+@lru_cache(maxsize=4096)
 def _shape(text: str) -> str:
     return re.sub(r"\d+", "#", text)

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from infolevels._core.errors import warn
 from infolevels._core.phrases import listing
-from infolevels.io.text.fields import Row
-from infolevels.io.text.headers import Candidate
-from infolevels.io.text.numbers import is_gap, is_number
+from infolevels.io.layout.grid import MAX_CELLS, Row
+from infolevels.io.layout.headers import Candidate
+from infolevels.io.numerals import is_gap, is_number
 
 MAX_TITLE_ROWS = 40
 _UNIT = re.compile(r"[(\[].*|\W*|[kcmµμn]?(g|m|s|l|v|hz|mol)(/.*)?|min|h|years?|°c", re.IGNORECASE)
@@ -31,7 +31,9 @@ class Top:
 
     def n_titles(self) -> int:
         start = 0
-        for position in range(1, min(MAX_TITLE_ROWS, len(self.rows)) * (self.width > 1)):
+        if self.width == 1:  # Any line fits one column, so only a phrase above a sure header is.
+            return int(" " in self.rows[0][0] and len(self.rows) > 2 and self._is_title_of_a_list())
+        for position in range(1, min(MAX_TITLE_ROWS, len(self.rows))):
             above = self.candidate(position - 1)
             if above.is_like_the_values:
                 break
@@ -46,6 +48,12 @@ class Top:
         if len(candidate.row) != self.width:
             return False
         return candidate.is_header or (candidate.is_foreign and self._is_subheading(position + 1))
+
+    def has_names_above_numbers(self, position: int) -> bool:
+        cells = self.candidate(position).cells
+        return any(cell.is_word_above_numbers for cell in cells) and not any(
+            is_number(cell.text) or cell.could_be_value for cell in cells
+        )
 
     def headings(self, position: int, *, one_row: bool) -> tuple[Row, int]:
         """The names that start at this row, and the position of the last row of headings."""
@@ -96,10 +104,13 @@ class Top:
             return False
         return (apart or most <= self.width / 2) and candidate.is_header
 
+    def _is_title_of_a_list(self) -> bool:
+        return self._is_set_apart(0) and self.candidate(1).is_surely_header
+
     def _is_phrase(self, position: int) -> bool:
         """A title, even with no header to follow. Spreadsheets pad one with empty cells."""
         row, candidate = self.rows[position], self.candidate(position)
-        words = [cell for cell in row if not is_gap(cell) and not is_number(cell)]
+        words = [cell for cell in row[:MAX_CELLS] if not is_gap(cell) and not is_number(cell)]
         if not words or any(cell.could_be_value for cell in candidate.cells if cell.text in words):
             return False
         apart = self._is_set_apart(position)
@@ -143,4 +154,5 @@ def _carried_right(left: str, cell: str) -> str:
 
 
 def _joined(upper: Row, lower: Row) -> Row:
-    return [f"{above} {below}".strip() for above, below in zip(upper, lower, strict=True)]
+    """A heading that is merged down both rows stands in each."""
+    return [" ".join(dict.fromkeys(pair)).strip() for pair in zip(upper, lower, strict=True)]

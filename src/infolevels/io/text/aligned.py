@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from infolevels.io.text.fields import REMARK, Row, tab_separated
-from infolevels.io.text.headers import Candidate
-from infolevels.io.text.numbers import is_number
+from infolevels.io.layout.grid import REMARK, Row
+from infolevels.io.layout.headers import Candidate
+from infolevels.io.numerals import is_number
 
 MAX_TITLE_LINES = 10
 SAMPLE_LINES = 500
 
 
-def respaced(text: str, *, nested: bool) -> str | None:
-    """The table with tabs, if its cells hold spaces or are empty. Lines keep their numbers."""
-    lines = [line if line.strip() else "" for line in text.split("\n")]
+def aligned_rows(lines: list[str], *, nested: bool) -> list[Row] | None:
+    """A row for each line, if the cells hold spaces or are empty."""
+    lines = [line if line.strip() else "" for line in lines]
     starts = [
         i for i, line in enumerate(lines[:MAX_TITLE_LINES]) if line and not REMARK.match(line)
     ]
@@ -30,7 +30,12 @@ def respaced(text: str, *, nested: bool) -> str | None:
             # Only what stands above a header is surely a title, and not a damaged row.
             is_header = candidate.is_surely_header or (not lines[start - 1] and candidate.is_header)
             if (start == starts[0] or is_header) and (rows := split(lines[start:])):
-                return "\n" * start + tab_separated(rows)
+                return [[]] * start + rows
+    is_one_word = bool(starts) and len(lines[starts[0]].split()) == 1
+    heads_phrases = is_one_word and len(starts) > 1
+    last = next(filter(None, reversed(lines))).split()
+    if heads_phrases and not any(map(is_number, last)) and '"' not in last[0]:
+        return [[line] if line else [] for line in lines]
     return None
 
 
