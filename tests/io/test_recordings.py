@@ -41,6 +41,11 @@ def test_overlapping_trials_each_get_their_spikes(nwb):
     assert_array_equal(raster[7], np.repeat([*totals, 0], 2)[1:-1])
 
 
+def test_trials_after_the_last_spike_are_pointed_out(nwb):
+    with pytest.warns(il.ResultWarning, match="Kept 1 silent trial from before the first spike or"):
+        assert len(il.read_table(nwb, bin=WIDTH, window=(3.5, 4.5))) == 60
+
+
 def test_a_trial_s_column_is_read_by_name(nwb):
     raster = il.read_table(nwb, bin=WIDTH, keep=["3*", "cue"])
     assert list(raster) == [30, 31, "cue"]
