@@ -136,22 +136,18 @@ def test_a_covariance_matrix(cli):
 
 def test_every_public_table_runs(cli, shared):
     needs = {
+        "A8604-211122.nwb": ["--bin", "0.05"],
         "bint_fishmovie32_100.mat": ["--variable-axis", "1"],
         "data_mouse_hippocampus.mat": ["--transpose", "--keep", "?"],
         "example50.mat": ["--transpose"],
         "ts_m20_p001.txt": ["--transpose"],
     }
-    refusals = {".h5ad": ("an AnnData file", "to_parquet"), ".nwb": ("an NWB file", "spike_times")}
     identifiers = {"bfi.csv": "rownames", "chr1.raw": "IID"}
     for path in sorted(path for path in shared.glob("*/*") if path.parent.name != "hierarchies"):
         options = ["--max-order", "2", "--resamples", "0", "--json"]
         if extra := needs.get(path.name, []):
             assert extra[0] in cli("orders", path, *options).err
         run = cli("orders", path, *options, *extra)
-        if path.suffix in refusals:
-            assert run.status == 2
-            assert all(words in run.err for words in refusals[path.suffix])
-            continue
         assert len(differences(run)) == 1
         roles = {column["variable"]: column["role"] for column in json.loads(run.out)["treatments"]}
         assert roles.get(identifiers.get(path.name), "left out") == "left out"

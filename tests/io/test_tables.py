@@ -168,6 +168,8 @@ def test_a_ragged_row_is_named(read, line, row):
     [
         ("", "t.csv", "empty"),
         ("a,b\n", "t.csv", "no rows"),
+        (CSV.replace("None", "No\0ne", 1), "t.csv", "NUL byte"),
+        ('a,b\n0,x\n1,"y\n0,x\n1,x\n', "t.csv", "not closed"),
         ("0101\n011\n", "t.dat", "Line 2"),
         (gzip.compress(CSV.encode())[:-20], "t.csv.gz", "gzip"),
         (b"PK\x03\x04\x00\x00\x81\x8d", "t.xlsx", "may be damaged"),

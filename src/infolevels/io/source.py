@@ -26,6 +26,7 @@ BLOCK_BYTES = 2**20
 START_BYTES = 512
 # No more than this of a pipe or a gzipped file is held before it is known to be within the limit.
 UNCHECKED_BYTES = 2**28
+_RAW_RECORDINGS = (".bin", ".cbin", ".dat")
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 # VCF and BCF. Their library unpacks them as it reads, which matters, since they can be very large.
 VARIANT_CALLS = (b"##fileformat=VCF", b"BCF\x02")
@@ -109,11 +110,15 @@ class Source:
     def checksum(self) -> str:
         """What `sha256sum` prints for the file, or for a pipe's unpacked content.
 
-        For a folder, it is the checksum of what `sha256sum` prints for the files directly in it.
+        For a folder, it is the checksum of what `sha256sum` prints for the files under it, less
+        raw recordings, which are vast and are not read.
         """
         if self.folder is not None:
-            files = sorted(path for path in self.folder.iterdir() if path.is_file())
-            lines = [f"{Source(path.name, path).checksum()}  {path.name}\n" for path in files]
+            lines = [
+                f"{Source(path.name, path).checksum()}  {path.relative_to(self.folder)}\n"
+                for path in sorted(self.folder.rglob("*"))
+                if path.is_file() and path.suffix not in _RAW_RECORDINGS
+            ]
             return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
         with io.BytesIO(self.content()) if self.path is None else self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

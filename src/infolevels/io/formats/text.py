@@ -19,14 +19,14 @@ _DELIMITER_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars",
 _CONTROL_CODE = re.compile(rb"[\0-\x08\x0e-\x19]")
 # UTF-16 and UTF-32 hold control codes. They have a byte-order mark, or start with plain letters.
 _WIDE_TEXT = re.compile(rb"(\0\0)?\xfe\xff|\xff\xfe|\0?([\t\n\r -\xff]\0){4}")
+MAX_STRAY_CODES = 0.01  # Random bytes have eight times as many.
 FIRST_BYTES, FIRST_LINES = 2**25, 200
 
 
 def is_text(source: Source) -> bool:
     start = source.start
-    return source.folder is None and bool(
-        _WIDE_TEXT.match(start) or not _CONTROL_CODE.search(start)
-    )
+    is_narrow = len(_CONTROL_CODE.findall(start)) <= MAX_STRAY_CODES * len(start)
+    return source.folder is None and (is_narrow or _WIDE_TEXT.match(start) is not None)
 
 
 def read(source: Source, options: TableFileOptions) -> FileTable:

@@ -32,8 +32,9 @@ def read_utf8(source: Source, encoding: str | None = None) -> bytes:
             f"{source.name} is not text in {encoding or 'a known encoding'}. Save it as UTF-8, or "
             "name its encoding with --encoding."
         ) from None
-    if b"\0" in content:
-        raise InputError(f"{source.name} holds bytes that are not text. Save or fetch it again.")
+    if (nul := content.find(b"\0")) >= 0:
+        line = 1 + content.count(b"\n", 0, nul)
+        raise InputError(f"Line {line:,} of {source.name} holds a NUL byte, which is not text.")
     is_western = not encoding and name == "cp1252"
     if is_western and (
         odd := re.search(r"[^\0-\x7f]{4,12}", content[: 10**6].decode(errors="ignore"))
