@@ -7,7 +7,8 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels.estimators import budgets
 from infolevels.inference.lower_order.design_matrix import DesignMatrix
 from infolevels.inference.lower_order.ordered import AdditiveNoise, ordered_regression
@@ -55,6 +56,12 @@ class Fitter:
         self._whole_design = cache(partial(_design_of, self.features, sample))
         self.n_entries = self.features.nnz + sample.covariates.nnz
         self._keeps_designs = len(sample.responses) * self.n_entries <= MAX_KEPT_ENTRIES
+
+    @lazy
+    def spreads(self) -> Floats:
+        """Each feature's sum of squares about its mean."""
+        features, n_rows = self.features, self.sample.n_rows
+        return features.multiply(features).sum(axis=0) - features.sum(axis=0) ** 2 / n_rows
 
     def n_statistics(self, response: int) -> int:
         return n_statistics(self.sample.variables[response])

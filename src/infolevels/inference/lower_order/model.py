@@ -138,9 +138,8 @@ class LowerOrderModel:
 
     def _entry_p_values(self, regression: Regression) -> Floats:
         """By variable, roughly the log p-value of the score test of its main effect."""
-        features, n_rows = self._fitter.features, self.sample.n_rows
+        features, spreads = self._fitter.features, self._fitter.spreads
         scores = features.T @ regression.residuals[:, : regression.n_tested]
-        spreads = features.multiply(features).sum(axis=0) - features.sum(axis=0) ** 2 / n_rows
         squares = np.sum(scores**2 / (np.outer(spreads, regression.variances) + 1), axis=1)
         statistics = np.diff(np.cumsum([0, *squares])[self._fitter.starts])
         freedom = np.diff(self._fitter.starts).clip(1) * regression.n_tested
