@@ -35,7 +35,7 @@ FILES = {
     "names and numbers": f"{TAXA}begin trees; tree t = ((c_c,1),'b b'); end;",
     "keys that are words": "begin trees; translate Tl1 a\nTl2 'b b'; tree t = ((c_c,Tl1),Tl2);",
     "rows": data_block("a ACGT\n'b b' AC GT\n[a note]\nc_c ACGT\n") + NUMBERED,
-    "long rows": data_block("a\nAC\nGT\n'b b'\nA{CG}\n(AT)T c_c AC\nGT") + NUMBERED,
+    "long rows": data_block("a\nAC\nGT\n'b b'\nA{CG}\n(AT)é c_c AC\nGT") + NUMBERED,
     "interleaved": data_block(2 * "a AC\n'b b' AC\nc_c AC\n\n", "interleave=yes") + NUMBERED,
     "characters": f"{TAXA}begin characters; matrix\nc_c 0\na 1\n'b b' 1; end;{NUMBERED}",
 }

@@ -14,8 +14,8 @@ Span = tuple[int, int]
 _WORD = re.compile(rb"\S+")
 _ENTRY = re.compile(rb"\s*([^\s,]+)\s+([^\s,]+)[^\S\n]*(?:\s*,|\n|\Z)")
 _ROW = re.compile(rb"(\S+)[^\n]*")
-# One cell of a matrix: a set of states, or else one state.
-_CELL = re.compile(rb"\s*(?:\{[^}]*\}|\([^)]*\)|\S)")
+# One cell of a matrix: a set of states, or else one character of UTF-8.
+_CELL = re.compile(rb"\s*(?:\{[^}]*\}|\([^)]*\)|\S[\x80-\xbf]*)")
 _INTERLEAVED = re.compile(rb"\binterleave\b(?!\s*=\s*no)", re.IGNORECASE)
 _NAMELESS_ROWS = re.compile(
     rb"\b(?:transpose\b(?!\s*=\s*no)|nolabels|labels\s*=\s*no)", re.IGNORECASE
