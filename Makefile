@@ -39,6 +39,7 @@ benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks $(if $(RETINA),--retina $(RETINA))
 	$(BIN)/python -m benchmarks.hierarchies
 	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.newick
 	$(if $(shell command -v plink1.9),$(BIN)/python -m benchmarks.plink)
 
 calibration: .venv/installed-dev

@@ -170,6 +170,7 @@ def test_a_ragged_row_is_named(read, line, row):
         ("a,b\n", "t.csv", "no rows"),
         (CSV.replace("None", "No\0ne", 1), "t.csv", "NUL byte"),
         ('a,b\n0,x\n1,"y\n0,x\n1,x\n', "t.csv", "not closed"),
+        ("é,b\n".encode() + b"x,0\n" * 60_000 + b"\xe9,0\n", "t.csv", "--encoding"),
         ("0101\n011\n", "t.dat", "Line 2"),
         (gzip.compress(CSV.encode())[:-20], "t.csv.gz", "gzip"),
         (b"PK\x03\x04\x00\x00\x81\x8d", "t.xlsx", "may be damaged"),
@@ -177,6 +178,7 @@ def test_a_ragged_row_is_named(read, line, row):
         ("a,b\n0,1\n", "t.mat", "not what its name says"),
         (lines(BITS.T), "t.csv", "--transpose"),
     ],
+    ids=lambda value: repr(value[:12]),
 )
 def test_bad_files(read, content, name, message):
     with pytest.raises(il.InputError, match=message):

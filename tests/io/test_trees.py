@@ -132,7 +132,7 @@ def test_merge_matrices(read, tmp_path):
         ("", "empty"),
         ("[[1, 2], [3]", "Not valid JSON"),
         ('{"a": 1}', "objects"),
-        ("[[1, 2, 2], [3, 4, 5]]", "more than once: 2"),
+        ("[[1, 2, 2], [3, 5, 7]]", "more than once: 2"),
         (pd.DataFrame(MATRIX[:-1].round(2)).to_csv(index=False, header=False), "incomplete"),
         ("level1,level2\nA,7\nA,3\nB,5\n", "--element-column or --levels"),
         ("id,level1,level2\na,T,CD4; naive\nb,T,CD4; memory\n", "with --levels"),

@@ -52,7 +52,9 @@ class Matching:
 class TreeFiles:
     """How the fields of `io.options.HierarchyOptions` appear on the command line."""
 
-    format: Annotated[str | None, reading("newick, nexus, infomap, json, blocks or table.")] = None
+    format: Annotated[
+        str | None, reading("newick, nexus, infomap, clu, pajek, json, blocks or table.")
+    ] = None
     labels: Annotated[Path | None, reading("Names, one a line, for numbered elements.")] = None
     levels: Annotated[Texts, reading("A level column or pattern. Repeat, coarsest first.")] = None
     drop: options.Drop = None

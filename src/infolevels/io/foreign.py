@@ -78,7 +78,7 @@ _BINARY = [
     ),
     Foreign(
         "a Zarr store",
-        'If it is an AnnData, convert it in Python: anndata.read_zarr(path).write_h5ad("cells.h5ad")',
+        'Convert an AnnData in Python: anndata.read_zarr(path).write_h5ad("cells.h5ad")',
         suffixes=".zarr",
     ),
     Foreign("an HDF5 file", _through_numpy('h5py.File(path)["name"][:]'), "\x89HDF\r\n"),

@@ -41,7 +41,9 @@ class TableFileOptions:
     spike_columns: Sequence[str] = ()
     min_maf: float | None = None
     max_missing: float | None = None
-    plink_codes: bool = True  # False for covariates that are headed like a .raw, but coded otherwise.
+    plink_codes: bool = (
+        True  # False for covariates that are headed like a .raw, but coded otherwise.
+    )
 
     def __post_init__(self) -> None:
         for name, limit, most in (("maf", self.min_maf, 0.5), ("missing", self.max_missing, 1)):

@@ -30,7 +30,7 @@ def _from_array(array: Any) -> Hierarchy:
                 "Cluster it first or, if they are labels, use Hierarchy.from_labels."
             )
         return Hierarchy.from_labels(array)
-    if (dendrogram := _dendrogram(values)) is None:
+    if (dendrogram := dendrogram_of(values)) is None:
         raise InputError(
             f"An array of shape {values.shape} that is no whole linkage or merge matrix could mean "
             "several things. Use Hierarchy.from_labels if it has a row of labels for each element, "
@@ -40,7 +40,7 @@ def _from_array(array: Any) -> Hierarchy:
 
 
 def _from_lists(lists: Any) -> Hierarchy:
-    if (matrix := _as_matrix(lists)) is not None and (dendrogram := _dendrogram(matrix)):
+    if (matrix := _as_matrix(lists)) is not None and (dendrogram := dendrogram_of(matrix)):
         # Elements are not floats or R's negative numbers, and do not repeat as sizes do.
         if matrix.dtype.kind == "f" or matrix.min() < 0 or len(np.unique(matrix)) < matrix.size:
             return dendrogram
@@ -69,7 +69,7 @@ def _as_matrix(lists: Any) -> np.ndarray | None:
     return np.array(lists) if is_matrix and len(lists) > 1 else None
 
 
-def _dendrogram(matrix: np.ndarray) -> Hierarchy | None:
+def dendrogram_of(matrix: np.ndarray) -> Hierarchy | None:
     """Two columns of merges, perhaps before their heights and sizes."""
     if matrix.ndim != 2 or not 2 <= matrix.shape[1] <= 4 or matrix.dtype.kind not in "iuf":
         return None

@@ -42,7 +42,7 @@ def code_level(values: Any) -> Level:
 
 
 def _warn_of_joins(name: Hashable, respelling: Respelling | None) -> None:
-    if respelling is not None and respelling.joined:
+    if respelling is not None and not all(_is_unnamed(label) for _, label in respelling.joined):
         warn(spelling_notes([(name, respelling)])[0])
 
 

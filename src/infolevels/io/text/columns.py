@@ -14,7 +14,7 @@ from pyarrow import csv
 
 from infolevels.data.labels import GAPS_AMONG_NUMBERS, PLAIN_NUMBER
 from infolevels.io import numerals
-from infolevels.io.layout.grid import MAX_CELLS, REMARK, Layout, Typing
+from infolevels.io.layout.grid import MAX_CELLS, REMARK, Layout, Row, Typing
 from infolevels.io.text.decoding import tidy
 
 TEXT = pa.large_string()  # which pandas takes without a copy
@@ -35,18 +35,23 @@ class Body:
 
 def read_columns(body: Body, layout: Layout, typing: Typing) -> pd.DataFrame | None:
     """Numbers and labels, by position. None if a line is damaged."""
-    sampled = [
-        set(cells) for cells in zip(*(row[:MAX_CELLS] for row in layout.sample), strict=True)
-    ]
+    try:
+        table = pa.table(_columns(body, layout, typing), list(map(str, range(layout.width))))
+    except pa.ArrowInvalid:
+        return None if layout.sample else pd.DataFrame(columns=range(layout.width))
+    # Joining the columns into one block copies them, but pandas is slow with many blocks.
+    is_tall = layout.width < len(table)
+    frame = table.to_pandas(split_blocks=is_tall, self_destruct=is_tall)
+    frame.columns = pd.RangeIndex(layout.width)
+    return frame
+
+
+def _columns(body: Body, layout: Layout, typing: Typing) -> list[pa.ChunkedArray]:
+    sampled = list(map(set, zip(*(row[:MAX_CELLS] for row in layout.sample), strict=True)))
     mark = typing.decimal or numerals.decimal_mark(sampled, body.delimiter)
-    unusual = set(filterfalse(PLAIN_NUMBER.fullmatch, cells := set().union(*layout.sample)))
-    words = {*filter(numerals.is_word, unusual), *filter(numerals.is_too_long, cells)}
-    words -= set(typing.missing)
-    # Each word for a gap costs pyarrow time in every column. Rarer ones are found afterwards.
-    gaps = {"", "NA", *filter(numerals.is_gap, unusual)}
-    as_text = set(typing.as_text)
-    for row in layout.sample if words else ():
-        as_text.update(compress(count(), map(words.__contains__, row)))
+    # Between commas, a quoted "1,2" may be a list, so it is left as text to be looked at.
+    point = "," if mark == "," != body.delimiter else "."
+    as_text, gaps = _words_in(layout.sample, typing)
     content = _without_padding(body) if body.is_padded else body.content
 
     def parsed(text: Collection[int], only: Collection[int] = ()) -> list[pa.ChunkedArray]:
@@ -55,40 +60,46 @@ def read_columns(body: Body, layout: Layout, typing: Typing) -> pd.DataFrame | N
             column_types=dict.fromkeys(map(str, text), TEXT),
             include_columns=list(map(str, only)),
             null_values=[*gaps, *typing.missing],
-            decimal_point="," if mark == "," != body.delimiter else ".",
+            decimal_point=point,
         )
         return _parsed(content, body, layout.width, conversion).columns
 
-    try:
-        columns = parsed(as_text)
-    except pa.ArrowInvalid:
-        return None if layout.sample else pd.DataFrame(columns=range(layout.width))
-    if again := [i for i, column in enumerate(columns) if _needs_its_text(column, mark, gaps)]:
+    columns = parsed(as_text)
+    if again := [i for i, own in enumerate(columns) if _needs_its_text(own, mark == point, gaps)]:
         for i, column in zip(again, parsed(again, again), strict=True):
             columns[i] = column
     if body.has_quotes and len(last := columns[-1]) and str(last[-1].as_py()).endswith("\n"):
-        return None  # A quote that is not closed has taken in all the lines after it.
+        raise pa.ArrowInvalid("A quote that is not closed has taken in all the lines after it.")
     columns = _without_header_copies(columns, layout)
 
     for i, column in enumerate(columns):
         if column.type in (pa.bool_(), pa.null()) and column.null_count:
             columns[i] = column.cast(pa.float64())
         elif column.type in (TEXT, pa.string()):
-            columns[i] = column = _tidied(column, typing.missing)
+            columns[i] = column = _tidied(
+                column.cast(TEXT) if column.type != TEXT else column, typing.missing
+            )
             if i not in as_text and i in typing.names:
                 columns[i] = _numbers_if_so(typing.names[i], column, mark)
+    fractions = [i for i in range(len(sampled)) if columns[i].type == pa.float64()]
     numerals.warn_of_merged_codes(
-        {
-            typing.names[i]: cells
-            for i, cells in enumerate(sampled)
-            if i in typing.names and columns[i].type == pa.float64()
-        }
+        {typing.names[i]: sampled[i] for i in fractions if i in typing.names}
     )
-    table = pa.table(columns, list(map(str, range(layout.width))))
-    # Joining the columns into one block copies them, but pandas is slow with many blocks.
-    frame = table.to_pandas(split_blocks=layout.width < len(table))
-    frame.columns = pd.RangeIndex(layout.width)
-    return frame
+    return columns
+
+
+def _words_in(sample: list[Row], typing: Typing) -> tuple[set[int], set[str]]:
+    """The columns that are surely text, and the words for gaps that pyarrow is to look for.
+
+    Each of those costs it time in every column. Rarer ones are found afterwards.
+    """
+    cells = set().union(*sample) - set(typing.missing)
+    unusual = set(filterfalse(PLAIN_NUMBER.fullmatch, cells))
+    words = {*filter(numerals.is_word, unusual), *filter(numerals.is_too_long, cells)}
+    as_text = set(typing.as_text)
+    for row in sample if words else ():
+        as_text.update(compress(count(), map(words.__contains__, row)))
+    return as_text, {"", "NA", *filter(numerals.is_gap, unusual)}
 
 
 def _parsed(
@@ -125,13 +136,13 @@ def _without_padding(body: Body) -> bytes:
     return (np.delete(codes, trailing) if len(trailing) else codes)[:-1].tobytes()
 
 
-def _needs_its_text(column: pa.ChunkedArray, mark: str | None, gaps: set[str]) -> bool:
+def _needs_its_text(column: pa.ChunkedArray, is_mark_known: bool, gaps: set[str]) -> bool:
     """Whether what pyarrow made of it may have lost something."""
     if column.type == pa.int64():  # pandas holds whole numbers with gaps as floats.
         extremes = pc.min_max(column).as_py().values() if column.null_count else ()
         return any(numerals.is_too_long(str(extreme)) for extreme in extremes)
     if column.type == pa.float64():
-        return mark is None
+        return not is_mark_known
     if column.type == pa.null():
         return len(gaps) > 2
     return column.type not in (TEXT, pa.string(), pa.bool_())
@@ -163,10 +174,12 @@ def _tidied(column: pa.ChunkedArray, missing: Collection[str]) -> pa.ChunkedArra
 
 def _with_gaps(cells: pa.Array) -> pa.Array:
     """Only the bitmap of which cells have a value is replaced, so no text is copied."""
-    is_filled = pc.binary_length(cells).cast(pa.bool_())
-    return pa.Array.from_buffers(
-        cells.type, len(cells), [is_filled.buffers()[1], *cells.buffers()[1:]]
-    )
+    _, offsets, letters = cells.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(cells) + 1)
+    if (is_filled := starts[1:] != starts[:-1]).all():
+        return cells
+    bitmap = pa.py_buffer(np.packbits(is_filled, bitorder="little"))
+    return pa.Array.from_buffers(TEXT, len(cells), [bitmap, offsets, letters])
 
 
 def _numbers_if_so(name: Hashable, column: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray:

@@ -48,8 +48,8 @@ def read_hierarchies(
     path
         A path, "-" for standard input, or an open file. It may be gzipped.
     format
-        "newick", "nexus", "infomap", "json" (nested lists or blocks), "blocks" or "table" (levels,
-        lineages, or a linkage or merge matrix). Recognised by default.
+        "newick", "nexus", "infomap", "clu", "pajek", "json" (nested lists or blocks), "blocks" or
+        "table" (levels, lineages, or a linkage or merge matrix). Recognised by default.
     labels
         Names for elements that the file only numbers: a list, or a file with one a line.
     levels

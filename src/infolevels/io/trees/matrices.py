@@ -5,8 +5,8 @@ import pandas as pd
 
 from infolevels._core.arrays import Floats
 from infolevels._core.errors import InputError
+from infolevels.data.trees.arguments import dendrogram_of
 from infolevels.data.trees.hierarchy import Hierarchy
-from infolevels.data.trees.merges import from_r_numbering, is_merge_sequence
 
 
 def dendrogram_in(table: pd.DataFrame) -> Hierarchy | None:
@@ -39,11 +39,8 @@ def _as_dendrogram(matrix: Floats) -> Hierarchy | None:
         readings.append(matrix[1:])  # Skip the header 0, 1, 2, 3 that pandas writes.
     readings = [columns for columns in readings if 2 <= columns.shape[1] <= 4]
     for columns in readings:
-        merges = columns[:, :2]
-        for children in (merges, merges - 1, from_r_numbering(merges)):  # SciPy, MATLAB, R
-            if is_merge_sequence(children):
-                heights = columns[:, 2] if columns.shape[1] > 2 else None
-                return Hierarchy.from_children(children, heights=heights)
+        if (found := dendrogram_of(columns)) is not None:
+            return found
     # A table of labels repeats its numbers, whereas a merge matrix names each cluster once.
     if len(matrix) > 2 and any(len(np.unique(c[:, :2])) == 2 * len(c) for c in readings):
         raise InputError(
