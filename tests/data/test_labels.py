@@ -70,6 +70,10 @@ def test_a_note_lists_what_was_joined():
         (["R/R", "R/r", "r/r"], 3),
         (["AB", "Ab", "aB", "ab"], 4),
         (["A", "a"], 2),
+        (["AB", "Ab", "ab"], 3),
+        (["Sh/Sh", "Sh/sh", "sh/sh"], 3),
+        (["Tg/+", "tg/+"], 2),
+        (["10²", "102"], 2),
         (["mM", "MM"], 2),
         (["Y", "y", "N", "n"], 2),
         (["No", "no", "NO", "nO", "yes"], 2),
@@ -97,6 +101,10 @@ def test_words_for_no_value_are_gaps(route, word):
     [
         (["US", "DE", "NA"], 0),
         (["AA", "AG", "GG", "NA"], 1),
+        (["EU", "AS", "NA"], 0),
+        (["WT", "KO", "NA"], 1),
+        (["AD", "HC", "NA"], 1),
+        (["AG", "GG", "NA"], 1),
         (["AA", "AB", "NA"], 1),
         (["M", "F", "NA"], 1),
         (["Na", "K", "Ca"], 0),
@@ -119,7 +127,7 @@ def test_measurements_with_words_for_gaps_stay_measurements():
 def test_labels_that_may_mean_no_value_get_a_note():
     table = pd.DataFrame({"land": 20 * ["US", "DE", "NA"], "age": 20 * ["1", "2", "refused"]})
     first, second = prepare(table).notes
-    assert "'NA' in 'land' as one of a set of codes" in first
+    assert "Kept 'NA' in 'land' as a label" in first
     assert "'refused' among the numbers in 'age'" in second
 
 
@@ -128,7 +136,8 @@ def test_the_user_can_keep_labels_as_they_are(route):
     table = pd.DataFrame({"x": 10 * ["yes", "Yes", "NA"], "y": 10 * ["1.1", "1.10", "NA"]})
     for kept in (table.astype("category"), route(table, verbatim="*")):
         dataset = prepare(kept)
-        assert ([column.n_states for column in dataset.columns], dataset.notes) == ([3, 3], ())
+        assert [column.n_states for column in dataset.columns] == [3, 3]
+        assert "Kept 'NA' in 'x', 'y' as a label" in dataset.notes[0]
 
 
 def test_levels_have_one_spelling_and_elements_keep_theirs():

@@ -14,6 +14,7 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 import infolevels as il
+from infolevels.data.prepare import prepare
 from infolevels.io.options import TableFileOptions
 from infolevels.io.recognition import format_of
 from infolevels.io.source import Source
@@ -160,3 +161,12 @@ def test_a_damaged_file_and_a_missing_extra(tmp_path, monkeypatch):
 def test_the_public_blood_cells(shared):
     path = shared / "cells" / "pbmc68k_reduced.h5ad"
     assert_array_equal(il.read_table(path), anndata.read_h5ad(path).X)
+
+
+def test_a_word_for_a_gap_that_anndata_made_a_category(tmp_path):
+    with pd.option_context("future.infer_string", False):
+        obs = pd.DataFrame({"sex": 20 * ["M", "F", "NA"]}, [f"c{i}" for i in range(60)])
+        anndata.AnnData(np.eye(60, 2), obs).write_h5ad(path := tmp_path / "cells.h5ad")
+    assert il.read_table(path, keep="sex")["sex"].isna().sum() == 20
+    assert not il.read_table(path, keep="sex", verbatim="sex")["sex"].hasnans
+    assert prepare(anndata.read_h5ad(path), target="sex").total == 40

@@ -53,6 +53,8 @@ def test_names_above_numbers(read, line):
         f"#{HEADER}\n#These are the samples of the pilot study.",
         f"#{HEADER}\n#q2:types\tcategorical\tcategorical",
         f"{HEADER}\n#q2:types\tcategorical\tcategorical",
+        f"#Exported by Bob\tin March 2020\tfrom the pilot\n{HEADER}",
+        f"{HEADER}\n#q2:types\tcategorical\tcategorical\n#withdrawn\tACGTAC\tSoil\n#a remark\t\t",
         f"# made with R\n{HEADER}\n# a remark",
     ],
 )

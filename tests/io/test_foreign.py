@@ -94,8 +94,26 @@ def test_genotypes_are_no_hierarchy():
     assert "genotypes, not a hierarchy" in refusal(il.read_hierarchy, io.StringIO(text))
 
 
+def test_a_delimiter_says_that_it_is_a_table_after_all(tmp_path):
+    (path := tmp_path / "family.ped").write_text("child mother\nann bea\ncy bea\n")
+    assert "--delimiter" in refusal(il.read_table, path)
+    assert il.read_table(path, delimiter=" ").shape == (2, 2)
+
+
 @pytest.mark.parametrize(
-    "first", ["(Intercept)", "[Ca]", "<5 years", ">5 years", "%GC", "% cover", "graph", "MZ", "X"]
+    "first",
+    [
+        "(Intercept)",
+        "[Ca]",
+        "<5 years",
+        ">5 years",
+        "%GC",
+        "% cover",
+        "CLUSTAL_id",
+        "graph",
+        "MZ",
+        "X",
+    ],
 )
 def test_tables_that_start_like_another_format_are_read(first):
     table = pd.DataFrame({first: [0, 1, 1], "y": [1, 0, 1]})

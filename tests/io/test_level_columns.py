@@ -46,8 +46,19 @@ def read(request):
         rng.normal(size=N),
         rng.permutation(5000)[:N],
         rng.integers(20, 30, N),
+        rng.poisson(4, N),
+        [f"{x:.1f}%" for x in rng.uniform(90, 100, N)],
     ],
-    ids=["hundredths", "tenths", "tenths above 1", "reals", "reads", "ages"],
+    ids=[
+        "hundredths",
+        "tenths",
+        "tenths above 1",
+        "reals",
+        "reads",
+        "ages",
+        "small counts",
+        "percentages",
+    ],
 )
 def test_a_measurement_is_left_out(read, values):
     with pytest.warns(il.ResultWarning, match="'score' as measurements"):
@@ -60,10 +71,11 @@ def test_a_measurement_is_left_out(read, values):
         {"top": ROW // 16, "sub": ROW // 4},
         {"top": ROW // 16 + 1, "sub": ROW // 4 % 4 + 1},
         {"top": ROW // 16 + 1, "sub": ROW // 16 + 1 + (ROW // 4 % 4 + 1) / 10},
+        {"top": [f"L{i}" for i in ROW // 16], "sub": ROW // 16 + (ROW // 4 % 4 * 2 + 2) / 10},
         {"top": ROW // 16 * 977 + 1224, "sub": ROW // 4 * 313 + 9606},
         {"top": ROW // 16, "sub": pd.Categorical(ROW // 4 * 7 + 100)},
     ],
-    ids=["numbered", "within parents", "sub-clusters", "taxon ids", "categorical"],
+    ids=["numbered", "within parents", "sub-clusters", "sublineages", "taxon ids", "categorical"],
 )
 @pytest.mark.filterwarnings("ignore:The levels .* do not nest")
 def test_numbers_that_are_labels(read, levels):
@@ -76,10 +88,11 @@ def test_numbers_that_are_labels(read, levels):
         squareform(pdist(rng.normal(size=(N, 2)))).round(2),
         squareform(pdist(rng.integers(2, size=(N, 6)), "cityblock")).astype(int),
         rng.poisson(2, (N, 8)),
+        rng.integers(2, size=(N, 8)),
         rng.poisson(200, (N, 3)),
         rng.normal(size=(N, 3)).round(1),
     ],
-    ids=["distances", "whole distances", "small counts", "counts", "reals"],
+    ids=["distances", "whole distances", "small counts", "presence", "counts", "reals"],
 )
 def test_a_matrix_of_measurements_is_refused(read, matrix):
     with pytest.raises(il.InputError, match=r"distances|measurements"):

@@ -166,3 +166,25 @@ def test_choosing_columns(read):
         read(text, keep="SNP1")
     with pytest.raises(il.InputError, match="leave no column"):
         read(text, drop="*")
+
+
+def test_codes_that_differ_only_in_leading_zeros_are_pointed_out(read):
+    with pytest.warns(il.ResultWarning, match="'389' and '0389'.*--verbatim"):
+        read(column(["0389", "389", "42"]))
+    assert read(column(["01", "02", "10", "100"]))["x"].tolist() == [1, 2, 10, 100]
+
+
+def test_numbers_can_name_transposed_variables(read):
+    table = read("gene_id,s1,s2,s3\n4000,0,1,1\n4007,2,0,1\n", transpose=True)
+    assert table.to_dict("list") == {"4000": [0, 1, 1], "4007": [2, 0, 1]}
+
+
+def test_three_rows_of_headings(read):
+    top = "scorer,net,net,net,net\nparts,nose,nose,tail,tail\ncoords,x,y,x,y\n"
+    table = read(top + "".join(f"{i},0.5,1.5,2.5,{i}.5\n" for i in range(20)))
+    assert (list(table)[1:3], len(table)) == (["net nose x", "net nose y"], 20)
+
+
+def test_printed_tables_with_commas_or_inch_marks_in_their_cells(read):
+    assert read("     [,1] [,2]\n[1,]    0    1\n[2,]    1    1\n[3,]    1    0\n").shape == (3, 2)
+    assert read("height  n\n" + 3 * "5'0\"    1\n")["n"].tolist() == [1, 1, 1]

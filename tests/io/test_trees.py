@@ -137,10 +137,7 @@ def test_merge_matrices(read, tmp_path):
         ("level1,level2\nA,7\nA,3\nB,5\n", "--element-column or --levels"),
         ("id,level1,level2\na,T,CD4; naive\nb,T,CD4; memory\n", "with --levels"),
         ("id,RNA_res.1,SCT_res.1\na,0,0\nb,0,1\n", "several series"),
-        (
-            "id,genes,cluster\n" + "".join(f"c{i},{i * 7 % 50},{i % 3}\n" for i in range(60)),
-            "'genes'",
-        ),
+        ("id,genes,k\n" + "".join(f"c{i},{i * 7 % 50},{i % 3}\n" for i in range(60)), "'genes'"),
         ("[" * 100_000 + "1" + "]" * 100_000, "Newick"),
         ("Ohio\nNew York\nUtah\n", "--labels"),
         (RANKS.replace("espèce 3", "espèce 2").to_csv(index=False), "more than once: 'espèce 2'"),

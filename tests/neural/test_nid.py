@@ -138,7 +138,7 @@ def test_a_checkpoint_gives_the_model_back(model, tmp_path):
         (lambda _: quick().fit(TRAIN[["x1"]]), "at least 2"),
         (lambda _: quick().fit(TRAIN.assign(x=[np.inf, *np.arange(1499) / 7])), "finite"),
         (lambda model: model.nll(TRAIN[["x1", "x2"]]), "lacks: 'x3'"),
-        (lambda model: model.nll(TRAIN.astype(str)), "Spell the states alike"),
+        (lambda model: model.nll("s" + TRAIN.astype(str)), "Spell the states alike"),
     ],
 )
 def test_bad_input(model, call, message):

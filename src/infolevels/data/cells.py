@@ -1,5 +1,6 @@
 """An AnnData's matrices, each of which has a row for each cell."""
 
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,22 @@ from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
 from infolevels.data.containers import is_instance
+from infolevels.data.labels import gaps_among
 
 CELLS_AT_ONCE = 2**26
 
 
 def is_anndata(data: object) -> bool:
     return is_instance(data, "anndata", "AnnData")
+
+
+def annotations_of(adata: Any, verbatim: Collection[Hashable] = ()) -> pd.DataFrame:
+    """Its `obs`. AnnData makes every column of words categorical, with any word for a gap."""
+    obs = adata.obs.copy(deep=False)
+    for name, column in adata.obs.select_dtypes("category").items():
+        if name not in verbatim and (gaps := gaps_among(column.cat.categories)):
+            obs[name] = column.cat.remove_categories(gaps)
+    return obs
 
 
 def layer_of(adata: Any, layer: str = "X") -> tuple[Any, pd.Index]:

@@ -12,7 +12,7 @@ from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.lazy import lazy
 from infolevels.data.counts import are_counts
-from infolevels.data.labels import PLAIN_NUMBER, Respelling, respell
+from infolevels.data.labels import PLAIN_NUMBER, Respelling, gaps_among, respell
 
 GAP = -1
 
@@ -117,6 +117,8 @@ def distinct_labels(values: Any) -> tuple[Ints, Any, Respelling | None]:
     """As `pandas.factorize`, with one spelling of each label. A Categorical's stay as they are."""
     # pandas would size its hash table for all rows to differ, and overflow the cache.
     codes, states = pd.factorize(values, size_hint=1024)
+    if _is_categorical(values) and (kept := gaps_among(states)):
+        return codes, states, Respelling(list(states), [], [], kept, [])
     if states.dtype.kind not in "OUT" or _is_categorical(values):
         return codes, states, None
     by_frequency = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")

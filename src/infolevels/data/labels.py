@@ -5,11 +5,13 @@ Two columns that share a habit of spelling, or a word for no value, would look d
 
 import re
 import unicodedata
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from numbers import Real
 
 from infolevels._core.phrases import listing
+from infolevels.data.countries import PLACES
 
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 GAPS_AMONG_WORDS = {"", "na", "n/a", "<na>", "nan", "?", *_SPREADSHEET_ERRORS}
@@ -19,7 +21,7 @@ PLAIN_NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
 
 _NAMES_THAT_SPELL_GAPS = {"Na", "Nan"}
 _INVISIBLE_OR_CURLED = str.maketrans("\u2018\u2019", "''", "\ufeff\u200b")
-_GENOTYPE = re.compile(r"(([a-z])[/|]?\2[ ;/]?)+")
+_GENOTYPE = re.compile(r"(([a-z])[/|]?\2[ ;/]?)+|(?!n/a|yes/no)[\w+-]{1,6}[/|][\w+-]{1,6}|abc?d?")
 _INITIALS_OF_ANSWERS = [{"y", "n"}, {"m", "f"}, {"t", "f"}]
 _ANSWERS = {"yes", "no", "true", "false", "male", "female"}
 MAX_CODE_LENGTH = 6
@@ -32,12 +34,12 @@ class Respelling:
     labels: list[Hashable]  # what stands for each of them, or None for a gap
     joined: list[tuple[Hashable, Hashable]]  # a spelling, and the one that it gave way to
     gaps: list[str]
-    has_code_na: bool
+    kept_gaps: list[str]  # words for a gap that are labels here
     words_among_numbers: list[str]
 
     @property
     def needs_a_note(self) -> bool:
-        return bool(self.joined or self.gaps or self.has_code_na or self.words_among_numbers)
+        return bool(self.joined or self.gaps or self.kept_gaps or self.words_among_numbers)
 
 
 def respell(values: Sequence[Hashable]) -> Respelling:
@@ -68,9 +70,14 @@ def respell(values: Sequence[Hashable]) -> Respelling:
         labels,
         joined=[(value, label) for value, label in changed if label in texts and label != value],
         gaps=[str(value) for value, label in changed if label is None and texts[str(value)]],
-        has_code_na="NA" in words,
+        kept_gaps=sorted(words & {"NA"}),
         words_among_numbers=sorted(strays),
     )
+
+
+def gaps_among(categories: Iterable[Hashable]) -> list[str]:
+    """Those that would be gaps if they were not a Categorical's."""
+    return respell([label for label in categories if isinstance(label, str)]).gaps
 
 
 def spelling_notes(columns: Sequence[tuple[Hashable, Respelling]]) -> list[str]:
@@ -86,10 +93,11 @@ def spelling_notes(columns: Sequence[tuple[Hashable, Respelling]]) -> list[str]:
         notes.append(
             f"Read {listing(gaps)} in {listing(names)} as no value. If that is a label, {advice}."
         )
-    if names := [name for name, found in columns if found.has_code_na]:
+    if names := [name for name, found in columns if found.kept_gaps]:
+        kept = list(dict.fromkeys(word for _, found in columns for word in found.kept_gaps))
         notes.append(
-            f"Read 'NA' in {listing(names)} as one of a set of codes. If it means no value, "
-            "replace it with None (--missing NA)."
+            f"Kept {listing(kept)} in {listing(names)} as a label. If it means no value, replace "
+            "it with None (--missing)."
         )
     if names := [name for name, found in columns if found.words_among_numbers]:
         words = list(dict.fromkeys(w for _, found in columns for w in found.words_among_numbers))
@@ -102,7 +110,9 @@ def spelling_notes(columns: Sequence[tuple[Hashable, Respelling]]) -> list[str]:
 
 def _plain(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE_OR_CURLED)
+        forms = (("NFC" if unicodedata.category(c) == "No" else "NFKC", c) for c in text)  # 10²
+        text = unicodedata.normalize("NFC", "".join(starmap(unicodedata.normalize, forms)))
+        text = text.translate(_INVISIBLE_OR_CURLED)
     return " ".join(text.split())
 
 
@@ -117,11 +127,9 @@ def _gaps_and_stray_words(texts: set[str], n_typed_numbers: int) -> tuple[set[st
 
 
 def _are_codes_like_na(labels: Collection[str]) -> bool:
-    """Pairs of capitals, as for countries and continents, that are not pairs of alleles."""
-    if len(labels) < 2 or not all(re.fullmatch("[A-Z]{2}", label) for label in labels):
-        return False
-    letters = set("".join(labels))
-    return len(letters) > 2 and not letters <= set("ACGTDIN")
+    """Countries or continents, unless they could all be pairs of bases."""
+    n_places = sum(label in PLACES for label in labels)
+    return n_places >= max(2, 0.9 * len(labels)) and not set("".join(labels)) <= set("ACGT")
 
 
 def _without_idle_case(words: set[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from infolevels._core import limits
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.phrases import listing
 from infolevels.data.arrow import plain_column
-from infolevels.data.cells import is_anndata, layer_of, loaded
+from infolevels.data.cells import annotations_of, is_anndata, layer_of, loaded
 from infolevels.data.containers import row_coordinates, unwrapped
 from infolevels.data.genotypes import Genotypes
 from infolevels.data.lookalikes import AS_WEIGHTED_ROWS
@@ -102,7 +102,7 @@ def _from_anndata(adata: Any, role: str) -> Table:
     matrix, genes = layer_of(adata)
     table = _from_plain(loaded(matrix), role)
     table = replace(table, names=genes.tolist(), index=adata.obs_names, named=True)
-    return _annotated(table, adata.obs, role)
+    return _annotated(table, annotations_of(adata), role)
 
 
 def _annotated(table: Table, annotations: pd.DataFrame | None, role: str) -> Table:

@@ -142,9 +142,13 @@ _TEXT = [
         _through_pandas("DataFrame(scipy.io.arff.loadarff(path)[0])"),
         rf"(?i){_COMMENTS}@relation\s",
     ),
-    Foreign("a FASTA file", _AS_CHARACTERS, r"\s*>\S.*\n[A-Za-z*?.-]+\s*\n"),
+    Foreign("a FASTA file", _AS_CHARACTERS, r"\s*>.*\n([A-Za-z*?.-]+|[01?-]{4,})\s*\n"),
     Foreign("a FASTQ file", _AS_CHARACTERS, r"@.*\n[A-Za-z.]+\n\+"),
-    Foreign("an alignment", _AS_CHARACTERS, r"CLUSTAL|# STOCKHOLM| *\d+ +\d+\n\S+ +[A-Za-z?-]{10}"),
+    Foreign(
+        "an alignment",
+        _AS_CHARACTERS,
+        r"CLUSTAL[ (W]|# STOCKHOLM|(?i:#mega)\s| *\d+ +\d+\n\S+ +[A-Za-z01?-]{10}",
+    ),
     Foreign("a SAM file", "Call its variants, and give the VCF.", r"@(HD\tVN|SQ\tSN):"),
     Foreign(
         "a list of features on a genome",
@@ -170,8 +174,15 @@ _TEXT = [
     ),
     Foreign("a PLINK .tped", _through_plink("plink --tfile NAME"), suffixes=".tped"),
     Foreign("PLINK's list of variants", "Give the .bed beside it.", suffixes=".bim .pvar"),
+    Foreign(
+        "a mothur list",
+        "Give a table with each sequence and its OTU.",
+        r"label\tnumOtus\t|unique\t\d+\t",
+    ),
     Foreign("an Oxford .gen", _through_plink("plink --data NAME"), suffixes=".gen"),
-    Foreign("a HapMap file", "Export it as a VCF, for example with TASSEL.", r"rs#?\s+alleles\s"),
+    Foreign(
+        "a HapMap file", "Export it as a VCF, for example with TASSEL.", r"rs#?\s+alleles\s+chrom\s"
+    ),
     Foreign(
         "a GCT file, with a row for each gene",
         _through_pandas('read_csv(path, sep="\\t", skiprows=2, index_col=0).iloc[:, 1:].T'),
@@ -194,7 +205,11 @@ _NO_TABLE = [
         r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[\[{]|\[[^\[\]]*,[^\[\]]*\]\s*$)',
     ),
     Foreign("a Nexus file", _TREES, r"(?i)\s*(\[[^\]]*\]\s*)*#nexus"),
-    Foreign("a tree in Newick", _TREES, r"\s*(\[[^\]]*\]\s*)*\((\s*\(|[^;\t]*\)[^;,\n]*;\s*\n)"),
+    Foreign(
+        "a tree in Newick",
+        _TREES,
+        r"\s*(\[[^\]]*\]\s*)*(\([^()\t\n]*\([^\t\n]*\n|\w*\([^;\t]*\)[^;,\n]*;\s*\n)",
+    ),
     Foreign("Infomap's output", _TREES, rf'{_COMMENTS}\d+([:;]\d+)+[:;]? [\d.e+-]+ "'),
 ]
 
@@ -206,11 +221,11 @@ def refuse_foreign_binary(source: Source) -> None:
 
 
 def refuse_foreign_text(source: Source, head: str) -> None:
-    _refuse(_TEXT, source, head)
+    _refuse(_TEXT, source, head, is_text=True)
 
 
 def refuse_text_that_is_no_table(source: Source, head: str) -> None:
-    _refuse(_NO_TABLE, source, head, "which is not a table that infolevels reads")
+    _refuse(_NO_TABLE, source, head, "which is not a table that infolevels reads", is_text=True)
 
 
 def _refuse(
@@ -218,8 +233,11 @@ def _refuse(
     source: Source,
     start: str,
     verdict: str = "which infolevels does not read",
+    *,
+    is_text: bool = False,
 ) -> None:
     for foreign in formats:
         if re.match(foreign.signature, start) or source.suffix in foreign.suffixes.split():
             verdict = "" if "," in foreign.name else f", {verdict}"
-            raise InputError(f"{source.name} is {foreign.name}{verdict}. {foreign.advice}")
+            doubt = " (If it is a plain table after all, name its --delimiter.)" * is_text
+            raise InputError(f"{source.name} is {foreign.name}{verdict}. {foreign.advice}{doubt}")

@@ -23,6 +23,7 @@ _PATTERNS = {
     )
     for mark, other in (MARKS, MARKS[::-1])
 }
+_PADDED = re.compile(r"0*?((?:0|[1-9]\d*)[.,]\d*[1-9](?=0*$)|[1-9]\d*$)0*")
 _WITH_UNIT = re.compile(r"([+-]?)([$€£¥]?) ?([\d.,' +-]*\d)( ?[%$€£¥]| [^\d\s]{1,5}|)")
 
 
@@ -95,9 +96,9 @@ def warn_of_merged_codes(columns: Mapping[Hashable, Collection[str]]) -> None:
 
 
 def _spelt_twice(cells: Collection[str]) -> tuple[str, str] | None:
-    for cell in sorted(cell for cell in cells if cell.endswith("0")):
-        if re.fullmatch(r"\d+[.,]\d*[1-9]0+", cell) and cell.rstrip("0") in cells:
-            return cell.rstrip("0"), cell
+    for cell in sorted(cell for cell in cells if "0" in (cell[:1], cell[-1:])):
+        if (padded := _PADDED.fullmatch(cell)) and padded[1] != cell and padded[1] in cells:
+            return padded[1], cell
     return None
 
 

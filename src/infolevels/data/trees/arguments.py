@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.errors import InputError, warn
+from infolevels.data.containers import unwrapped
 from infolevels.data.trees import merges
 from infolevels.data.trees.elements import RepeatedElementsError
 from infolevels.data.trees.hierarchy import Hierarchy
@@ -22,7 +23,7 @@ def as_hierarchy(value: Any) -> Hierarchy:
 
 
 def _from_array(array: Any) -> Hierarchy:
-    values = np.asarray(array)
+    values = np.asarray(array := unwrapped(array, "hierarchy"))
     if values.ndim == 1:
         if values.dtype.kind == "f" and (values > np.floor(values)).any():
             raise InputError(

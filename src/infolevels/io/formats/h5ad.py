@@ -10,7 +10,7 @@ import pandas as pd
 
 from infolevels._core import limits
 from infolevels._core.errors import InputError, require_extra
-from infolevels.data.cells import layer_of, loaded
+from infolevels.data.cells import annotations_of, layer_of, loaded
 from infolevels.io.array_frames import as_asked, from_arrays
 from infolevels.io.formats import FileTable, TableFormat, register
 from infolevels.io.hdf5 import is_hdf5_with
@@ -25,7 +25,9 @@ def read(source: Source, options: TableFileOptions) -> FileTable:
 
 def read_levels(source: Source, options: TableFileOptions) -> FileTable:
     with _opened(source) as adata:
-        return FileTable(adata.obs, "AnnData's obs", may_be_transposed=False)
+        return FileTable(
+            annotations_of(adata, options.verbatim), "AnnData's obs", may_be_transposed=False
+        )
 
 
 def table_of(adata: Any, options: TableFileOptions) -> FileTable:
@@ -37,7 +39,7 @@ def table_of(adata: Any, options: TableFileOptions) -> FileTable:
     layer, annotations = options.layer or "X", adata.obs.columns.tolist()
     matrix, genes = layer_of(adata, layer)
     wanted, asked = options.columns_and_annotations(genes.tolist(), annotations)
-    kept, frame = np.flatnonzero(wanted), adata.obs[asked]
+    kept, frame = np.flatnonzero(wanted), annotations_of(adata, options.verbatim)[asked]
     limits.check_shape("The AnnData", adata.n_obs, len(kept))
     if len(kept) and adata.n_obs:
         values = loaded(matrix, None if all(wanted) else kept)

@@ -34,8 +34,10 @@ def read(source: Source, options: TableFileOptions) -> FileTable:
     if not is_turned:
         _refuse_too_many_columns(source)
     content = read_utf8(source, options.encoding)
-    refuse_foreign_text(source, head := head_of(content))
-    refuse_text_that_is_no_table(source, head)
+    head = head_of(content)
+    if options.delimiter is None:
+        refuse_foreign_text(source, head)
+        refuse_text_that_is_no_table(source, head)
     may_be_digits = options.delimiter is None and not options.header
     if may_be_digits and (digits := parse_digits(content, head)) is not None:
         frame = from_arrays({"": digits}, options.axis)

@@ -45,7 +45,8 @@ def find_layout(
     above = [end for end, _ in remarks + rows[:start]]
     above += [end for end in type_lines if start and all(end < own for own in ends[start:])]
     sample = [row for _, row in rows[start:] if len(row) == width and row != recurring]
-    return Layout(grid, names, width, unused, max(above, default=0), n_after, sample, recurring)
+    before, has_comments = max(above, default=0), bool(is_marked or type_lines)
+    return Layout(grid, names, width, unused, before, n_after, sample, recurring, has_comments)
 
 
 def _names(
@@ -94,7 +95,8 @@ def _commented_header(remarks: list[Row], width: int, is_spaced: bool) -> tuple[
     marked = [row for row in marked if all(row[:2])]
     if marked and width > 1 and (not is_spaced or marked[-1] is remarks[-1]):
         row = marked[-1] if is_spaced else marked[0]
-        return [row[0].removeprefix("#"), *row[1:]], True
+        is_prose = not row[0].isupper() if is_spaced else 2 * sum(" " in c for c in row) >= width
+        return [row[0].removeprefix("#"), *row[1:]], not is_prose
     if not remarks or (row := remarks[-1])[0][0] not in "#%":
         return None, False
     if is_spaced and not row[0].strip("#%"):

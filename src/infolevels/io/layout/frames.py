@@ -1,5 +1,6 @@
 """A laid-out table as a DataFrame."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import compress, islice
@@ -15,6 +16,11 @@ from infolevels.io.layout.grid import Layout, Typing
 from infolevels.io.numerals import MARKS, is_gap, is_number
 from infolevels.io.options import TableFileOptions
 from infolevels.io.selection import matching
+
+# What heads a column of the variables' names, even if those are numbers.
+_HEADS_VARIABLES = re.compile(
+    r"|(.*[\W_])?(id|name|gene|entrez|feature|probe|otu)|(?-i:.*[a-z]I[dD])", re.IGNORECASE
+)
 
 
 def table_of(layout: Layout, options: TableFileOptions) -> tuple[pd.DataFrame, str]:
@@ -66,7 +72,7 @@ def transposed(layout: Layout, *, nested: bool = False) -> Layout:
     sample = [row for _, row in below]
     unnamed = Layout(grid, None, len(rows), 0, 0, 0, [first, *sample])
     are_names = len(set(first)) == len(first) and not any(is_number(c) or is_gap(c) for c in first)
-    if are_names or (header and not header[0]):
+    if are_names or (header and _HEADS_VARIABLES.fullmatch(header[0])):
         return replace(unnamed, names=first, lines_before_data=end, sample=sample)
     return unnamed
 
@@ -80,6 +86,8 @@ def _names(layout: Layout) -> dict[int, Hashable]:
 
 def _named(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Without blank rows and margins. An unnamed first column labels the rows."""
+    if layout.has_comments and frame[0].dtype.kind == "O":
+        frame = frame[~frame[0].astype(str).str.startswith("#", na=False)].reset_index(drop=True)
     if len(blank := _blank_rows(frame)):
         frame = frame.iloc[np.delete(np.arange(len(frame)), blank)].reset_index(drop=True)
     if not len(frame):

@@ -29,6 +29,7 @@ class Layout:
     lines_after_data: int
     sample: list[Row]  # the first rows of data
     recurring_header: Row | None = None  # if a later copy of it is surely not data
+    has_comments: bool = False  # As in QIIME's files, any row that starts with "#" is one.
 
 
 @dataclass(frozen=True, kw_only=True)

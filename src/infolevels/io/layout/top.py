@@ -135,8 +135,9 @@ class Top:
         if len(candidate.row) != self.width or any(c.could_be_value for c in candidate.cells):
             return False
         are_notes = all(map(_is_note, candidate.row))
-        return (are_notes or _repeats(self.rows[position - 1])) and any(
-            cell.is_word_above_numbers for cell in candidate.cells
+        return (are_notes or _repeats(self.rows[position - 1])) and (
+            any(cell.is_word_above_numbers for cell in candidate.cells)
+            or (_repeats(candidate.row) and self._is_subheading(position + 1))
         )
 
 

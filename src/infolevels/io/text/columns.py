@@ -30,7 +30,7 @@ class Body:
     content: memoryview
     delimiter: str
     is_padded: bool
-    has_quotes: bool
+    has_quotes: bool  # around cells, and not as in 5'10"
 
 
 def read_columns(body: Body, layout: Layout, typing: Typing) -> pd.DataFrame | None:
@@ -81,9 +81,9 @@ def _columns(body: Body, layout: Layout, typing: Typing) -> list[pa.ChunkedArray
             )
             if i not in as_text and i in typing.names:
                 columns[i] = _numbers_if_so(typing.names[i], column, mark)
-    fractions = [i for i in range(len(sampled)) if columns[i].type == pa.float64()]
+    numeric = [i for i in range(len(sampled)) if columns[i].type != TEXT]
     numerals.warn_of_merged_codes(
-        {typing.names[i]: sampled[i] for i in fractions if i in typing.names}
+        {typing.names[i]: sampled[i] for i in numeric if i in typing.names}
     )
     return columns
 

@@ -19,6 +19,7 @@ from infolevels.io.text.delimiter import checked_delimiter, find_delimiter
 
 END_BYTES = 1_000_000
 MIN_END_LINES = 4
+_OPENING_QUOTE = re.compile(rb'"(?<!\w")')
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class DelimitedText(Grid):
 
     def values_by_column(self, layout: Layout, typing: Typing) -> pd.DataFrame:
         is_padded = self.is_spaced or f'{self.delimiter} "' in head_of(self.content)
-        body = Body(self._body(layout), self.delimiter, is_padded, b'"' in self.content)
+        has_quotes = b'"' in self.content and _OPENING_QUOTE.search(self.content) is not None
+        body = Body(self._body(layout), self.delimiter, is_padded, has_quotes)
         if (frame := read_columns(body, layout, typing)) is None:
             self.values_by_row(layout)  # This finds the number of a damaged line.
             raise InputError("Cannot read the table. Look for a quote that is not closed.")

@@ -14,7 +14,7 @@ SAMPLE_LINES = 60
 MIN_FRACTIONS = 10
 _TITLE = re.compile(r"\A[^\t;,|\n]*\n(?=\n\S.*\n.)")
 _QUOTED_OR_FRACTION = re.compile(
-    r'(?<![^\n\t;,| ])"(?:[^"]|"")*"|(?<= )-?\d+,\d+(?!\S)|(?<!\S)-?\d+,\d+(?= )'
+    r'(?<![^\n\t;,| ])"(?:[^"]|"")*"|(?<= )-?\d+,\d+(?!\S)|(?<!\S)-?\d+,\d+(?= )|\[\d*,\d*\]'
 )
 
 

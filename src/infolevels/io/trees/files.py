@@ -195,7 +195,7 @@ def _parse(source: Source, options: HierarchyOptions) -> tuple[FileHierarchies, 
     start = text.lstrip()
     recognised = (name for name, candidate in formats.items() if candidate.recognises(start))
     name = options.format or next(recognised, TABLE)
-    if name == TABLE:
+    if name == TABLE and options.delimiter is None:
         refuse_foreign_text(source, text[:END_BYTES])
     text_format = choose("format", name, {key: formats[key] for key in sorted(formats)})
     return text_format.read(text, options), {"format", "encoding", *text_format.options}

@@ -41,7 +41,9 @@ def read_other_table(
             f"{source.name} is a {table_format.name} file of genotypes, not a hierarchy. To "
             "cluster its variants, use infolevels tree."
         )
-    file_options = TableFileOptions(sheet=options.sheet, array=as_texts(options.array))
+    file_options = TableFileOptions(
+        sheet=options.sheet, array=as_texts(options.array), verbatim=options.verbatim
+    )
     used = {*table_format.options, *_COLUMN_OPTIONS}
     if table_format.read_cells is not None:
         cells, description = table_format.read_cells(source, file_options)

@@ -1,0 +1,11 @@
+"""The sets of codes in which NA is a place: Namibia in ISO 3166, and North America."""
+
+# Each entry is a first letter, and the second letters that can follow it.
+_COUNTRIES = (
+    "A:DEFGILMOQRSTUWXZ B:ABDEFGHIJLMNOQRSTVWYZ C:ACDFGHIKLMNORUVWXYZ D:EJKMOZ E:CEGHRST F:IJKMOR "
+    "G:ABDEFGHILMNPQRSTUWY H:KMNRTU I:DELMNOQRST J:EMOP K:EGHIMNPRWYZ L:ABCIKRSTUVY "
+    "M:ACDEFGHKLMNOPQRSTUVWXYZ N:ACEFGILOPRUZ O:M P:AEFGHKLMNRSTWY Q:A R:EOSUW "
+    "S:ABCDEGHIJKLMNORSTVXYZ T:CDFGHJKLMNORTVWZ U:AGKMSYZ V:ACEGINU W:FS Y:ET Z:AMW"
+)
+CONTINENTS = {"AF", "AN", "AS", "EU", "NA", "OC", "SA"}
+PLACES = CONTINENTS | {entry[0] + second for entry in _COUNTRIES.split() for second in entry[2:]}
