@@ -40,12 +40,14 @@ benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks.hierarchies
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.newick
+	$(BIN)/python -m benchmarks.ensemble
 	$(if $(shell command -v plink1.9),$(BIN)/python -m benchmarks.plink)
 
 calibration: .venv/installed-dev
 	$(BIN)/python -m benchmarks.estimators
 	$(BIN)/python -m benchmarks.calibration $(if $(DATA),--data $(DATA))
 	$(BIN)/python -m benchmarks.scan
+	$(BIN)/python -m benchmarks.pairing
 
 benchmark-neural: .venv/installed-dev
 	$(BIN)/python -m benchmarks.neural $(if $(RETINA),--retina $(RETINA))

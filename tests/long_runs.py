@@ -26,6 +26,7 @@ def _scan(table, **options):
     return partial(il.scan, table, **{"n_resamples": 5, "rng": 1} | options)
 
 
+_HIERARCHIES = [il.random_hierarchy(200, rng=seed) for seed in range(40)]
 ANALYSES = {
     "packed": _orders(_table([2] * 40)),
     "lattice": _orders(_table([2] * 15), max_order=8, estimator="grassberger"),
@@ -40,5 +41,7 @@ ANALYSES = {
     "scan among gaps": _scan(_table([3] * 12, 0.05), score="gain"),
     "beam": _scan(_table([2] * 12), order=5, search="beam", score="connected", n_resamples=0),
     "trials": _orders(_table([3] * 26), groups=np.arange(2500) // 100, null="trials"),
-    "ensemble": partial(il.ensemble, [il.random_hierarchy(200, rng=seed) for seed in range(40)]),
+    "ensemble": partial(il.ensemble, _HIERARCHIES, align="depth"),
+    "paired levels": partial(il.ensemble, _HIERARCHIES),
+    "unrooted trees": partial(il.ensemble, 8 * _HIERARCHIES, rooted=False),
 }

@@ -46,7 +46,7 @@ def test_outgroup_common_and_choice_of_tree(cli):
     Path("rooted").write_text("(a,(b,(c,d)));")
     Path("unrooted").write_text("(a,b,(c,(d,e)));")
     assert "--common" in cli("compare", "rooted", "unrooted").err
-    assert "root matters" in cli("compare", "rooted", "unrooted", "--common").err
+    assert "If the root matters" in cli("compare", "rooted", "unrooted", "--common").err
     run = cli("compare", "rooted", "unrooted", "--common", "--outgroup", "a", "--json")
     assert scores(run)["ahmi"] == 1
     assert scores(cli("compare", "both.nwk", "b.nwk", "--tree-a", "2", "--json"))["ahmi"] == 1
@@ -71,6 +71,26 @@ def test_ensemble(cli):
     Path("centre.nwk").write_text(content["center"])
     assert il.read_hierarchy("centre.nwk") == il.read_hierarchy("a.nwk")
     assert len(pd.read_csv("o.csv")) == 9
+
+
+def test_a_consensus_after_a_burn_in(cli):
+    Path("run.nwk").write_text("((a,c),b,(d,e));" + 2 * "((a,b),c,(d,e));" + "((a,b),d,(c,e));")
+    run = cli("ensemble", "run.nwk", "--burn-in", "0.25", "--output", "c.nwk")
+    assert "run.nwk [1] is the most typical" in run.out
+    assert Path("c.nwk").read_text().endswith("((a,b)1,c,(d,e)0.6667);\n")
+    cli("ensemble", "run.nwk", "--threshold", "0.8", "--output", "c.nwk")
+    assert il.read_hierarchy("c.nwk").depth == 1
+    cli("ensemble", "run.nwk", "--by", "element", "--output", "o.csv")
+    assert list(pd.read_csv("o.csv")) == ["element", "instability"]
+
+
+def test_two_columns_of_one_table(cli):
+    types = np.repeat(["T", "B"], 20)
+    pd.DataFrame({"type": types, "leiden": np.minimum(np.arange(40) // 10, 2)}).to_csv("t.csv")
+    options = ["--levels-a", "type", "--levels-b", "leiden", "--by", "match", "--output", "o.csv"]
+    assert "leiden 0" in cli("compare", "t.csv", "t.csv", *options).out
+    assert pd.read_csv("o.csv")["relation"].tolist() == ["same", "split", "same"]
+    assert "applies to no file" in cli("compare", "a.nwk", "t.csv", *options).err
 
 
 @pytest.mark.parametrize(

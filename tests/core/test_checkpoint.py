@@ -184,6 +184,13 @@ def test_format_1_still_resumes(file, path, chunks):
     assert set(counts) <= checkpoint._read(path.with_name("fresh.npz"))[1].keys()
 
 
+def test_an_old_default_ensemble_opens_and_keeps_its_distances_by_depth(path):
+    shutil.copy(FORMAT_1 / "ensemble.npz", path)
+    paired = ANALYSES["paired levels"]
+    assert paired(checkpoint=path).to_dict() == paired().to_dict()
+    assert checkpoint._read(FORMAT_1 / "ensemble.npz")[1].keys() < checkpoint._read(path)[1].keys()
+
+
 def test_an_old_default_scan_opens_and_keeps_its_counts_for_their_score(path, chunks):
     shutil.copy(FORMAT_1 / "scan.npz", path)
     default = ANALYSES["scan"](score="auto", checkpoint=path)

@@ -115,7 +115,7 @@ def slack(distances):
 
 
 def test_the_hvi_breaks_the_triangle_inequality_as_published():
-    distances = il.ensemble(il.all_hierarchies(4)).distances
+    distances = il.ensemble(il.all_hierarchies(4), align="depth").distances
     assert slack(distances).min() == pytest.approx(-0.169899, abs=1e-6)
     assert slack(distances).max() == close(8 * math.log(2))
 
@@ -173,7 +173,8 @@ def test_the_default_alignment_follows_the_kind_of_tree():
     tree = dendrogram(20, np.random.default_rng(0))
     levels = tree.cut(n_clusters=[2, 5])
     assert il.compare(tree, levels).align == il.ensemble([levels, tree]).align == "size"
-    assert il.compare(levels, tree.to_nested()).align == "depth"
+    assert il.compare(levels, tree.to_nested()).align == "levels"
+    assert il.compare(levels, levels).align == "depth"
     assert il.hmi(tree, levels) == il.compare(tree, levels, align="depth").hmi
 
 

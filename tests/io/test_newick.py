@@ -101,7 +101,7 @@ def test_the_root_matters():
     assert "--outgroup" in il.compare(rooted, unrooted).notes[0]
     alike = il.compare(rooted.reroot("a"), unrooted.reroot("a"))
     assert (alike.ahmi, alike.notes) == (1, ())
-    assert read("(a,b,(c,d,e));").unrooted
+    assert not read("(a,b,(c,d,e));").unrooted
     assert not read("[&R](a,b,(c,d));").unrooted
 
 

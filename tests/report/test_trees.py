@@ -1,8 +1,13 @@
+from collections import Counter
+
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
 
 import infolevels as il
+from infolevels.hierarchies.compare import alluvial
 from infolevels.report.tree_drawing import Drawing
 from tests.trees import chain, dendrogram
 
@@ -24,7 +29,7 @@ def test_a_large_figure_stays_small_and_shows_the_stray_element():
     labels = np.arange(10_000)[:, None] // [1000, 100, 5]
     moved = labels.copy()
     moved[17] = labels[-1]
-    figure = il.compare(*map(il.Hierarchy.from_labels, (labels, moved))).plot()
+    figure = il.compare(*map(il.Hierarchy.from_labels, (labels, moved))).plot_tanglegram()
     assert len(links(figure).get_segments()) <= 330
     start, end = links(figure).get_segments()[-1]
     assert abs(start[1] - end[1]) > 1000
@@ -42,7 +47,45 @@ def test_turning_a_tree_keeps_each_clade_together():
 @pytest.mark.parametrize("tree", [[1], [1, 2, 3], [[1], [2]], chain(3000)], ids=range(4))
 @pytest.mark.parametrize("align", ["depth", "size"])
 def test_extreme_shapes_can_be_drawn(tree, align):
-    for result in (il.compare(tree, tree, align=align), il.ensemble([tree, tree], align=align)):
-        figure = result.plot()
+    two, many = il.compare(tree, tree, align=align), il.ensemble([tree, tree], align=align)
+    for figure in (two.plot_tanglegram(), many.plot(subtrees=False)):
         figure.canvas.draw()
         assert len(figure.axes[1].collections[1].get_paths())
+    for figure in (two.plot_alluvial(), many.plot()):
+        figure.canvas.draw()
+        assert len(figure.axes[0].collections[-1].get_paths())
+
+
+def texts(axes):
+    return {text.get_text() for text in axes.texts}
+
+
+def test_an_alluvial_diagram_names_what_split_and_merged_among_many_groups():
+    before = pd.Series(np.arange(8000) // 40).map("type {}".format)
+    after = before.replace("type 151", "type 150")
+    after[7000:7020] = "new"
+    axes = il.compare(before, after).plot().axes[0]
+    named = {"type 150, n=80", "type 151, n=40", "type 175, n=40", "type 175, n=20", "new, n=20"}
+    assert named <= texts(axes) and len(axes.texts) <= 64
+    colours = Counter(map(to_hex, axes.collections[0].get_facecolors()))
+    assert colours[alluvial.COLOURS["split"]] == colours[alluvial.COLOURS["merged"]] == 2
+
+
+def test_the_matrix_outlines_the_paired_levels():
+    table = pd.DataFrame({"order": np.arange(24) // 12, "genus": np.arange(24) // 3})
+    axes = (
+        il.compare(table["genus"], il.Hierarchy.from_labels(table)).plot_level_agreement().axes[0]
+    )
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["order", "genus"]
+    assert [patch.get_xy() for patch in axes.patches] == [(0.5, -0.5)]
+
+
+def test_the_consensus_has_its_supports_and_the_map_its_runs(tmp_path):
+    trees = []
+    for name, text in {"one": 3 * "((a,b),(c,d));", "two": "((a,b),(c,d));((a,c),(b,d));"}.items():
+        (tmp_path / name).write_text(text)
+        trees += il.read_hierarchies(tmp_path / name)
+    group = il.ensemble(trees)
+    assert texts(group.plot_consensus().axes[0]) == {*"abcd", "80"}
+    legend = group.plot_map().axes[0].get_legend()
+    assert texts(legend) == {"one", "two", "centre"}

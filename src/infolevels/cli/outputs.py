@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from infolevels.report.result import Result
 
 TABLE_SUFFIXES = (".csv", ".tsv")
+NEWICK_SUFFIXES = (".nwk", ".newick")
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 REPORT_SUFFIXES = (".html", ".htm")
 

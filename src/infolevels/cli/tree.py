@@ -6,11 +6,9 @@ import typer
 
 from infolevels.cli.conditioning import Conditioning
 from infolevels.cli.options import Running
-from infolevels.cli.outputs import Invocation, Outputs
+from infolevels.cli.outputs import NEWICK_SUFFIXES, Invocation, Outputs
 from infolevels.cli.table_options import Estimator, File, Sampling, TableFile
 from infolevels.report.summary import joined
-
-NEWICK_SUFFIXES = (".nwk", ".newick")
 
 
 def tree(

@@ -1,9 +1,9 @@
 """The options that the commands on hierarchies share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -15,7 +15,10 @@ from infolevels.cli.outputs import Invocation
 if TYPE_CHECKING:
     from infolevels import Hierarchy
 
-ALIGNMENTS = "Pair levels by depth or by size. auto is size for dendrograms and phylogenies."
+ALIGNMENTS = (
+    "levels: pair those that agree best. depth: as the paper does. size: by nodes' sizes. auto: "
+    "size for dendrograms and phylogenies, and otherwise levels."
+)
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,11 @@ class Matching:
     """How hierarchies are made comparable."""
 
     align: Annotated[str, Option(help=ALIGNMENTS)] = "auto"
+    rooted: Annotated[
+        bool | None, Option("--rooted/--unrooted", help="Heed the roots, whatever the files say.")
+    ] = None
     common: Annotated[
-        bool, Option("--common", help="Use only the elements that all hierarchies have.")
+        bool, Option("--common", help="Compare two hierarchies on the elements that both have.")
     ] = False
     outgroup: Annotated[
         Texts, Option(help="Root every tree at this element. Repeat it to name a clade.")
@@ -70,7 +76,10 @@ class TreeFiles:
     def inputs(self, files: Sequence[Path]) -> list[Path]:
         return [*files] if self.labels is None else [*files, self.labels]
 
-    def read(self, files: Sequence[Path], invocation: Invocation) -> list[list["Hierarchy"]]:
+    def read(
+        self, files: Sequence[Path], invocation: Invocation, *by_file: Mapping[str, Any]
+    ) -> list[list["Hierarchy"]]:
+        """`by_file` has any further options for each file."""
         from infolevels.io.options import HierarchyOptions
         from infolevels.io.source import Source
         from infolevels.io.trees.files import read_hierarchy_file, refuse_unused
@@ -81,12 +90,16 @@ class TreeFiles:
         sources: dict[Path, Source] = {}  # A pipe can be read only once.
         found = []
         used: set[str] = set()
-        for path, sheet, array in zip(files, sheets, arrays, strict=True):
+        for at, (path, sheet, array) in enumerate(zip(files, sheets, arrays, strict=True)):
             sources[path] = sources.get(path) or Source.of(path)
             given.update(sheet=sheet, array=array)
-            file_options = HierarchyOptions(**given)
-            hierarchies, account, used_here = read_hierarchy_file(sources[path], file_options)
+            file_options = HierarchyOptions(**given | dict(by_file[at] if by_file else {}))
+            hierarchies, account, used_here = read_hierarchy_file(
+                sources[path], file_options, invocation.names[path]
+            )
             invocation.has_read(path, account)
+            if by_file:
+                refuse_unused(HierarchyOptions(**by_file[at]), used_here)
             found.append(hierarchies)
             used |= used_here
         refuse_unused(file_options, used)

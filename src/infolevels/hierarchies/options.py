@@ -20,7 +20,24 @@ _ALIGN_HELP = (
 
 
 class _AlignAuto(TypedDict, total=False):
-    align: Annotated[str, Option("auto", _ALIGN_HELP)]
+    align: Annotated[
+        str,
+        Option(
+            "auto",
+            'Which splits are set against each other. "levels" pairs the levels that agree best, '
+            '"depth" those of equal depth, as the paper does, and "size" the splits of nodes of '
+            'similar size. "auto" is by size if any hierarchy is a dendrogram or a phylogeny, '
+            "whose depths mean nothing, and otherwise by levels.",
+        ),
+    ]
+    rooted: Annotated[
+        bool | None,
+        Option(
+            None,
+            "Whether the roots mean something. If not, every tree is rooted at its centroid. By "
+            "default they do, unless a tree is unrooted.",
+        ),
+    ]
 
 
 class _AlignByDepth(TypedDict, total=False):

@@ -103,6 +103,7 @@ class HierarchyOptions:
     """The keywords of `read_hierarchies`, which describes them."""
 
     format: str | None = None
+    burn_in: float | None = None
     labels: str | PathLike[str] | Iterable[Hashable] | None = None
     levels: Sequence[str] = ()
     drop: Sequence[str] = ()

@@ -1,6 +1,5 @@
 """A tree drawn sideways, legible at any size: clades too thin to see become wedges."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +8,14 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Colormap, Normalize
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels.data.trees.hierarchy import Alignment
+from infolevels.data.trees.hierarchy import Hierarchy
+from infolevels.data.trees.names import node_names
 from infolevels.data.trees.tree import Tree
 from infolevels.report.style import GREY, short_label
 
 MAX_NAMED_ELEMENTS = 200
+# Among more, the clades with between these shares of the elements are named.
+SMALLEST_NAMED_CLADE, LARGEST_NAMED_CLADE = 1 / 70, 1 / 12
 INCHES_WITHOUT_NAMES = 8.0
 # A clade with less than this share of the elements is drawn as one wedge.
 THINNEST_CLADE = 1 / 120
@@ -45,7 +47,7 @@ class Drawing:
     top: Floats
 
     @classmethod
-    def of(cls, tree: Tree, align: Alignment, rank: Floats | None = None) -> "Drawing":
+    def of(cls, tree: Tree, align: str, rank: Floats | None = None) -> "Drawing":
         """Siblings are sorted by the mean `rank` of their elements, if that is given."""
         x = _from_0_to_1(tree.depth, tree)
         if align == "size":
@@ -68,9 +70,19 @@ class Drawing:
         return np.argsort(np.lexsort([tops] if rank is None else [rank, tops])).astype(float) + 0.5
 
     def draw(
-        self, axes: Axes, splits: Floats, clades: Floats, colours: Colormap, norm: Normalize
+        self,
+        axes: Axes,
+        splits: Floats,
+        clades: Floats,
+        colours: Colormap,
+        norm: Normalize,
+        *,
+        by_branch: bool = False,
     ) -> None:
-        """Colour each fork by its node's `splits` value, and each wedge by `clades`."""
+        """Colour each fork by its node's `splits` value, and each wedge by `clades`.
+
+        `by_branch` colours the branch above a node, in place of the fork below it.
+        """
         tree, x, n = self.tree, self.x, len(self.tree.order)
         paint = colours.with_extremes(bad=GREY)
         y = self.top + tree.size / 2
@@ -82,7 +94,7 @@ class Drawing:
         axes.add_collection(
             LineCollection(
                 list(np.transpose(corners, (2, 0, 1))),
-                colors=paint(norm(splits[above])),
+                colors=paint(norm(splits[branches if by_branch else above])),
                 linewidths=0.5 + 2.5 * (tree.size[branches] / n) ** 0.3,
             )
         )
@@ -91,12 +103,31 @@ class Drawing:
         axes.set(xlim=(-0.02, 1), ylim=(n, 0))
         axes.set_axis_off()
 
-    def name_elements(self, axes: Axes, names: Sequence[object]) -> None:
-        """Beside the tips, if they are few enough to read."""
-        if len(names) <= MAX_NAMED_ELEMENTS:
-            size = name_font_size(len(names))
-            for name, row in zip(names, self.element_rows(), strict=True):
-                axes.text(1.02, row, short_label(name), va="center", size=size, parse_math=False)
+    def name_tips(self, axes: Axes, hierarchy: Hierarchy) -> None:
+        n = len(hierarchy)
+        for row, name in self.names(hierarchy, self.element_rows()):
+            axes.text(
+                1.02,
+                row,
+                short_label(name, 36),
+                va="center",
+                size=name_font_size(n),
+                parse_math=False,
+            )
+
+    def names(self, hierarchy: Hierarchy, rows: Floats) -> list[tuple[float, object]]:
+        """With their rows: the elements' if they are few enough to read, and else some clades'."""
+        tree, n = self.tree, len(hierarchy)
+        if n <= MAX_NAMED_ELEMENTS:
+            return list(zip(rows.tolist(), hierarchy.elements, strict=True))
+        is_small = (tree.size <= LARGEST_NAMED_CLADE * n) | tree.is_leaf
+        is_first = is_small & ~np.append(False, is_small[tree.parent[1:]])
+        nodes = np.flatnonzero(is_first & (tree.size >= SMALLEST_NAMED_CLADE * n))
+        names = node_names(hierarchy, nodes, with_level=True)
+        return [
+            (self.top[node] + tree.size[node] / 2, f"{short_label(name, 26)} ({tree.size[node]:,})")
+            for node, name in zip(nodes, names, strict=True)
+        ]
 
     def _distinguishable(self, nodes: Ints) -> Ints:
         """One of the nodes in each cell of the grid: the eye cannot tell the others from it."""

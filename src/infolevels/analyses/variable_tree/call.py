@@ -146,7 +146,9 @@ def _central(
         center = replace(
             center, tree=replace(center.tree, marks={**center.tree.marks, "label": labels})
         )
-    statistics = statistics.drop(columns=["label", "first_element"])
+    statistics = statistics.drop(
+        columns=["label", "first_element", "name", "support", "transfer_support"], errors="ignore"
+    )
     statistics.insert(0, "variables", [tuple(names) for names in members])
     statistics.insert(1, "support", support)
     return center, statistics

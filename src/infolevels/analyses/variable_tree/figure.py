@@ -24,7 +24,7 @@ def plot_support(hierarchy: Hierarchy, support: Floats, title: str) -> Figure:
     # Every tree has the root and the leaves, so their support says nothing.
     shown = np.where(hierarchy.tree.is_leaf | (hierarchy.tree.depth == 0), np.nan, support)
     drawing.draw(axes, shown, shown, colours, norm)
-    drawing.name_elements(axes, hierarchy.elements)
+    drawing.name_tips(axes, hierarchy)
     label = "Support: the share of resampled trees with this group"
     figure.colorbar(
         ScalarMappable(norm, colours),

@@ -11,7 +11,11 @@ from infolevels.data.trees.tree import Tree, build
 
 def _lasting_marks(tree: Tree) -> dict[str, np.ndarray]:
     """Merge steps and heights describe the whole dendrogram, and do not survive an edit."""
-    return {name: values for name, values in tree.marks.items() if name in ("label", "length")}
+    return {
+        name: values
+        for name, values in tree.marks.items()
+        if name in ("label", "length", "support")
+    }
 
 
 def without_single_children(tree: Tree) -> Tree:

@@ -14,6 +14,7 @@ from infolevels._core.phrases import counted
 from infolevels.data.table import as_table
 from infolevels.data.trees import edits, levels, merges
 from infolevels.data.trees.elements import as_elements, as_index, locate
+from infolevels.data.trees.names import ranks_of
 from infolevels.data.trees.nested import parse_nested, write_nested
 from infolevels.data.trees.newick import write_newick
 from infolevels.data.trees.tree import Tree, build
@@ -41,6 +42,10 @@ class Hierarchy:
         dendrogram. `align="auto"` goes by this.
     unrooted
         Whether it was read from a tree that has no root of its own.
+    level_names
+        What its levels are called, coarsest first, such as a table's headings.
+    name
+        What it is called, such as its file, with its place among several: `run.t [25]`.
     tree
         Its shape, as arrays. `nodes` gives them as a table.
 
@@ -63,6 +68,8 @@ class Hierarchy:
     elements: pd.Index
     alignment: Alignment = "depth"
     unrooted: bool = False
+    level_names: tuple[str | None, ...] = ()
+    name: str | None = None
 
     @classmethod
     def from_nested(cls, nested: Any, *, tuples_are_elements: bool | None = None) -> "Hierarchy":
@@ -131,12 +138,15 @@ class Hierarchy:
         Perotti, Almeira and Saracco, "Towards a generalization of information theory for
         hierarchical partitions", for the definition of a hierarchical partition.
         """
-        table = as_table(elements_by_levels, "table of labels")
+        table = as_table(elements_by_levels, role := "table of labels")
         coded = [levels.code_level(table.column(i)) for i in range(len(table.names))]
+        headings = [
+            name if isinstance(name, str) and name != role else None for name in table.names
+        ]
         if levels.runs_finest_first(coded) if finest_first is None else finest_first:
-            coded.reverse()
+            coded, headings = coded[::-1], headings[::-1]
         names = as_elements(table.index if labels is None else labels, table.n_rows)
-        return cls(levels.tree_from_levels(coded, table.n_rows), names)
+        return cls(levels.tree_from_levels(coded, table.n_rows), names, level_names=tuple(headings))
 
     @classmethod
     def from_paths(cls, paths: Any, labels: Names = None, *, separator: str = ";") -> "Hierarchy":
@@ -180,7 +190,8 @@ class Hierarchy:
             paths = [path for _, path in paths.items()]
         paths = list(paths)
         names = as_elements(labels, len(paths))
-        return cls(levels.tree_from_paths(paths, separator), names)
+        tree = levels.tree_from_paths(paths, separator)
+        return cls(tree, names, level_names=ranks_of(tree))
 
     @classmethod
     def from_parents(cls, parents: Any, labels: Names = None) -> "Hierarchy":
@@ -384,7 +395,8 @@ class Hierarchy:
         -------
         pandas.DataFrame
             Each node's `parent` (-1 for the root), `depth`, `size` in elements, `is_leaf`, `label`
-            and `first_element`. A tree with branch lengths also has the `length` above each node.
+            and `first_element`. A tree with branch lengths also has the `length` above each node,
+            and a consensus has its `support`.
         """
         tree = self.tree
         columns = {
@@ -395,8 +407,7 @@ class Hierarchy:
             "label": pd.Series(tree.marks.get("label", [None] * self.n_nodes), dtype=object),
             "first_element": self.elements[tree.order[tree.start]],
         }
-        if "length" in tree.marks:
-            columns["length"] = tree.marks["length"]
+        columns |= {name: tree.marks[name] for name in ("length", "support") if name in tree.marks}
         return pd.DataFrame(columns).rename_axis("node")
 
     def members(self, node: int) -> list[Hashable]:
@@ -478,7 +489,8 @@ class Hierarchy:
         Hierarchy
             With a level for each cut, coarsest first.
         """
-        return Hierarchy(merges.cut_tree(self.tree, heights, n_clusters), self.elements)
+        tree, names = merges.cut_tree(self.tree, heights, n_clusters)
+        return Hierarchy(tree, self.elements, level_names=names, name=self.name)
 
     def restrict(self, elements: Iterable[Hashable]) -> "Hierarchy":
         """The hierarchy of some of the elements.
@@ -513,7 +525,7 @@ class Hierarchy:
             Whose root splits the outgroup from the rest, midway along that branch.
         """
         flags = self._element_mask([outgroup] if pd.api.types.is_hashable(outgroup) else outgroup)
-        return replace(self, tree=edits.rerooted(self.tree, flags), unrooted=False)
+        return replace(self, tree=edits.rerooted(self.tree, flags), unrooted=False, level_names=())
 
     def _element_mask(self, elements: Iterable[Hashable]) -> Flags:
         names = as_index(elements).unique()

@@ -72,7 +72,8 @@ def tree_from_merges(children: Floats, heights: Any) -> Tree:
     return tree.without_nodes(tree.marks["tied"]) if tied.any() else tree
 
 
-def cut_tree(tree: Tree, heights: Any, n_clusters: Any) -> Tree:
+def cut_tree(tree: Tree, heights: Any, n_clusters: Any) -> tuple[Tree, tuple[str, ...]]:
+    """With a name for each level."""
     if (heights is None) == (n_clusters is None):
         raise InputError("Cut either at heights or at numbers of clusters.")
     if ("step" if heights is None else "height") not in tree.marks:
@@ -85,11 +86,14 @@ def cut_tree(tree: Tree, heights: Any, n_clusters: Any) -> Tree:
         if counts[-1] > n:
             raise InputError(f"{n:,} elements cannot make {counts[-1]:,} clusters. Ask for fewer.")
         split_by_cut = [tree.marks["step"] >= n - k for k in counts]
+        names = tuple(f"k={k}" for k in counts)
     else:
         # Where heights are not monotone, a cluster holds together only if all its merges do.
         tallest = tree.subtree_maxima(np.where(tree.is_leaf, -np.inf, tree.marks["height"]))
-        split_by_cut = [tallest > height for height in sorted(set(_listed(heights)), reverse=True)]
-    return tree_from_levels([code_level(_clusters(tree, split)) for split in split_by_cut], n)
+        cuts = sorted(set(_listed(heights)), reverse=True)
+        split_by_cut, names = [tallest > h for h in cuts], tuple(f"h={h:g}" for h in cuts)
+    levels = [code_level(_clusters(tree, split)) for split in split_by_cut]
+    return tree_from_levels(levels, n), names
 
 
 def _listed(values: Any) -> list[Any]:

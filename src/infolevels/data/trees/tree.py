@@ -17,8 +17,8 @@ class Tree:
 
     `order` lists the elements as they stand from the first leaf to the last, so that node v holds
     `order[start[v] : start[v] + size[v]]`. `marks` holds optional arrays by node: its "label", the
-    "length" of the branch above it (NaN if it has none), and in a dendrogram the "height" of its
-    merge and its "step", which counts the merges before it.
+    "length" of the branch above it (NaN if it has none), a consensus's "support", and in a
+    dendrogram the "height" of its merge and its "step", which counts the merges before it.
     """
 
     parent: Ints
@@ -65,6 +65,15 @@ class Tree:
     def path_sums(self, by_node: np.ndarray) -> Floats:
         """For each node, the sum over itself and its ancestors."""
         return trees.sum_down(self.parent, by_node.astype(np.float64))
+
+    def disjoint(self, nodes: Ints, limit: int) -> Ints:
+        """The first few of these nodes that share no element with an earlier one."""
+        taken: list[int] = []
+        while len(nodes) and len(taken) < limit:
+            taken.append(first := nodes[0])
+            start, ends = self.start[first], self.start[nodes] + self.size[nodes]
+            nodes = nodes[(ends <= start) | (self.start[nodes] >= start + self.size[first])]
+        return np.array(taken, np.intp)
 
     def leaf_entropy(self) -> float:
         """The entropy, in nats, of the leaf that holds a random element."""

@@ -5,11 +5,14 @@ from typing import Unpack
 from infolevels._core.keywords import with_options
 from infolevels._core.options import generator, per_nat, recorded_seed, whole_number
 from infolevels._core.parallel import Workers
+from infolevels.data.trees.arguments import as_hierarchy
 from infolevels.hierarchies.compare import wording
 from infolevels.hierarchies.compare.result import Comparison
+from infolevels.hierarchies.compare.unshared import unshared_notes, unshared_table
 from infolevels.hierarchies.measures import chance
 from infolevels.hierarchies.measures.matching import match
 from infolevels.hierarchies.measures.pair import Pair
+from infolevels.hierarchies.measures.paired import PairedTrees
 from infolevels.hierarchies.measures.scores import choose_mean
 from infolevels.hierarchies.options import CompareOptions
 
@@ -20,8 +23,8 @@ def compare(
 ) -> Comparison:
     """How far two hierarchies agree beyond chance, and where they differ.
 
-    Their hierarchical mutual information (HMI) is set against its exact mean over all relabellings
-    of the elements, and divided up by level, by node and by element.
+    Their hierarchical mutual information (HMI) is set against its mean over all relabellings of the
+    elements, and divided up by level, by node and by element.
 
     Parameters
     ----------
@@ -34,16 +37,17 @@ def compare(
     Returns
     -------
     Comparison
-        The scores, of which `ahmi` is the one to quote, with their tables and figure.
+        The scores, of which `ahmi` is the one to quote, with their tables and figures.
 
     Examples
     --------
     >>> import infolevels as il
-    >>> comparison = il.compare([[[1], [2]], [[3], [4]]], [[1, 2], [3, 4]], unit="bits")
-    >>> round(comparison.ahmi, 3)
+    >>> a, b = [[[1], [2]], [[3], [4]]], [[1, 2], [3, 4]]
+    >>> comparison = il.compare(a, b, unit="bits")
+    >>> comparison.ahmi, comparison.level_pairs
+    (1.0, [(1, 1)])
+    >>> round(il.compare(a, b, align="depth").ahmi, 3)
     0.571
-    >>> comparison.by_level().round(3).to_dict()
-    {1: 1.0, 2: 0.0}
 
     References
     ----------
@@ -53,26 +57,34 @@ def compare(
     scale, mean = per_nat(options["unit"]), choose_mean(options["mean"])
     rng = generator(options["rng"])
     n_permutations = whole_number("n_permutations", n_permutations, minimum=0)
-    matched = match([a, b], options["align"], common=options["common"])
+    given = [as_hierarchy(a), as_hierarchy(b)]
+    matched = match(
+        given, options["align"], common=options["common"], rooted=options["rooted"], can_pair=True
+    )
     workers = Workers.from_options(options["n_jobs"], options["progress"])
-    pair = Pair(matched, workers)
+    paired = PairedTrees.of(matched)
+    pair = Pair(*paired.trees, workers)
+    ehmi = pair.ehmi + paired.allowance() * max(0, mean(*pair.entropies) - pair.ehmi)
 
     p_value = None
-    if n_permutations:
+    if n_permutations and paired.pairing is not None and not paired.is_by_depth:
+        p_value = chance.p_value(*paired.pairing.relabelled_scores(n_permutations, rng))
+    elif n_permutations:
         permuted = chance.permuted_hmi(pair.a, pair.b, n_permutations, workers, rng)
         p_value = chance.p_value(pair.hmi, permuted)
-    first, second = matched.hierarchies
-    notes = matched.notes
+    first, second = paired.hierarchies
+    unshared = unshared_table(given, first.elements, unrooted=first.unrooted)
+    notes = (*matched.notes, *unshared_notes(unshared))
     if matched.align == "size" and pair.hvi == 0 and first != second:
         notes += (wording.SAME_BY_SIZE_NOTE,)
     return Comparison(
         a=first,
         b=second,
-        align=matched.align,
+        align="depth" if paired.is_by_depth and options["align"] == "auto" else matched.align,
         hmi=scale * pair.hmi,
-        ehmi=scale * pair.ehmi,
+        ehmi=scale * ehmi,
         nhmi=pair.nhmi(mean),
-        ahmi=pair.ahmi(mean, pair.ehmi),
+        ahmi=pair.ahmi(mean, ehmi),
         hvi=scale * pair.hvi,
         entropy_a=scale * pair.entropies[0],
         entropy_b=scale * pair.entropies[1],
@@ -80,6 +92,7 @@ def compare(
         unit=options["unit"],
         settings={
             "align": options["align"],
+            "rooted": options["rooted"],
             "mean": options["mean"],
             "common": bool(options["common"]),
             "n_permutations": n_permutations,
@@ -87,4 +100,6 @@ def compare(
         },
         notes=notes,
         _pair=pair,
+        _paired=paired,
+        _unshared=unshared,
     )

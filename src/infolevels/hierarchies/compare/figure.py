@@ -1,136 +1,82 @@
-"""The figure of a comparison."""
+"""The figures of a comparison's levels: their alluvial diagrams, and how far each two agree."""
 
-import math
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.patches import Rectangle
 
-from infolevels._core.arrays import Floats
-from infolevels.data.trees.elements import locate
-from infolevels.data.trees.hierarchy import Alignment, Hierarchy
-from infolevels.report.style import BLUE, new_figure, short_label
-from infolevels.report.tree_drawing import MAX_NAMED_ELEMENTS, Drawing, name_font_size, tree_inches
+from infolevels.hierarchies.compare import alluvial
+from infolevels.hierarchies.compare.wording import level_label, side_name
+from infolevels.hierarchies.measures.paired import PairedTrees
+from infolevels.report.style import ORANGE, add_titles, new_figure, short_label
 
-DISAGREEMENT = LinearSegmentedColormap.from_list("disagreement", [BLUE, "#f2b134", "#b2182b"])
-UNIT_INTERVAL = Normalize(0, 1, clip=True)
-MAX_LINKS = 300
-N_WORST_LINKS = 30
-MAX_LEVELS_AS_BARS = 30
+if TYPE_CHECKING:
+    from infolevels.hierarchies.compare.result import Comparison
+
+PANEL_INCHES, INCHES_A_LEVEL = 7.0, 0.36
 
 
-def plot_comparison(
-    hierarchies: tuple[Hierarchy, Hierarchy],
-    *,
-    levels: pd.DataFrame,
-    nodes: tuple[pd.DataFrame, pd.DataFrame],
-    elements: pd.DataFrame,
-    align: Alignment,
-    unit: str,
-    title: str,
+def plot_alluvial(
+    comparison: "Comparison", paired: PairedTrees, levels: list[int], *, with_matrix: bool
 ) -> Figure:
-    """The levels against chance, above the two trees with each element's places linked.
-
-    `levels`, `nodes` and `elements` are the tables of `Comparison.to_frame`.
-    """
-    a, b = hierarchies
-    in_b = locate(a.elements, b.elements)  # The position in `b` of each element of `a`.
-    in_a = np.argsort(in_b)
-    height = tree_inches(len(in_b))
-    figure = new_figure((11, 4.2 + height))
-    axes = figure.subplot_mosaic(
-        [["levels"] * 3, ["a", "links", "b"]],
-        height_ratios=[1.9, height],
-        width_ratios=[1, 1.7, 1],
-    )
-    figure.suptitle(title)
-    _draw_levels(axes["levels"], levels, align, unit)
-
-    # Sort each tree's siblings by their rows in the other tree, so that fewer links cross.
-    left = Drawing.of(a.tree, align)
-    right = Drawing.of(b.tree, align, left.element_rows()[in_a])
-    left = Drawing.of(a.tree, align, right.element_rows()[in_b])
-    left_rows = left.element_rows(right.element_rows()[in_b])
-    right_rows = right.element_rows(left_rows[in_a])[in_b]
-    for name, drawing, table in zip("ab", (left, right), nodes, strict=True):
-        shared, entropy = table["hmi"].to_numpy(), table["entropy"].to_numpy()
-        clades = _unshared_fraction(
-            drawing.tree.subtree_sums(shared), drawing.tree.subtree_sums(entropy)
-        )
-        drawing.draw(
-            axes[name], _unshared_fraction(shared, entropy), clades, DISAGREEMENT, UNIT_INTERVAL
-        )
-        axes[name].set_title(f"Hierarchy {name}")
-    axes["b"].invert_xaxis()
-
-    possible = (elements["entropy_a"] + elements["entropy_b"]).to_numpy() / 2
-    unshared = np.nan_to_num(_unshared_fraction(elements["hmi"].to_numpy(), possible))
-    _draw_links(axes["links"], left_rows, right_rows, unshared, a.elements)
-    figure.colorbar(
-        ScalarMappable(UNIT_INTERVAL, DISAGREEMENT),
-        ax=[axes[name] for name in ("a", "links", "b")],
-        location="bottom",
-        shrink=0.5,
-        aspect=40,
-        pad=0.1 / height,
-        label="Share of a split's or an element's information that the other hierarchy lacks\n"
-        "(wedges are small clades; grey ones are not split)",
+    """A diagram for each of these pairs of levels, counted from 1."""
+    flows = [alluvial.flows_between(*paired.groups_at(level)) for level in levels]
+    height = max(map(alluvial.inches_for, flows))
+    shape = comparison.level_agreement().shape if with_matrix else (1, 1)
+    above = (1.3 + INCHES_A_LEVEL * min(shape[0], 12)) * (shape != (1, 1))
+    figure = new_figure((max(8, PANEL_INCHES * len(levels)), height + above + 1.9))
+    add_titles(figure, comparison.headline, comparison.describe())
+    part: FigureBase = figure
+    if above:
+        top, part = figure.subfigures(2, height_ratios=[above, height + 0.7], squeeze=False)[:, 0]
+        _draw_matrix(top.subplots(), comparison, paired)
+    panels = part.subplots(1, len(levels), squeeze=False)[0]
+    for axes, level, own in zip(panels, levels, flows, strict=True):
+        alluvial.draw_alluvial(axes, own, (comparison.a, comparison.b), height)
+        for side, number in enumerate(comparison.level_pairs[level - 1]):
+            names = side_name(paired, side), level_label(paired, side, number)
+            title = "\n".join(map(short_label, names))
+            axes.text(
+                side, 0, title, ha="center", va="bottom", weight="bold", size=9, parse_math=False
+            )
+    panels[0].legend(
+        handles=alluvial.legend_entries(),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=5,
+        frameon=False,
+        fontsize="small",
+        columnspacing=1,
     )
     return figure
 
 
-def _unshared_fraction(shared: Floats, entropy: Floats) -> Floats:
-    return 1 - shared / np.where(entropy > 0, entropy, np.nan)
+def plot_level_agreement(comparison: "Comparison", paired: PairedTrees) -> Figure:
+    n_rows, n_columns = comparison.level_agreement().shape
+    figure = new_figure((3.5 + 0.6 * min(n_columns, 20), 2 + 0.45 * min(n_rows, 20)))
+    _draw_matrix(figure.subplots(), comparison, paired)
+    return figure
 
 
-def _draw_levels(axes: Axes, levels: pd.DataFrame, align: Alignment, unit: str) -> None:
-    as_bars = len(levels) <= MAX_LEVELS_AS_BARS
-    if as_bars:
-        axes.bar(levels.index, levels["hmi"], color=BLUE, width=0.6, label="shared (HMI)")
-        axes.set_xlim(0.4, len(levels) + 0.6)
-    else:
-        axes.fill_between(levels.index, levels["hmi"], color=BLUE, label="shared (HMI)")
-    for column, label, colour, marker in (
-        ("ehmi", "expected by chance", "#e08214", "o"),
-        ("entropy_a", "all of a's splits", "#555555", "<"),
-        ("entropy_b", "all of b's splits", "#aaaaaa", ">"),
+def _draw_matrix(axes: Axes, comparison: "Comparison", paired: PairedTrees) -> None:
+    matrix = comparison.level_agreement()
+    axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1, aspect=0.6)
+    for (row, column), ami in np.ndenumerate(matrix.to_numpy()) if max(matrix.shape) <= 20 else ():
+        colour = "white" if ami > 0.6 else "black"
+        axes.text(column, row, f"{ami:z.2f}", ha="center", va="center", size=8, color=colour)
+    for a, b in comparison.level_pairs:
+        if a in matrix.index and b in matrix.columns:
+            corner = matrix.columns.get_loc(b) - 0.5, matrix.index.get_loc(a) - 0.5
+            axes.add_patch(
+                Rectangle(corner, 1, 1, fill=False, color=ORANGE, lw=2, clip_on=False, zorder=3)
+            )
+    for side, (axis, numbers) in enumerate(
+        ((axes.yaxis, matrix.index), (axes.xaxis, matrix.columns))
     ):
-        axes.plot(levels[column], color=colour, marker=marker if as_bars else "", label=label)
-    meaning = "depth" if align == "depth" else "blocks shrink fourfold a level"
-    axes.set(xlabel=f"Level ({meaning})", ylabel=f"Information ({unit})")
-    axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
-
-
-def _draw_links(axes: Axes, left: Floats, right: Floats, unshared: Floats, names: pd.Index) -> None:
-    """Among many elements, link evenly spaced ones and the worst placed, which are drawn last."""
-    n = len(names)
-    shown = np.argsort(left)[:: math.ceil(n / MAX_LINKS)]
-    shown = np.union1d(shown, np.argsort(unshared)[-N_WORST_LINKS:])
-    shown = shown[np.argsort(unshared[shown])]
-    margin = 0.0
-    if n <= MAX_NAMED_ELEMENTS:
-        size, labels = name_font_size(n), [short_label(name, 16) for name in names]
-        margin = 0.03 + min(0.33, 0.0021 * size * max(map(len, labels)))
-        style = {"va": "center", "fontsize": size, "parse_math": False, "in_layout": False}
-        for label, left_row, right_row in zip(labels, left, right, strict=True):
-            axes.text(0, left_row, label, None, ha="left", **style)
-            axes.text(1, right_row, label, None, ha="right", **style)
-    axes.add_collection(
-        LineCollection(
-            [[(margin, left[i]), (1 - margin, right[i])] for i in shown],
-            colors=DISAGREEMENT(UNIT_INTERVAL(unshared[shown])),
-            linewidths=1.2 if margin else 0.6,
-        )
-    )
-    axes.set(xlim=(0, 1), ylim=(n, 0))
-    if len(shown) < n:
-        axes.set_title(f"{len(shown)} elements, the {N_WORST_LINKS} worst included", fontsize=9)
-    axes.set_axis_off()
+        labels = [short_label(level_label(paired, side, number), 20) for number in numbers]
+        style: dict[str, Any] = {"rotation": 30, "ha": "right"} if side else {}
+        axis.set_ticks(range(len(labels)), labels, size=8, parse_math=False, **style)
+        axis.set_label_text(short_label(side_name(paired, side)), size=9, parse_math=False)
+    axes.set_title("Adjusted mutual information; paired levels are outlined", fontsize=9)

@@ -5,33 +5,49 @@ from dataclasses import replace
 
 import pandas as pd
 
-from infolevels._core.phrases import listing
+from infolevels._core.arrays import Floats
+from infolevels._core.phrases import counted, listing
 from infolevels.report.summary import Grid, Section, number
 
-N_LISTED = 5
+N_LISTED, N_IN_REPORT = 5, 100
+# If so many copies of the centre are equal to it, so are the others at no distance from it.
+MAX_CHECKED_TIES = 50
+FIRM_SUPPORT = 0.95
 
 GUIDE = [
     "The distance between two hierarchies is their HVI: the information that only one of them "
     "has. Eccentricity is the mean distance to all of them, and the centre has the least.",
-    "The figure draws the centre three times. A split is firm if it shares much information with "
-    "the other hierarchies (left) and that amount varies little from one to the next (right).",
+    "A group's support is the share of hierarchies that hold just that group. Transfer support "
+    "also gives credit for one that is a few elements off.",
+    "The figure has the groups that over half of the hierarchies hold, with their supports in "
+    "percent. In the map, runs that sample the same trees overlap.",
 ]
 
 
-def headline(members: pd.DataFrame, unit: str, names: Sequence[str] | None = None) -> str:
-    """Without `names`, hierarchies go by their numbers."""
+def headline(
+    members: pd.DataFrame, unit: str, names: Sequence[str] | None, supports: Floats
+) -> str:
+    """Without `names`, hierarchies go by their numbers. `supports` are of the centre's groups."""
     n, eccentricity = len(members), members["eccentricity"]
-    if not eccentricity.any():
+    if not eccentricity.any() and (supports == 1).all():
         return f"All {n:,} hierarchies agree at every level."
+    if not eccentricity.any():
+        return f"All {n:,} hierarchies agree at the levels compared, but not in every group."
     if members["central"].all():
         return f"The {n:,} hierarchies differ, and none is more central than the rest."
-    if names is None:
-        names = [f"number {i}" for i in range(n)]
-    center, farthest = members["central"].idxmax(), eccentricity.idxmax()
+    center, farthest = (
+        f"number {at}" if names is None else names[at]
+        for at in (members["central"].idxmax(), eccentricity.idxmax())
+    )
+    firmness = (
+        f" Among its {counted(len(supports), 'group')}, the support is over 50% for "
+        f"{(supports > 0.5).sum():,}, and at least {FIRM_SUPPORT:.0%} for "
+        f"{(supports >= FIRM_SUPPORT).sum():,}."
+    ) * bool(len(supports))
     return (
-        f"Of {n:,} hierarchies, {names[center]} is the most typical, at a mean distance of "
-        f"{eccentricity[center]:.3g} {unit} from them. The least typical is {names[farthest]}, at "
-        f"{eccentricity[farthest]:.3g}."
+        f"Of {n:,} hierarchies, {center} is the most typical, at a mean distance of "
+        f"{eccentricity[members['central']].iloc[0]:.3g} {unit} from them.{firmness} The least "
+        f"typical is {farthest}, at {eccentricity.max():.3g}."
     )
 
 
@@ -56,19 +72,20 @@ def ranking_section(caption: str, members: pd.DataFrame, names: Sequence[str] | 
     return Section(caption, grid, brief=both_ends)
 
 
-def split_section(node_statistics: pd.DataFrame) -> Section:
-    nodes = node_statistics.query("mean > 0").nlargest(N_LISTED, "mean")
+def support_sections(groups: pd.DataFrame) -> list[Section]:
+    weakest = groups[groups["support"] < 1].nsmallest(N_IN_REPORT, "support")
     rows = [
-        [
-            str(node),
-            f"{row['size']:,}",
-            *map(number, row[["mean", "std", "relative_std"]]),
-            str(row["first_element"]),
-        ]
-        for node, row in nodes.iterrows()
+        [str(node), name, f"{support:.3f}", f"{transfer:.3f}"]
+        for node, name, support, transfer in weakest.itertuples()
     ]
-    headings = ["Node", "Size", "Mean", "Deviation", "Relative", "First element"]
-    return Section(
-        "The centre's most informative splits, and what they share with the ensemble",
-        Grid(headings, rows, text=["First element"]),
-    )
+    grid = Grid(["Node", "Group", "Support", "Transfer support"], rows, text=["Group"])
+    brief = replace(grid, rows=rows[:N_LISTED])
+    return [Section("The centre's least supported groups", grid, brief)] if rows else []
+
+
+def instability_sections(instability: pd.Series) -> list[Section]:
+    moving = instability[instability > instability.min()].iloc[:N_LISTED]
+    named = ", ".join(f"{element!r} ({share:.2g})" for element, share in moving.items())
+    return [
+        Section(f"Elements that move most, by the share of branches that they break: {named}")
+    ] * bool(named)

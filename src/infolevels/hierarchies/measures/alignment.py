@@ -6,19 +6,15 @@ arbitrary, so each measure is a mean over four offsets θ. Each offset gives a h
 which the paper's definitions apply.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._kernels.partitions import SIZE_OFFSETS, n_size_levels, size_limit
 from infolevels._kernels.trees import smaller_children
-from infolevels.data.trees.hierarchy import Alignment
 from infolevels.data.trees.tree import Tree
-
-SIZE_BASE = 4
-SIZE_OFFSETS = (0.25, 0.5, 0.75, 1.0)
 
 
 @dataclass(frozen=True)
@@ -74,14 +70,31 @@ class AlignedTree:
     tree: Tree
     order: Ints
     assignments: list[LevelAssignment]
+    is_kept: Flags | None = None  # by node of the whole tree, if its finest levels were left out
+
+    def by_whole_tree(self, by_node: Floats) -> Floats:
+        """With 0 for the nodes that were left out."""
+        if self.is_kept is None:
+            return by_node
+        values = np.zeros(len(self.is_kept))
+        values[self.is_kept] = by_node
+        return values
 
 
-def assign_levels(tree: Tree, align: Alignment) -> list[LevelAssignment]:
-    if align == "depth":
+def at_depths(aligned: AlignedTree, depths: Ints) -> AlignedTree:
+    """With a level for each of these depths, which takes in the splits since the one before."""
+    is_kept = aligned.tree.depth <= depths[-1]
+    tree = aligned.tree if is_kept.all() else aligned.tree.without_nodes(~is_kept)
+    levels = np.searchsorted(depths, tree.depth, side="right")
+    return AlignedTree(tree, aligned.order, [LevelAssignment(tree, levels)], is_kept)
+
+
+def assign_levels(tree: Tree, is_by_size: bool) -> list[LevelAssignment]:
+    if not is_by_size:
         return [LevelAssignment(tree, tree.depth)]
     n = len(tree.order)
-    steps = np.arange(math.ceil(math.log(n, SIZE_BASE)) + 1)
-    size_limits = (n / SIZE_BASE ** (steps + offset) for offset in SIZE_OFFSETS)
+    levels = range(n_size_levels(n))
+    size_limits = np.array([[size_limit(n, k, offset) for k in levels] for offset in SIZE_OFFSETS])
     # A node's level is the number of limits that its size does not exceed.
     return [
         LevelAssignment(tree, np.searchsorted(-limits, -tree.size, side="right"))

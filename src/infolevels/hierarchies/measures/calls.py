@@ -314,7 +314,8 @@ def _pair(
     matched = match([a, b], options["align"], common=options["common"])
     for note in matched.notes:
         warn(note)
-    return Pair(matched, Workers.from_options(n_jobs, progress))
+    a, b = matched.aligned_trees()
+    return Pair(a, b, Workers.from_options(n_jobs, progress))
 
 
 def _chance_level(pair: Pair, options: ChanceOptions) -> float:

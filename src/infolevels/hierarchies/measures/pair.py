@@ -5,16 +5,15 @@ from functools import cached_property
 from infolevels._core.arrays import Floats
 from infolevels._core.parallel import Workers
 from infolevels.hierarchies.measures import chance, scores
+from infolevels.hierarchies.measures.alignment import AlignedTree
 from infolevels.hierarchies.measures.information import HmiParts, hmi_parts
-from infolevels.hierarchies.measures.matching import Matched
 
 
 class Pair:
     """What `compare` and the plain measures both read their numbers from."""
 
-    def __init__(self, matched: Matched, workers: Workers) -> None:
-        self.workers = workers
-        self.a, self.b = matched.aligned_trees()
+    def __init__(self, a: AlignedTree, b: AlignedTree, workers: Workers) -> None:
+        self.a, self.b, self.workers = a, b, workers
         self.n_elements = len(self.a.order)
         self.entropies = self.a.tree.leaf_entropy(), self.b.tree.leaf_entropy()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -28,6 +29,7 @@ from infolevels.io.trees.formats.table import read_other_table
 def read_hierarchies(
     path: File,
     *,
+    burn_in: float = 0,
     format: str | None = None,
     labels: str | PathLike[str] | Iterable[Hashable] | None = None,
     levels: Patterns = (),
@@ -47,6 +49,8 @@ def read_hierarchies(
     ----------
     path
         A path, "-" for standard input, or an open file. It may be gzipped.
+    burn_in
+        The share of the trees to drop from the start, as of a sampler's run.
     format
         "newick", "nexus", "infomap", "clu", "pajek", "json" (nested lists or blocks), "blocks" or
         "table" (levels, lineages, or a linkage or merge matrix). Recognised by default.
@@ -91,6 +95,7 @@ def read_hierarchies(
     (2, ['a', 'c', 'b', 'd'])
     """
     options = HierarchyOptions(
+        burn_in=burn_in or None,
         format=format,
         labels=labels,
         levels=as_texts(levels),
@@ -104,7 +109,10 @@ def read_hierarchies(
         sheet=sheet,
         array=array,
     )
-    hierarchies, _, used = read_hierarchy_file(Source.of(path), options)
+    source = Source.of(path)
+    hierarchies, _, used = read_hierarchy_file(
+        source, options, source.name if source.path else None
+    )
     refuse_unused(options, used)
     return hierarchies
 
@@ -153,7 +161,7 @@ def one_of(found: Sequence[Hierarchy], index: int | None, name: str) -> Hierarch
 
 
 def read_hierarchy_file(
-    source: Source, options: HierarchyOptions
+    source: Source, options: HierarchyOptions, name: str | None
 ) -> tuple[list[Hierarchy], Reading, set[str]]:
     """The hierarchies, an account of how they were read, and the options that applied."""
     try:
@@ -166,14 +174,25 @@ def read_hierarchy_file(
     except InputError as error:  # A command reads several files, so say which one failed.
         message = str(error) if source.name in str(error) else f"{source.name}: {error}"
         raise InputError(message) from error.__cause__
-    n_trees = len(hierarchies)
+    n_trees, n_dropped = len(hierarchies), _n_burnt(options.burn_in or 0, len(hierarchies))
+    hierarchies = [
+        replace(hierarchy, name=f"{name} [{at}]" if name and n_trees > 1 else name)
+        for at, hierarchy in enumerate(hierarchies[n_dropped:], n_dropped)
+    ]
+    burnt = f", less the first {n_dropped:,}" * bool(n_dropped)
     reading = Reading(
         source=source,
         contents=counted(n_trees, "tree") if n_trees > 1 else hierarchies[0].describe(),
-        description=found.description,
+        description=found.description + burnt,
         column_roles=found.column_roles,
     )
-    return hierarchies, reading, used
+    return hierarchies, reading, used | {"burn_in"}
+
+
+def _n_burnt(share: float, n_trees: int) -> int:
+    if not isinstance(share, Real) or not 0 <= share < 1:
+        raise InputError(f"The burn-in is a share of the trees, such as 0.25, and not {share!r}.")
+    return int(round(share * n_trees, 6))
 
 
 def refuse_unused(options: HierarchyOptions, used: Collection[str]) -> None:

@@ -27,6 +27,7 @@ def from_table(
     `table` holds text. `is_metadata` says that it is known to hold more than levels.
     """
     patterns, element = options.levels, options.element_column
+    has_header = any(isinstance(name, str) for name in table)
     table = table.rename(columns=str)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].tolist()
@@ -61,7 +62,9 @@ def from_table(
     columns = chosen or default_levels(table[rest], is_metadata=is_metadata)
     tree, columns = _tree(table[columns], ordered=len(patterns) > 1, guessed=not chosen)
     roles |= {name: f"level {depth}" for depth, name in enumerate(columns, 1)}
-    return Hierarchy(tree, as_elements(names, len(table))), f"levels {listing(columns)}", roles
+    headings = tuple(name if has_header else None for name in columns)
+    hierarchy = Hierarchy(tree, as_elements(names, len(table)), level_names=headings)
+    return hierarchy, f"levels {listing(columns)}", roles
 
 
 def _tree(table: pd.DataFrame, *, ordered: bool, guessed: bool) -> tuple[Tree, list[str]]:

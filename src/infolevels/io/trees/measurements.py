@@ -20,7 +20,7 @@ _QUANTITY = re.compile(
 
 
 def measurements_among(numbers: dict[str, Floats], codes: dict[str, Ints]) -> list[str]:
-    """`codes` has all the table's columns in order, and `numbers` the values of the numeric ones."""
+    """`codes` has all the columns in order, and `numbers` the values of the numeric ones."""
     names = list(codes)
     counting = [
         at

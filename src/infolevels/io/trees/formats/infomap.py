@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from infolevels._core.errors import InputError, warn
 from infolevels._core.phrases import listing
@@ -31,7 +32,8 @@ def is_clu(text: str) -> bool:
 def read_tree(text: str, options: HierarchyOptions) -> FileHierarchies:
     lines = list(_node_lines(text, _TREE_LINE, 'path flow "name" node_id'))
     # The last index only ranks the node in its module.
-    paths = [re.split("[:;]", line["path"])[:-1] for line in lines]
+    steps = (re.split("[:;]", line["path"])[:-1] for line in lines)
+    paths = [list(accumulate(own, "{}:{}".format)) for own in steps]
     names = _elements([line["name"] for line in lines], [line["ids"].split() for line in lines])
     return FileHierarchies([Hierarchy.from_paths(paths, names)], "Infomap")
 

@@ -90,8 +90,10 @@ class Forest:
         has_lengths, has_unsplit = any_by_tree(~np.isnan(lengths)), any_by_tree(is_unsplit > 0)
         # Lengths that are all 0 are placeholders, and say nothing of which branches are real.
         has_zeros, has_others = any_by_tree(is_zero), any_by_tree((abs(lengths) > 0) & (depth > 0))
-        # Programs write an unrooted tree with three branches at its root.
-        looks_unrooted = ((np.add.reduceat(depth == 1, roots) == 3) & (size[roots] > 3)).tolist()
+        # Programs write an unrooted binary tree with three branches at its root.
+        is_binary_below = np.diff(self._bounds) == 2 * size[roots] - 2
+        has_three = (np.add.reduceat(depth == 1, roots) == 3) & (size[roots] > 3)
+        looks_unrooted = (has_three & is_binary_below).tolist()
         order = np.arange(size[roots].max(), dtype=np.int32)
 
         found = []
