@@ -44,7 +44,7 @@ def best_counterparts(
     is_candidate: Flags,
     is_piece: Flags,
 ) -> Ints:
-    """For each group: the candidate with the greatest Jaccard index, and the elements that they share.
+    """For each group: the candidate with the greatest Jaccard index, and how many they share.
 
     Then how many of its elements are in pieces that lie mostly within it. The root counts only for
     a group of all the elements, and of equal nodes the one nearest the root is taken.

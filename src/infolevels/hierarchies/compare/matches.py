@@ -67,7 +67,7 @@ class Matcher:
         Without the blocks of some `levels`, none is inside another, since in a phylogeny one stray
         tip changes every clade above it. Likeness then counts twice, or the largest would hide all.
         """
-        found = pd.concat(map(self.matches, levels or [None]))
+        found = pd.concat(map(self.matches, levels)) if levels else self.matches()
         found = found[(found["relation"] != "same") & ~found.index.duplicated()]
         n_apart = found["size_a"] * (1 - found["overlap"]) ** (1 if levels else 2)
         nodes = n_apart.round(9).sort_values(ascending=False, kind="stable").index.to_numpy()
