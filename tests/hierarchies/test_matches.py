@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import infolevels as il
-from tests.trees import random_pair, read_all
+from tests.trees import chain, random_pair, read_all
 
 TYPES = pd.Series(
     np.repeat(["B", "T", "NK", "ILC", "doublet", "mono"], [100, 100, 40, 30, 30, 100])
@@ -69,3 +69,17 @@ def test_the_groups_that_lost_and_gained_elements_are_named():
     assert "A that lost most elements: 'NK' (30 of 40)" in found.notes[1]
     assert "B that gained most elements: 'mono' (20 of 100)" in found.notes[2]
     assert il.compare(TYPES, TYPES).unshared().empty
+
+
+def test_a_large_move_is_no_sameness_and_a_small_one_is_listed():
+    types = np.repeat(["T", "B", "NK", "DC"], 100)
+    found = il.compare(types, np.repeat([0, 1, 2, 3], [60, 140, 90, 110]))
+    assert found.matches()["relation"][1:].tolist() == ["split", "merged", "same", "same"]
+    assert [row["name_a"] for row in found.to_dict()["disagreements"]] == ["T", "B", "NK", "DC"]
+
+
+def test_trees_that_differ_within_a_size_level_say_where():
+    found = il.compare(chain(6), chain(6, [0, 1, 2, 3, 5, 4]))
+    assert found.headline.endswith("(AHMI 1.00), but not in every clade.")
+    assert [row["size_a"] for row in found.to_dict()["disagreements"]] == [5]
+    assert "clade" not in il.compare(chain(6), [chain(6).to_nested()]).headline

@@ -162,3 +162,21 @@ def test_levels_and_hierarchies_keep_their_names(tmp_path):
     )
     names = il.compare(modules, modules).matches()["name_a"]
     assert names.tolist() == ["all", "1 (ann)", "1:1 (ann)", "1:2 (bo)", "2 (cy)"]
+
+
+def test_a_level_that_is_left_over_does_not_cut_up_an_imperfect_match():
+    row = np.arange(600)
+    clusterings = Hierarchy.from_labels(pd.DataFrame({"coarse": row % 2, "fine": row // 100}))
+    annotation = (row // 100 + (row % 7 == 0)) % 6
+    found = il.compare(annotation, clusterings)
+    assert found.ahmi == pytest.approx(
+        adjusted_mutual_info_score(annotation, row // 100), abs=0.003
+    )
+    assert set(found.matches()["relation"]) == {"same"}
+    assert il.ensemble([annotation, clusterings]).distances[0, 1] == pytest.approx(found.hvi)
+
+
+def test_a_taxonomy_with_empty_ranks_agrees_with_its_own_column():
+    table = RANKS.assign(family=RANKS["family"].mask(ROW % 8 < 4))
+    found = il.compare(table["family"], Hierarchy.from_labels(table))
+    assert (found.ahmi, found.level_pairs) == (1, [(1, 5)])

@@ -167,3 +167,18 @@ def test_burn_in():
     assert kept == read_all(texts[25:])
     with pytest.raises(il.InputError, match="share of the trees"):
         il.read_hierarchies(io.StringIO(texts[0]), burn_in=25)
+
+
+def test_a_consensus_keeps_a_tip_that_one_tree_lacks():
+    trees = read_all(["[&U]((a,b),(c,d),(e,f));", *4 * ["[&U]((a,b),(c,d),(e,(f,g)));"]])
+    group = il.ensemble(trees)
+    assert len(group.center) == len(group.consensus()) == 7
+
+
+def test_supports_replace_a_programs_node_names_and_survive_rerooting():
+    trees = read_all(["((a,b)N1,c,(d,e)N2);", "((a,b)N2,d,(c,e)N1);", "((a,c)N1,b,(d,e)N3);"])
+    rooted = il.ensemble(trees).consensus().reroot("d")
+    nodes = rooted.nodes()
+    expected = dict.fromkeys([frozenset("de"), frozenset("cde")], 2 / 3)
+    assert splits(rooted, nodes["support"]) == expected
+    assert set(splits(rooted, nodes["label"]).values()) == {"0.6667"}

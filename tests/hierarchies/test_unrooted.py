@@ -92,3 +92,9 @@ def test_a_taxonomy_with_one_large_group_against_its_unrooted_tree():
         ["a", "g"],
         list("bcdef"),
     ]
+
+
+def test_an_unmarked_tree_with_a_polytomy_gets_a_note():
+    trees = read_all(["(a,b,(c,(d,(e,f,g))));", "(e,f,g,(d,(c,(a,b))));"])
+    assert "--unrooted" in il.compare(*trees).notes[0]
+    assert il.compare(*trees, rooted=False).ahmi == 1

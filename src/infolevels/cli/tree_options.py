@@ -51,7 +51,13 @@ class Matching:
             if not any(hierarchy.is_dendrogram for hierarchy in hierarchies):
                 raise InputError("Only a linkage or merge matrix can be cut, and none was given.")
             hierarchies = [h.cut(**cuts) if h.is_dendrogram else h for h in hierarchies]
-        return [h.reroot(self.outgroup) for h in hierarchies] if self.outgroup else hierarchies
+        return list(map(self._rerooted, hierarchies)) if self.outgroup else hierarchies
+
+    def _rerooted(self, hierarchy: "Hierarchy") -> "Hierarchy":
+        try:
+            return hierarchy.reroot(self.outgroup)
+        except InputError as error:
+            raise InputError(f"{hierarchy.name}: {error}") from None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from infolevels._core.arrays import Flags
 from infolevels._core.errors import InputError
+from infolevels.data.trees.names import is_name
 from infolevels.data.trees.tree import Tree, build
 
 
@@ -57,12 +58,16 @@ def rerooted(tree: Tree, outgroup: Flags) -> Tree:
     parent = np.append(tree.parent, -1)
     parent[ancestors] = np.append(ancestors[1:], root)
     parent[node] = root
-    marks = {}
+    below, marks = np.append(ancestors[1:], node), {}
     if "label" in tree.marks:
         labels = marks["label"] = np.append(tree.marks["label"], np.array([None]))
-        labels[ancestors] = None  # They now hold other elements than those they were named for.
+        # A support stays with its branch, but a name was for other elements than they now hold.
+        labels[ancestors] = [None if is_name(label) else label for label in labels[below]]
+    if "support" in tree.marks:
+        supports = marks["support"] = np.append(tree.marks["support"], 1)
+        supports[ancestors] = supports[below]
     if "length" in tree.marks:
         lengths = marks["length"] = np.append(tree.marks["length"], np.nan)
         lengths[node] /= 2
-        lengths[ancestors] = lengths[np.append(ancestors[1:], node)]
+        lengths[ancestors] = lengths[below]
     return without_single_children(build(parent, tree.leaf_of_element(), marks))

@@ -1,6 +1,7 @@
 """Dendrograms: sequences of pairwise merges, and cuts through them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ def cut_tree(tree: Tree, heights: Any, n_clusters: Any) -> tuple[Tree, tuple[str
         cuts = sorted(set(_listed(heights)), reverse=True)
         split_by_cut, names = [tallest > h for h in cuts], tuple(f"h={h:g}" for h in cuts)
     levels = [code_level(_clusters(tree, split)) for split in split_by_cut]
-    return tree_from_levels(levels, n), names
+    return replace(tree_from_levels(levels, n), marks={}), names
 
 
 def _listed(values: Any) -> list[Any]:

@@ -41,7 +41,8 @@ def node_names(
     """
     tree, names = hierarchy.tree, []
     labels, elements = tree.marks.get("label"), hierarchy.elements.to_numpy()
-    has_levels = hierarchy.alignment == "depth"
+    # In a phylogeny or a consensus, a number is a support.
+    has_levels = hierarchy.alignment == "depth" and "support" not in tree.marks
     for node in nodes:
         label, start, size = (
             None if labels is None else labels[node],

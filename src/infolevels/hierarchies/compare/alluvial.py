@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.names import node_names
-from infolevels.hierarchies.compare.matches import SMALLEST_PIECE
+from infolevels.hierarchies.compare.matches import MOST_STRAYS, SMALLEST_PIECE
 from infolevels.report.style import ORANGE, PALE_BLUE, short_label
 
 COLOURS = {
@@ -20,9 +20,7 @@ COLOURS = {
 }
 MAX_GROUPS, N_LARGEST = 30, 6
 # Of the widest ribbon. Thinner ones cannot be seen, and bring no group into the figure.
-THINNEST_RIBBON = 0.005
-# Elements that go from one group to another have moved, if they are this share of either.
-LARGE_SHARE = 0.25
+THINNEST_RIBBON = 0.02
 OTHERS = -1
 LINE_INCHES, SPARE_INCHES = 0.17, 2.5
 
@@ -54,7 +52,7 @@ def flows_between(a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
         "split": is_split,
         "merged": is_merged,
         "same": is_piece & is_part,
-        "moved": is_large & (np.maximum(of_a, of_b) > LARGE_SHARE),
+        "moved": is_large & (np.maximum(of_a, of_b) > MOST_STRAYS),
     }
     flows["kind"] = np.select(list(kinds.values()), list(kinds), "strays")
 

@@ -75,8 +75,12 @@ def compare(
     first, second = paired.hierarchies
     unshared = unshared_table(given, first.elements, unrooted=first.unrooted)
     notes = (*matched.notes, *unshared_notes(unshared))
-    if matched.align == "size" and pair.hvi == 0 and first != second:
+    if pair.hvi == 0 and paired.differ_within_size_levels:
         notes += (wording.SAME_BY_SIZE_NOTE,)
+    if matched.align == "size" and given[0].alignment != given[1].alignment and pair.hvi > 0:
+        notes += (wording.FINER_TREE_NOTE,) * any(
+            h.tree.size[h.tree.is_leaf].max() > 1 for h in given
+        )
     return Comparison(
         a=first,
         b=second,

@@ -14,6 +14,8 @@ from infolevels.data.trees.tree import Tree
 
 # Among clusters, a smaller piece than this is taken for strays, and not for a split or a merger.
 SMALLEST_PIECE = 0.05
+# A group is the same as its match if no more than this share of either strays.
+MOST_STRAYS = 0.2
 # A summary names no groups if finding them would visit more nodes than this, for some seconds.
 MAX_SUMMARY_VISITS = 5e8
 
@@ -41,8 +43,14 @@ class Matcher:
             "split": (split >= merged) & (split > SMALLEST_PIECE * are_clusters),
             "merged": merged > SMALLEST_PIECE * are_clusters,
         }
+        # Otherwise its elements went to groups, or came from groups, that lie mostly elsewhere.
+        is_near = shared >= (1 - MOST_STRAYS) * np.maximum(own, other)
+        otherwise = np.select(
+            [is_near, 2 * shared <= np.minimum(own, other), own >= other],
+            ["same", "lost", "split"],
+            "merged",
+        )
         overlap = shared / (own + other - shared)
-        otherwise = np.where(overlap > 0.5, "same", "lost")
         columns = {
             "size_a": own,
             "size_b": other,
@@ -68,7 +76,7 @@ class Matcher:
         tip changes every clade above it. Likeness then counts twice, or the largest would hide all.
         """
         found = pd.concat(map(self.matches, levels)) if levels else self.matches()
-        found = found[(found["relation"] != "same") & ~found.index.duplicated()]
+        found = found[(found["overlap"] < 1) & ~found.index.duplicated()]
         n_apart = found["size_a"] * (1 - found["overlap"]) ** (1 if levels else 2)
         nodes = n_apart.round(9).sort_values(ascending=False, kind="stable").index.to_numpy()
         listed = nodes[:limit] if levels else self.a.tree.disjoint(nodes, limit)

@@ -109,8 +109,8 @@ class Comparison(Result):
         -------
         pandas.DataFrame
             A row for each node of `a`: `name_a`, `name_b`, `size_a`, `size_b`, their Jaccard
-            `overlap`, and the `relation`. That is "split" if groups of `b` divide it, "merged" if
-            its counterpart also takes in other groups, "same" if only strays differ, and otherwise
+            `overlap`, and the `relation`. That is "split" if `b` divides it, "merged" if its
+            counterpart takes in much else, "same" if only strays differ, and otherwise
             "lost". Then `depth_a`, `depth_b` and `node_b` say where the two are.
         """
         blocks = None if level is None else self._paired.blocks_at(self._checked(level))
@@ -322,7 +322,7 @@ class Comparison(Result):
 
     @lazy
     def _disagreements(self) -> pd.DataFrame | None:
-        if self.hvi == 0 or not self._matcher.is_quick:
+        if (self.hvi == 0 and self.align != "size") or not self._matcher.is_quick:
             return None
         levels = range(1, len(self.level_pairs) + 1)
         blocks = list(map(self._paired.blocks_at, levels)) if self._has_levels else None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 DISAGREEMENT = LinearSegmentedColormap.from_list("disagreement", [BLUE, "#f2b134", "#b2182b"])
 UNIT_INTERVAL = Normalize(0, 1, clip=True)
+TREE_INCHES, LINK_INCHES, INCHES_A_LETTER_A_POINT = 2.3, 2.0, 0.009
 MAX_LINKS = 300
 N_WORST_LINKS = 30
 MAX_LEVELS_AS_BARS = 30
@@ -34,22 +35,30 @@ def plot_tanglegram(comparison: "Comparison", titles: list[str]) -> Figure:
     nodes = [comparison.to_frame("node", side=side) for side in "ab"]
     in_b = locate(a.elements, b.elements)  # The position in `b` of each element of `a`.
     in_a = np.argsort(in_b)
-    height = tree_inches(len(in_b))
-    figure = new_figure((12, 4.8 + height))
-    axes = figure.subplot_mosaic(
-        [["levels"] * 3, ["a", "links", "b"]],
-        height_ratios=[1.9, height],
-        width_ratios=[1, 2.4, 1],
-    )
-    add_titles(figure, comparison.headline, comparison.describe())
-    _draw_levels(axes["levels"], levels, align, unit)
-
     # Sort each tree's siblings by their rows in the other tree, so that fewer links cross.
     left = Drawing.of(a.tree, align)
     right = Drawing.of(b.tree, align, left.element_rows()[in_a])
     left = Drawing.of(a.tree, align, right.element_rows()[in_b])
     left_rows = left.element_rows(right.element_rows()[in_b])
     right_rows = right.element_rows(left_rows[in_a])[in_b]
+    names = [
+        [(row, short_label(name, 36)) for row, name in side]
+        for side in (left.names(a, left_rows), right.names(b, right_rows[in_a]))
+    ]
+    longest = max((len(name) for side in names for _, name in side), default=0)
+    margin = 0.1 + INCHES_A_LETTER_A_POINT * name_font_size(len(a)) * longest
+    middle = LINK_INCHES + 2 * margin
+
+    height = tree_inches(len(in_b))
+    figure = new_figure((2 * TREE_INCHES + middle + 2, 4.8 + height))
+    axes = figure.subplot_mosaic(
+        [["levels"] * 3, ["a", "links", "b"]],
+        height_ratios=[1.9, height],
+        width_ratios=[TREE_INCHES, middle, TREE_INCHES],
+    )
+    add_titles(figure, comparison.headline, comparison.describe())
+    _draw_levels(axes["levels"], levels, align, unit)
+
     for name, drawing, table, title in zip("ab", (left, right), nodes, titles, strict=True):
         shared, entropy = table["hmi"].to_numpy(), table["entropy"].to_numpy()
         clades = _unshared_fraction(
@@ -63,8 +72,7 @@ def plot_tanglegram(comparison: "Comparison", titles: list[str]) -> Figure:
 
     possible = (elements["entropy_a"] + elements["entropy_b"]).to_numpy() / 2
     unshared = np.nan_to_num(_unshared_fraction(elements["hmi"].to_numpy(), possible))
-    names = [left.names(a, left_rows), right.names(b, right_rows[in_a])]
-    _draw_links(axes["links"], left_rows, right_rows, unshared, names)
+    _draw_links(axes["links"], left_rows, right_rows, unshared, names, margin / middle)
     figure.colorbar(
         ScalarMappable(UNIT_INTERVAL, DISAGREEMENT),
         ax=[axes[name] for name in ("a", "links", "b")],
@@ -108,7 +116,8 @@ def _draw_links(
     left: Floats,
     right: Floats,
     unshared: Floats,
-    names: list[list[tuple[float, object]]],
+    names: list[list[tuple[float, str]]],
+    margin: float,
 ) -> None:
     """Among many elements, link evenly spaced ones and the worst placed, which are drawn last."""
     n = len(left)
@@ -116,11 +125,8 @@ def _draw_links(
     shown = np.union1d(shown, np.argsort(unshared)[-N_WORST_LINKS:])
     shown = shown[np.argsort(unshared[shown])]
     size = name_font_size(n)
-    labels = [[(row, short_label(name, 36)) for row, name in side] for side in names]
-    longest = max((len(label) for side in labels for _, label in side), default=0)
-    margin = 0.02 + min(0.4, 0.0016 * size * longest)
     style = {"va": "center", "fontsize": size, "parse_math": False, "in_layout": False}
-    for x, side in enumerate(labels):
+    for x, side in enumerate(names):
         for row, label in side:
             axes.text(x, row, label, None, ha="right" if x else "left", **style)
     axes.add_collection(

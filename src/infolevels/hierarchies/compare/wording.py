@@ -17,6 +17,10 @@ N_GROUPS_IN_SUMMARY, N_GROUPS_IN_REPORT = 8, 30
 N_ELEMENTS_IN_SUMMARY, N_ELEMENTS_IN_REPORT = 5, 30
 
 SAME_BY_SIZE_NOTE = "The trees differ, but only in the order of splits that fall in one size level."
+FINER_TREE_NOTE = (
+    "A tree's splits within the other's finest groups count against it. To score just those "
+    "groups, cut a dendrogram into as many clusters (--cut, Hierarchy.cut), or see matches()."
+)
 GUIDE = [
     "AHMI is the number to quote. It is 1 for identical hierarchies, and 0 on average for "
     "unrelated ones of the same shapes. NHMI does not allow for chance, and so reads higher.",
@@ -62,7 +66,8 @@ def headline(
     evidence = f"AHMI {ahmi:z.3f}" + ("" if p_value is None else f", p = {p_value:.2g}")
     if hvi == 0:
         which = "paired level" if any(paired.left_over) else "level"
-        sentences = [f"{subject} agree at every {which} (AHMI {ahmi:z.2f})."]
+        caveat = ", but not in every clade" * paired.differ_within_size_levels
+        sentences = [f"{subject} agree at every {which} (AHMI {ahmi:z.2f}){caveat}."]
     elif round(ahmi, 2) <= 0:
         return f"{subject} agree no more than chance would have them ({evidence})."
     else:

@@ -8,6 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from infolevels._core import limits
+from infolevels._core.arrays import Flags
 from infolevels._core.checkpoint import Checkpoint, FileName, problem
 from infolevels._core.errors import InputError
 from infolevels._core.keywords import with_options
@@ -81,7 +82,7 @@ def ensemble(hierarchies: Iterable[object], **options: Unpack[EnsembleOptions]) 
     eccentricity = matrix.mean(axis=1)
     eligible = np.where(_may_be_central(forest, align), eccentricity, np.inf)
     central = np.flatnonzero(eligible <= eligible.min() + TIE_TOLERANCE_NATS).tolist()
-    notes += forest.notes()
+    notes += forest.notes(forest.fullest(eccentricity))
     if len(central) > 1:
         center, tied = forest.as_compared(central[0])[0], central[1 : wording.MAX_CHECKED_TIES]
         are_equal = not matrix[central[0], central].any() and all(
@@ -106,13 +107,15 @@ def ensemble(hierarchies: Iterable[object], **options: Unpack[EnsembleOptions]) 
     )
 
 
-def _may_be_central(forest: Forest, align: Align) -> list[bool]:
-    """Levels that are left over cost nothing, which would make the shallowest hierarchy central."""
-    if align != "levels":
-        return [True] * len(forest)
-    depths = [len(Levels.of(h, h.tree.leaf_of_element())) for h in forest.hierarchies]
-    usual = median_low(depths)
-    return [depth >= usual for depth in depths]
+def _may_be_central(forest: Forest, align: Align) -> Flags:
+    """What a hierarchy lacks costs it nothing, so it needs the usual levels and elements."""
+    amounts = [(0, len(hierarchy)) for hierarchy in forest.hierarchies]
+    if align == "levels":
+        amounts = [
+            (len(Levels.of(h, h.tree.leaf_of_element())), len(h)) for h in forest.hierarchies
+        ]
+    usual = median_low(amounts)
+    return np.array([amount >= usual for amount in amounts])
 
 
 def _checkpoint(

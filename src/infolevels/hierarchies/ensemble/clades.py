@@ -65,10 +65,11 @@ class Clades:
         }
         if not np.isnan(lengths := self._mean_lengths[chosen]).all():
             marks["length"] = np.append(np.nan, lengths)
-        tree = labelled_by_support(sorted_by_first_element(build(parent, node_of, marks)))
         has_levels = not forest.is_unrooted and all(
             h.alignment == "depth" for h in forest.hierarchies
         )
+        tree = sorted_by_first_element(build(parent, node_of, marks))
+        tree = labelled_by_support(tree, keeps_names=has_levels)
         return Hierarchy(
             tree, forest.elements, "depth" if has_levels else "size", forest.is_unrooted
         )
@@ -85,19 +86,21 @@ class Clades:
         return np.where(is_turned, others, keys), is_turned
 
 
-def collapsed(tree: Tree, support: Floats, threshold: float) -> Tree:
+def collapsed(tree: Tree, support: Floats, threshold: float, *, keeps_names: bool) -> Tree:
     """Without the inner nodes that have no more support than the threshold."""
     marks = {name: v for name, v in tree.marks.items() if name == "label"} | {"support": support}
     is_weak = (support <= threshold) & (support < 1) & ~tree.is_leaf
-    return labelled_by_support(replace(tree, marks=marks).without_nodes(is_weak))
+    return labelled_by_support(
+        replace(tree, marks=marks).without_nodes(is_weak), keeps_names=keeps_names
+    )
 
 
-def labelled_by_support(tree: Tree) -> Tree:
-    """As other programs' Newick has it. A node with a name keeps that."""
+def labelled_by_support(tree: Tree, *, keeps_names: bool) -> Tree:
+    """As other programs' Newick has it."""
     marks = {name: v if name == "label" else v.astype(float) for name, v in tree.marks.items()}
     labels = marks["label"] = marks.get("label", np.full(len(tree.parent), None)).copy()
     for node in np.flatnonzero((tree.size > 1) & (tree.depth > 0)).tolist():
-        if not is_name(labels[node]):
+        if not (keeps_names and is_name(labels[node])):
             support = marks["support"][node]
             labels[node] = None if np.isnan(support) else f"{support:.4g}"
     return replace(tree, marks=marks)

@@ -14,8 +14,11 @@ from infolevels.hierarchies.measures import scores
 from infolevels.hierarchies.measures.alignment import AlignedTree, assign_levels
 from infolevels.hierarchies.measures.information import TreeBatch, log_table
 from infolevels.hierarchies.measures.levels import Levels
-from infolevels.hierarchies.measures.matching import Align
+from infolevels.hierarchies.measures.matching import Align, match
+from infolevels.hierarchies.measures.pair import Pair
+from infolevels.hierarchies.measures.paired import PairedTrees
 from infolevels.hierarchies.measures.pairing import Pairing
+from infolevels.hierarchies.measures.refinement import may_be_refined
 
 # Comparing all the elements of a block repays its compilation from this many trees, and beats
 # walking the trees up to this many elements.
@@ -153,13 +156,22 @@ def _pair_by_pair(forest: Forest, align: Align, entropies: Floats) -> _Route:
         for index in range(len(forest) * forest.is_complete)
     ]
 
+    is_refined = [align == "levels" and may_be_refined(own) for own in forest.hierarchies]
+
+    def by_levels(a: int, b: int, one: Levels, other: Levels) -> float:
+        pairing = Pairing.of(one, other, logs[: one.labels.shape[1] + 1])
+        if not ((is_refined[a] or is_refined[b]) and any(pairing.left_over)):
+            return pairing.hvi()
+        two = forest.hierarchies[a], forest.hierarchies[b]
+        matched = match(two, align, common=True, rooted=not forest.is_unrooted, can_pair=True)
+        return Pair(*PairedTrees.of(matched).trees, Workers.from_options(1, False)).hvi
+
     def hvi(a: int, b: int) -> float:
         if whole and whole[a] and whole[b]:
-            return Pairing.of(whole[a], whole[b], logs).hvi()
+            return by_levels(a, b, whole[a], whole[b])
         one, other = map(labels_of, (a, b), forest.shared_leaves(a, b))
         if align == "levels" and one.any() and other.any():
-            levels = Levels.that_split(one[0]), Levels.that_split(other[0])
-            return Pairing.of(*levels, logs[: one.shape[2] + 1]).hvi()
+            return by_levels(a, b, Levels.that_split(one[0]), Levels.that_split(other[0]))
         if one.shape != other.shape:  # A leaf stays one block at the depths below its own.
             depths = np.arange(max(one.shape[1], other.shape[1]))
             one, other = (labels.take(depths, axis=1, mode="clip") for labels in (one, other))

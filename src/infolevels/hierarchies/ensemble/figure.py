@@ -76,7 +76,10 @@ def _draw_consensus(axes: Axes, consensus: Hierarchy, threshold: float) -> None:
         }
         axes.annotate(str(percent), place, (-2, 1.5), textcoords="offset points", **style)
     rule = "Greedy" if threshold < 0.5 else "Strict" if threshold == 1 else "Majority"
-    axes.set_title(f"{rule} consensus{', unrooted' * consensus.unrooted}", fontsize="medium")
+    title = f"{rule} consensus of {n:,} elements{', unrooted' * consensus.unrooted}"
+    if np.isnan(support).all():
+        title += ":\nno group is held whole by so many. See the transfer supports"
+    axes.set_title(title, fontsize="medium")
     assert axes.figure is not None
     axes.figure.colorbar(
         ScalarMappable(norm, colours),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.lazy import lazy
 from infolevels._core.phrases import listing
@@ -85,15 +85,22 @@ class Forest:
             return hierarchy, numbers
         return at_centroid(hierarchy), numbers[name_order(hierarchy.elements)]
 
-    def notes(self) -> list[str]:
+    def fullest(self, eccentricity: Floats) -> int:
+        """The most central of those with the most elements."""
+        return int(np.lexsort([eccentricity.round(9), -self.is_present.sum(axis=1)])[0])
+
+    def notes(self, fullest: int) -> list[str]:
         if self.is_complete:
             return []
         n_lacking = pd.Series((~self.is_present).sum(axis=0), self.elements)
         rarest = n_lacking[n_lacking > 0].sort_values(ascending=False, kind="stable").index
+        absent = listing(self.elements[~self.is_present[fullest]].tolist())
         return [
             f"The hierarchies hold from {min(map(len, self.numbers)):,} to "
             f"{max(map(len, self.numbers)):,} of the {len(self.elements):,} elements, so each pair "
-            f"was compared on those that it shares. Most often missing: {listing(rarest.tolist())}."
+            f"was compared on those that it shares. Most often absent: {listing(rarest.tolist())}.",
+            f"The consensus is hierarchy {fullest}, without its weak branches."
+            + f" It lacks {absent}." * bool(absent),
         ]
 
 

@@ -93,7 +93,7 @@ class Ensemble(Result):
     def consensus(self, threshold: float = 0.5) -> Hierarchy:
         """The hierarchy of the clades, or splits, that most of them hold.
 
-        If their elements differ, it is the centre without its less supported branches.
+        If their elements differ, it is the most central of the fullest, without its weak branches.
 
         Parameters
         ----------
@@ -106,15 +106,17 @@ class Ensemble(Result):
         -------
         Hierarchy
             Its `nodes` have their `support`, and their mean `length` where the trees have lengths.
-            Unnamed nodes are labelled with their support, which `to_newick` writes.
+            It is also their label, which `to_newick` writes, unless they are named ranks.
         """
         if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
             raise InputError(f"The threshold is a share from 0 to 1, not {threshold!r}.")
         if self._forest.is_complete:
             return self._clades.consensus(threshold)
-        return replace(
-            self.center, tree=collapsed(self.center.tree, self._transfers.support, threshold)
-        )
+        fullest = self._forest.fullest(self.eccentricity / per_nat(self.unit))
+        hierarchy, _ = self._forest.as_compared(fullest)
+        support = Transfers.of(self._forest, fullest, self._workers).support
+        tree = collapsed(hierarchy.tree, support, threshold, keeps_names=self.align != "size")
+        return replace(hierarchy, tree=tree, level_names=(), name=None)
 
     def coordinates(self) -> pd.DataFrame:
         """A map in which similar hierarchies lie close, by classical scaling of the distances.

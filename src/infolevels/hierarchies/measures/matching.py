@@ -89,6 +89,11 @@ def settle_rooting(hierarchies: Sequence[Hierarchy], rooted: object) -> tuple[bo
     if not isinstance(rooted, bool | np.bool_ | None):
         raise InputError(f"rooted must be True, False or None, not {rooted!r}.")
     n_unrooted = sum(h.unrooted for h in hierarchies)
+    if rooted is None and not n_unrooted and any(map(_may_be_unrooted, hierarchies)):
+        return False, [
+            "The roots were taken as they are written, though one has over two branches. If the "
+            "trees are unrooted, pass --unrooted (rooted=False)."
+        ]
     if rooted is not None or n_unrooted in (0, len(hierarchies)):
         return bool(n_unrooted) if rooted is None else not rooted, []
     return True, [
@@ -96,6 +101,11 @@ def settle_rooting(hierarchies: Sequence[Hierarchy], rooted: object) -> tuple[bo
         f"{'is' if n_unrooted == 1 else 'are'} unrooted. If the root matters, root them alike with "
         "--outgroup NAME (Hierarchy.reroot)."
     ]
+
+
+def _may_be_unrooted(hierarchy: Hierarchy) -> bool:
+    is_phylogeny = hierarchy.alignment == "size" and not hierarchy.is_dendrogram
+    return is_phylogeny and hierarchy.tree.n_children[0] > 2 and hierarchy.depth > 1
 
 
 def settle_alignment(

@@ -8,6 +8,7 @@ import pandas as pd
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError
 from infolevels._kernels import partitions
+from infolevels.data.trees.edits import without_single_children
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.names import level_name
 from infolevels.hierarchies.measures.alignment import AlignedTree, at_depths, count_levels
@@ -53,6 +54,14 @@ class PairedTrees:
             and all(i == j for i, j in self.level_pairs)
             and (len(self.level_pairs) == self.level_pairs[-1][0])
         )
+
+    @property
+    def differ_within_size_levels(self) -> bool:
+        """For two that agree by size: whether they still differ in their clades."""
+        if self.matched.align != "size":
+            return False
+        a, b = (replace(h, tree=without_single_children(h.tree)) for h in self.hierarchies)
+        return a != b
 
     @property
     def level_pairs(self) -> list[tuple[int, int]]:

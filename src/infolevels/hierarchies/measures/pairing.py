@@ -104,15 +104,15 @@ def _chosen(agreement: LevelAgreement) -> Ints:
     pairs = partitions.best_pairs(agreement.ami, n_pairs)
     for fewer in range(n_pairs - 1, 0, -1) if _may_leave_levels_over(agreement) else ():
         other = partitions.best_pairs(agreement.ami, fewer)
-        pairs = other if is_clearly_better(agreement, other, agreement, pairs) else pairs
+        pairs = other if _is_clearly_better(agreement, other, pairs) else pairs
     return pairs
 
 
-def is_clearly_better(new: LevelAgreement, pairs: Ints, old: LevelAgreement, former: Ints) -> bool:
+def _is_clearly_better(agreement: LevelAgreement, pairs: Ints, former: Ints) -> bool:
     """Each of `pairs` is set against the better of the `former` pairs that its levels were in."""
     shares_a_level = (pairs[:, None] == former).any(axis=2)
-    before = 1 - np.where(shares_a_level, old.ami[*former.T], 0).max(axis=1)
+    before = 1 - np.where(shares_a_level, agreement.ami[*former.T], 0).max(axis=1)
     return bool(
-        np.sum(1 - new.ami[*pairs.T]) < CLEARLY_LESS * before.sum()
-        and new.n_elements * new.excess[*pairs.T].max() >= MIN_EVIDENCE_NATS
+        np.sum(1 - agreement.ami[*pairs.T]) < CLEARLY_LESS * before.sum()
+        and agreement.n_elements * agreement.excess[*pairs.T].max() >= MIN_EVIDENCE_NATS
     )

@@ -14,13 +14,17 @@ from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.data.trees.levels import Level, tree_from_levels
 from infolevels.data.trees.names import level_name
 from infolevels.hierarchies.measures.levels import Levels
-from infolevels.hierarchies.measures.pairing import Pairing, is_clearly_better
+from infolevels.hierarchies.measures.pairing import MIN_EVIDENCE_NATS, Pairing
+
+# Labels can also be local to their parents, so both readings are tried. This one needs an adjusted
+# mutual information that chance does not give, or trying both would raise the chance level.
+LEAST_AGREEMENT = 0.2
 
 
 def without_refinement(
     hierarchies: list[Hierarchy], leaves: list[Ints], pairing: Pairing
 ) -> tuple[list[Hierarchy], Pairing] | None:
-    """Hierarchies of just the paired levels, if those clearly agree better so."""
+    """Hierarchies of just the paired levels, if those agree better so."""
     if not any(pairing.left_over):
         return None
     coded = list(map(_by_label, hierarchies, pairing.levels))
@@ -30,23 +34,31 @@ def without_refinement(
     ):
         return None
     other = Pairing.of(a, b)
-    if not is_clearly_better(other.agreement, other.pairs, pairing.agreement, pairing.pairs):
+    new, old = (each.agreement.ami[*each.pairs.T].mean() for each in (other, pairing))
+    evidence = other.agreement.n_elements * other.agreement.excess[*other.pairs.T].max()
+    if new <= max(old + 1e-9, LEAST_AGREEMENT) or evidence < MIN_EVIDENCE_NATS:
         return None
     rebuilt = list(map(_rebuilt, hierarchies, pairing.levels, coded, other.pairs.T))
     return rebuilt, replace(other, levels=pairing.levels)
 
 
+def may_be_refined(hierarchy: Hierarchy) -> bool:
+    levels = Levels.of(hierarchy, hierarchy.tree.leaf_of_element())
+    n_labels = [len(labels) for _, labels in _by_label(hierarchy, levels)]
+    return bool((levels.labels.max(axis=1) >= n_labels).any())
+
+
 def _by_label(hierarchy: Hierarchy, levels: Levels) -> list[Level]:
-    """With the nodes of a level that have one label taken as one."""
+    """With the nodes of a level that have one label, or stop above it, taken as one."""
     tree, coded = hierarchy.tree, list[Level]()
     labels = tree.marks.get("label", np.full(len(tree.parent), None))
     for depth in levels.numbers:
         nodes = np.flatnonzero((tree.depth == depth) | (tree.is_leaf & (tree.depth < depth)))
         named = np.where(tree.depth[nodes] == depth, pd.factorize(labels[nodes])[0], -1)
-        keys = np.where(named < 0, len(nodes) + nodes, named)
+        keys = named if named.max() >= 0 else nodes
         _, first, codes = np.unique(keys, return_index=True, return_inverse=True)
         by_element = codes[np.searchsorted(nodes, tree.node_of_element(nodes))]
-        coded.append((by_element, labels[nodes[first]]))
+        coded.append((by_element, np.where(named < 0, np.array(None), labels[nodes])[first]))
     return coded
 
 
