@@ -102,10 +102,7 @@ def _may_leave_levels_over(agreement: LevelAgreement) -> Flags:
 def _chosen(agreement: LevelAgreement) -> Ints:
     n_pairs = min(agreement.ami.shape)
     pairs = partitions.best_pairs(agreement.ami, n_pairs)
-    # Mostly, no other two levels agree well enough to displace even the worst of these pairs.
-    disagreement = 1 - agreement.ami
-    worst, disagreement[*pairs.T] = disagreement[*pairs.T].max(), np.inf
-    for fewer in range(n_pairs - 1, 0, -1) if disagreement.min() < CLEARLY_LESS * worst else ():
+    for fewer in range(n_pairs - 1, 0, -1) if _may_leave_levels_over(agreement) else ():
         other = partitions.best_pairs(agreement.ami, fewer)
         pairs = other if _is_clearly_better(agreement, other, pairs) else pairs
     return pairs
