@@ -124,6 +124,36 @@ def counts(rng: Rng) -> np.ndarray:
     return np.column_stack([rng.poisson(1 + genotypes[:, :3].sum(axis=1)), genotypes])
 
 
+def ratings(
+    rng: Rng, cuts: tuple[float, ...], noise: str = "normal", effect: float = 0.0
+) -> np.ndarray:
+    """An additive trait, cut at these quantiles. A large table shows the least misfit."""
+    genotypes = cohorts.unlinked(rng, (2000 if effect else 20_000, 12), 0.25)
+    errors = getattr(rng, noise)(size=len(genotypes))
+    trait = genotypes[:, :3] @ [1.6, 1.4, 0.5] + errors / errors.std()
+    trait += effect * cohorts.pair_effect(genotypes)
+    return np.column_stack([np.digitize(trait, np.quantile(trait, cuts)), genotypes])
+
+
+def rated_measurements(rng: Rng) -> np.ndarray:
+    features = rng.normal(size=(3000, 8))
+    trait = features[:, 0] + features[:, 1] + rng.normal(size=3000)
+    return np.column_stack([np.digitize(trait, [-0.7, 0.7]), features])
+
+
+def censored(rng: Rng) -> np.ndarray:
+    genotypes = cohorts.unlinked(rng, (20_000, 12), 0.25)
+    trait = genotypes[:, :2] @ [1.2, 1.0] + rng.normal(size=20_000)
+    return np.column_stack([(trait - np.median(trait)).clip(0), genotypes])
+
+
+def counts_with_extra_zeros(rng: Rng, effect: float = 0.0) -> np.ndarray:
+    genotypes = cohorts.unlinked(rng, (2000 if effect else 20_000, 12), 0.25)
+    log_means = 0.8 + genotypes[:, :2] @ [0.45, 0.4] + effect * cohorts.pair_effect(genotypes)
+    is_seen = rng.random(len(genotypes)) < 0.6
+    return np.column_stack([rng.poisson(np.exp(log_means)) * is_seen, genotypes])
+
+
 def uneven_spread(rng: Rng) -> np.ndarray:
     genotypes = cohorts.unlinked(rng, (4000, 15), 0.2)
     return np.column_stack([rng.normal(0, 0.5 + genotypes[:, :2].sum(axis=1)), genotypes])
@@ -177,6 +207,7 @@ def _logistic(rng: Rng) -> np.ndarray:
     return known.with_logistic_target(rng, rng.binomial(2, 0.3, (1000, 8)))
 
 
+THIRDS, FIFTHS, MEASURED = (0.33, 0.67), (0.1, 0.3, 0.6, 0.85), PAIRS | {"continuous": [0]}
 TRIALS = {"groups": np.arange(6000) // 100}
 NULL_CASES = [
     *with_and_without("Ising, 3,000 × 10", partial(ising, coupling=0.4), {}),
@@ -205,6 +236,13 @@ NULL_CASES = [
     ),
     ScanCase("Linkage among dosages, 3,000 × 12", dosages, PAIRS),
     ScanCase("Counts with an additive mean", counts, PAIRS),
+    ScanCase("Counts with extra zeros, 20,000 × 12", counts_with_extra_zeros, PAIRS),
+    ScanCase("A censored trait, 20,000 × 12", censored, PAIRS),
+    ScanCase("Three grades, 20,000 × 12", partial(ratings, cuts=THIRDS), PAIRS),
+    ScanCase("Three grades, as a measurement", partial(ratings, cuts=THIRDS), MEASURED),
+    ScanCase("Five grades, skewed noise", partial(ratings, cuts=FIFTHS, noise="gumbel"), PAIRS),
+    ScanCase("Five grades, heavy tails", partial(ratings, cuts=FIFTHS, noise="laplace"), PAIRS),
+    ScanCase("Three grades of measurements, 3,000 × 8", rated_measurements, PAIRS),
     ScanCase("SNPs that set the spread", uneven_spread, PAIRS),
     ScanCase("A trait that is mostly 0", mostly_zero, PAIRS),
     ScanCase("Steps in correlated features", partial(rough_main_effects, is_binary=True), PAIRS),
@@ -241,6 +279,13 @@ PLANTED_CASES = [
         "A pair in an additive trait", partial(additive, effect=0.4), PAIRS | {"given": 1}, (2, 3)
     ),
     ScanCase("A product with main effects", product_with_main_effects, PAIRS, (1, 2)),
+    ScanCase("A pair in five grades", partial(ratings, cuts=FIFTHS, effect=0.8), PAIRS, (1, 2)),
+    ScanCase(
+        "A pair in counts with extra zeros",
+        partial(counts_with_extra_zeros, effect=0.7),
+        PAIRS,
+        (1, 2),
+    ),
     ScanCase("A rare recessive pair", rare_recessive_pair, PAIRS, (1, 2)),
     ScanCase("Beside a SNP untyped in cases", untyped_in_cases, PAIRS, (1, 2)),
     ScanCase("A pair among four classes", partial(classes, effect=1), PAIRS | {"given": 1}, (2, 3)),

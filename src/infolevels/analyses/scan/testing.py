@@ -16,7 +16,7 @@ from infolevels.inference.interactions.model import ScanModel
 
 # Rough scores rank nearly as the tests do, so a batch this long with no entrant ends the search.
 FIRST_BATCH = 16
-N_REGRESSIONS = 4  # An ordered response has up to three rivals.
+N_REGRESSIONS = 5  # An ordered response has up to four rivals.
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from infolevels.estimators import budgets
 from infolevels.inference.interactions.measured_target import measured_regressions
 from infolevels.inference.interactions.refinements import Refinement, features_of
 from infolevels.inference.interactions.table import ScanTable
+from infolevels.inference.interactions.thresholds import as_grades_if_likelier
 from infolevels.inference.lower_order.fitter import (
     NEARLY_ALL,
     regressions_of,
@@ -136,4 +137,6 @@ def fitted_on(table: ScanTable, response: int, terms: Terms) -> Fitted:
         return Fitted(*measured_regressions(variable, design, halves, table.seed), table.units)
     seed = [table.seed, response, 0]
     family, rivals = regressions_of(variable, lambda: design, halves, seed=seed, has_rivals=True)
+    if response == table.target:
+        family = as_grades_if_likelier(family, halves)
     return Fitted(family, rivals, table.units)

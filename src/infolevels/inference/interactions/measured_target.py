@@ -1,7 +1,8 @@
 """The regressions of a target that is a measurement. Only its mean is tested.
 
 A change of scale makes or removes interactions, so a hit must show on the target's own scale, on
-its logarithm's, and on the one that suits an additive model best.
+its logarithm's, and on the one that suits an additive model best. Counts, ratings and censored
+values have no such scale, and get the models that are usual for them.
 """
 
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.estimators.partialling import likeliest_warp
+from infolevels.inference.interactions.log_link import log_link_scores
+from infolevels.inference.interactions.thresholds import fitted_thresholds
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Weights
 from infolevels.inference.lower_order.ordered import (
     LEAST_RAW_NOISE,
@@ -18,7 +21,7 @@ from infolevels.inference.lower_order.ordered import (
     ordered_regression,
 )
 from infolevels.inference.lower_order.regression import Regression
-from infolevels.inference.lower_order.variables import Variable
+from infolevels.inference.lower_order.variables import MAX_RESPONSE_STATES, Variable
 
 # With this share of the rows at its lowest or highest value, no scale gives it even noise.
 BOUNDED_SHARE = 0.01
@@ -41,6 +44,25 @@ class MeanRegression(Regression):
 
     def weigher(self) -> Callable[[Floats], Floats]:
         return lambda vectors: vectors / 4
+
+
+class ScoreRegression(Regression):
+    """Each row's score for one linear predictor, scaled to a fair bit's variance on average."""
+
+    n_tested = 1
+
+    def __init__(
+        self, design: DesignMatrix, scores: Floats, variances: Floats, halves: Ints
+    ) -> None:
+        super().__init__(lambda: design, np.ones(len(scores)), halves)
+        scale = 4 * variances.mean() + 1e-12
+        self.residuals, self._variances = scores[:, None] / scale**0.5, variances[:, None] / scale
+
+    def weights(self) -> Weights:
+        return self._variances.astype(np.float32)[:, None]
+
+    def weigher(self) -> Callable[[Floats], Floats]:
+        return lambda vectors: self._variances * vectors
 
 
 def measured_regressions(
@@ -66,13 +88,29 @@ def measured_regressions(
         return [additive(values + LEAST_RAW_NOISE * noise) for values in target.scales]
 
     if _is_bounded(target):
-        return flexible(), on_fixed_scales
+        return flexible(), lambda: on_fixed_scales() + _with_links(target, design, halves)
     scores = _normal_scores(target.codes + rng.random(n_rows))
     left = errors(likeliest_warp(scores, lambda ramps: errors(ramps.T).T) + LEAST_RAW_NOISE * noise)
     is_sharp = left.var() < SHARP_SHARE
     return additive(
         _normal_scores(left)
     ), lambda: on_fixed_scales() + ([flexible()] if is_sharp else [])
+
+
+def _with_links(target: Variable, design: DesignMatrix, halves: Ints) -> list[Regression]:
+    """Thresholds on a hidden trait and, if no value is negative, a mean that multiplies."""
+    assert target.values is not None
+    if not design.n_used:
+        return []
+    grades = np.arange(len(target.values))
+    if len(grades) > MAX_RESPONSE_STATES:
+        grades = (target.quantiles * MAX_RESPONSE_STATES).astype(int)
+    grades = np.unique(grades[target.codes], return_inverse=True)[1]
+    graded = fitted_thresholds(design, grades, np.ones(len(grades)))
+    found = [(graded.scores, graded.variances())]
+    if target.values[0] >= 0 and np.isfinite(target.values[-1]):
+        found.append(log_link_scores(design, target.values[target.codes] / target.values[-1]))
+    return [ScoreRegression(design, scores, variances, halves) for scores, variances in found]
 
 
 def _is_bounded(target: Variable) -> bool:
