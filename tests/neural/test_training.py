@@ -63,6 +63,13 @@ def test_a_seed_fixes_the_result_and_global_state_is_left_alone(neural, uninterr
     assert not same(neural(TABLE, rng=1), uninterrupted)
 
 
+def test_training_needs_no_foreach_kernels(neural, monkeypatch):
+    """Apple's GPUs have none."""
+    for name in ("_has_foreach_support", "_device_has_foreach_support"):
+        monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_, **__: False)
+    assert len(neural(TABLE).learning_curve()) > 1
+
+
 def test_the_spelling_of_states_does_not_matter(neural, uninterrupted):
     assert same(neural(np.array(["z", "y", "x"])[TABLE]), uninterrupted)
 

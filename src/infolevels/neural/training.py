@@ -132,7 +132,7 @@ class _Run(Generic[Network]):
         def step() -> Tensor:
             optimizer.zero_grad(set_to_none=True)
             gain = learn(network, generator).detach()
-            torch.nn.utils.clip_grad_norm_(live, MAX_GRADIENT_NORM, foreach=True)
+            torch.nn.utils.clip_grad_norm_(live, MAX_GRADIENT_NORM)
             optimizer.step()
             with torch.no_grad():
                 for averaged, weights in zip(average, live, strict=True):
