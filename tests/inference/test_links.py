@@ -53,6 +53,18 @@ def test_the_log_link_has_the_variance_of_counts_with_extra_zeros(share_seen, rn
     assert np.abs(scores - (counts - means) / dispersions).mean() < 0.03
 
 
+def test_the_log_link_reaches_a_few_rows_with_vast_counts(rng):
+    is_burst = (np.arange(5000) < 10).astype(float)
+    counts = rng.poisson(0.5 + 500 * is_burst).astype(float)
+    _, variances = log_link_scores(design_of(is_burst[:, None]), counts)
+    assert variances[0] == pytest.approx(500, rel=0.3)
+
+
+def test_the_log_link_takes_values_with_no_noise(rng):
+    scores, _ = log_link_scores(design_of(rng.normal(size=(100, 1))), np.ones(100))
+    assert_allclose(scores, 0)
+
+
 def test_grades_give_one_result_however_they_are_named(rng):
     frame = pd.DataFrame(scan_cases.ratings(rng, scan_cases.THIRDS)[:, :6])
     numbered = il.scan(frame, target=0, order=2, rng=0).to_frame()

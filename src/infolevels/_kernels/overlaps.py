@@ -8,6 +8,7 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._kernels.trees import place_by_label
 
 
 @helper
@@ -137,9 +138,7 @@ def _ranges(leaf_of: Ints, parent: Ints, size: Ints, order: Ints) -> tuple[Ints,
         start[node] = free[node] = free[parent[node]]
         free[parent[node]] += size[node]
     members = np.empty(len(leaf_of), np.int32)
-    for element in range(len(leaf_of)):
-        members[free[leaf_of[element]]] = element
-        free[leaf_of[element]] += 1
+    place_by_label(leaf_of, free, members)
     return start, members
 
 

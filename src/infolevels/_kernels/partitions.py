@@ -11,6 +11,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
 from infolevels._kernels.hypergeometric import expected_overlap_term
 from infolevels._kernels.rooting import rooted
+from infolevels._kernels.trees import place_by_label
 
 SIZE_BASE = 4
 SIZE_OFFSETS = (0.25, 0.5, 0.75, 1.0)
@@ -90,9 +91,7 @@ def _sort_by_block(labels: Ints, members: Ints, ends: Ints) -> int:
         ends[label + 1] += 1
     for block in range(n_blocks):
         ends[block + 1] += ends[block]
-    for element in range(len(labels)):
-        members[ends[labels[element]]] = element
-        ends[labels[element]] += 1
+    place_by_label(labels, ends, members)
     return n_blocks
 
 

@@ -6,7 +6,7 @@ The *elements* are the things that the tree arranges. Each lies in one leaf.
 import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import helper, kernel
 
 
 @kernel
@@ -60,10 +60,16 @@ def preorder(parent: Ints, leaf_of: Ints, queue: Ints) -> tuple[Ints, Ints]:
             next_place[above] += size[node]
 
     order = np.empty(len(leaf_of), np.int32)
-    for element in range(len(leaf_of)):
-        order[next_place[leaf_of[element]]] = element
-        next_place[leaf_of[element]] += 1
+    place_by_label(leaf_of, next_place, order)
     return nodes, order
+
+
+@helper
+def place_by_label(labels: Ints, next_place: Ints, listed: Ints) -> None:
+    """The last pass of a counting sort. Each label's `next_place` is left at its end."""
+    for element in range(len(labels)):
+        listed[next_place[labels[element]]] = element
+        next_place[labels[element]] += 1
 
 
 # The passes below need parents numbered before their children.

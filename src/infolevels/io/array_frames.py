@@ -10,10 +10,9 @@ from scipy import sparse
 from infolevels._core import limits
 from infolevels._core.errors import InputError
 from infolevels.data.table import GROUP_LEVEL
+from infolevels.io.numerals import MAX_EXACT_FLOAT
 from infolevels.io.options import TableFileOptions
 from infolevels.io.selection import matching
-
-MAX_EXACT_FLOAT = 2**53
 
 
 def from_arrays(arrays: Mapping[str, Any], axis: int | None) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from infolevels.data.labels import GAPS_AMONG_NUMBERS
 MARKS = (".", ",")
 # A float holds this many digits. Longer whole numbers are names.
 MAX_DIGITS = 15
+MAX_EXACT_FLOAT = 2**53  # Past it, floats skip whole numbers.
 
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _TO_ASCII = _FULL_WIDTH | str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")

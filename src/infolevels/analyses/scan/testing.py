@@ -11,12 +11,11 @@ from infolevels.analyses.scan.ranking import DECIMALS
 from infolevels.estimators import budgets
 from infolevels.inference.interactions.fitted import Fitted
 from infolevels.inference.interactions.group_tests import Outcome, tested_group
-from infolevels.inference.interactions.measured_target import OWN_SCALE
+from infolevels.inference.interactions.measured_target import N_REGRESSIONS, OWN_SCALE
 from infolevels.inference.interactions.model import ScanModel
 
 # Rough scores rank nearly as the tests do, so a batch this long with no entrant ends the search.
 FIRST_BATCH = 16
-N_REGRESSIONS = 5  # An ordered response has up to four rivals.
 
 
 @dataclass(frozen=True)

@@ -452,10 +452,7 @@ class Hierarchy:
                 f"{len(self):,} elements at {len(depths):,} depths are too many labels. Cut the "
                 "hierarchy first, or use to_newick."
             )
-        columns = []
-        for depth in depths:
-            is_block = (tree.depth == depth) | (tree.is_leaf & (tree.depth < depth))
-            columns.append(tree.node_of_element(np.flatnonzero(is_block)))
+        columns = [tree.node_of_element(tree.blocks_at_depth(depth)) for depth in depths]
         return pd.DataFrame(np.column_stack(columns), self.elements, pd.Index(depths, name="level"))
 
     def to_newick(self) -> str:

@@ -66,6 +66,10 @@ class Tree:
         """For each node, the sum over itself and its ancestors."""
         return trees.sum_down(self.parent, by_node.astype(np.float64))
 
+    def blocks_at_depth(self, depth: int) -> Ints:
+        """The nodes at this depth, and the leaves above it."""
+        return np.flatnonzero((self.depth == depth) | (self.is_leaf & (self.depth < depth)))
+
     def disjoint(self, nodes: Ints, limit: int) -> Ints:
         """The first few of these nodes that share no element with an earlier one."""
         taken: list[int] = []

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.patches import Rectangle
@@ -24,14 +25,15 @@ def plot_alluvial(
     """A diagram for each of these pairs of levels, counted from 1."""
     flows = [alluvial.flows_between(*paired.groups_at(level)) for level in levels]
     height = max(map(alluvial.inches_for, flows))
-    shape = comparison.level_agreement().shape if with_matrix else (1, 1)
+    matrix = comparison.level_agreement() if with_matrix else None
+    shape = (1, 1) if matrix is None else matrix.shape
     above = (1.3 + INCHES_A_LEVEL * min(shape[0], 12)) * (shape != (1, 1))
     figure = new_figure((max(8, PANEL_INCHES * len(levels)), height + above + 1.9))
     add_titles(figure, comparison.headline, comparison.describe())
     part: FigureBase = figure
-    if above:
+    if matrix is not None and above:
         top, part = figure.subfigures(2, height_ratios=[above, height + 0.7], squeeze=False)[:, 0]
-        _draw_matrix(top.subplots(), comparison, paired)
+        _draw_matrix(top.subplots(), matrix, paired)
     panels = part.subplots(1, len(levels), squeeze=False)[0]
     for axes, level, own in zip(panels, levels, flows, strict=True):
         alluvial.draw_alluvial(axes, own, (comparison.a, comparison.b), height)
@@ -54,19 +56,19 @@ def plot_alluvial(
 
 
 def plot_level_agreement(comparison: "Comparison", paired: PairedTrees) -> Figure:
-    n_rows, n_columns = comparison.level_agreement().shape
+    matrix = comparison.level_agreement()
+    n_rows, n_columns = matrix.shape
     figure = new_figure((3.5 + 0.6 * min(n_columns, 20), 2 + 0.45 * min(n_rows, 20)))
-    _draw_matrix(figure.subplots(), comparison, paired)
+    _draw_matrix(figure.subplots(), matrix, paired)
     return figure
 
 
-def _draw_matrix(axes: Axes, comparison: "Comparison", paired: PairedTrees) -> None:
-    matrix = comparison.level_agreement()
+def _draw_matrix(axes: Axes, matrix: pd.DataFrame, paired: PairedTrees) -> None:
     axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1, aspect=0.6)
     for (row, column), ami in np.ndenumerate(matrix.to_numpy()) if max(matrix.shape) <= 20 else ():
         colour = "white" if ami > 0.6 else "black"
         axes.text(column, row, f"{ami:z.2f}", ha="center", va="center", size=8, color=colour)
-    for a, b in comparison.level_pairs:
+    for a, b in paired.level_pairs:
         if a in matrix.index and b in matrix.columns:
             corner = matrix.columns.get_loc(b) - 0.5, matrix.index.get_loc(a) - 0.5
             axes.add_patch(

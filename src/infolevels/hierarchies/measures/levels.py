@@ -64,7 +64,7 @@ class LevelAgreement:
         self.n_elements, self.expected = n_elements, expected
         self.mean_entropy = (joint_entropies[..., 1:, :1] + joint_entropies[..., :1, 1:]) / 2
         self.information = 2 * self.mean_entropy - joint_entropies[..., 1:, 1:]
-        self.excess = self.information - expected
+        self.evidence = n_elements * (self.information - expected)  # from all the elements
 
     @classmethod
     def of(cls, a: Levels, b: Levels, logs: Floats | None = None) -> "LevelAgreement":

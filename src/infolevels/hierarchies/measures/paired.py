@@ -28,9 +28,9 @@ class PairedTrees:
     @classmethod
     def of(cls, matched: Matched, *, keeps_nodes: bool = False) -> "PairedTrees":
         """Unless it `keeps_nodes`, a hierarchy may be rebuilt from just its paired levels."""
-        hierarchies, leaves = matched.hierarchies, matched.leaves()
-        pairing = None
+        hierarchies, pairing = matched.hierarchies, None
         if matched.align == "levels":
+            leaves = matched.leaves()
             a, b = map(Levels.of, hierarchies, leaves)
             pairing = Pairing.of(a, b) if a and b else None
         if pairing is None:

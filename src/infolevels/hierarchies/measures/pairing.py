@@ -95,7 +95,7 @@ class Pairing:
 
 
 def _may_leave_levels_over(agreement: LevelAgreement) -> Flags:
-    has_evidence = agreement.n_elements * agreement.excess.max(axis=(-2, -1)) >= MIN_EVIDENCE_NATS
+    has_evidence = agreement.evidence.max(axis=(-2, -1)) >= MIN_EVIDENCE_NATS
     return has_evidence & (agreement.ami.max(axis=(-2, -1)) > 1 - CLEARLY_LESS)
 
 
@@ -114,5 +114,5 @@ def _is_clearly_better(agreement: LevelAgreement, pairs: Ints, former: Ints) -> 
     before = 1 - np.where(shares_a_level, agreement.ami[*former.T], 0).max(axis=1)
     return bool(
         np.sum(1 - agreement.ami[*pairs.T]) < CLEARLY_LESS * before.sum()
-        and agreement.n_elements * agreement.excess[*pairs.T].max() >= MIN_EVIDENCE_NATS
+        and agreement.evidence[*pairs.T].max() >= MIN_EVIDENCE_NATS
     )

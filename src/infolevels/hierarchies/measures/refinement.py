@@ -35,7 +35,7 @@ def without_refinement(
         return None
     other = Pairing.of(a, b)
     new, old = (each.agreement.ami[*each.pairs.T].mean() for each in (other, pairing))
-    evidence = other.agreement.n_elements * other.agreement.excess[*other.pairs.T].max()
+    evidence = other.agreement.evidence[*other.pairs.T].max()
     if new <= max(old + 1e-9, LEAST_AGREEMENT) or evidence < MIN_EVIDENCE_NATS:
         return None
     rebuilt = list(map(_rebuilt, hierarchies, pairing.levels, coded, other.pairs.T))
@@ -53,7 +53,7 @@ def _by_label(hierarchy: Hierarchy, levels: Levels) -> list[Level]:
     tree, coded = hierarchy.tree, list[Level]()
     labels = tree.marks.get("label", np.full(len(tree.parent), None))
     for depth in levels.numbers:
-        nodes = np.flatnonzero((tree.depth == depth) | (tree.is_leaf & (tree.depth < depth)))
+        nodes = tree.blocks_at_depth(depth)
         named = np.where(tree.depth[nodes] == depth, pd.factorize(labels[nodes])[0], -1)
         keys = named if named.max() >= 0 else nodes
         _, first, codes = np.unique(keys, return_index=True, return_inverse=True)

@@ -27,23 +27,8 @@ from infolevels.inference.lower_order.variables import MAX_RESPONSE_STATES, Vari
 BOUNDED_SHARE = 0.01
 # With less of its variance left than this, the noise hardly shows which scale is right.
 SHARP_SHARE = 0.1
+N_REGRESSIONS = 5  # At most: the first, one on each of two fixed scales, and two with links.
 OWN_SCALE = 1  # That regression's place among them all.
-
-
-class MeanRegression(Regression):
-    """Least squares, with residuals that have the variance of a fair bit."""
-
-    n_tested = 1
-
-    def __init__(self, design: DesignMatrix, errors: Floats, counts: Floats, halves: Ints) -> None:
-        super().__init__(lambda: design, counts, halves)
-        self.residuals = errors[:, None] / (2 * errors.std() + 1e-12)
-
-    def weights(self) -> Weights:
-        return np.full((len(self.counts), 1, 1), 0.25, np.float32)
-
-    def weigher(self) -> Callable[[Floats], Floats]:
-        return lambda vectors: vectors / 4
 
 
 class ScoreRegression(Regression):
@@ -65,6 +50,14 @@ class ScoreRegression(Regression):
         return lambda vectors: self._variances * vectors
 
 
+class MeanRegression(ScoreRegression):
+    """Least squares, in which every row has the same variance."""
+
+    def __init__(self, design: DesignMatrix, errors: Floats, halves: Ints) -> None:
+        scores = errors / (2 * errors.std() + 1e-12)
+        super().__init__(design, scores, np.full(len(errors), 0.25), halves)
+
+
 def measured_regressions(
     target: Variable, design: DesignMatrix, halves: Ints, seed: int
 ) -> tuple[Regression, Callable[[], list[Regression]]]:
@@ -77,7 +70,7 @@ def measured_regressions(
         return values - fitted(values.reshape(n_rows, -1)).reshape(values.shape)
 
     def additive(values: Floats) -> MeanRegression:
-        return MeanRegression(design, errors(values), counts, halves)
+        return MeanRegression(design, errors(values), halves)
 
     def flexible() -> Regression:
         family = ordered_regression(lambda: design, target.normal_scores, noise, counts, halves)

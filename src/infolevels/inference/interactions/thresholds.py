@@ -22,9 +22,11 @@ from infolevels.inference.lower_order.regression import (
     ExponentialFamily,
 )
 
-# Where the stretches meet, and over what width, in units of logistic noise.
+# Where the stretches meet, and over what width, in units of logistic noise. With one knot, the
+# benchmark's "Five grades, heavy tails" gets a false hit in every table.
 KNOTS, SMOOTHING = np.array([-3.0, -1.0, 1.0, 3.0]), 0.5
 # A prior with a standard deviation of 1/2 on each slope's logarithm. It also fixes the scale.
+# That case holds from 1 to 16. With next to no prior, the shape imitates sharp interactions.
 SHAPE_RIDGE = 4.0
 FAR = 100.0  # It stands for the ends of the scale.
 LEAST_PROBABILITY = 1e-12
@@ -150,9 +152,10 @@ def as_grades_if_likelier(plain: ExponentialFamily, halves: Ints) -> Exponential
     response, design = plain.response, plain.design()
     if len(response.statistics) < 3 or not design.n_used:
         return plain
-    ranks = _ranks(plain)
+    best = plain.distribution()
+    ranks = _ranks(best.probabilities, response.counts)
     graded = fitted_thresholds(design, ranks[response.states], response.counts)
-    frequencies, best = np.bincount(response.states, response.counts), plain.distribution()
+    frequencies = np.bincount(response.states, response.counts)
     flat = special.xlogy(frequencies, frequencies / frequencies.sum()).sum()
     if graded.log_likelihood - flat < LEAST_GRADED_SHARE * (best.log_likelihood - flat):
         return plain
@@ -165,9 +168,8 @@ def as_grades_if_likelier(plain: ExponentialFamily, halves: Ints) -> Exponential
     return wider if gain > design.n_strata else plain
 
 
-def _ranks(fit: ExponentialFamily) -> Ints:
+def _ranks(probabilities: Floats, counts: Floats) -> Ints:
     """Of the classes, along the axis on which their fitted probabilities differ most."""
-    counts, probabilities = fit.counts, fit.distribution().probabilities
     shares = (probabilities @ counts)[:, None] / counts.sum()
     scaled = (probabilities - shares) / np.sqrt(shares)
     axis = np.linalg.eigh(scaled * counts @ scaled.T)[1][:, -1]

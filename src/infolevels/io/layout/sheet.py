@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from infolevels.io.layout.grid import Grid, Layout, Numbered, Row, Typing
-from infolevels.io.numerals import as_numbers, is_gap
+from infolevels.io.numerals import MAX_EXACT_FLOAT, as_numbers, is_gap
 from infolevels.io.text.decoding import tidy
-
-MAX_WHOLE_NUMBER = 2**53
 
 
 class Merge(NamedTuple):
@@ -73,7 +71,7 @@ def shown(cell: object) -> str:
 
 def _whole_if_so(cell: Any) -> Any:
     """Sheets store whole numbers as floats, and the label 7 must not become 7.0."""
-    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) <= MAX_WHOLE_NUMBER
+    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) <= MAX_EXACT_FLOAT
     return int(cell) if is_whole else cell
 
 
