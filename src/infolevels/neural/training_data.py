@@ -59,8 +59,8 @@ def dataset_fingerprint(dataset: Dataset, settings: object) -> str:
 def training_data(
     dataset: Dataset, null: NullChoice, rng: np.random.Generator, device: torch.device
 ) -> TrainingData:
-    _refuse_duplicate_columns(dataset)
-    dataset = _one_row_per_sample(dataset, rng)
+    refuse_duplicate_columns(dataset)
+    dataset = one_row_per_sample(dataset, rng)
     split, columns = hold_out(dataset, rng, null=null), dataset.columns_and_target
     values = np.empty((len(dataset.counts), len(columns)), np.float32, order="F")
     for i, column in enumerate(columns):
@@ -95,7 +95,7 @@ def _entropy(column: Column) -> float:
     return GRASSBERGER.entropy(counts)
 
 
-def _one_row_per_sample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+def one_row_per_sample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     counts = dataset.counts
     if counts.max() == 1:
         return dataset
@@ -106,7 +106,7 @@ def _one_row_per_sample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     return written_out(dataset, counts, rng)
 
 
-def _refuse_duplicate_columns(dataset: Dataset) -> None:
+def refuse_duplicate_columns(dataset: Dataset) -> None:
     if copies := monotone_copies(dataset):
         raise InputError(
             f"The continuous columns {copies[0].name!r} and {copies[1].name!r} rank the rows "
