@@ -22,9 +22,10 @@ def search_cells(
 ) -> Floats:  # fmt: skip
     """By [subset, response], roughly the z-score of the cells' squared sums.
 
-    Each row's entry in `predictions` also gains the mean residual of the other half's rows in its
-    cell, for the subsets whose members all `may_predict[member, response]`. Rows with fewer than
-    `least_active` members outside their commonest states are skipped.
+    Each row's entry in `predictions`, unless that is empty, also gains the mean residual of the
+    other half's rows in its cell, for the subsets whose members all `may_predict[member,
+    response]`. Rows with fewer than `least_active` members outside their commonest states are
+    skipped.
 
     `numbers` (zeros, one for each possible cell) and `sums[cell, half, power, contrast]` are work
     space. `variances` are the contrasts' mean squares.
@@ -67,7 +68,7 @@ def search_cells(
                 total, variance = total + excess[own], variance + 2 * noise[own]
             scores[at, response] = total / np.sqrt(variance)
 
-        for place in range(n_kept):
+        for place in range(n_kept if len(predictions) else 0):
             row, cell = u64(rows[place]), u64(cells[place])
             other = u64(1 - halves[row])
             for c in range(n_contrasts):

@@ -68,6 +68,10 @@ WHOLE_SEARCH, SAMPLED_SEARCH = (5e9, 5e9, 5e8, 1e8), (1e9, 1e9, 1e8, 2e7)
 MIN_SEARCHED = 8
 EXCESS, MIN_EXCESS_TERMS, MAX_EXCESS_TERMS = 3e9, 2, 50  # The terms tried for each response.
 
+# The search for terms that start a network, by the size of a term's subset from 1. It screens on
+# fewer rows, down to the fewest, before it samples the subsets.
+TERM_SEARCH, MIN_SCREENING_ROWS = (4e9, 4e9, 4e9, 4e9, 4e9, 1e9, 1e8), 2000
+
 # A scan.
 SCAN_SURROGATES, SEARCH_CHARGE = 3 * 10**9, 10**6
 SCAN_TEST = 1.2e11  # Unless n_resamples is given, no surrogates are searched past this.
@@ -283,7 +287,9 @@ def response_states(n_rows: int) -> int:
     return max(12, int((ROW_WEIGHTS / n_rows) ** 0.25))
 
 
-def search_charge(n_rows: int, n_kept: float, n_cells: float, size: int, n_contrasts: int) -> float:
+def search_charge(
+    n_rows: float, n_kept: float, n_cells: float, size: int, n_contrasts: int
+) -> float:
     """For one subset, whose cells hold `n_kept` of the rows."""
     return (
         100

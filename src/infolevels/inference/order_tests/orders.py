@@ -17,6 +17,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
+from infolevels.inference.cell_passes import coinciding_pairs
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.order_tests.score_tests import TINY, held_out_p_value, held_out_scores
 from infolevels.inference.order_tests.search import CellSearch, Findings, Term
@@ -189,8 +190,8 @@ class OrderTests:
         """
         search, n_rows = self.search, self.model.sample.n_rows
         sources = self.model.sample.sources
-        chances = sorted(np.sum((np.bincount(search.codes[at]) / n_rows) ** 2) for at in sources)
-        return n_rows**2 / 4 * math.prod(chances[-subsets.shape[1] - 1 :]) >= 10
+        pairs = coinciding_pairs(search.codes[: len(sources)], n_rows, subsets.shape[1] + 1)
+        return pairs / 2 >= 10  # Half of them span the two halves of the rows.
 
 
 def _candidates(findings: Findings, limit: int) -> list[Term]:

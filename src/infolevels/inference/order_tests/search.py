@@ -10,7 +10,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.runner import Runner
@@ -18,19 +17,15 @@ from infolevels._core.workload import SECONDS_PER_CHARGED_ROW, Workload
 from infolevels._kernels.cell_sums import search_cells
 from infolevels._kernels.subsets import some_subsets
 from infolevels.estimators import budgets
+from infolevels.inference.cell_passes import CellPasses, Singles
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.regression import Regression
 
-# Rows in which at most one member is outside its commonest state tell only of main effects. They
-# are skipped in a table that has fewer than this share of its cells outside those states.
-SPARSE_SHARE = 0.15
 # Each lane adds up its own predictions, so the sums do not depend on the number of threads.
 MAX_LANES, MAX_LANE_CELLS = 8, 50_000_000
 LANE_SECONDS, MAX_LANE_SCORES = 0.2, 2_000_000
 # The best terms that are kept: this many in all, or for each response if that is more.
 N_KEPT, N_KEPT_EACH = 200, 3
-
-Singles = NDArray[np.float32]
 
 
 class Term(NamedTuple):
@@ -73,10 +68,11 @@ class CellSearch:
             self._may_predict[[*fit.predictors, -1], at] = True
         self._may_predict = self._may_test & (self._may_predict | (not model.has_main_effects))
 
-        n_active = np.count_nonzero(self.codes[: len(sample.sources)], axis=0)
-        self._activity = np.bincount(n_active)
-        is_sparse = n_active.mean() < SPARSE_SHARE * len(sample.sources)
-        self._least_active = 2 if model.has_main_effects and is_sparse else 0
+        self._passes = CellPasses(
+            self.codes[: len(sample.sources)],
+            self.n_states[:-1],
+            has_main_effects=model.has_main_effects,
+        )
 
     @property
     def can_cross(self) -> bool:
@@ -95,7 +91,7 @@ class CellSearch:
         at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / len(self._responses))))
         members = self._with_strata(subsets) if is_crossed else subsets
         lanes = [self._lane(self._residuals, members.shape[1], is_crossed) for _ in range(n_lanes)]
-        least_active = 0 if is_crossed else self._least_active
+        least_active = 0 if is_crossed else self._passes.least_active
         model = self._residuals, self._variances, self._first, self._may_predict
         halves = self.model.sample.units.halves
 
@@ -105,7 +101,7 @@ class CellSearch:
                 for part, lane in zip(parts[start:stop], lanes[start:stop], strict=True)
             ]
 
-        leaders = _Leaders(len(self._responses), len(self.codes))
+        leaders = Leaders(len(self._responses), len(self.codes))
         for start in range(0, len(members), n_lanes * at_once):
             batch = members[start : start + n_lanes * at_once]
             work = Workload(n_lanes, len(batch) * seconds)
@@ -150,24 +146,14 @@ class CellSearch:
         self, residuals: Singles, size: int, is_crossed: bool
     ) -> tuple[Ints, Singles, Singles]:
         """The kernel's work space and its output."""
-        n_rows, widest = len(residuals), int(self.n_states[:-1].max())
-        first = int(self.n_states[-1]) if is_crossed else widest
-        n_cells = min(first * widest ** (size - 1), n_rows // 2 + 1)
-        numbers = np.zeros(max(first, n_cells * widest), np.int32)
-        sums = np.empty((n_cells, 2, 2, residuals.shape[1]), np.float32)
-        return numbers, sums, np.zeros_like(residuals)
+        first_states = int(self.n_states[-1]) if is_crossed else None
+        return *self._passes.work_space(residuals, size, first_states), np.zeros_like(residuals)
 
     def _charge(self, size: int) -> float:
-        n_rows, n_kept = self.model.sample.n_rows, float(self.model.sample.n_rows)
-        if self._least_active:  # Each row's chance to have two of its active variables in a subset.
-            shares = np.arange(len(self._activity)) / len(self.model.sample.sources)
-            chances = 1 - (1 - shares) ** (size - 1) * (1 + (size - 1) * shares)
-            n_kept = float(self._activity @ chances)
-        n_cells = min(float(self.n_states[:-1].mean()) ** min(size, 40), n_kept / 2)
-        return budgets.search_charge(n_rows, n_kept, n_cells, size, self._residuals.shape[1])
+        return self._passes.charge(size, self._residuals.shape[1])
 
 
-class _Leaders:
+class Leaders:
     """The best terms of each response so far."""
 
     def __init__(self, n_responses: int, n_columns: int) -> None:
