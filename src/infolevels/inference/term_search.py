@@ -63,6 +63,11 @@ class TermSearch:
             if score > PROMISING_SCORE
         }
 
+    def scores(self, response: int, subsets: Sequence[Sequence[int]]) -> Floats:
+        """Of one response's terms with these members, which must be equally many."""
+        scores_of = self._scorer([response], self._codes.shape[1])
+        return scores_of(np.searchsorted(self._sources, subsets))[:, 0]
+
     def narrowed(self, term: Term) -> Term:
         """Without the members that it does not need.
 
