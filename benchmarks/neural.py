@@ -1,28 +1,35 @@
 """The neural estimators against known answers, with default settings and 100,000 rows.
 
-Usage: python -m benchmarks.neural [CASE...] [--retina FILE.mat] [--effort E]
+Usage: python -m benchmarks.neural [CASE...] [--retina FILE.mat] [--density FOLDER]
 """
 
 import argparse
 import itertools
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import infolevels as il
 from benchmarks.timing import machine, peak_memory
 
 N_ROWS = 100_000
 N_SEEDS = 5
+# The best test losses, in nats, in Di Mauro et al. (UAI 2021) and Dang et al. (PGM 2020).
+PUBLISHED = {"nltcs": 5.99, "plants": 11.99, "dna": 79.66}
 
 
 def timed_profile(data: object, **options: Any) -> tuple[il.Profile, str]:
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     profile = il.decompose(data, estimator="neural", **{"rng": 0} | options)
     cut_short = any(s["stopped_by"] == "time" for s in profile.settings["training"].values())
-    return profile, f"{time.perf_counter() - start:.0f} s{', cut by the clock' * cut_short}"
+    seconds = (
+        f"{time.perf_counter() - start:.0f} s ({time.process_time() - cpu_start:.0f} s of CPU)"
+    )
+    return profile, seconds + ", cut by the clock" * cut_short
 
 
 def differences(profile: il.Profile) -> np.ndarray:
@@ -45,7 +52,9 @@ def from_entropies(h: np.ndarray) -> np.ndarray:
 
 
 def code(n: int, k: int, **options: Any) -> None:
-    table = il.datasets.reed_solomon(n, k, n_rows=N_ROWS, rng=options.get("rng", 0))
+    rng = np.random.default_rng(options.get("rng", 0))
+    words = il.datasets.reed_solomon(n, k, n_rows=N_ROWS, rng=rng).to_numpy()
+    table = np.column_stack([rng.permutation(n)[symbols] for symbols in words.T])  # Relabelled.
     truth = from_entropies(np.minimum(np.arange(1, n + 1), k) * np.log(n))
     against(f"MDS({n},{k})", table, truth, **options)
 
@@ -71,9 +80,9 @@ def parities(_: argparse.Namespace) -> None:
         )
 
 
-def harder_codes(arguments: argparse.Namespace) -> None:
+def harder_codes(_: argparse.Namespace) -> None:
     for n, k in ((7, 5), (11, 3), (11, 5)):
-        code(n, k, effort=arguments.effort)
+        code(n, k)
 
 
 def independent(_: argparse.Namespace) -> None:
@@ -136,9 +145,43 @@ def retina(arguments: argparse.Namespace) -> None:
     )
 
 
+def density(arguments: argparse.Namespace, *, own_split: bool = True) -> None:
+    """The joint-entropy bound, on the test rows of the standard binary benchmarks."""
+    if arguments.density is None:
+        print("Density benchmarks: skipped, since --density was not given")
+        return
+    for name, published in PUBLISHED.items():
+        parts = {
+            part: pd.read_csv(arguments.density / f"{name}.{part}.csv.gz", header=None)
+            for part in ("train", "valid", "test")
+        }
+        table = pd.concat(parts)
+        held_out = table.index.get_level_values(0).to_numpy() if own_split else None
+        profile, seconds = timed_profile(table.to_numpy(), held_out=held_out)
+        print(
+            f"{name}, held out {profile.settings['held_out']}: joint entropy at most "
+            f"{profile.mean_entropies().iloc[-1]:.3f}, published {published}, {seconds}",
+            flush=True,
+        )
+
+
+def density_joined(arguments: argparse.Namespace) -> None:
+    density(arguments, own_split=False)
+
+
 CASES: dict[str, Callable[[argparse.Namespace], None]] = {
     case.__name__: case
-    for case in (table_2, parities, independent, gaussian, nid, retina, harder_codes)
+    for case in (
+        table_2,
+        parities,
+        independent,
+        gaussian,
+        nid,
+        retina,
+        harder_codes,
+        density,
+        density_joined,
+    )
 }
 
 
@@ -146,7 +189,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--retina", help="the salamander recording, bint_fishmovie32_100.mat")
-    parser.add_argument("--effort", type=float, default=2, help="for harder_codes only")
+    parser.add_argument("--density", type=Path, help="a folder of nltcs.train.csv.gz and the like")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"unknown cases: {', '.join(unknown)}")

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,6 +28,14 @@ def test_the_neural_estimator_with_every_output(cli, xor, tmp_path):
     result = json.loads(cli("orders", xor, *options, "--json", "--unit", "bits").out)
     differences = [order["local_difference"] for order in result["orders"]]
     assert differences == pytest.approx([0, 1], abs=0.02)
+
+
+def test_a_column_says_which_rows_are_held_out(cli, xor):
+    table = il.datasets.gate("xor", n_rows=300, rng=0)
+    text = table.assign(test=(np.arange(300) < 70).astype(int)).to_csv(index=False)
+    Path(xor).write_text(text)
+    run = cli("orders", xor, *NEURAL, "--held-out", "test", "--resamples", "0")
+    assert "scored on 70, held out as given" in " ".join(run.err.split())
 
 
 @pytest.mark.parametrize(

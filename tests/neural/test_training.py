@@ -30,6 +30,10 @@ def same(a, b):
     return a.to_frame().equals(b.to_frame()) and a.learning_curve().equals(b.learning_curve())
 
 
+def total(profile):
+    return profile.to_frame()["cumulative"].iloc[-1]
+
+
 @pytest.fixture(scope="module")
 def neural(neural):
     """Long enough for a stall, and for two rounds of the last stage."""
@@ -104,7 +108,7 @@ def test_a_run_that_diverges_says_so_and_stays_a_bound(neural, monkeypatch, unin
     profile = neural(TABLE, effort=0.1)
     assert profile.settings["training"]["shared network"]["stopped_by"] == "divergence"
     assert any("Training diverged (shared network, 3 times" in note for note in profile.notes)
-    assert (profile.to_frame()["cumulative"] == 0).all()
+    assert 0 < total(profile) < total(uninterrupted) + 0.02
     assert json.dumps(profile.to_dict(), allow_nan=False)
     assert not any("diverged" in note for note in uninterrupted.notes)
 
@@ -119,8 +123,7 @@ def test_training_recovers_from_one_bad_step(neural, monkeypatch, uninterrupted)
     monkeypatch.setattr(fitting, "_hidden_gains", once_nan)
     profile = neural(TABLE)
     assert any("1 time, first by step 20) and went on" in note for note in profile.notes)
-    totals = [p.to_frame()["cumulative"].iloc[-1] for p in (profile, uninterrupted)]
-    assert totals[0] == pytest.approx(totals[1], abs=0.02)
+    assert total(profile) == pytest.approx(total(uninterrupted), abs=0.02)
 
 
 def test_the_clock_cuts_training_short_and_a_checkpoint_goes_on(neural, monkeypatch, tmp_path):
@@ -142,21 +145,23 @@ def test_scoring_stops_when_it_is_overdue(neural, monkeypatch):
     assert "Stopped at order 2 to save time" in profile.notes[-1]
 
 
-def test_a_limit_that_allows_no_step_gives_the_trivial_bound(neural):
+def test_a_limit_that_allows_no_step_gives_the_floor(neural, uninterrupted):
     profile = neural(TABLE, time_limit=1e-9)
-    assert (profile.to_frame()["cumulative"] == 0).all()
+    assert 0 < total(profile) < total(uninterrupted)
     assert len(profile.plot_learning_curve().axes) == 1
 
 
-@pytest.mark.parametrize("n_saves", [2, 13, 17], ids=["early", "after a stall", "in the gates"])
+@pytest.mark.parametrize(
+    ("stage", "n_saves"), [("specialists", 2), ("shared network", 6), ("gates", 1)]
+)
 def test_an_interrupted_run_resumes_to_the_same_bits(
-    neural, uninterrupted, monkeypatch, tmp_path, n_saves
+    neural, uninterrupted, monkeypatch, tmp_path, stage, n_saves
 ):
     saves, save = itertools.count(1), Checkpoint.save
 
     def save_and_stop(*arguments):
         save(*arguments)
-        if next(saves) == n_saves:
+        if arguments[1] == stage and next(saves) == n_saves:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
@@ -172,7 +177,7 @@ def test_a_killed_process_resumes(neural, uninterrupted, tmp_path):
     script = (
         "import numpy, infolevels, infolevels.neural.training as t; t.SAVE_SECONDS = -1; "
         "infolevels.decompose(numpy.load('table.npy'), estimator='neural', effort=0.007, rng=0, "
-        "n_jobs=1, device='cpu', checkpoint='run')"
+        "n_jobs=1, device='cpu', n_resamples=0, checkpoint='run')"
     )
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as process:
         while process.poll() is None and not (tmp_path / "run").exists():
@@ -206,6 +211,7 @@ def test_a_checkpoint_of_format_1_opens(neural, tmp_path, monkeypatch):
     monkeypatch.delattr(training._Run, "train_round")
     profile = neural(il.datasets.parity(2, n_rows=200, rng=0), effort=0.1, checkpoint=path)
     assert profile.to_frame()["cumulative"][2] == pytest.approx(np.log(2), abs=0.01)
+    assert list(profile.settings["training"]) == ["specialists", "shared network", "gates"]
 
 
 def with_header(**changes):

@@ -44,6 +44,9 @@ def orders(
         bool, reading("The file is a covariance or correlation matrix.", "--covariance")
     ] = False,
     n_rows: Annotated[int | None, reading("How many rows that matrix came from.")] = None,
+    held_out: Annotated[
+        str | None, neural("The column that marks the scored rows: 1 or 0, or train, valid, test.")
+    ] = None,
     learning_curve: Annotated[Path | None, neural("Save a figure of the training.")] = None,
     device: Device = "auto",
     conditioning: Conditioning,
@@ -72,7 +75,7 @@ def orders(
             raise InputError("A covariance matrix has no rows, so it takes no covariates.")
         table, given = _square_matrix(table_file, file, invocation, target), None
     else:
-        roles = target, sampling.weights, sampling.groups
+        roles = target, sampling.weights, sampling.groups, held_out
         table, given = conditioning.read(table_file, file, invocation, *roles)
 
     from infolevels import Covariance, decompose
@@ -82,6 +85,7 @@ def orders(
             Covariance(table.frame, n_rows) if covariance else table.frame,
             target=table.column("target", target),
             given=given,
+            held_out=table.column("held-out", held_out),
             max_order=max_order,
             exhaustive=exhaustive or None,
             estimator=estimator,

@@ -7,7 +7,7 @@ import numpy as np
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.phrases import counted
-from infolevels.data.dataset import MIN_GROUPS, Dataset
+from infolevels.data.dataset import MIN_GROUPS, Dataset, take_rows
 from infolevels.data.scores import places
 from infolevels.inference.design import NullChoice, row_design
 from infolevels.inference.time_order import TimeOrder
@@ -31,6 +31,7 @@ class Holdout:
     parts: Ints  # Each row's part.
     units: Ints  # Rows of different units are independent, and no unit spans two parts.
     kept_whole: str  # "rows", "groups", "stretches" or "copies"
+    is_chosen: bool = False  # By the user, so that the parts need not be alike.
 
     def rows(self, part: int) -> Ints:
         return np.flatnonzero(self.parts == part)
@@ -59,6 +60,46 @@ def hold_out(
     if (copies := _copies(dataset)) is not None:
         return _deal(copies, shares, rng, "copies")
     return _deal(np.arange(n_rows), shares, rng, "rows")
+
+
+def hold_out_as_chosen(
+    dataset: Dataset, parts: Ints, rng: np.random.Generator, *, null: NullChoice
+) -> Holdout:
+    """If `parts` has no stopping rows, they are taken from the fitting rows in the usual way."""
+    n_rows = np.bincount(parts, minlength=3)
+    if n_rows[FITTING] < MIN_ROWS or n_rows[SCORING] < MIN_PART_ROWS:
+        raise InputError(
+            f"held_out must leave at least {MIN_ROWS} rows to fit and {MIN_PART_ROWS} to score, "
+            f"but leaves {n_rows[FITTING]:,} and {n_rows[SCORING]:,}."
+        )
+    if 0 < n_rows[STOPPING] < MIN_PART_ROWS:
+        raise InputError(f"held_out must mark at least {MIN_PART_ROWS} rows as valid, or none.")
+    design = row_design(dataset, null, for_prediction=True)
+    labels: Ints = np.arange(len(parts))
+    kept_whole = "rows"
+    if design.groups is not None:
+        labels, kept_whole = design.groups, "groups"
+    elif design.units is not None:
+        labels, kept_whole = design.units, "stretches"
+    elif (copies := _copies(dataset)) is not None:
+        labels, kept_whole = copies, "copies"
+    is_scored = parts == SCORING
+    if kept_whole in ("groups", "copies") and np.isin(labels[is_scored], labels[~is_scored]).any():
+        raise InputError(
+            f"held_out divides {'a group' if kept_whole == 'groups' else 'the copies of a row'}, "
+            "so memory would pass for dependence. Hold out all of those rows or none."
+        )
+    if len(np.unique(labels[is_scored])) < 2:
+        if kept_whole != "stretches":
+            raise InputError(f"An error bar takes at least 2 held-out {kept_whole}.")
+        labels[is_scored] = np.arange(n_rows[SCORING]) * 2 // n_rows[SCORING]
+    if not n_rows[STOPPING]:
+        parts, rest = parts.copy(), take_rows(dataset, ~is_scored)
+        parts[~is_scored] = hold_out(rest, rng, null=null, scoring=False).parts
+    units = parts * MAX_UNITS
+    for part in (FITTING, STOPPING, SCORING):
+        units[parts == part] += np.unique(labels[parts == part], return_inverse=True)[1] % MAX_UNITS
+    return Holdout(parts, units, kept_whole, is_chosen=True)
 
 
 def _stretches(order: TimeOrder, shares: Floats) -> Holdout:

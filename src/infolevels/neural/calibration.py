@@ -1,4 +1,4 @@
-"""Choose, for each variable at one order, which network to believe and how far.
+"""Choose, for each variable at one order, which network or blend of them to believe, and how far.
 
 A local difference is n times a difference of mean entropies, so it magnifies any loss from an
 overconfident network. Each prediction is therefore mixed with the marginal distribution, and is the
@@ -15,6 +15,9 @@ NETWORK_WEIGHTS = (0.9999, 0.99, 0.9, 0.7, 0.4, 0.15)
 # Standard errors by which all variables together must beat the marginal, and by which one must
 # beat the common choice to have its own.
 COMMON_Z, OWN_Z = 2.5, 3.0
+# The blend's likelihood is nearly flat in its shares, so a rough fit will do.
+EM_STEPS, MAX_EM_CELLS = 30, 2**15
+MAX_LOG_RATIO = 300  # Its exponential must be finite.
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,14 @@ class Cells:
 class Calibration:
     """For each target, the chosen network and its weight in the mixture with the marginal."""
 
+    blend: Tensor  # [network]: the shares of a mixture, which counts as one more network.
     networks: Tensor  # [target]
     weights: Tensor  # [target]
 
     def gains(self, log_ratios: Tensor, targets: Tensor) -> Tensor:
         """Each cell's gain, from ln (q / p) as [cell, network]."""
-        chosen = log_ratios.gather(1, self.networks[targets, None])[:, 0]
+        ratios = _with_blend(_ratios(log_ratios), self.blend)
+        chosen = ratios.gather(1, self.networks[targets, None])[:, 0]
         return _mixed(chosen, self.weights[targets])
 
 
@@ -54,14 +59,17 @@ def calibrate(log_ratios: Tensor, cells: Cells, *, proven: bool = False) -> Cali
     To ask again for a clear gain would zero the low orders, where it is faint, and so make pairwise
     dependence look like higher-order.
     """
-    n_networks = log_ratios.shape[1]
+    ratios = _ratios(log_ratios)
+    blend = _best_blend(ratios[:MAX_EM_CELLS])
+    ratios = _with_blend(ratios, blend)
+    n_networks = ratios.shape[1]
     # Choice 0 is the marginal.
     networks = torch.tensor([0, *[i for i in range(n_networks) for _ in NETWORK_WEIGHTS]])
     weights = log_ratios.new_tensor([0, *NETWORK_WEIGHTS * n_networks])
-    sums = cells.sums(_mixed(log_ratios[:, networks], weights))  # [batch, target, choice]
+    sums = cells.sums(_mixed(ratios[:, networks], weights))  # [batch, target, choice]
     common = _clear_winner(sums.sum(1, keepdim=True), torch.tensor(0), 0 if proven else COMMON_Z)[0]
     choices = _clear_winner(sums, common, OWN_Z)
-    return Calibration(networks[choices], weights[choices])
+    return Calibration(blend, networks[choices], weights[choices])
 
 
 def _clear_winner(sums: Tensor, default: Tensor, min_z: float) -> Tensor:
@@ -74,5 +82,21 @@ def _clear_winner(sums: Tensor, default: Tensor, min_z: float) -> Tensor:
     return torch.where(best > 0, choice, default)
 
 
-def _mixed(log_ratios: Tensor, weights: Tensor) -> Tensor:
-    return torch.logaddexp(log_ratios + weights.log(), torch.log1p(-weights))
+def _ratios(log_ratios: Tensor) -> Tensor:
+    return log_ratios.clamp(-MAX_LOG_RATIO, MAX_LOG_RATIO).exp()
+
+
+def _best_blend(ratios: Tensor) -> Tensor:
+    """The likeliest mixture, by EM. Networks that err in different cells do better together."""
+    shares = torch.full_like(ratios[0], 1 / ratios.shape[1])
+    for _ in range(EM_STEPS):
+        shares = shares * ((ratios @ shares).reciprocal() @ ratios) / len(ratios)
+    return shares
+
+
+def _with_blend(ratios: Tensor, blend: Tensor) -> Tensor:
+    return torch.cat([ratios, (ratios @ blend)[:, None]], 1)
+
+
+def _mixed(ratios: Tensor, weights: Tensor) -> Tensor:
+    return torch.addcmul(1 - weights, ratios, weights).log_()

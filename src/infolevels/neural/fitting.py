@@ -2,7 +2,8 @@
 
 Each network predicts hidden variables from the visible ones, which are its *context*. A *full*
 context is all the other variables. A *gain* is a log-likelihood less that of the marginal. Networks
-learn from the *fitting* rows, and are checked on the *stopping* rows. The stages are:
+learn from the *fitting* rows, and are checked on the *stopping* rows. After what `start`
+fits, the stages are:
 
 1. specialists, one small network for each predicted variable, on full contexts;
 2. the shared network, on random contexts;
@@ -12,6 +13,7 @@ learn from the *fitting* rows, and are checked on the *stopping* rows. The stage
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -21,6 +23,7 @@ from infolevels.inference.holdout import FITTING, STOPPING
 from infolevels.neural.backend import n_weights
 from infolevels.neural.masks import training_masks
 from infolevels.neural.networks import Networks, SharedNetwork, Specialists, gated
+from infolevels.neural.start import Start
 from infolevels.neural.stopping import Plan
 from infolevels.neural.training import Task, Trainer
 from infolevels.neural.training_data import TrainingData
@@ -31,6 +34,11 @@ SHARED = Plan(learning_rate=0.005, search_steps=3000, operations=6e13)
 GATES = Plan(learning_rate=0.003, search_steps=1000, operations=1e12)
 GAPS = Plan(learning_rate=0.01, search_steps=1000, operations=1e12)
 
+SOLVED_EFFORT = (
+    0.05  # The share of their effort that networks get where counting has done the work.
+)
+# By then specialists only learn a small table by heart, and counting has searched it better.
+SEARCH_EPOCHS = 40
 MAX_SPECIALIST_WEIGHTS = 2**24
 MIN_VALIDATED, MAX_VALIDATED = 4096, 16_384
 VALIDATED_AT_ONCE = 1024
@@ -42,17 +50,22 @@ MIN_Z = 3.0
 Objective = Callable[..., tuple[Tensor, Tensor]]
 
 
-def fit_networks(data: TrainingData, trainer: Trainer) -> Networks:
-    fitter = _Fitter(data, trainer)
-    candidates = fitter.search()
+def fit_networks(data: TrainingData, trainer: Trainer, start: Start) -> Networks:
+    fitter = _Fitter(data, trainer, start)
+    # Specialists only search, but any that a checkpoint holds have been paid for.
+    is_needed = not start.is_solved or "specialists" in trainer.checkpoint.records
+    candidates = fitter.search() if is_needed else None
     shared = fitter.shared()
     specialists = None if candidates is None else fitter.gates(candidates, shared)
-    return Networks(shared, specialists, fitter.gaps_only() if data.has_gaps else None)
+    gaps_only = fitter.gaps_only() if data.has_gaps else None
+    return Networks(shared, specialists, gaps_only, start)
 
 
 class _Fitter:
-    def __init__(self, data: TrainingData, trainer: Trainer) -> None:
+    def __init__(self, data: TrainingData, trainer: Trainer, start: Start) -> None:
         self.data, self.trainer = data, trainer
+        self.main_effects = start.main_effects
+        self.effort = trainer.options.effort * (SOLVED_EFFORT if start.is_solved else 1)
         self.fitting = data.rows(FITTING)
         self.n_features = Features(data.variables).size
         self.batch_size = 512 if len(self.fitting) > 5000 else 128
@@ -73,7 +86,9 @@ class _Fitter:
             "specialists",
             lambda: Specialists(self.data.variables, self.data.targets, n_units=n_units),
         )
-        self._train("specialists", network, _full_context_gains, SEARCH, until=0.2)
+        n_steps = round(SEARCH_EPOCHS * len(self.fitting) / self.batch_size)
+        plan = replace(SEARCH, search_steps=min(SEARCH.search_steps, n_steps))
+        self._train("specialists", network, _full_context_gains, plan, until=0.3)
         return network
 
     def shared(self) -> SharedNetwork:
@@ -121,11 +136,18 @@ class _Fitter:
 
     @torch.no_grad()
     def _promising(self, candidates: Specialists, shared: SharedNetwork) -> Tensor:
-        """Which specialists have a significant gain that rivals the shared network's."""
+        """Which specialists have a significant gain that rivals the shared network's.
+
+        None do if main effects do better overall and none clearly beats them, unless a checkpoint
+        already holds their gates.
+        """
         values = self.stopping[: VALIDATED_AT_ONCE * 2]
         own_gains = _full_context_gains(candidates, values, ~values.isnan())[0]
-        shared_gains = torch.zeros_like(own_gains[0])
-        significant = own_gains.mean(0) > MIN_Z * own_gains.std(0) / math.sqrt(len(own_gains))
+        shared_gains, significant = torch.zeros_like(own_gains[0]), _is_significant(own_gains)
+        if self.main_effects and "gates" not in self.trainer.checkpoint.records:
+            excess = own_gains.cpu() - self.main_effects[-1].full_context_gains(values.cpu())
+            if excess.mean() < 0 and not _is_significant(excess).any():
+                return torch.zeros_like(significant)
         for i in significant.nonzero()[:, 0].tolist():
             visible = ~values.isnan()
             visible[:, self.data.targets[i]] = False
@@ -169,10 +191,14 @@ class _Fitter:
         schedule = plan.schedule(
             steps_per_epoch=len(self.fitting) / self.batch_size,
             operations_per_step=6 * self.batch_size * n_weights(network),
-            effort=self.trainer.options.effort,
+            effort=self.effort,
         )
         task = Task(name, schedule, learn, validate, network.likelihoods.ceiling, origin)
         self.trainer.train(network, task, until=until)
+
+
+def _is_significant(gains: Tensor) -> Tensor:
+    return gains.mean(0) > MIN_Z * gains.std(0) / math.sqrt(len(gains))
 
 
 def _hidden_gains(network: SharedNetwork, values: Tensor, visible: Tensor) -> tuple[Tensor, Tensor]:

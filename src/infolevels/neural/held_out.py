@@ -17,33 +17,45 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from infolevels.inference.holdout import STOPPING
+from infolevels.inference.holdout import SCORING, STOPPING
 from infolevels.neural.calibration import Cells
 from infolevels.neural.likelihoods import Likelihoods
 from infolevels.neural.masks import Chains
 from infolevels.neural.networks import Networks
 from infolevels.neural.training import Trainer
-from infolevels.neural.training_data import TrainingData
+from infolevels.neural.training_data import MAX_UNMERGED_STATES, TrainingData
 
 MIN_STOPPING_BATCHES = 8
 CHAINS_AT_ONCE = 2048
 
 
 class Baseline:
-    """The targets' marginals over all rows, and the sampling error of their entropies."""
+    """The targets' marginals over all rows, and the sampling error of their entropies.
+
+    Rows that the user held out need not be like the others, so the entropies are then the losses
+    on those rows alone, and an entropy less a gain is their plain loss under the networks.
+    """
 
     def __init__(self, data: TrainingData) -> None:
         self.likelihoods = Likelihoods(data.overall[data.targets], flow=False)
         self.likelihoods.to(data.values.device)
-        units = torch.as_tensor(np.unique(data.split.units, return_inverse=True)[1])
+        used = data.split.rows(SCORING) if data.split.is_chosen else slice(None)
+        units = torch.as_tensor(np.unique(data.split.units[used], return_inverse=True)[1])
         sums = torch.zeros(int(units.max()) + 1, len(data.targets), dtype=torch.float64)
         counts = torch.zeros_like(sums)
-        for rows, some in zip(data.values.split(2**14), units.split(2**14), strict=True):
+        for rows, some in zip(data.values[used].split(2**14), units.split(2**14), strict=True):
             targets = rows[:, data.targets]
             sums.index_add_(0, some, -self.likelihoods.marginal(targets).cpu().double())
             counts.index_add_(0, some, (~targets.isnan()).cpu().double())
-        self.entropies = sums.sum(0) / counts.sum(0)
-        self.errors = (sums - counts * self.entropies) / counts.sum(0)  # [unit, target]
+        totals = counts.sum(0).clamp(1)
+        self.entropies = sums.sum(0) / totals
+        self.errors = (sums - counts * self.entropies) / totals  # [unit, target]
+        self.mean_entropy = data.base_entropy
+        if data.split.is_chosen:  # What merging rare states took away is put back.
+            shares = self.likelihoods.log_marginal.cpu().double().exp()
+            merged = data.entropies[data.targets] - torch.special.entr(shares).sum(1).numpy()
+            is_merged = data.variables.n_states[data.targets] == MAX_UNMERGED_STATES
+            self.mean_entropy = float(np.mean(self.entropies.numpy() + merged * is_merged))
 
 
 class HeldOut:

@@ -77,6 +77,16 @@ class Likelihoods(nn.Module):
         log_p[:, self.continuous] = _log_normal(values[:, self.continuous])
         return torch.where(values.isnan(), 0, log_p)
 
+    def parameters_for(self, rises: Tensor) -> Tensor:
+        """What adds `rises[row, variable, state]` to the discrete variables' log-probabilities."""
+        parameters = rises.new_zeros(*rises.shape[:2], self.size)
+        if len(self.bernoulli):
+            parameters[:, self.bernoulli, 0] = rises[:, self.bernoulli, :2].diff()[..., 0]
+        if len(self.categorical):
+            n_states = min(self.most_states, rises.shape[-1])
+            parameters[:, self.categorical, :n_states] = rises[:, self.categorical, :n_states]
+        return parameters
+
     def _bernoulli(self, parameters: Tensor, values: Tensor, wanted: Tensor) -> Tensor:
         base = self.log_marginal[self.bernoulli]
         logits = parameters[..., 0] + (base[:, 1] - base[:, 0])

@@ -12,7 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from infolevels._core.arrays import Ints
+from infolevels.neural.backend import n_weights
 from infolevels.neural.likelihoods import Likelihoods
+from infolevels.neural.main_effects import MainEffects
+from infolevels.neural.start import NO_START, Start
 from infolevels.neural.variables import Features, Variables, constants
 
 # Keeps the many visibility flags from drowning the values at the start of training.
@@ -68,6 +71,10 @@ class SharedNetwork(nn.Module):
 
     def forward(self, values: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
         """[row, target]. `wanted` has that shape too, and must lie among the hidden cells."""
+        return self.likelihoods(self.outputs(values, visible), values[:, self.targets], wanted)
+
+    def outputs(self, values: Tensor, visible: Tensor) -> Tensor:
+        """The likelihoods' parameters, as [row, target, parameter]."""
         if self.blind:
             features = (visible & values.isnan())[:, self.features.owner].float()
         else:
@@ -75,8 +82,7 @@ class SharedNetwork(nn.Module):
             features = self.features(values, visible)
         flags = VISIBILITY_SCALE * (visible.float() - 0.5)
         parameters = self.head(self.body(torch.cat([features, flags], dim=1)))
-        parameters = parameters.unflatten(1, (len(self.targets), -1))
-        return self.likelihoods(parameters, values[:, self.targets], wanted)
+        return parameters.unflatten(1, (len(self.targets), -1))
 
 
 class Specialists(nn.Module):
@@ -135,19 +141,34 @@ class Networks:
     shared: SharedNetwork
     specialists: Specialists | None
     gaps_only: SharedNetwork | None
+    start: Start = NO_START
+
+    @property
+    def n_of_floor(self) -> int:
+        """How many of the predictions, from the first, are by main effects."""
+        return MainEffects.n_predictions * len(self.start.main_effects)
+
+    def operations(self, n_visible: int) -> float:
+        networks = filter(None, (self.shared, self.specialists, self.gaps_only))
+        others = [*self.start.models, *filter(None, [self.start.terms])]
+        return 2 * sum(map(n_weights, networks)) + sum(
+            each.operations(n_visible) for each in others
+        )
 
     def predict(self, values: Tensor, visible: Tensor, slots: Tensor) -> Tensor:
         """ln q(value) as [chain, slot, network], for the chains and slots of `masks`.
 
-        The networks are the shared one; any specialists, falling back first on the marginal and
-        then on the shared one; and any that sees only the gaps.
+        The "networks" are the main effects and densities; the shared one; any specialists, falling
+        back first on the marginal and then on the shared one; any counted terms, added first to
+        the marginal and then to the shared one; and any that sees only the gaps.
         """
         shared, specialists = self.shared, self.specialists
         targets = values[:, shared.targets]
         wanted = (
             torch.zeros_like(targets, dtype=torch.bool).scatter_(1, slots, True) & ~targets.isnan()
         )
-        predictions = [shared(values, visible, wanted)]
+        outputs = shared.outputs(values, visible)
+        predictions = [shared.likelihoods(outputs, targets, wanted)]
         if specialists is not None:
             own = specialists.targets - shared.targets[0]
             log_q, trust = (
@@ -159,9 +180,22 @@ class Networks:
                 predictions[0][:, own],
             ):
                 predictions.append(predictions[0].index_copy(1, own, gated(log_q, trust, fallback)))
+        parts = [
+            model.predict(values.cpu(), visible.cpu(), slots.cpu()).to(values.device)
+            for model in self.start.models
+        ]
+        parts += [log_q.gather(1, slots)[..., None] for log_q in predictions]
+        if (terms := self.start.terms) is not None:
+            evidence = terms.evidence(values.cpu(), visible.cpu(), slots.cpu())
+            alone = terms.with_marginals(evidence, values.cpu(), slots.cpu())
+            rises = outputs.new_zeros(*targets.shape, evidence.shape[-1])
+            rises.scatter_(1, slots[..., None].expand(evidence.shape), evidence.to(rises.device))
+            outputs = outputs + shared.likelihoods.parameters_for(rises)
+            together = shared.likelihoods(outputs, targets, wanted).gather(1, slots)
+            parts.append(torch.stack([alone.to(values.device), together], -1))
         if self.gaps_only is not None:
-            predictions.append(self.gaps_only(values, visible, wanted))
-        return torch.stack([log_q.gather(1, slots) for log_q in predictions], -1)
+            parts.append(self.gaps_only(values, visible, wanted).gather(1, slots)[..., None])
+        return torch.cat(parts, -1)
 
 
 def gated(log_q: Tensor, trust: Tensor, log_fallback: Tensor) -> Tensor:

@@ -11,13 +11,13 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.fingerprint import fingerprint
 from infolevels._core.phrases import listing
-from infolevels.data.columns import GAP, Column
+from infolevels.data.columns import GAP, Column, encode
 from infolevels.data.copies import monotone_copies
 from infolevels.data.dataset import Dataset, written_out
 from infolevels.data.scores import normal_scores, ranks
 from infolevels.estimators.counting.formulas import GRASSBERGER
 from infolevels.inference.design import NullChoice
-from infolevels.inference.holdout import FITTING, Holdout, hold_out
+from infolevels.inference.holdout import FITTING, Holdout, hold_out, hold_out_as_chosen
 from infolevels.neural.variables import CONTINUOUS, Variables
 
 MAX_UNMERGED_STATES = 64
@@ -31,7 +31,7 @@ class TrainingData:
     split: Holdout
     variables: Variables  # With the marginals of the fitting rows, which networks may know.
     overall: Variables  # With the marginals of all rows, which they are scored against.
-    base_entropy: float  # The mean entropy of a variable, or the entropy of the target.
+    entropies: Floats  # Of each variable, with no states merged.
     has_gaps: bool
     notes: tuple[str, ...]
 
@@ -44,8 +44,19 @@ class TrainingData:
         """The variables that are predicted."""
         return np.arange(self.n_sources if self.has_target else 0, len(self.variables))
 
+    @property
+    def base_entropy(self) -> float:
+        """The mean entropy of a variable, or the entropy of the target."""
+        return float(self.entropies[self.targets].mean())
+
     def rows(self, part: int) -> Tensor:
         return torch.as_tensor(self.split.rows(part), device=self.values.device)
+
+    def evenly_spaced(self, part: int, most: int) -> Tensor:
+        """The values of at most so many of a part's rows, on the CPU."""
+        rows = self.split.rows(part)
+        places = np.linspace(0, len(rows), min(most, len(rows)), endpoint=False).astype(np.intp)
+        return self.values[rows[places]].cpu()
 
 
 def dataset_fingerprint(dataset: Dataset, settings: object) -> str:
@@ -57,11 +68,22 @@ def dataset_fingerprint(dataset: Dataset, settings: object) -> str:
 
 
 def training_data(
-    dataset: Dataset, null: NullChoice, rng: np.random.Generator, device: torch.device
+    dataset: Dataset,
+    null: NullChoice,
+    rng: np.random.Generator,
+    device: torch.device,
+    parts: Ints | None = None,
 ) -> TrainingData:
+    """`parts` has each row's part, if the user chose them."""
     refuse_duplicate_columns(dataset)
-    dataset = one_row_per_sample(dataset, rng)
-    split, columns = hold_out(dataset, rng, null=null), dataset.columns_and_target
+    if parts is None:
+        dataset = one_row_per_sample(dataset, rng)
+        split = hold_out(dataset, rng, null=null)
+    else:  # As a covariate, the parts follow their rows.
+        dataset = one_row_per_sample(replace(dataset, covariates=(encode("", parts),)), rng)
+        (carried,) = dataset.covariates
+        split = hold_out_as_chosen(dataset, carried.states[carried.codes], rng, null=null)
+    columns = dataset.columns_and_target
     values = np.empty((len(dataset.counts), len(columns)), np.float32, order="F")
     for i, column in enumerate(columns):
         values[:, i] = normal_scores(column, rng) if column.is_measurement else _labels(column)
@@ -69,14 +91,13 @@ def training_data(
         [CONTINUOUS if c.is_measurement else min(c.n_states, MAX_UNMERGED_STATES) for c in columns]
     )
     has_target = dataset.target is not None
-    entropies = [_entropy(column) for column in columns]
     return TrainingData(
         values=torch.as_tensor(values).contiguous().to(device),
         has_target=has_target,
         split=split,
         variables=Variables.fitted(values[split.rows(FITTING)], n_states, prior=0.5),
         overall=Variables.fitted(values, n_states, prior=0),
-        base_entropy=entropies[-1] if has_target else float(np.mean(entropies)),
+        entropies=np.array([_entropy(column) for column in columns]),
         has_gaps=dataset.has_gaps,
         notes=(*dataset.notes, *_treatment_notes(columns)),
     )

@@ -1,14 +1,16 @@
 """`decompose`: from a table to its profile."""
 
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from infolevels._core.errors import InputError
-from infolevels._core.keywords import defaults, with_options
+from infolevels._core.keywords import Option, defaults, with_options
 from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.decompose.from_entropies import profile_from_entropies
+from infolevels.analyses.decompose.neural_inputs import neural_analyses
 from infolevels.analyses.decompose.profile import Profile
 from infolevels.analyses.options import MeanOptions
 from infolevels.estimators.registry import estimator_named
+from infolevels.inference.design import null_choice
 from infolevels.neural import require_extra
 from infolevels.neural.keywords import TrainingOptions
 
@@ -16,7 +18,18 @@ from infolevels.neural.keywords import TrainingOptions
 BINNED_COLUMNS_AT_ONCE = 4
 
 
-class DecomposeOptions(MeanOptions, TrainingOptions, total=False):
+class NeuralOptions(TrainingOptions, total=False):
+    held_out: Annotated[
+        object,
+        Option(
+            None,
+            "A column's name, or a vector: True for the rows that networks are scored on and never "
+            'see. Or each row\'s part: "train", "valid" or "test". By default, a random fifth.',
+        ),
+    ]
+
+
+class DecomposeOptions(MeanOptions, NeuralOptions, total=False):
     pass
 
 
@@ -39,7 +52,8 @@ def decompose(
     by default 39, give the null's band. With 0 there are no intervals or tests, and the rows are
     taken as independent.
 
-    `estimator="neural"` trains networks instead, whose cumulative values are lower bounds.
+    `estimator="neural"` trains networks instead, whose cumulative values are lower bounds. Its
+    tests are the same, and it draws no surrogates.
 
     Parameters
     ----------
@@ -69,18 +83,36 @@ def decompose(
     {2: 0.0, 3: 0.0, 4: 1.0}
     """
     requirements = Requirements(
-        identity=("orders", max_order),
-        columns_at_once=BINNED_COLUMNS_AT_ONCE,
-        evens_gaps=options["estimator"] != "neural",
+        identity=("orders", max_order), columns_at_once=BINNED_COLUMNS_AT_ONCE, evens_gaps=True
     )
     analysis = Analysis(data, target, options, requirements)
     if options["estimator"] == "neural":
         require_extra()
         from infolevels.analyses.decompose.from_networks import profile_from_networks
 
-        return profile_from_networks(analysis, max_order, options)
+        _refuse_options_of_counting(analysis)
+        analyses = neural_analyses(data, target, options, requirements, options["held_out"])
+        return profile_from_networks(analyses, max_order, options)
     estimator_named(options["estimator"], also_offered=["neural"])
-    for name, default in defaults(TrainingOptions).items():
-        if options.get(name) != default:
+    for name, default in defaults(NeuralOptions).items():
+        if options.get(name) is not default and (default is None or options.get(name) != default):
             raise InputError(f'{name} is for estimator="neural" (--estimator neural) only.')
     return profile_from_entropies(analysis, max_order)
+
+
+def _refuse_options_of_counting(analysis: Analysis) -> None:
+    """`null` may still say whether the rows are in time order, and so how to hold some out."""
+    options = analysis.options
+    is_given = {
+        "bins": options["bins"] is not None,
+        "exact": analysis.exact,
+        "exhaustive": options["exhaustive"],
+        "n_resamples": analysis.n_resamples,
+        "given": options["given"] is not None,
+        "null": null_choice(options["null"]) in ("trials", "custom"),
+    }
+    if name := next(filter(is_given.get, is_given), None):
+        raise InputError(
+            f"{name} is for counting, and networks are scored on held-out samples and sampled "
+            "subsets. Leave out either that or the estimator."
+        )

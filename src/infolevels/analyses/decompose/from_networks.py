@@ -1,27 +1,33 @@
 """The masked estimator's result, as the same profile that counting gives."""
 
+import math
+import time
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from infolevels._core.errors import InputError
 from infolevels._core.options import recorded_seed
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.decompose.claiming import NEGLIGIBLE_NATS
+from infolevels.analyses.decompose.claiming import NEGLIGIBLE_NATS, claims_of_a_sample
 from infolevels.analyses.decompose.findings import findings_of
 from infolevels.analyses.decompose.headline import neural_headline
-from infolevels.analyses.decompose.notes import on_unresolved
+from infolevels.analyses.decompose.neural_inputs import NeuralAnalyses
+from infolevels.analyses.decompose.notes import on_tests, on_unresolved
 from infolevels.analyses.decompose.profile import Profile, profile_settings
 from infolevels.analyses.decompose.summary import LEADING_SHARE
-from infolevels.analyses.decompose.tables import estimate_tables
+from infolevels.analyses.decompose.tables import add_p_values, estimate_tables
+from infolevels.data.dataset import Dataset
 from infolevels.estimators.identities import first_order, local_differences
-from infolevels.inference.design import null_choice, row_design
+from infolevels.inference.design import NullChoice, null_choice, row_design
 from infolevels.inference.holdout import FITTING, SCORING, STOPPING
 from infolevels.inference.order_tests.claims import Claim, Claims
 from infolevels.inference.resampler import TOO_FEW_UNITS
 from infolevels.inference.wraparound import series_memory
+from infolevels.neural.backend import child_seed
 from infolevels.neural.keywords import NetworkOptions
-from infolevels.neural.masked import Estimate, estimate_gains
+from infolevels.neural.masked import Estimate, estimate_gains, open_checkpoint
 from infolevels.neural.options import Options, as_options
 from infolevels.neural.reports import learning_curve, training_notes
 
@@ -33,6 +39,10 @@ LOWER_BOUND = (
 # One-sided, that is p = 0.05 over 37 orders by Bonferroni's correction.
 STANDARD_ERRORS = 3
 FEW_UNITS = 8
+AS_GIVEN = (
+    "as given. Entropies are the losses on the scored rows, and the bounds hold only if those are "
+    "independent of the others"
+)
 HELD_OUT = {
     "rows": "at random",
     "groups": "by whole groups",
@@ -43,12 +53,25 @@ HELD_OUT = {
 
 
 def profile_from_networks(
-    analysis: Analysis, max_order: int | None, keywords: NetworkOptions
+    analyses: NeuralAnalyses, max_order: int | None, keywords: NetworkOptions
 ) -> Profile:
-    _refuse_options_of_counting(analysis)
-    dataset, scale, options = analysis.dataset, analysis.scale, as_options(keywords)
+    started, analysis, dataset = time.monotonic(), analyses.training, analyses.dataset
+    scale, options = analysis.scale, as_options(keywords)
+    null = null_choice(analysis.options["null"])
     wanted = None if max_order is None else analysis.highest_order(max_order)
-    estimate = estimate_gains(dataset, wanted, options, null_choice(analysis.options["null"]))
+    checkpoint = open_checkpoint(dataset, options)
+    testing = analyses.testing(child_seed(checkpoint.seed, "tests"))
+    claims = _tested_claims(testing, wanted or len(dataset.columns))
+    estimate = estimate_gains(
+        dataset,
+        wanted,
+        options,
+        checkpoint=checkpoint,
+        null=null,
+        parts=analyses.parts,
+        is_dependent=claims.dependence.order is not None,
+        started=started,
+    )
     data, scores = estimate.data, estimate.scores
     errors = local_differences(scores.errors, data.n_sources, data.has_target)
     top = first_order(data.has_target) + errors.shape[1] - 1
@@ -56,10 +79,10 @@ def profile_from_networks(
         analysis,
         scores.by_variable,
         np.linalg.norm(errors, axis=0),
-        base_entropy=data.base_entropy,
+        base_entropy=scores.base_entropy,
         top=top,
     )
-    orders, is_resolved = tables.orders, not _memory_is_too_long(analysis)
+    orders, is_resolved = tables.orders, not _memory_is_too_long(dataset, null)
     margin = special.stdtrit(scores.n_units - 1, 0.975) * orders["sampling_error"]
     orders = orders.assign(
         low=orders["local_difference"] - margin,
@@ -74,7 +97,8 @@ def profile_from_networks(
         column.name: "normal scores" if column.is_measurement else "discrete"
         for column in dataset.columns_and_target
     }
-    notes = _notes(estimate, options)
+    add_p_values(orders, claims, null_is_independence=False)
+    notes = _notes(estimate, options) + on_tests(claims)
     if not is_resolved:
         notes.append(on_unresolved(orders, TOO_FEW_UNITS))
     if top < (wanted or data.n_sources):
@@ -85,61 +109,57 @@ def profile_from_networks(
         "estimator_used": "neural",
         "seed": recorded_seed(keywords["rng"]),
         **profile_settings(analysis, max_order),
+        "given": None,
         "likelihood": "flow" if options.flow else "gaussian",
         "effort": options.effort,
         "time_limit": options.seconds,
         "device": str(options.device),
         "threads": options.workers.n_jobs,
-        "held_out": data.split.kept_whole,
+        "held_out": "as given" if data.split.is_chosen else data.split.kept_whole,
+        "n_counted_terms": 0 if estimate.start.terms is None else len(estimate.start.terms.subsets),
         "training": {name: record.summary() for name, record in estimate.records.items()},
     }
     fields = analysis.result_fields_for(
         dataset, treatments=treatments, settings=settings, notes=notes
     )
     fields["n_rows"] = len(data.values)  # Heavy weights may have been thinned.
-    findings = findings_of(_claims(orders, tables.shares), tables.shares, scale, exact=True)
+    # The tests sample the subsets of a wide table, so a network may find what they missed.
+    bounded = _bounded_claim(orders, tables.shares)
+    is_tested = (claims.dependence.order or math.inf) <= (bounded.order or math.inf)
+    if not is_tested:
+        claims = replace(claims, dependence=bounded)
+    findings = findings_of(claims, tables.shares, scale, exact=False)
     return Profile(
         _tables=tables._replace(orders=orders),
         _findings=findings,
-        _headline=neural_headline(orders, findings),
+        _headline=neural_headline(orders, findings, analysis.options["unit"], is_tested=is_tested),
         _learning_curve=learning_curve(estimate.records),
         **fields,
     )
 
 
-def _claims(orders: pd.DataFrame, shares: pd.DataFrame) -> Claims:
+def _tested_claims(analysis: Analysis, top: int) -> Claims:
+    """Those of the counting profile. A lower bound could not show that an order is empty."""
+    if analysis.n_resamples == 0:
+        return Claims()
+    no_shares = np.zeros(len(analysis.dataset.columns))
+    return claims_of_a_sample(analysis, min(top, len(no_shares)), None, no_shares, 0)
+
+
+def _bounded_claim(orders: pd.DataFrame, shares: pd.DataFrame) -> Claim:
     """The first order whose lower bound is clear of 0. Shares have no errors to judge them by."""
     margin = STANDARD_ERRORS * orders["cumulative_error"] + NEGLIGIBLE_NATS
     is_present = ((orders["cumulative"] > margin) & orders["resolved"]).cummax()
     totals = shares.sum(axis=1).to_numpy()
     carriers = np.flatnonzero(totals >= LEADING_SHARE * totals.max()).tolist()
-    return Claims(Claim((1.0 - is_present).to_dict(), frozenset(carriers)))
+    return Claim((1.0 - is_present).to_dict(), frozenset(carriers))
 
 
-def _memory_is_too_long(analysis: Analysis) -> bool:
+def _memory_is_too_long(dataset: Dataset, null: NullChoice) -> bool:
     """As in random walks. Held-out rows then share the chance agreement of the fitted ones."""
-    dataset = analysis.dataset
-    design = row_design(dataset, null_choice(analysis.options["null"]))
+    design = row_design(dataset, null)
     has_order = design.time_order is not None
     return has_order and series_memory(dataset, design, is_in_order=False).is_too_long
-
-
-def _refuse_options_of_counting(analysis: Analysis) -> None:
-    """`null` may still say whether the rows are in time order, and so how to hold some out."""
-    options = analysis.options
-    is_given = {
-        "bins": options["bins"] is not None,
-        "exact": analysis.exact,
-        "exhaustive": options["exhaustive"],
-        "n_resamples": analysis.n_resamples,
-        "given": options["given"] is not None,
-        "null": null_choice(options["null"]) in ("trials", "custom"),
-    }
-    if name := next(filter(is_given.get, is_given), None):
-        raise InputError(
-            f"{name} is for counting, and networks are scored on held-out samples and sampled "
-            "subsets. Leave out either that or the estimator."
-        )
 
 
 def _notes(estimate: Estimate, options: Options) -> list[str]:
@@ -148,7 +168,7 @@ def _notes(estimate: Estimate, options: Options) -> list[str]:
     notes = [
         LOWER_BOUND,
         f"Fitted on {fitting:,} rows, stopped on {stopping:,} and scored on {scoring:,}, held out "
-        f"{HELD_OUT[data.split.kept_whole]}.",
+        f"{AS_GIVEN if data.split.is_chosen else HELD_OUT[data.split.kept_whole]}.",
         *data.notes,
     ]
     if data.has_gaps:
@@ -161,4 +181,12 @@ def _notes(estimate: Estimate, options: Options) -> list[str]:
             f"The scored rows are only {n_units} independent {data.split.kept_whole}, so the "
             "standard errors are rough. The intervals (low, high) allow for that."
         )
-    return notes + training_notes(estimate.records, options)
+    records = estimate.records
+    if estimate.start.is_solved:  # Then networks are given few steps on purpose.
+        records = {name: each for name, each in records.items() if each.stopped_by != "steps"}
+    if not estimate.start.is_complete and all(each.finished for each in records.values()):
+        notes.append(
+            f"The time limit of {options.seconds:g} s cut counting short, so the same seed may "
+            "give another result. Raise time_limit (--time-limit)."
+        )
+    return notes + training_notes(records, options)

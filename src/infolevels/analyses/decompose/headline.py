@@ -66,15 +66,28 @@ def exact_headline(orders: pd.DataFrame, findings: Findings, unit: str) -> str:
     return ". ".join(sentences) + "."
 
 
-def neural_headline(orders: pd.DataFrame, findings: Findings) -> str:
+def neural_headline(orders: pd.DataFrame, findings: Findings, unit: str, *, is_tested: bool) -> str:
+    """The first order is from the tests if it `is_tested`, and otherwise from the lower bound."""
+    first, subject = findings.first, _subject(orders)
     if not orders["resolved"].any():
         return CANNOT_TELL
-    if (order := findings.first.order) is None:
-        return f"The networks find no {_subject(orders)} up to order {orders.index[-1]}."
-    return (
-        f"The networks find {_subject(orders)} from order {order}{_who_carries(findings)}. "
-        f"Whether {lower_orders(orders)} explain it is not tested."
-    )
+    if first.order is None:
+        if first.tested_to is None:
+            return f"The networks find no {subject} up to order {orders.index[-1]}."
+        return f"No evidence of {subject}, from the tests or from the networks."
+    if not is_tested:
+        reach = "" if first.order == orders.index[0] else " or below"
+        return (
+            f"The networks find {subject} at order {first.order}{reach}{_who_carries(findings)}. "
+            f"Whether {lower_orders(orders)} explain it is not known."
+        )
+    start = f"{subject.capitalize()} shows from order {first.order}{_p(first.p_value)}"
+    sentences = [start + _who_carries(findings)]
+    if findings.higher.tested_to is not None:
+        sentences += _beyond_pairs(orders, findings, unit, nothing="There is no evidence")
+    if not orders["cumulative"].any():
+        sentences.append("The networks learnt none of it")
+    return ". ".join(sentences) + "."
 
 
 def lower_orders(orders: pd.DataFrame) -> str:
