@@ -1,11 +1,14 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 import infolevels as il
-from infolevels.neural import nid, nid_fitted
-from infolevels.neural.nid_network import NIDNetwork
+from infolevels.neural import nid, nid_fitted, training
+from infolevels.neural.nid_network import EMBEDDING_SPREAD, NIDNetwork
 from infolevels.neural.variables import CONTINUOUS, Variables
 from tests.neural.test_blindness import scrambled
 
@@ -29,22 +32,48 @@ def test_the_network_is_the_papers_recursion(pooling):
     rows = torch.tensor([[1, 0.3, 2, 0], [0, -1.2, torch.nan, 1]])
     variables = Variables.fitted(rows.numpy(), np.array([2, CONTINUOUS, 3, 2]), prior=1)
     network = NIDNetwork(variables, n_layers=3, width=5, pooling=pooling, flow=False)
-    network.requires_grad_(False)
+    network, firsts = scrambled(network), [0, 2, 3, 6]
     embedding, slopes = network.embedding.view(8, 4, 5), network.slopes.view(4, 4, 5)
     pool = {"mean": torch.mean, "max": torch.amax, "min": torch.amin}[pooling]
+
+    def standardised(own, x, i, j):
+        own, weights = EMBEDDING_SPREAD * own, [1] if j == 1 else variables.probabilities[j]
+        states = embedding[firsts[j] :, i]
+        mean = sum(p * (own + state).relu() for p, state in zip(weights, states, strict=False))
+        return ((own + x).relu() - mean) * 3**0.5 / EMBEDDING_SPREAD
+
     found = network.representations(rows)[1:]
     for r, row in enumerate(rows):
         for i in range(4):
-            inputs = [
-                embedding[2, i] + x * slopes[j, i] if j == 1 else embedding[first + int(x), i]
-                for j, (first, x) in enumerate(zip([0, 2, 3, 6], row, strict=True))
+            inputs = {
+                j: embedding[2, i] + x * slopes[j, i] if j == 1 else embedding[first + int(x), i]
+                for j, (first, x) in enumerate(zip(firsts, row, strict=True))
                 if j != i and not x.isnan()
-            ]
+            }
             phi = network.start[i]
             for layer, states in zip(network.layers, found, strict=True):
-                psi = [layer.second((layer.first(phi) + x).relu()) for x in inputs]
+                units = [(layer.first(phi) + x).relu() for x in inputs.values()]
+                if pooling == "mean" and layer is network.layers[0]:
+                    units = [standardised(layer.first(phi), x, i, j) for j, x in inputs.items()]
+                psi = [layer.second(hidden) for hidden in units]
                 phi = layer.norm(pool(torch.stack(psi), 0))
                 np.testing.assert_allclose(states[r, i], phi, atol=1e-4)
+
+
+def test_the_first_mean_starts_centred_and_of_unit_variance():
+    rows = (np.random.default_rng(0).random((2000, 30)) < 0.4).astype(np.float32)
+    variables = Variables.fitted(rows, np.full(30, 2), prior=0.5)
+    network = NIDNetwork(variables, n_layers=1, width=8, pooling="mean", flow=False)
+    pooled = []
+    network.layers[0].second.register_forward_pre_hook(lambda _, inputs: pooled.extend(inputs))
+    network.requires_grad_(False)(torch.tensor(rows))
+    assert pooled[0].mean(0).abs().max() < 0.01
+    assert pooled[0].var(0).mean() == pytest.approx(1, abs=0.15)
+
+
+def test_a_parity_of_ten_bits_is_learnt():
+    train, held_out = (il.datasets.parity(10, n_rows=3000, rng=seed) for seed in (0, 1))
+    assert quick(width=32, effort=0.015).fit(train).nll(held_out).loc[2].sum() < 2.28
 
 
 def test_nll_is_layers_by_variables(model):
@@ -127,6 +156,34 @@ def test_a_checkpoint_gives_the_model_back(model, tmp_path):
         assert fitted.nll(HELD_OUT).equals(model.nll(HELD_OUT))
     with pytest.raises(il.InputError, match="other data or settings"):
         quick(checkpoint=tmp_path / "nid", pooling="max").fit(TRAIN)
+
+
+def from_stored_checkpoint(name, folder, **options):
+    """Version 0.1.0 wrote the files from this call. Never write them again: users hold the like."""
+    path = folder / name
+    if not path.exists():
+        shutil.copy(Path(__file__).with_name(name), path)
+    table = il.datasets.parity(3, n_rows=300, rng=0)
+    model = quick(width=8, effort=0.02, device="cpu", checkpoint=path, **options).fit(table)
+    return model.nll(table)
+
+
+def test_a_checkpoint_of_format_1_predicts_as_it_did(tmp_path, monkeypatch):
+    monkeypatch.delattr(training._Run, "train_round")
+    nll = from_stored_checkpoint("nid_format_1.safetensors", tmp_path)
+    then = [[0.337410, 0.347836, 0.033081], [0.001345, 0.001351, 0.001456]]
+    np.testing.assert_allclose(nll, then, atol=1e-5)
+
+
+def test_an_unfinished_checkpoint_of_format_1_trains_on(tmp_path):
+    name = "nid_format_1_unfinished.safetensors"
+    with pytest.warns(il.ResultWarning, match="time limit"):
+        nll = from_stored_checkpoint(name, tmp_path, time_limit=1e-9)
+    then = [[0.354591, 0.374282, 0.458874], [0.032415, 0.011040, 0.013932]]
+    np.testing.assert_allclose(nll, then, atol=1e-5)
+    finished = from_stored_checkpoint(name, tmp_path)
+    assert finished.loc[2].max() < 0.005
+    assert from_stored_checkpoint(name, tmp_path).equals(finished)
 
 
 @pytest.mark.parametrize(

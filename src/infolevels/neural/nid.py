@@ -34,7 +34,10 @@ from infolevels.neural.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-NETWORK = Plan(learning_rate=0.003, search_steps=5000, operations=3e13)
+# The operations allow 20-parity 1,000 steps, which is over twice what it takes to find it.
+NETWORK = Plan(learning_rate=0.001, search_steps=1500, operations=4e13)
+# Without standardising, the embedding is far larger, and needs larger steps.
+UNSTANDARDISED = replace(NETWORK, learning_rate=0.003)
 PROBE = Plan(learning_rate=0.003, search_steps=1000, operations=1e13)
 MAX_STOPPING_ROWS = 4096
 PROBE_WIDTH = 256
@@ -132,6 +135,7 @@ class NID:
                     width=self.width,
                     pooling=self.pooling,
                     flow=options.flow,
+                    standardised=not _holds_unstandardised(checkpoint),
                 ),
             )
             state = Fitted(
@@ -143,7 +147,8 @@ class NID:
                 torch.as_tensor(stopping[:MAX_STOPPING_ROWS], device=options.device),
                 trainer.records,
             )
-            task = state.task("NID", NETWORK, NIDNetwork.__call__, network_passes=3)
+            plan = NETWORK if network.is_standardised else UNSTANDARDISED
+            task = state.task("NID", plan, NIDNetwork.__call__, network_passes=3)
             _train(trainer, network, task)
         self._state = state
         return self
@@ -250,6 +255,12 @@ class Probe:
         """Each variable's mean negative log-likelihood."""
         nll = self._state.nll(data, self._log_q)
         return pd.Series(per_nat(unit) * nll, self._state.columns, name="nll")
+
+
+def _holds_unstandardised(checkpoint: Checkpoint) -> bool:
+    """Version 0.1.0 never standardised, and its weights mean something only in such a network."""
+    saved = checkpoint.stage_tensors("NID")
+    return bool(saved) and "best/first_gain" not in saved
 
 
 @contextmanager

@@ -21,10 +21,15 @@ from infolevels.neural.variables import Variables
 from infolevels.neural.vocabulary import Vocabulary
 
 # On a wide table the batch shrinks, since many noisy steps go further than a few exact ones.
-BATCH_SIZES, BATCH_ENTRIES = (16, 256), 2**23
+BATCH_SIZES, BATCH_ENTRIES = (16, 512), 2**24
+# A small table gains nothing from a batch that holds much of it.
+MIN_STEPS_PER_EPOCH = 8
 # The pair tensor is row × n × n × width, so rows go through in chunks of this many entries.
 CHUNK_ENTRIES = 2**22
-# An entry of that tensor takes about as long as this many operations of a matrix product.
+# A tabled mean builds no pairs. Counting this many copies of φ gives the chunks that ran fastest.
+MEAN_COPIES = 12
+# An entry of that tensor, or a weight of f applied to one variable, takes about as long in a step
+# as this many operations of a large matrix product.
 OPERATIONS_PER_ENTRY = 150
 
 
@@ -48,8 +53,9 @@ class Fitted:
 
     def chunks(self, values: Tensor) -> tuple[Tensor, ...]:
         network, entries = self.network, self.pair_entries
-        if network.is_tabled:  # It builds only the pair that attains each unit's maximum.
-            entries = network.start.numel() * network.start.shape[1]
+        if network.is_tabled:  # It builds only the pair that attains each unit's extreme, if any.
+            copies = MEAN_COPIES if network.pooling == "mean" else network.start.shape[1]
+            entries = copies * network.start.numel()
         return values.split(max(1, CHUNK_ENTRIES // entries))
 
     def nll(self, data: object, log_q: Callable[[Tensor], Tensor]) -> Floats:
@@ -68,7 +74,8 @@ class Fitted:
         *,
         network_passes: int,
     ) -> Task[Network]:
-        batch_size = int(np.clip(BATCH_ENTRIES // self.pair_entries, *BATCH_SIZES))
+        most = min(BATCH_ENTRIES // self.pair_entries, len(self.fitting) // MIN_STEPS_PER_EPOCH)
+        batch_size = int(np.clip(most, *BATCH_SIZES))
 
         def gains(network: Network, values: Tensor) -> Iterator[Tensor]:
             for part in self.chunks(values):
@@ -88,7 +95,8 @@ class Fitted:
         def validate(network: Network) -> Tensor:
             return torch.stack(list(gains(network, self.stopping))).sum(0, keepdim=True)
 
-        entries = batch_size * self.pair_entries * len(self.network.layers)
+        n, width = self.network.start.shape
+        entries = batch_size * len(self.network.layers) * n * width * (n + width)
         schedule = plan.schedule(
             steps_per_epoch=len(self.fitting) / batch_size,
             operations_per_step=OPERATIONS_PER_ENTRY * entries * network_passes // 3,

@@ -1,7 +1,16 @@
-"""The network of Reing, Ver Steeg and Galstyan, section 4.1, and the MLP that probes it."""
+"""The network of Reing, Ver Steeg and Galstyan, section 4.1, and the MLP that probes it.
+
+A mean over n variables is mostly a constant: what varies between rows shrinks as 1 / √n, the next
+layer is nearly linear in it, and no long parity is found. So with mean pooling the network is
+*standardised*: the first layer's f is centred and scaled, so that its mean has unit variance.
+Constants were chosen on 20-parity and MDS(7,5); docs/reproduction.md has the effect of each.
+"""
+
+from typing import cast
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -10,6 +19,13 @@ from infolevels.neural.nid_pairs import DensePairs, TabledPairs
 from infolevels.neural.variables import CONTINUOUS, Variables, constants
 
 SIGNS = {"max": 1, "min": -1}
+# The embedding's standard deviation at the start. Beside φ, which has 1, a large one would blur the
+# kinks of the later layers' units. Adam's steps are of one size, so a small one also learns sooner.
+EMBEDDING_SPREAD = 0.025
+# The first layer's units start this many such deviations above 0, so that none is dead.
+FIRST_BIAS = 8.0
+# With every kink at 0, a unit is a linear function plus an even one, and blind to odd parities.
+BIAS_SPREAD = 0.5
 
 
 class PerVariableLinear(nn.Module):
@@ -22,6 +38,8 @@ class PerVariableLinear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(n_variables, n_outputs))
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if self.weight.shape[2] == 1:  # A bit's logit: a batch of such thin products is slow.
+            return (inputs * self.weight[..., 0]).sum(-1, keepdim=True) + self.bias
         return torch.einsum("...vi,vio->...vo", inputs, self.weight) + self.bias
 
 
@@ -36,9 +54,14 @@ class Layer(nn.Module):
 
     def forward(self, states: Tensor, pairs: DensePairs | TabledPairs) -> Tensor:
         """`states` is [row, i, width]."""
+        own = self.first(states)
         if self.pooling == "mean":
-            return self.norm(pairs.mean(self.first(states), self.second))
-        return self.norm(pairs.extreme(self.first(states), self.second, SIGNS[self.pooling]))
+            return self.from_mean(pairs.sum_of_units(own) / pairs.n_others.clamp(1))
+        return self.norm(pairs.extreme(own, self.second, SIGNS[self.pooling]))
+
+    def from_mean(self, units: Tensor) -> Tensor:
+        """The mean commutes with `second`, which saves n - 1 of its products."""
+        return self.norm(self.second(units))
 
 
 class NIDNetwork(nn.Module):
@@ -46,9 +69,18 @@ class NIDNetwork(nn.Module):
     owners: Tensor  # The variable behind each of the embedding's rows.
     is_continuous: Tensor
     off_diagonal: Tensor
+    marginals: Tensor  # [j, embedding's row]: the probability of each of j's states.
+    first_gain: Tensor  # Saved, so that a checkpoint tells whether its network is standardised.
 
     def __init__(
-        self, variables: Variables, *, n_layers: int, width: int, pooling: str, flow: bool
+        self,
+        variables: Variables,
+        *,
+        n_layers: int,
+        width: int,
+        pooling: str,
+        flow: bool,
+        standardised: bool = True,
     ) -> None:
         super().__init__()
         n, n_rows = len(variables), variables.n_states.clip(1)
@@ -70,6 +102,37 @@ class NIDNetwork(nn.Module):
             is_continuous=is_continuous,
             off_diagonal=~np.eye(n, dtype=bool),
         )
+        self.pooling, self.is_standardised = pooling, standardised and pooling == "mean"
+        if self.is_standardised:
+            # A continuous variable has one row, which stands for its mean.
+            probabilities = variables.probabilities + is_continuous[:, None]
+            rows = [p[:size] for p, size in zip(probabilities, n_rows, strict=True)]
+            constants(self, marginals=block_diag(*rows))
+            self.register_buffer("first_gain", torch.tensor((n - 1) ** 0.5 / EMBEDDING_SPREAD))
+            self._initialise(bits=self.first_row[torch.tensor(variables.n_states == 2)])
+
+    @torch.no_grad()
+    def _initialise(self, bits: Tensor) -> None:
+        """Start as a plain MLP for each variable, whose input weights are the embedding.
+
+        Uniform weights find a long parity sooner than Gaussian ones. Random matrices would mix them
+        into Gaussians, so f's matrices start as identities.
+        """
+        bound = 3**0.5 * EMBEDDING_SPREAD
+        for weights in (self.embedding, self.slopes):
+            if weights is not None:
+                weights.uniform_(-bound, bound)
+        self.embedding[bits + 1] = -self.embedding[bits]  # One weight a bit, not a sum of two.
+        for layer in self.layers:
+            assert isinstance(layer, Layer)
+            for linear in (layer.first, layer.second):
+                nn.init.eye_(linear.weight)
+            layer.first.bias.normal_(std=BIAS_SPREAD)
+        self._first_layer.first.bias.fill_(FIRST_BIAS)
+
+    @property
+    def _first_layer(self) -> Layer:
+        return cast(Layer, self.layers[0])
 
     @property
     def is_tabled(self) -> bool:
@@ -79,9 +142,19 @@ class NIDNetwork(nn.Module):
     def representations(self, values: Tensor) -> list[Tensor]:
         """The start and then each layer's φ, as [row, variable, width]."""
         pairs, states = self._pairs(values), [self.start[None]]
-        for layer in self.layers:
+        if self.is_standardised:
+            states.append(self._standardised_first_layer(pairs, present=~values.isnan()))
+        for layer in self.layers[len(states) - 1 :]:
             states.append(layer(states[-1], pairs))
         return [state.expand(len(values), -1, -1) for state in states]
+
+    def _standardised_first_layer(self, pairs: DensePairs | TabledPairs, present: Tensor) -> Tensor:
+        """Its φ is the same in every row, so each unit's mean over X_j is known exactly."""
+        own = EMBEDDING_SPREAD * self._first_layer.first(self.start)
+        means = self.marginals @ (own.flatten() + self.embedding).relu()
+        means = means.unflatten(1, own.shape) * self.off_diagonal[..., None]
+        centred = pairs.sum_of_units(own[None]) - torch.tensordot(present.float(), means, 1)
+        return self._first_layer.from_mean(centred * (self.first_gain / pairs.n_others.clamp(1)))
 
     def _pairs(self, values: Tensor) -> DensePairs | TabledPairs:
         present, values = ~values.isnan(), values.nan_to_num()
@@ -96,7 +169,9 @@ class NIDNetwork(nn.Module):
         return DensePairs(pairs.unflatten(2, self.start.shape), others)
 
     def parameters_by_layer(self, states: list[Tensor]) -> list[Tensor]:
-        return [head(state) for head, state in zip(self.heads, states, strict=True)]
+        n_rows, states = len(states[0]), [states[0][:1], *states[1:]]  # The start's rows are alike.
+        pairs = zip(self.heads, states, strict=True)
+        return [head(state).expand(n_rows, -1, -1) for head, state in pairs]
 
     def forward(self, values: Tensor) -> Tensor:
         """Log-likelihoods as [row, layer, variable], with 0 for a missing cell.

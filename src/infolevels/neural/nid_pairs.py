@@ -1,6 +1,7 @@
 """A batch's pairs of variables, and pooling f(φ_i, X_j) over j ≠ i.
 
-f is `second(relu(own_i + pair_ij))`, where `own` is [row, i, width]. Results have that shape too.
+f is `second(units)`, and its hidden *units* are `relu(own_i + pair_ij)`, where `own` is
+[row, i, width]. Results have that shape too.
 """
 
 from collections.abc import Callable
@@ -22,9 +23,12 @@ class DensePairs:
     pairs: Tensor  # [row, j, i, width]
     others: Tensor  # [row, j, i, 1]: whether j is present, and is not i
 
-    def mean(self, own: Tensor, second: nn.Linear) -> Tensor:
-        """The mean commutes with `second`, which saves n - 1 of its products."""
-        return second((self._units(own) * self.others).sum(1) / self.others.sum(1).clamp(1))
+    @cached_property
+    def n_others(self) -> Tensor:
+        return self.others.sum(1)
+
+    def sum_of_units(self, own: Tensor) -> Tensor:
+        return (self._units(own) * self.others).sum(1)
 
     def extreme(self, own: Tensor, second: nn.Linear, sign: int) -> Tensor:
         outputs = (sign * second(self._units(own))).masked_fill(~self.others, -torch.inf)
@@ -48,10 +52,10 @@ class TabledPairs:
         is_own = functional.one_hot(self.owners, self.table.shape[1]).bool()[..., None]
         return self.table.masked_fill(is_own, -torch.inf).flatten(1)
 
-    def mean(self, own: Tensor, second: nn.Linear) -> Tensor:
+    def sum_of_units(self, own: Tensor) -> Tensor:
         own = own.expand(len(self.codes), -1, -1)
         sums = _sum_of_units(own.flatten(1).contiguous(), self.without_own, self.codes)
-        return second(sums.view(own.shape) / self.n_others.clamp(1))
+        return sums.view(own.shape)
 
     def extreme(self, own: Tensor, second: nn.Linear, sign: int) -> Tensor:
         """Only the winning pairs have a gradient, so only they are computed again with one."""
