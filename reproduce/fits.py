@@ -1,5 +1,6 @@
 """One model trained on one table with one seed: the cell behind Tables 1 to 5."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,11 +15,16 @@ from infolevels.neural.variables import Variables
 from reproduce.models.autoencoders import Autoencoder
 from reproduce.models.autoregressive import Recurrent, SeparateMADEs, SharedMADE
 from reproduce.models.base import SCORING_ROWS, Budget, Model, Symbols, mean_scores, train
-from reproduce.models.nid import NID, Probe
+from reproduce.models.nid import NID, Probe, logits
 from reproduce.models.subsets import subset_scores
 from reproduce.tables import Split
 
+# From rows of codes to a model's outputs, as [row, variable, feature].
+Predict = Callable[[Tensor], Tensor]
+
 MASKED, SUBSETS = "Masked estimator", "n subsets"
+# `il.neural.NID` as a user calls it. Plain "NID" is its network under the baselines' training.
+DEFAULT_NID = "NID, defaults"
 BASELINES: dict[str, Callable[..., Model]] = {
     "RNN": partial(Recurrent, cell=nn.RNN),
     "LSTM": partial(Recurrent, cell=nn.LSTM),
@@ -33,6 +39,8 @@ BASELINES: dict[str, Callable[..., Model]] = {
 }
 # The masked estimator keeps its own schedule. At this effort per step, it takes about as many.
 EFFORT_PER_STEP = 1 / 24_000
+# So does `il.neural.NID`. At the usual number of steps, it has its default effort.
+USUAL_STEPS = 3000
 NO_TIME_LIMIT = 1e6
 
 
@@ -50,11 +58,19 @@ def fit(
     variables = Variables.fitted(split.fitting.astype(np.float32), n_states, prior=0.5)
     with computing(1), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        network = build(model, variables, **options)
-        train(network, fitting, budget)
-        scores = mean_scores(network, held_out)
+        predict: Predict | None
+        if model == DEFAULT_NID:
+            scores, predict = _default_nid(split, budget, seed)
+        else:
+            network = build(model, variables, **options)
+            train(network, fitting, budget)
+            scores = mean_scores(network, held_out)
+            predict = network.predictions if isinstance(network, NID | Autoencoder) else None
         if probe:
-            scores |= _probed(network, variables, fitting, held_out, budget)
+            assert predict is not None
+            blind = model.startswith("NID")
+            with computing(1):  # Again: `il.neural.NID` lets slow denormals back in as it ends.
+                scores |= _probed(predict, variables, fitting, held_out, budget, blind=blind)
     return {name: value.tolist() for name, value in scores.items()}
 
 
@@ -64,13 +80,42 @@ def build(model: str, variables: Variables, **options: Any) -> Model:
     return BASELINES[model](Symbols(variables), **options)
 
 
+def _default_nid(split: Split, budget: Budget, seed: int) -> tuple[dict[str, Tensor], Predict]:
+    model = il.neural.NID(
+        effort=budget.steps / USUAL_STEPS,
+        time_limit=NO_TIME_LIMIT,
+        device="cpu",
+        n_jobs=1,
+        rng=seed,
+        progress=False,
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Training used all its steps")
+        model.fit(split.fitting, groups=split.groups)
+    by_layer = [model.marginal_nll(split.held_out).sum(), *model.nll(split.held_out).sum(axis=1)]
+    steps = model.learning_curve()["step"].max()
+    scores = {"leave-one-out": by_layer[-1], "by_layer": by_layer, "steps": steps}
+    state = model._fitted
+
+    def predict(codes: Tensor) -> Tensor:
+        return logits(state.network, torch.as_tensor(state.vocabulary.read(codes.numpy())))
+
+    return {name: torch.tensor(value) for name, value in scores.items()}, predict
+
+
 def _probed(
-    network: Model, variables: Variables, fitting: Tensor, held_out: Tensor, budget: Budget
+    predict: Predict,
+    variables: Variables,
+    fitting: Tensor,
+    held_out: Tensor,
+    budget: Budget,
+    *,
+    blind: bool,
 ) -> dict[str, Tensor]:
-    assert isinstance(network, NID | Autoencoder)
+    """With `blind`, there is also an MLP that reads only a variable's own outputs."""
     with torch.no_grad():
         outputs = [
-            torch.cat([network.predictions(part) for part in rows.split(SCORING_ROWS)])
+            torch.cat([predict(part) for part in rows.split(SCORING_ROWS)])
             for rows in (fitting, held_out)
         ]
     # Standardised, so that the MLP does not depend on how confident the model happens to be.
@@ -81,7 +126,7 @@ def _probed(
     )
     scores = {}
     for name, across in {"probe": True, "own probe": False}.items():
-        if across or isinstance(network, NID):
+        if across or blind:
             probe = Probe(variables, fitting.shape[2] - 1, across=across)
             train(probe, fitting, budget)
             scores[name] = mean_scores(probe, held_out)["nll"]

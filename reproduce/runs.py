@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reproduce.fits import fit
+from infolevels.neural.nid import NETWORK
+from reproduce.fits import DEFAULT_NID, fit
 from reproduce.lab import Cell, Lab
 from reproduce.models.base import Budget
 from reproduce.tables import Code
@@ -13,9 +14,10 @@ from reproduce.tables import Code
 Key = TypeVar("Key", bound=Hashable)
 Runs = list[dict[str, Any]]
 
-# Learning rates. In pilot runs MADE did better at the first, and NID at the second.
+# Learning rates. In pilot runs MADE did better at the first. MLPs on NID take the second.
 FAST, SLOW = 0.01, 0.003
-NID_OPTIONS = {"n_layers": 5, "width": 32, "pooling": "mean"}
+# Mean pooling under the baselines' training keeps the library's rate.
+MEAN_POOLING = {"pooling": "mean", "rate": NETWORK.learning_rate}
 BATCH_SIZE = 128
 # What does not reproduce is tried again with this many times the steps.
 LONGER = 4
@@ -32,7 +34,7 @@ def on_code(
 def code_cell(lab: Lab, table: str, model: str, **changes: Any) -> Cell:
     """A cell of Tables 1 and 3, less its seed. Other experiments share those that they can."""
     rate = SLOW if model.startswith(("NID", "AE", "VAE")) else FAST
-    options = (NID_OPTIONS if model == "NID" else {}) | {"probe": model in ("NID", "AE-MLP")}
+    options = {"probe": model in (DEFAULT_NID, "AE-MLP")}
     usual = {
         "n_rows": lab.size(100_000, 500),
         "steps": lab.steps,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reproduce import published
+from reproduce.fits import DEFAULT_NID
 from reproduce.lab import Lab
 from reproduce.runs import code_cell, cpu_seconds, over_seeds, scores, seeds_phrase, spread
 from reproduce.tables import Code
@@ -22,13 +23,13 @@ ROWS = {
         *((f"{model} bound", model, "joint") for model in AUTOENCODERS[2:]),
     ],
     "leave-one-out": [
-        ("NID", "NID", "leave-one-out"),
-        ("NID + blind MLP", "NID", "own probe"),
+        ("NID", DEFAULT_NID, "leave-one-out"),
+        ("NID + blind MLP", DEFAULT_NID, "own probe"),
         ("Masked estimator", "Masked estimator", "leave-one-out"),
     ],
     "reconstruction": [
         *((model, model, "reconstruction") for model in AUTOENCODERS),
-        ("NID + MLP", "NID", "probe"),
+        ("NID + MLP", DEFAULT_NID, "probe"),
     ],
 }
 
@@ -45,7 +46,7 @@ def mds(lab: Lab) -> None:
 def _table(
     lab: Lab, number: int, tables: Sequence[str], kinds: list[str], unpublished: str = ""
 ) -> None:
-    models = ("Masked estimator", "NID", *SEQUENTIAL[:-1], *AUTOENCODERS)
+    models = ("Masked estimator", DEFAULT_NID, *SEQUENTIAL[:-1], *AUTOENCODERS)
     runs = over_seeds(lab, {(m, t): code_cell(lab, t, m) for m in models for t in tables})
     rows: list[dict[str, object]] = []
     for kind in kinds:
@@ -61,7 +62,7 @@ def _table(
     steps = [step for table in tables for step in scores(runs["Masked estimator", table], "steps")]
     caption = (
         f"Table {number}: held-out NLL in nats. {seeds_phrase(lab)}; the paper's in brackets. "
-        f"{lab.steps:,} steps a network; the masked estimator averaged {np.mean(steps):,.0f}."
+        f"{lab.steps:,} steps a baseline; the masked estimator averaged {np.mean(steps):,.0f}."
     )
     lab.table(f"nid_table_{number}", caption, rows)
 

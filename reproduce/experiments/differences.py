@@ -8,6 +8,7 @@ import infolevels as il
 from infolevels._core.arrays import Floats
 from infolevels.estimators.identities import local_differences
 from reproduce import published
+from reproduce.fits import DEFAULT_NID
 from reproduce.lab import Cell, Lab
 from reproduce.models.subsets import subset_scores
 from reproduce.runs import code_cell, over_seeds, scores, seeds_phrase, spread
@@ -19,12 +20,12 @@ N_HIDING = 12
 
 def differences(lab: Lab) -> None:
     tables = {"5-parity": il.datasets.parity(5), "MDS(7,3)": il.datasets.reed_solomon(7, 3)}
-    models = ("NID", "Masked estimator", "n subsets")
+    models = (DEFAULT_NID, "Masked estimator", "n subsets")
     runs = over_seeds(lab, {(m, t): code_cell(lab, t, m) for m in models for t in tables})
     rows = []
     for table, whole in tables.items():
         exact = il.decompose(whole, exact=True).to_frame()["local_difference"]
-        layers = scores(runs["NID", table], "by_layer")
+        layers = scores(runs[DEFAULT_NID, table], "by_layer")
         estimates = {
             "exact": [exact.tolist()],
             "NID's layers": [layer_differences(nll, Code.named(table).n) for nll in layers],

@@ -13,18 +13,26 @@ from infolevels._core.arrays import Floats
 from reproduce import published, tables
 from reproduce.experiments.codes import AUTOENCODERS
 from reproduce.experiments.differences import layer_differences
-from reproduce.fits import fit
+from reproduce.fits import DEFAULT_NID, fit
 from reproduce.lab import Cell, DataFile, Lab
 from reproduce.models.base import Budget
-from reproduce.runs import LONGER, SLOW, Runs, cpu_seconds, over_seeds, scores, seeds_phrase, spread
+from reproduce.runs import (
+    MEAN_POOLING,
+    SLOW,
+    Runs,
+    cpu_seconds,
+    over_seeds,
+    scores,
+    seeds_phrase,
+    spread,
+)
 
 BATCH_SIZE = 32
 N_SHOWN_NEURONS = 40
 MARKERS = {"AE-Conv": "s", "VAE-MLP": "D", "MADE-5": "v", "MADE-50": "^", "NID-Mean": "o"}
-RETRIED = f"NID-Mean, {LONGER} × the steps"
 KINDS = {
     "joint": ("MADE-5", "MADE-50", "MADE-S", "VAE-MLP", "VAE-Conv", "Masked estimator"),
-    "leave-one-out": ("NID-Maxpool", "NID-Mean", RETRIED, "Masked estimator"),
+    "leave-one-out": ("NID-Maxpool", "NID-Mean", DEFAULT_NID, "Masked estimator"),
     "reconstruction": AUTOENCODERS,
 }
 
@@ -60,10 +68,10 @@ def retina(lab: Lab) -> None:
     runs = over_seeds(
         lab,
         {
-            RETRIED: nid(pooling="mean", steps=LONGER * lab.steps),
+            DEFAULT_NID: cell(model=DEFAULT_NID),
             "NID-Maxpool": nid(pooling="max"),
             "Masked estimator": cell(model="Masked estimator"),
-            "NID-Mean": nid(pooling="mean"),
+            "NID-Mean": nid(**MEAN_POOLING),
             "MADE-S": cell(model="MADE-S"),
             **{f"MADE-{k}": cell(model="MADE-S", window=k) for k in (5, 50)},
             **{model: cell(model=model) for model in AUTOENCODERS},

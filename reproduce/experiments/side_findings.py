@@ -1,15 +1,24 @@
 """Section 5.1's control and its remark on depth, and longer runs of what did not reproduce."""
 
 from reproduce import published
+from reproduce.fits import DEFAULT_NID
 from reproduce.lab import Cell, Lab
-from reproduce.runs import FAST, LONGER, SLOW, code_cell, over_seeds, scores, seeds_phrase, spread
+from reproduce.runs import (
+    FAST,
+    LONGER,
+    MEAN_POOLING,
+    SLOW,
+    code_cell,
+    over_seeds,
+    scores,
+    seeds_phrase,
+    spread,
+)
 from reproduce.tables import Code
 
 NOISE = "10 independent bits"
+DEPTH_WIDTH = 32
 RETRIED = [
-    ("NID", "10-parity", "leave-one-out"),
-    ("LSTM", "10-parity", "last"),
-    ("RNN", "10-parity", "last"),
     ("MADE", "20-parity", "last"),
     ("MADE", "MDS(7,5)", "joint"),
     ("MADE", "MDS(11,5)", "joint"),
@@ -20,14 +29,14 @@ def controls(lab: Lab) -> None:
     """Independent bits are our addition: nothing can be predicted there, only read back."""
     tables = [*lab.size(published.PARITIES, published.PARITIES[:1]), NOISE]
     runs = over_seeds(
-        lab, {(m, t): code_cell(lab, t, m) for m in ("NID", "AE-MLP") for t in tables}
+        lab, {(m, t): code_cell(lab, t, m) for m in (DEFAULT_NID, "AE-MLP") for t in tables}
     )
     columns = {
         "AE-MLP": ("AE-MLP", "reconstruction"),
         "AE-MLP + MLP": ("AE-MLP", "probe"),
-        "NID": ("NID", "leave-one-out"),
-        "NID + MLP": ("NID", "probe"),
-        "NID + blind MLP": ("NID", "own probe"),
+        "NID": (DEFAULT_NID, "leave-one-out"),
+        "NID + MLP": (DEFAULT_NID, "probe"),
+        "NID + blind MLP": (DEFAULT_NID, "own probe"),
     }
     rows: list[dict[str, object]] = [
         {"Table": table, "Chance": spread([Code.named(table).chance])}
@@ -42,9 +51,10 @@ def controls(lab: Lab) -> None:
 
 
 def depth(lab: Lab) -> None:
-    tables, depths = lab.size((("5-parity", "7-parity"), (2, 5, 10)), (("5-parity",), (5, 6)))
+    """Under the baselines' training, since `il.neural.NID` gives a deeper network fewer steps."""
+    tables, depths = lab.size((("5-parity", "10-parity"), (2, 5, 10)), (("5-parity",), (5, 6)))
     cells = {
-        (t, n): code_cell(lab, t, "NID", n_layers=n, probe=n == 5)
+        (t, n): code_cell(lab, t, "NID", n_layers=n, width=DEPTH_WIDTH, **MEAN_POOLING)
         for n in depths[::-1]
         for t in tables
     }
@@ -60,7 +70,7 @@ def depth(lab: Lab) -> None:
 
 
 def retries(lab: Lab) -> None:
-    retried, steps = lab.size(RETRIED, RETRIED[2:3]), LONGER * lab.steps
+    retried, steps = lab.size(RETRIED, RETRIED[:1]), LONGER * lab.steps
     cells = {
         (model, table, rate): code_cell(lab, table, model, steps=steps, rate=rate, probe=False)
         for model, table, _ in retried

@@ -13,6 +13,9 @@ from zuko.nn import MaskedMLP
 from reproduce.models.base import Model, Symbols
 
 RECURRENT_WIDTH = 64
+# At PyTorch's starting scale a cell is nearly linear in a bit, and forgets it within a few steps,
+# so a long parity has no gradient. A bit's weights and the recurrent ones start this large instead.
+BIT_GAIN = 2.0
 # A MADE's last variable has to itself only the units of the top degree.
 UNITS_PER_DEGREE, MAX_UNITS = 32, 640
 # How often a step of MADE-S trains each variable.
@@ -55,6 +58,11 @@ class Recurrent(Autoregressive):
         self.symbols = symbols
         self.cell = cell(symbols.size + symbols.n, RECURRENT_WIDTH, batch_first=True)
         self.head = nn.Linear(RECURRENT_WIDTH, symbols.size)
+        if symbols.q == 2:
+            inputs, recurrent, *_ = self.cell.parameters()
+            nn.init.uniform_(inputs[:, 0], -BIT_GAIN, BIT_GAIN)
+            for gate in recurrent.detach().split(RECURRENT_WIDTH):
+                nn.init.orthogonal_(gate, BIT_GAIN)
 
     def conditionals(self, codes: Tensor) -> Tensor:
         before = functional.pad(self.symbols.features(codes), (0, 0, 1, -1))

@@ -31,9 +31,12 @@ class NID(Model):
         return -self.network(codes.float()).mean()
 
     def predictions(self, codes: Tensor) -> Tensor:
-        """Every layer's logits, as [row, variable, feature]."""
-        states = self.network.representations(codes.float())
-        return torch.cat(self.network.parameters_by_layer(states)[1:], 2)
+        return logits(self.network, codes.float())
+
+
+def logits(network: NIDNetwork, values: Tensor) -> Tensor:
+    """Every layer's, as [row, variable, feature]."""
+    return torch.cat(network.parameters_by_layer(network.representations(values))[1:], 2)
 
 
 class Probe(Model):

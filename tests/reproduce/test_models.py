@@ -76,6 +76,11 @@ def test_a_sequential_model_learns_a_parity_down_to_its_entropy(name, options):
     assert scores["joint"] == pytest.approx(2 * math.log(2), abs=0.04)
 
 
+def test_a_recurrent_network_learns_a_parity_of_eight_bits():
+    scores = fit(Code.named("8-parity").split(2000, 0), "LSTM", Budget(300, 64, 0.01), 0)
+    assert scores["last"] < 0.1
+
+
 @pytest.mark.parametrize("name", ["AE-MLP", "AE-Conv", "VAE-MLP", "VAE-Conv"])
 def test_reconstruction_can_beat_the_entropy_but_a_joint_bound_cannot(name):
     code = Code.named("3 independent bits")
