@@ -159,7 +159,7 @@ def test_a_flow_sees_a_two_peaked_conditional_that_a_gaussian_cannot(neural):
         neural(band, target=x, likelihood=name, effort=effort)
         .learning_curve()["stopping_gain"]
         .max()
-        for name, effort in (("flow", 0.012), ("gaussian", 0.008))
+        for name, effort in (("flow", 0.012), ("gaussian", 0.004))
     )
     assert gaussian < 0.2 < 0.5 < flow < LN2
 

@@ -9,7 +9,7 @@ import torch
 import infolevels as il
 from infolevels._core.runner import INLINE
 from infolevels.data.prepare import prepare
-from infolevels.neural import training
+from infolevels.neural import scoring, training
 from infolevels.neural.counting import count_terms
 from infolevels.neural.gaussian_conditional import GaussianConditional
 from infolevels.neural.latent_trees import fit_latent_trees
@@ -118,6 +118,26 @@ def test_one_hot_columns_are_learnt_from_few_rows(untrained):
     table = (letters[..., None] == np.arange(3)).reshape(900, -1)
     profile = untrained(table, effort=0.05)
     assert profile.mean_entropies()[12] == pytest.approx(4 * np.log(4), abs=0.2)  # Of 6.75.
+
+
+def test_the_total_has_no_noise_from_the_masks(untrained):
+    """Two columns among six are equal, which the few masks of a small table see unevenly."""
+    table = np.random.default_rng(0).integers(2, size=(1000, 5))[:, [0, 0, 1, 2, 3, 4]]
+    profile = untrained(table, effort=0.001)
+    assert differences(profile).sum() == pytest.approx(LN2, abs=0.02)
+    assert profile.to_frame()["cumulative_error"][6] < 0.015
+
+
+def test_scoring_drops_only_the_models_that_add_nothing(untrained, monkeypatch):
+    kept, prune = [], scoring.without_idle_models
+    monkeypatch.setattr(scoring, "PILOT_CHAINS", 300)
+    monkeypatch.setattr(scoring, "ENOUGH_OPERATIONS", 1)
+    monkeypatch.setattr(
+        scoring, "without_idle_models", lambda *a: kept.append(prune(*a)) or kept[0]
+    )
+    table = np.random.default_rng(0).integers(2, size=(2000, 2))[:, [0, 0, 1]]
+    assert differences(untrained(table)).sum() == pytest.approx(LN2, abs=0.02)
+    assert len(kept[0].start.models) == 1  # Of three, each of which knows a copy.
 
 
 def test_counting_finds_a_long_parity(untrained):

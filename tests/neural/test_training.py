@@ -67,6 +67,15 @@ def test_a_seed_fixes_the_result_and_global_state_is_left_alone(neural, uninterr
     assert not same(neural(TABLE, rng=1), uninterrupted)
 
 
+def test_the_default_precision_does_not_matter(neural, uninterrupted):
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert same(neural(TABLE), uninterrupted)
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_training_needs_no_foreach_kernels(neural, monkeypatch):
     """Apple's GPUs have none."""
     for name in ("_has_foreach_support", "_device_has_foreach_support"):

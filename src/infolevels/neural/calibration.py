@@ -15,8 +15,8 @@ NETWORK_WEIGHTS = (0.9999, 0.99, 0.9, 0.7, 0.4, 0.15)
 # Standard errors by which all variables together must beat the marginal, and by which one must
 # beat the common choice to have its own.
 COMMON_Z, OWN_Z = 2.5, 3.0
-# The blend's likelihood is nearly flat in its shares, so a rough fit will do.
-EM_STEPS, MAX_EM_CELLS = 30, 2**15
+# The blend starts even, and takes a step for so many cells. With few, it should not go far.
+CELLS_PER_STEP, MIN_STEPS, MAX_EM_CELLS = 256, 30, 2**15
 MAX_LOG_RATIO = 300  # Its exponential must be finite.
 
 
@@ -89,7 +89,7 @@ def _ratios(log_ratios: Tensor) -> Tensor:
 def _best_blend(ratios: Tensor) -> Tensor:
     """The likeliest mixture, by EM. Networks that err in different cells do better together."""
     shares = torch.full_like(ratios[0], 1 / ratios.shape[1])
-    for _ in range(EM_STEPS):
+    for _ in range(max(MIN_STEPS, len(ratios) // CELLS_PER_STEP)):
         shares = shares * ((ratios @ shares).reciprocal() @ ratios) / len(ratios)
     return shares
 

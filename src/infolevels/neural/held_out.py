@@ -77,7 +77,7 @@ class HeldOut:
         self.present = torch.cat(present).cpu()
         self.log_p = torch.cat(log_p).cpu()[self.present].double()
 
-        batches = _batches(data, part, self.chains.rows.cpu())
+        self.batches = batches = _batches(data, part, self.chains.rows.cpu())
         self.n_batches = int(batches.max()) + 1
         targets = self.chains.slots.cpu()[self.present]
         self.cells = Cells(
@@ -103,6 +103,18 @@ class HeldOut:
             pieces.append(torch.cat(runs, 1))
         log_q = torch.cat(pieces).cpu()[self.present].double()
         return log_q.nan_to_num(nan=-torch.inf, neginf=-torch.inf) - self.log_p[:, None]
+
+    def prefix_log_ratios(self, networks: Networks, order: int) -> tuple[Tensor, Tensor, Tensor]:
+        """For each chain's `prefix`: the target, ln (q / p) by network, and the surprise."""
+        targets, log_q, log_p = [], [], []
+        for chains, values in self._pieces():
+            slots, visible = chains.prefix(order)
+            targets.append(slots[:, 0].cpu())
+            log_q.append(networks.predict(values, visible, slots)[:, 0].cpu().double())
+            log_p.append(self.baseline.likelihoods.marginal(values).gather(1, slots).cpu().double())
+        which, marginal = torch.cat(targets), torch.cat(log_p)
+        log_ratios = torch.cat(log_q).nan_to_num(nan=-torch.inf, neginf=-torch.inf) - marginal
+        return which, log_ratios, -marginal[:, 0] - self.baseline.entropies[which]
 
     def means_by_owner(self, rises: Tensor, order: int) -> tuple[Tensor, Tensor]:
         """Each variable's mean rise, and each batch's term in the error of their mean.

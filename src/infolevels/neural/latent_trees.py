@@ -50,6 +50,7 @@ def fit_latent_trees(
 
 
 class LatentTrees:
+    n_predictions = 1
     entropy: float  # Once fitted, the loss of a binned stopping row.
 
     def __init__(self, data: TrainingData, bins: Bins, generator: torch.Generator) -> None:

@@ -1,8 +1,11 @@
 """The masked estimator: split the rows, train the networks, and score every order."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from infolevels._core.arrays import Ints
 from infolevels._core.progress import progress_bar
@@ -27,6 +30,17 @@ class Estimate:
     records: dict[str, Record]
 
 
+@contextmanager
+def _single_precision() -> Iterator[None]:
+    """Whatever default the caller has set."""
+    previous = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(previous)
+
+
 def open_checkpoint(dataset: Dataset, options: Options) -> Checkpoint:
     problem = dataset_fingerprint(dataset, ("masked", options.flow, options.effort))
     return Checkpoint.open(options, problem)
@@ -46,7 +60,11 @@ def estimate_gains(
     """`parts` are the user's, if any. `is_dependent` is whether a test has already shown that."""
     rng = np.random.default_rng(child_seed(checkpoint.seed, "rows"))
     workers = options.workers
-    with computing(workers.n_jobs), progress_bar(1, show=workers.show_progress) as advance:
+    with (
+        computing(workers.n_jobs),
+        _single_precision(),
+        progress_bar(1, show=workers.show_progress) as advance,
+    ):
         data = training_data(dataset, null, rng, options.device, parts)
         checkpoint.confirm_split(data.split.parts)
         trainer = Trainer(options, checkpoint, advance, started)

@@ -77,6 +77,12 @@ class Chains:
         """[chain, slot]: the variable that is credited with the rise from the order below."""
         return self.shuffled[:, order - 1 : order] if self.has_target else self.slots
 
+    def prefix(self, order: int) -> tuple[Tensor, Tensor]:
+        """The variable at this place in the ordering, as one slot, and a mask of those before."""
+        visible = torch.zeros_like(self.shuffled, dtype=torch.bool)
+        slots = self.shuffled[:, order - 1 : order]
+        return slots, visible.scatter_(1, self.shuffled[:, : order - 1], True)
+
     def masks(self, order: int) -> Iterator[tuple[slice, Tensor]]:
         """Yield runs of slots, with what is visible to them as [chain, variable]."""
         n_chains, n_sources = self.shuffled.shape

@@ -35,6 +35,8 @@ def rows_recur(data: TrainingData, entropy: float) -> bool:
 class Neighbours:
     """Fitted when it is built."""
 
+    n_predictions = 1
+
     def __init__(self, data: TrainingData, generator: torch.Generator) -> None:
         self.bins, self.targets = Bins(data.variables, N_BINS), torch.as_tensor(data.targets)
         codes = self.bins.of(data.evenly_spaced(FITTING, MAX_ROWS))

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -61,7 +62,7 @@ def profile_from_networks(
     wanted = None if max_order is None else analysis.highest_order(max_order)
     checkpoint = open_checkpoint(dataset, options)
     testing = analyses.testing(child_seed(checkpoint.seed, "tests"))
-    claims = _tested_claims(testing, wanted or len(dataset.columns))
+    claims = _tested_claims(testing, dataset.names, wanted or len(dataset.columns))
     estimate = estimate_gains(
         dataset,
         wanted,
@@ -138,12 +139,12 @@ def profile_from_networks(
     )
 
 
-def _tested_claims(analysis: Analysis, top: int) -> Claims:
+def _tested_claims(analysis: Analysis, names: list[Hashable], top: int) -> Claims:
     """Those of the counting profile. A lower bound could not show that an order is empty."""
-    if analysis.n_resamples == 0:
+    # Evening out the gaps can leave too little of a column to test.
+    if analysis.n_resamples == 0 or analysis.dataset.names != names:
         return Claims()
-    no_shares = np.zeros(len(analysis.dataset.columns))
-    return claims_of_a_sample(analysis, min(top, len(no_shares)), None, no_shares, 0)
+    return claims_of_a_sample(analysis, top, None, np.zeros(len(names)), 0)
 
 
 def _bounded_claim(orders: pd.DataFrame, shares: pd.DataFrame) -> Claim:

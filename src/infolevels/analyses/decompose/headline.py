@@ -109,7 +109,7 @@ def _beyond_pairs(
     if higher.order is None:
         return [f"{nothing} beyond {lower}"]
     sentence = f"{lower.capitalize()} do not explain order {higher.order}{_p(higher.p_value)}"
-    if higher.order == findings.first.order and not orders.loc[higher.order, "resolved"]:
+    if higher.order == findings.first.order and not orders["resolved"].get(higher.order, True):
         sentence += f", carried by {_named(higher)}"
     elif orders.index[0] == 2:
         size = _amount(fmean(higher.amounts), unit)
