@@ -7,6 +7,8 @@ from ._core.versions import __version__ as __version__
 from .analyses.connected.call import connected_information as connected_information
 from .analyses.decompose.call import decompose as decompose
 from .analyses.decompose.profile import Profile as Profile
+from .analyses.explain.call import explain as explain
+from .analyses.explain.explanation import Explanation as Explanation
 from .analyses.measures.calls import cohesion as cohesion
 from .analyses.measures.calls import dual_total_correlation as dual_total_correlation
 from .analyses.measures.calls import entropy as entropy

@@ -1,6 +1,7 @@
 """Pieces of the sentences that users read."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 
 def listing(names: Sequence[object], limit: int = 6) -> str:
@@ -11,6 +12,25 @@ def listing(names: Sequence[object], limit: int = 6) -> str:
     """
     shown = ", ".join(repr(name) for name in names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def in_words(items: Sequence[object]) -> str:
+    """All of them, as a sentence lists them.
+
+    >>> in_words(["a", "b", "c"])
+    'a, b and c'
+    """
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def amount(value: float, unit: str, figures: int = 2) -> str:
+    """To so many figures, and never as a power of ten.
+
+    >>> amount(0.0000123, "nats")
+    '0.000012 nats'
+    """
+    return f"{Decimal(f'{value:.{figures}g}'):f} {unit}"
 
 
 def counted(number: int, noun: str) -> str:

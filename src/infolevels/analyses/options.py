@@ -11,21 +11,9 @@ from infolevels.data.binning import Bins
 NullFunction: TypeAlias = Callable[[Any, np.random.Generator], object]
 
 
-class _DataOptions(TypedDict, total=False):
-    estimator: Annotated[
-        str,
-        Option(
-            "auto",
-            '"auto" counts with the "tapered" estimator, bins continuous columns, and withholds '
-            'what the rows cannot support. Naming one gives every number: "plugin", '
-            '"miller-madow", "grassberger", "tapered", "chao-shen" or "nsb" to count, and '
-            '"gaussian" or "copula" for covariances.',
-        ),
-    ]
-    exact: Annotated[
-        bool,
-        Option(False, "The rows, with their weights, are the whole distribution and not a sample."),
-    ]
+class RowOptions(TypedDict, total=False):
+    """What the rows and columns are."""
+
     weights: Annotated[
         object,
         Option(
@@ -52,13 +40,6 @@ class _DataOptions(TypedDict, total=False):
             "returns a surrogate table.",
         ),
     ]
-    bins: Annotated[
-        Bins,
-        Option(
-            None,
-            "How many quantile bins continuous columns and counts get: a number, or one by name.",
-        ),
-    ]
     discrete: Annotated[
         object, Option((), "Names of columns to treat as labels, whatever they look like.")
     ]
@@ -73,13 +54,37 @@ class _DataOptions(TypedDict, total=False):
             "vector, or a list or frame of them.",
         ),
     ]
+
+
+class _CountingOptions(TypedDict, total=False):
+    estimator: Annotated[
+        str,
+        Option(
+            "auto",
+            '"auto" counts with the "tapered" estimator, bins continuous columns, and withholds '
+            'what the rows cannot support. Naming one gives every number: "plugin", '
+            '"miller-madow", "grassberger", "tapered", "chao-shen" or "nsb" to count, and '
+            '"gaussian" or "copula" for covariances.',
+        ),
+    ]
+    exact: Annotated[
+        bool,
+        Option(False, "The rows, with their weights, are the whole distribution and not a sample."),
+    ]
+    bins: Annotated[
+        Bins,
+        Option(
+            None,
+            "How many quantile bins continuous columns and counts get: a number, or one by name.",
+        ),
+    ]
     n_resamples: Annotated[
         int | None,
         Option(None, "How many resamples to draw, or 0 for none. The default is described above."),
     ]
 
 
-class TableOptions(_DataOptions, SeedOption, RunOptions, total=False):
+class TableOptions(_CountingOptions, RowOptions, SeedOption, RunOptions, total=False):
     """For every analysis of a table."""
 
 

@@ -11,6 +11,7 @@ import typer
 from infolevels._core.errors import InputError, ResultWarning, UnresolvedError
 from infolevels.cli.compare import compare
 from infolevels.cli.ensemble import ensemble
+from infolevels.cli.explain import explain
 from infolevels.cli.options import with_option_groups
 from infolevels.cli.orders import orders
 from infolevels.cli.repeats import RefusingRepeats
@@ -22,7 +23,7 @@ from infolevels.cli.tree import tree
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (orders, scan, tree, compare, ensemble):
+for command in (explain, orders, scan, tree, compare, ensemble):
     app.command(cls=RefusingRepeats)(with_option_groups(command))
 
 

@@ -94,33 +94,43 @@ class TableFile:
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """What the rows and columns are, and how to test them."""
+class RowsAndColumns:
+    """What the rows and columns are."""
 
-    exact: Annotated[
-        bool, typer.Option("--exact", help="The rows are the whole distribution, not samples.")
-    ] = False
     weights: Annotated[
         str | None, typer.Option(help="The column of row counts or, with --exact, probabilities.")
     ] = None
     groups: Annotated[str | None, testing("The column of trials or subjects, kept whole.")] = None
-    null: Annotated[str, testing(NULLS)] = "auto"
-    resamples: Annotated[int | None, testing("Surrogates a test, or trees; 0 for none.")] = None
-    bins: Annotated[Texts, kinds("Quantile bins: N, or COLUMN=N, repeated.")] = None
     discrete: Annotated[Texts, kinds("This column or pattern holds labels. Repeatable.")] = None
     continuous: Annotated[Texts, kinds("It holds measurements. Repeatable.")] = None
 
     def keywords(self, table: "Table") -> dict[str, Any]:
         names = table.frame.columns.tolist()
         return {
-            "exact": self.exact,
             "weights": table.column("weights", self.weights),
             "groups": table.column("groups", self.groups),
+            "discrete": matching("--discrete", self.discrete or [], names),
+            "continuous": matching("--continuous", self.continuous or [], names),
+        }
+
+
+@dataclass(frozen=True)
+class Sampling(RowsAndColumns):
+    """Also how to count and test them."""
+
+    exact: Annotated[
+        bool, typer.Option("--exact", help="The rows are the whole distribution, not samples.")
+    ] = False
+    null: Annotated[str, testing(NULLS)] = "auto"
+    resamples: Annotated[int | None, testing("Surrogates a test, or trees; 0 for none.")] = None
+    bins: Annotated[Texts, kinds("Quantile bins: N, or COLUMN=N, repeated.")] = None
+
+    def keywords(self, table: "Table") -> dict[str, Any]:
+        return super().keywords(table) | {
+            "exact": self.exact,
             "null": self.null,
             "n_resamples": self.resamples,
             "bins": table.bins(self.bins or []),
-            "discrete": matching("--discrete", self.discrete or [], names),
-            "continuous": matching("--continuous", self.continuous or [], names),
         }
 
 

@@ -59,6 +59,7 @@ REGRESSIONS, MAX_REGRESSION_PARAMETERS = 2 * 10**10, 1200
 MIN_MODELLED_ROWS, MAX_MODELLED_ROWS = 20_000, 500_000
 MAX_RESIDUALS = 1.6e7  # Rows × the responses' statistics.
 ROW_WEIGHTS = 6e8  # One response's: rows × pairs of states × pairs of statistics.
+SMALL_REGRESSION = 10**6  # Rows × parameters. A larger one that shows nothing gets no ridges.
 MAX_COVARIATE_TERMS = 150
 MAX_FILLING_ROUNDS = 6
 EXACT_ROWS = 2**14  # An exact distribution is written out as this many.

@@ -11,10 +11,7 @@ from infolevels._core.keywords import (
 )
 
 
-class TrainingOptions(TypedDict, total=False):
-    likelihood: Annotated[
-        str, Option("flow", 'How networks model continuous columns: "flow" or "gaussian".')
-    ]
+class EffortOptions(TypedDict, total=False):
     effort: Annotated[float, Option(1.0, "Multiplies how long networks search and train.")]
     time_limit: Annotated[
         float | None,
@@ -23,6 +20,12 @@ class TrainingOptions(TypedDict, total=False):
             "Roughly the most seconds that networks may take. By default 1,100, times any "
             "`effort` above 1.",
         ),
+    ]
+
+
+class TrainingOptions(EffortOptions, total=False):
+    likelihood: Annotated[
+        str, Option("flow", 'How networks model continuous columns: "flow" or "gaussian".')
     ]
 
 

@@ -5,6 +5,7 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from infolevels._core.arrays import Floats
 from infolevels._core.blas import one_blas_thread
@@ -18,7 +19,7 @@ from infolevels.data.rows import Rows
 from infolevels.estimators import budgets
 from infolevels.estimators.registry import estimator_named
 from infolevels.estimators.stratified import split_by_stratum
-from infolevels.inference.halves import split_bias
+from infolevels.inference.halves import Splits, split
 from infolevels.inference.resampler import TOO_FEW_UNITS
 
 MAX_STATES = 2**21
@@ -80,7 +81,7 @@ def connected_information(
         )
     top = len(shape) if max_order is None else analysis.highest_order(max_order)
     if analysis.withholds_unresolved:
-        values, notes = _corrected(analysis, shape, top)
+        values, _, notes = _corrected(analysis, shape, top, analysis.n_resamples)
     else:
         values, notes = _by_order(rows, shape, top, EXACT_TOLERANCE), []
     for note in analysis.notes() + notes:
@@ -90,8 +91,25 @@ def connected_information(
     return found.reindex(orders)
 
 
-def _corrected(analysis: Analysis, shape: list[int], top: int) -> tuple[Floats, list[str]]:
-    """The values of the resolved orders, less their bias, and notes on them."""
+def with_intervals(analysis: Analysis, top: int) -> pd.DataFrame:
+    """For each resolved order up to `top`: the value, and the two ends of a 95% interval."""
+    shape = analysis.estimator.n_states.tolist()
+    values, splits, _ = _corrected(analysis, shape, top, budgets.MIN_SPLITS)
+    margins = np.zeros(len(values))
+    if len(values):
+        contrasts, excesses = splits.swapaxes(0, 1)[:, :, None, None]
+        spread = Splits(contrasts, excesses)
+        # The bias that was taken off is a mean of excesses, and has an error of its own.
+        variances = spread.variance() + spread.quadratic_variance() / len(splits)
+        margins = special.stdtrit(len(splits) - 1, 0.975) * np.sqrt(variances)
+    found = analysis.scale * np.column_stack([values, values - margins, values + margins])
+    return pd.DataFrame(found, pd.RangeIndex(2, 2 + len(values), name="order"))
+
+
+def _corrected(
+    analysis: Analysis, shape: list[int], top: int, n_splits: int | None
+) -> tuple[Floats, Floats, list[str]]:
+    """The values of the resolved orders less their bias, the splits that show it, and notes."""
     encoding, rows, resampler = analysis.encoding, analysis.encoding.rows, analysis.resampler
     highest, notes = 1, list(resampler.design.notes)
     if encoding.infinite is None and not resampler.memory.is_too_long:
@@ -103,13 +121,15 @@ def _corrected(analysis: Analysis, shape: list[int], top: int) -> tuple[Floats, 
     def by_order(some: Rows) -> Floats:
         return _by_order(some, shape, highest, TOLERANCE_TIMES_ROWS / rows.total)
 
-    values, n_splits = by_order(rows), analysis.n_resamples
+    values, units = by_order(rows), resampler.design.units
     if n_splits is None:
         n_splits = budgets.n_connected_splits(math.prod(shape))
-    if len(values) and n_splits:
-        values = values - split_bias(
-            by_order, rows, values, resampler.design.units, resampler.rng, n_splits
-        )
+    n_splits *= bool(len(values))
+    splits = np.array(
+        [split(by_order, rows, values, units, resampler.rng) for _ in range(n_splits)]
+    )
+    if n_splits:
+        values = values - np.nan_to_num(splits[:, 1]).mean(axis=0)
     once = sum(np.sum(_joint(part, shape) == 1) for part in split_by_stratum(rows).values())
     if len(values) and once > RARE_SHARE * rows.total:
         notes.append(
@@ -121,7 +141,7 @@ def _corrected(analysis: Analysis, shape: list[int], top: int) -> tuple[Floats, 
         if resampler.memory.is_too_long:
             cause = TOO_FEW_UNITS
         notes.append(f"Orders from {highest + 1} are unresolved. {encoding.infinite or cause}")
-    return values, notes
+    return values, splits, notes
 
 
 def _by_order(rows: Rows, shape: list[int], top: int, tolerance: float) -> Floats:

@@ -47,6 +47,7 @@ class DesignMatrix:
             self._matrix.data,
         )
         self._unused: Ints = np.zeros(0, np.intp)
+        self._plain_products: dict[bytes, tuple[Floats, Floats]] = {}
 
     @property
     def n_used(self) -> int:
@@ -91,6 +92,21 @@ class DesignMatrix:
 
     def products(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
         """Over these rows, as `Information` takes them."""
+        return self._of_used(*self._products_of_all(weights, rows))
+
+    def plain_products(self, rows: Ints) -> tuple[Floats, Floats]:
+        """The same with weights of 1. Those made `without` some features share this work."""
+        if (key := rows.tobytes()) not in self._plain_products:
+            ones = np.ones((len(self.strata), 1, 1), np.float32)
+            self._plain_products[key] = self._products_of_all(ones, rows)
+        products, intercepts = self._plain_products[key]
+        return self._of_used(products.copy(), intercepts)
+
+    def _of_used(self, products: Floats, intercepts: Floats) -> tuple[Floats, Floats]:
+        products[self._unused] = products[:, self._unused] = 0
+        return products, intercepts
+
+    def _products_of_all(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
         size = weights.shape[1]
         products = np.zeros((self.n_features, self.width, size, size))
         intercepts = np.zeros((self.n_strata, size, size))
@@ -101,7 +117,6 @@ class DesignMatrix:
             products.reshape(self.n_features, self.width, size**2),
             intercepts.reshape(-1, size**2),
         )
-        products[self._unused] = products[:, self._unused] = 0
         return products, intercepts
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
@@ -70,7 +70,7 @@ class Fitter:
         sample = self.sample
         family, rivals = regressions_of(
             sample.variables[response],
-            partial(self._design, predictors, is_crossed),
+            partial(self.design, predictors, is_crossed),
             sample.units.halves,
             seed=[self._seed, response],
             has_rivals=bool(predictors or sample.covariates.nnz),
@@ -78,7 +78,17 @@ class Fitter:
         )
         return Fit(family, rivals, predictors, is_crossed)
 
-    def _design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
+    def entry_p_values(self, residuals: Floats) -> Floats:
+        """By variable, roughly the log p-value of the score test of its main effect."""
+        scores, variances = self.features.T @ residuals, np.mean(residuals**2, axis=0)
+        squares = np.sum(scores**2 / (np.outer(self.spreads, variances) + 1), axis=1)
+        statistics = np.diff(np.cumsum([0, *squares])[self.starts])
+        freedom = np.diff(self.starts).clip(1) * residuals.shape[1]
+        # Wilson and Hilferty's approximation, whose logarithm does not underflow.
+        spread = 2 / (9 * freedom)
+        return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
+
+    def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         is_used = np.repeat(
             np.isin(range(len(self.sample.variables)), predictors), np.diff(self.starts)
         )

@@ -10,9 +10,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Ints
 from infolevels._core.lazy import lazy
 from infolevels._core.options import new_seed
 from infolevels._core.runner import Runner
@@ -22,7 +21,6 @@ from infolevels.inference.lower_order.fitter import Fit, Fitter, room_for_featur
 from infolevels.inference.lower_order.near_copies import originals
 from infolevels.inference.lower_order.regression import (
     ExponentialFamily,
-    Regression,
 )
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.lower_order.variables import Variable
@@ -116,7 +114,7 @@ class LowerOrderModel:
         chosen: list[int] = []
         fit = self._fitter.fit_on(response, chosen, is_crossed)
         for rounds_left in range(SELECTION_ROUNDS, 0, -1):
-            p_values = self._entry_p_values(fit.family)
+            p_values = self._fitter.entry_p_values(fit.family.residuals[:, : fit.family.n_tested])
             waiting = [
                 s for s in possible if s not in chosen and p_values[s] < math.log(ENTRY_LEVEL)
             ]
@@ -135,17 +133,6 @@ class LowerOrderModel:
         sample = self.sample
         n_statistics = self._fitter.n_statistics(response)
         return budgets.regression_entries(sample.n_rows, len(sample.responses), n_statistics)
-
-    def _entry_p_values(self, regression: Regression) -> Floats:
-        """By variable, roughly the log p-value of the score test of its main effect."""
-        features, spreads = self._fitter.features, self._fitter.spreads
-        scores = features.T @ regression.residuals[:, : regression.n_tested]
-        squares = np.sum(scores**2 / (np.outer(spreads, regression.variances) + 1), axis=1)
-        statistics = np.diff(np.cumsum([0, *squares])[self._fitter.starts])
-        freedom = np.diff(self._fitter.starts).clip(1) * regression.n_tested
-        # Wilson and Hilferty's approximation, whose logarithm does not underflow.
-        spread = 2 / (9 * freedom)
-        return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
 
 
 def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generator) -> Variable:

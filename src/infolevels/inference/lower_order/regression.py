@@ -91,12 +91,13 @@ class ExponentialFamily(Regression):
         response: Response,
         halves: Ints,
         start: Floats | None = None,
+        ridge: float = RIDGE,
     ) -> None:
         super().__init__(design, response.counts, halves)
         self.response, self.n_tested = response, response.n_tested
         shape = len(response.states), response.statistics.shape[1]
         self.parameters = np.zeros(shape) if start is None else start
-        self.residuals = self._fit(design()).residuals()
+        self.residuals = self._fit(design(), ridge).residuals()
 
     def distribution(self) -> Distribution:
         return distribution(self.response, self.parameters)
@@ -113,26 +114,26 @@ class ExponentialFamily(Regression):
         wider = ExponentialFamily(lambda: design, self.response, self._halves, self.parameters)
         return wider.distribution().log_likelihood - self.distribution().log_likelihood
 
-    def _fit(self, design: DesignMatrix) -> Distribution:
+    def _fit(self, design: DesignMatrix, ridge: float) -> Distribution:
         rows, current = np.flatnonzero(self.counts), self.distribution()
         coefficients = np.zeros((design.width, self.parameters.shape[1]))
         information, best, last_decrement = None, current.log_likelihood, np.inf
         for _ in range(MAX_NEWTON_STEPS):
-            gradient = design.transposed_times(current.residuals()) - RIDGE * coefficients
-            if np.sum(gradient**2) < RIDGE * CONVERGED:  # As at the start, with no features.
+            gradient = design.transposed_times(current.residuals()) - ridge * coefficients
+            if np.sum(gradient**2) < ridge * CONVERGED:  # As at the start, with no features.
                 break
             # The costly matrix is kept for as long as the steps go on shrinking quickly.
             if information is None or np.sum(gradient * information.solve(gradient)) > max(
                 CONVERGED, last_decrement / 8
             ):
-                information = Information(*design.products(current.weights(), rows), RIDGE)
+                information = Information(*design.products(current.weights(), rows), ridge)
             step = information.solve(gradient)
             if (last_decrement := np.sum(gradient * step)) < CONVERGED:
                 break
             change = design.times(step)
             for _ in range(MAX_HALVINGS):
                 tried = distribution(self.response, parameters := self.parameters + change)
-                penalty = RIDGE / 2 * np.sum((coefficients + step) ** 2)
+                penalty = ridge / 2 * np.sum((coefficients + step) ** 2)
                 if tried.log_likelihood - penalty > best:
                     break
                 step, change = step / 2, change / 2

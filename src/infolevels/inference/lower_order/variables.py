@@ -136,10 +136,12 @@ class Response:
     grid: Floats | None = None  # the normal score of each state, if they are ordered
 
 
-def label_response(codes: Ints, counts: Floats, max_states: int) -> Response:
+def label_response(
+    codes: Ints, counts: Floats, max_states: int, limit: int = MAX_RESPONSE_STATES
+) -> Response:
     """Leaving out the rows of rare states does not change the odds among the others."""
     frequencies = np.bincount(codes, counts)
-    kept = np.argsort(-frequencies, kind="stable")[: min(max_states, MAX_RESPONSE_STATES)]
+    kept = np.argsort(-frequencies, kind="stable")[: min(max_states, limit)]
     kept = kept[: max(2, np.count_nonzero(frequencies))]
     places = np.full(len(frequencies), -1)
     places[kept] = np.arange(len(kept))

@@ -1,0 +1,1 @@
+"""`explain`: how much of the dependence each order of interaction accounts for."""

@@ -1,0 +1,148 @@
+"""An explanation in words and tables. Its `rows` are the orders, the remainder and the total."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from infolevels._core.phrases import amount, in_words
+from infolevels.report.summary import Grid, Section, joined, number
+
+REMAINDER, TOTAL = "remainder", "total"
+NAMES = {1: "main effects", 2: "pairs", 3: "triples"}
+MAX_NAMED, N_LEADING, N_BRIEF_TERMS, MAX_LISTED = 6, 3, 3, 200
+# The variables that hold this share of a gain carry it.
+CARRIED_SHARE = 0.9
+
+
+def headline(rows: pd.DataFrame, by_variable: pd.DataFrame, terms: pd.DataFrame, unit: str) -> str:
+    """It names only what has an interval above 0."""
+    first, total = rows.index[0], rows.loc[TOTAL]
+    subject = "dependence" if first == 2 else "information about the target"
+    if not total["low"] > 0:
+        return f"No order predicts held-out rows better than chance, so no {subject} is claimed."
+    found = f"the {subject} found ({amount(total['gain'], unit, figures=3)})"
+    orders = rows.drop([REMAINDER, TOTAL])
+    shares = orders.loc[orders["low"] > 0, "share"]
+    # Of the orders with very little, only the lowest beyond the first is worth its words.
+    shares = shares[(shares >= 0.01) | ((shares.index > first).cumsum() <= 1)]
+    parts = [f"{order_name(order)} {percent(share)}" for order, share in shares.items()]
+    if rows.loc[REMAINDER, "low"] > 0:
+        parts.append(f"only an unrestricted model {percent(rows.loc[REMAINDER, 'share'])}")
+    if not parts:
+        return f"The rows are too few to divide {found} among the orders."
+    if len(shares):
+        name, share = order_name(shares.index[0]), percent(shares.iloc[0])
+        verb = "explain" if shares.index[0] in NAMES else "explains"
+        parts[0] = f"{name.capitalize()} {verb} {share} of {found}"
+    else:
+        share = percent(rows.loc[REMAINDER, "share"])
+        parts[0] = f"Only an unrestricted model explains {share} of {found}"
+    sentences = [in_words(parts)]
+    if higher := [order for order in shares.index if order > first]:
+        sentences.append(_who_carries(by_variable[higher].sum(axis=1), NAMES[first]))
+    elif (
+        len(strongest := terms.loc[terms["order"] == first, "variables"])
+        and len(by_variable) > first
+    ):
+        kind = "pair" if first == 2 else "alone"
+        sentences.append(f"The strongest {kind} is {_named(list(strongest.iloc[0]))}")
+    return ". ".join(sentences) + "."
+
+
+def _who_carries(gains: pd.Series, lower: str) -> str:
+    ranked = gains[gains > 0].sort_values(ascending=False, kind="stable")
+    n_carriers = int((ranked.cumsum() < CARRIED_SHARE * ranked.sum()).sum()) + 1
+    # Of variables with like gains, noise would decide which are left out.
+    carriers = ranked[ranked > ranked.iloc[n_carriers - 1] / 2]
+    start = f"The gain beyond {lower} is carried by"
+    if len(carriers) <= MAX_NAMED:
+        return f"{start} {_named(list(gains.index[gains.index.isin(carriers.index)]))}"
+    if carriers.iloc[-1] > carriers.iloc[0] / 2:
+        return f"{start} {len(carriers):,} variables"
+    return (
+        f"{start} {len(carriers):,} variables, led by {in_words(list(carriers.index[:N_LEADING]))}"
+    )
+
+
+def _named(names: list[Hashable]) -> str:
+    """Bare numbers would read as orders."""
+    if all(str(name).isdecimal() for name in names):
+        return f"{'variables' if len(names) > 1 else 'variable'} {in_words(names)}"
+    return in_words(names)
+
+
+def order_name(order: Hashable) -> str:
+    return NAMES.get(order, f"order {order}")  # type: ignore[call-overload]
+
+
+def percent(share: float) -> str:
+    if share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 - 1e-9 else f"{min(share, 1):.0%}"
+
+
+def orders_grid(rows: pd.DataFrame) -> Grid:
+    """A run of orders with nothing shares a row."""
+    has_connected = rows["connected"].notna().any()
+    is_empty = (rows["gain"] == 0) & rows["connected"].isna() & ~rows.index.isin([REMAINDER, TOTAL])
+    lines = []
+    for _, run in rows.groupby((~(is_empty & is_empty.shift(fill_value=False))).cumsum()):
+        row = run.iloc[0]
+        span = str(row.name) if len(run) == 1 else f"{run.index[0]}-{run.index[-1]}"
+        line = [span, number(row["gain"]), _interval(row["low"], row["high"])]
+        line.append("" if pd.isna(row["share"]) else f"{row['share']:z.1%}")
+        if has_connected:
+            line += [
+                number(row["connected"]),
+                _interval(row["connected_low"], row["connected_high"]),
+            ]
+        lines.append([*line, row["found_by"]])
+    headings = ["Order", "Gain", "95% interval", "Share"]
+    headings += ["Connected", "Its interval"] * bool(has_connected)
+    return Grid([*headings, "Found by"], lines, text=["Found by"])
+
+
+def _interval(low: float, high: float) -> str:
+    return f"{number(low)} to {number(high)}" if high > low else ""
+
+
+def term_sections(terms: pd.DataFrame, unit: str) -> list[Section]:
+    def grid(some: pd.DataFrame) -> Grid:
+        lines = [
+            [str(t.order), joined(t.variables), number(t.gain), _interval(t.low, t.high)]
+            for t in some.itertuples()
+        ]
+        return Grid(["Order", "Variables", "Gain", "95% interval"], lines, text=["Variables"])
+
+    caption = f"The strongest terms, each added alone to the orders below it, in {unit}"
+    brief = terms.groupby("order").head(N_BRIEF_TERMS)
+    return [Section(caption, grid(terms), grid(brief))] if len(terms) else []
+
+
+def variable_sections(by_variable: pd.DataFrame, unit: str) -> list[Section]:
+    found = by_variable.loc[:, by_variable.any()]
+    if found.empty:
+        return []
+    leading = found.iloc[(-found.sum(axis=1)).to_numpy().argsort(kind="stable")[:MAX_LISTED]]
+    lines = [[str(name), *map(number, gains)] for name, gains in leading.iterrows()]
+    headings = ["Variable", *(f"Order {order}" for order in found.columns)]
+    scope = "" if len(leading) == len(found) else f" (the leading {len(leading)})"
+    return [Section(f"Each variable's part{scope}, in {unit}", Grid(headings, lines, ["Variable"]))]
+
+
+def guide(rows: pd.DataFrame) -> list[str]:
+    predicted = "each variable from all the others" if rows.index[0] == 2 else "the target"
+    lines = [
+        f"Models were fitted to predict {predicted}, and scored on rows that they never saw. An "
+        "order's gain is how much better they do once their terms may hold that many variables.",
+        "The gains up to any order add up to a lower bound. What a model misses at one order can "
+        "turn up at a higher one, or in the remainder, which only an unrestricted model gains.",
+        "An interval is for what the fitted model gains. A gain of exactly 0 means that nothing "
+        "clear was found, not that nothing is there.",
+    ]
+    if rows["connected"].notna().any():
+        lines.append(
+            "Connected information divides the total correlation by order, with exact models. It "
+            "counts an interaction once, where the gain counts it for each of its variables."
+        )
+    return lines
