@@ -61,8 +61,8 @@ def test_the_network_is_the_papers_recursion(pooling):
 
 
 def test_the_first_mean_starts_centred_and_of_unit_variance():
-    rows = (np.random.default_rng(0).random((2000, 30)) < 0.4).astype(np.float32)
-    variables = Variables.fitted(rows, np.full(30, 2), prior=0.5)
+    rows = (np.random.default_rng(0).random((1000, 40)) < 0.4).astype(np.float32)
+    variables = Variables.fitted(rows, np.full(40, 2), prior=0.5)
     network = NIDNetwork(variables, n_layers=1, width=8, pooling="mean", flow=False)
     pooled = []
     network.layers[0].second.register_forward_pre_hook(lambda _, inputs: pooled.extend(inputs))

@@ -34,8 +34,10 @@ from infolevels.neural.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# The operations allow 20-parity 1,000 steps, which is over twice what it takes to find it.
+# The operations come to about a minute and a half on one core.
 NETWORK = Plan(learning_rate=0.001, search_steps=1500, operations=4e13)
+# They would allow 20-parity 1,000 steps, in which as few as a fifth of its variables find it.
+MIN_STEPS = 1450
 # Without standardising, the embedding is far larger, and needs larger steps.
 UNSTANDARDISED = replace(NETWORK, learning_rate=0.003)
 PROBE = Plan(learning_rate=0.003, search_steps=1000, operations=1e13)
@@ -148,7 +150,9 @@ class NID:
                 trainer.records,
             )
             plan = NETWORK if network.is_standardised else UNSTANDARDISED
-            task = state.task("NID", plan, NIDNetwork.__call__, network_passes=3)
+            task = state.task(
+                "NID", plan, NIDNetwork.__call__, network_passes=3, min_steps=MIN_STEPS
+            )
             _train(trainer, network, task)
         self._state = state
         return self

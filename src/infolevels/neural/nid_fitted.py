@@ -4,7 +4,7 @@ A *probe* is a small network that is trained afterwards on the frozen network's 
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,9 @@ class Fitted:
         log_q: Callable[[Network, Tensor], Tensor],
         *,
         network_passes: int,
+        min_steps: int = 0,
     ) -> Task[Network]:
+        """To reach `min_steps`, the plan's operations may be up to doubled."""
         most = min(BATCH_ENTRIES // self.pair_entries, len(self.fitting) // MIN_STEPS_PER_EPOCH)
         batch_size = int(np.clip(most, *BATCH_SIZES))
 
@@ -97,9 +99,11 @@ class Fitted:
 
         n, width = self.network.start.shape
         entries = batch_size * len(self.network.layers) * n * width * (n + width)
-        schedule = plan.schedule(
+        per_step = OPERATIONS_PER_ENTRY * entries * network_passes // 3
+        operations = min(max(plan.operations, min_steps * per_step), 2 * plan.operations)
+        schedule = replace(plan, operations=operations).schedule(
             steps_per_epoch=len(self.fitting) / batch_size,
-            operations_per_step=OPERATIONS_PER_ENTRY * entries * network_passes // 3,
+            operations_per_step=per_step,
             effort=self.options.effort,
         )
         return Task(name, schedule, learn, validate, self.network.likelihoods.ceiling)

@@ -3,7 +3,7 @@
 A mean over n variables is mostly a constant: what varies between rows shrinks as 1 / √n, the next
 layer is nearly linear in it, and no long parity is found. So with mean pooling the network is
 *standardised*: the first layer's f is centred and scaled, so that its mean has unit variance.
-Constants were chosen on 20-parity and MDS(7,5); docs/reproduction.md has the effect of each.
+The constants of its start were chosen in pilot runs on 20-parity and MDS(7,5).
 """
 
 from typing import cast
@@ -26,6 +26,8 @@ EMBEDDING_SPREAD = 0.025
 FIRST_BIAS = 8.0
 # With every kink at 0, a unit is a linear function plus an even one, and blind to odd parities.
 BIAS_SPREAD = 0.5
+# `marginals` is block-diagonal. Multiplied whole, it would cost n³; so take this many rows at once.
+VARIABLES_AT_ONCE = 32
 
 
 class PerVariableLinear(nn.Module):
@@ -108,6 +110,7 @@ class NIDNetwork(nn.Module):
             probabilities = variables.probabilities + is_continuous[:, None]
             rows = [p[:size] for p, size in zip(probabilities, n_rows, strict=True)]
             constants(self, marginals=block_diag(*rows))
+            self.block_sizes = np.add.reduceat(n_rows, range(0, n, VARIABLES_AT_ONCE)).tolist()
             self.register_buffer("first_gain", torch.tensor((n - 1) ** 0.5 / EMBEDDING_SPREAD))
             self._initialise(bits=self.first_row[torch.tensor(variables.n_states == 2)])
 
@@ -151,7 +154,11 @@ class NIDNetwork(nn.Module):
     def _standardised_first_layer(self, pairs: DensePairs | TabledPairs, present: Tensor) -> Tensor:
         """Its φ is the same in every row, so each unit's mean over X_j is known exactly."""
         own = EMBEDDING_SPREAD * self._first_layer.first(self.start)
-        means = self.marginals @ (own.flatten() + self.embedding).relu()
+        units = (own.flatten() + self.embedding).relu().split(self.block_sizes)
+        bands = self.marginals.split(VARIABLES_AT_ONCE)
+        means = torch.cat(
+            [band.split(self.block_sizes, 1)[k] @ units[k] for k, band in enumerate(bands)]
+        )
         means = means.unflatten(1, own.shape) * self.off_diagonal[..., None]
         centred = pairs.sum_of_units(own[None]) - torch.tensordot(present.float(), means, 1)
         return self._first_layer.from_mean(centred * (self.first_gain / pairs.n_others.clamp(1)))
