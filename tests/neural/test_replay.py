@@ -14,6 +14,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 import infolevels as il
 from infolevels.neural import fitting, nid_fitted, replay, training
+from infolevels.neural.ladder.networks import Unrestricted
 from infolevels.neural.likelihoods import Likelihoods
 from infolevels.neural.nid_network import NIDNetwork
 from infolevels.neural.stopping import Plan, Schedule
@@ -39,11 +40,20 @@ def nid(data, _, *, probe=False, **options):
         model.probe(across_variables=True)
 
 
+def explain(data, _, **options):
+    il.explain(data, rng=0, n_jobs=1, given=STRATA, **options)
+
+
+STRATA = np.arange(200) % 2
 MASKED = {"specialists", "shared network", "gates"}
 CASES = {
     "discrete target": (partial(masked, DISCRETE, target=1), MASKED),
     "gaussian": (partial(masked, MIXED, likelihood="gaussian"), MASKED),
     "flow with gaps": (partial(masked, GAPPY), {*MASKED, "gap pattern"}),
+    "explain": (
+        partial(explain, MIXED),
+        {"covariates", "covariates again", "order 2", "order 3", "order 4", "unrestricted"},
+    ),
     "NID mean": (partial(nid, DISCRETE, pooling="mean", n_layers=2, probe=True), {"NID", "probe"}),
     "NID max": (partial(nid, DISCRETE, pooling="max", n_layers=2), {"NID"}),
     "NID min": (partial(nid, GAPPY, pooling="min", n_layers=1), {"NID"}),
@@ -150,6 +160,7 @@ def rounds(neural, monkeypatch):
     """Trains briefly down the branches that a GPU takes, and gives the state after every round."""
     monkeypatch.setattr(NIDNetwork, "is_tabled", False)
     monkeypatch.setattr(Likelihoods, "skips_unwanted", False)
+    monkeypatch.setattr(Unrestricted, "shares_passes", False)
     monkeypatch.setattr(nid_fitted, "BATCH_SIZES", (16, 16))
     monkeypatch.setattr(nid_fitted.Fitted, "chunks", lambda self, values: values.chunk(2))
     monkeypatch.setattr(fitting, "MIN_VALIDATED", 1)

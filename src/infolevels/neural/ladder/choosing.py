@@ -10,10 +10,10 @@ from infolevels.neural.ladder.evidence import Judge, row_gains
 from infolevels.neural.ladder.responses import Model
 from infolevels.neural.ladder.table import Table
 
-BLENDS = (0.25, 0.5, 0.7, 0.85, 1)
+BLENDS = (0.15, 0.3, 0.5, 0.7, 0.85, 1)
 
 
-def blended(model: Model, rival: Model, share: float) -> Model:
+def _blended(model: Model, rival: Model, share: float) -> Model:
     """Their parameters' mean, with this share for the rival's."""
     return {
         at: rival[at]
@@ -49,7 +49,7 @@ class Chooser:
         if all(rival[at] is model[at] for at in model):
             return model
         blend = max(BLENDS, key=lambda share: self._blended_gains(model, rival, share).sum())
-        rival = blended(model, rival, blend)
+        rival = _blended(model, rival, blend)
         are_better = self._are_better(model, rival)
         if self._neighbours is not None:
             borrowed = self._blended_gains(model, rival, 1, self._neighbours)

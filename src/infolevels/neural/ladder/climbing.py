@@ -7,6 +7,7 @@ less without, since the response is then one of the term's variables too.
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -22,11 +23,11 @@ from infolevels.inference.holdout import SCORING, Holdout
 from infolevels.inference.order_tests.search import Term
 from infolevels.neural.backend import child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint
-from infolevels.neural.ladder.choosing import Chooser, blended
+from infolevels.neural.ladder.choosing import Chooser
 from infolevels.neural.ladder.counting import Counter
 from infolevels.neural.ladder.evidence import Gain, row_gains
 from infolevels.neural.ladder.fitting import Design, NetworkFitter
-from infolevels.neural.ladder.mixture import Mixtures
+from infolevels.neural.ladder.mixture import Classes
 from infolevels.neural.ladder.preparing import prepared
 from infolevels.neural.ladder.responses import Model
 from infolevels.neural.ladder.table import Table
@@ -104,7 +105,7 @@ class _Climber:
         self.table, self._runner, self._effort = table, runner, trainer.options.effort
         self.chooser, self.networks = Chooser(table), NetworkFitter(table, trainer)
         self.counter = Counter(table, self.chooser.judge, rng)
-        self._mixtures, self._scoring = Mixtures(table, rng), table.rows(SCORING)
+        self._classes, self._scoring = Classes(table, rng), table.rows(SCORING)
         # Past this, only the regression and the terms that have been found are still fitted.
         self._deadline = trainer.started + 0.5 * trainer.options.seconds
         self._teacher: Model | None = None
@@ -152,20 +153,29 @@ class _Climber:
 
     def _from_mixtures(self, counted: Model) -> Model | None:
         """An unrestricted network that starts from mixtures, if those do better than counting."""
-        chooser, mixtures = self.chooser, self._mixtures
+        chooser, classes, networks = self.chooser, self._classes, self.networks
+        is_worth_trying = classes.can_help and networks.is_affordable
         if (
-            not mixtures.can_help
+            not is_worth_trying
             or time.monotonic() > self._deadline
             or self.counter.is_solved(counted)
         ):
             return None
-        model, timed = mixtures.of_hidden_classes(counted), mixtures.of_times(counted)
-        if not any(chooser.is_better(counted, rival) for rival in (model, timed)):
+        timed, hidden = classes.of_times(), classes.hidden()
+        starts = [hidden] if timed is None else [timed, hidden]
+        if not any(chooser.is_better(counted, networks.with_mixture(counted, s)) for s in starts):
             return None
-        for n_averaged in range(2, N_MIXTURES + 1):
-            model = blended(model, mixtures.of_hidden_classes(counted), 1 / n_averaged)
-        model = chooser.extended(model, timed)
-        trained = self.networks.fitted(Design("unrestricted", None, until=0.5, speed=0.3), model)[0]
+        # Expectation-maximisation ends in a local optimum, and a mean of several is better.
+        starts += [classes.hidden() for _ in range(N_MIXTURES - 1) if timed is None]
+        designs = (
+            Design(f"mixture {at + 1}", None, 0.45, effort=0.25) for at in range(len(starts))
+        )
+        model, *others = map(partial(networks.with_mixture, counted), starts, designs)
+        for other in others:
+            model = chooser.extended(model, other)
+        trained = networks.fitted(Design("unrestricted", None, 0.5, effort=0.5, speed=0.3), model)[
+            0
+        ]
         return chooser.better(counted, chooser.extended(model, trained))
 
     def _higher_order(

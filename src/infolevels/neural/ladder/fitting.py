@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from infolevels._core.arrays import Floats
 from infolevels.inference.holdout import FITTING, STOPPING
+from infolevels.neural.ladder.mixture import Mixture
 from infolevels.neural.ladder.networks import (
     Inputs,
     Layout,
@@ -22,6 +24,8 @@ from infolevels.neural.ladder.responses import N_CELLS, Labels, Model, Responses
 from infolevels.neural.ladder.table import Table
 from infolevels.neural.stopping import Plan
 from infolevels.neural.training import Task, Trainer
+
+Network: TypeAlias = Rung | Mixture
 
 # Counting does the searching, so a network that shows no gain is soon given up.
 PLAN = Plan(learning_rate=0.006, search_steps=200, operations=6e12)
@@ -74,31 +78,50 @@ class NetworkFitter:
         blocks, n_units = self.table.in_blocks(model), self._n_units(design)
         network = self.trainer.build(design.name, lambda: self._network(design, n_units))
         teachers = [] if teacher is None else self.table.in_blocks(teacher)
-        penalty = SPARSITY / len(self._fitting) ** 0.5 / len(model)
+        self._train(network, design, self._operations(design, n_units), blocks, teachers)
+        if self.table.sample.has_target and design.n_members:
+            self._credit(network, blocks[0], shares)
+        kept = {at: model[at] for at in design.barred & model.keys()}
+        return self._applied(network, blocks, model) | kept, shares
 
-        def learn(network: Rung, generator: torch.Generator) -> Tensor:
+    def with_mixture(self, model: Model, sums: Tensor, design: Design | None = None) -> Model:
+        """The labels as these classes predict them. With a `design`, couplings are trained too."""
+        network = Mixture(self.table, self.layout, model, sums).to(self.table.device)
+        blocks = self.table.in_blocks(model)
+        if design is not None:
+            n_products = network.chances.numel() * (3 * BATCH_SIZE + len(network.fields))
+            self._train(network, design, 6 * n_products, blocks, [])
+        return self._applied(network, blocks, model)
+
+    def _train(
+        self,
+        network: Network,
+        design: Design,
+        step_operations: float,
+        blocks: list[Responses],
+        teachers: list[Responses],
+    ) -> None:
+        penalty = SPARSITY / len(self._fitting) ** 0.5 / len(self.table.responses)
+
+        def learn(network: Network, generator: torch.Generator) -> Tensor:
             size, device = (BATCH_SIZE,), generator.device
             drawn = torch.randint(len(self._fitting), size, generator=generator, device=device)
             gain = self._mean_gain(network, blocks, self._fitting[drawn], teachers)
             (penalty * network.size() - gain).backward()
             return gain
 
-        def validate(network: Rung) -> Tensor:
+        def validate(network: Network) -> Tensor:
             parts = self._validated.split(VALIDATED_AT_ONCE)
             sums = [len(rows) * self._mean_gain(network, blocks, rows) for rows in parts]
             return torch.stack(sums).sum(0, keepdim=True) / len(self._validated)
 
         schedule = PLAN.slower(design.speed).schedule(
             steps_per_epoch=len(self._fitting) / BATCH_SIZE,
-            operations_per_step=round(self._operations(design, n_units)),
+            operations_per_step=round(step_operations),
             effort=self.trainer.options.effort * design.effort,
         )
         task = Task(design.name, schedule, learn, validate, math.inf, self._origin(blocks))
         self.trainer.train(network, task, until=design.until)
-        if self.table.sample.has_target and design.n_members:
-            self._credit(network, blocks[0], shares)
-        kept = {at: model[at] for at in design.barred & model.keys()}
-        return self._applied(network, blocks, model) | kept, shares
 
     def _network(self, design: Design, n_units: int) -> Rung:
         lower = LowerTerms(self.layout, main_effects=design.n_members != 0)
@@ -133,14 +156,14 @@ class NetworkFitter:
         fixed = 6 * self._n_inputs * self._n_outputs + ELEMENT_OPERATIONS * outputs
         return BATCH_SIZE * (fixed + n_units * (6 * products + ELEMENT_OPERATIONS * elements))
 
-    def _parameters(self, network: Rung, blocks: list[Responses], rows: Tensor) -> list[Tensor]:
+    def _parameters(self, network: Network, blocks: list[Responses], rows: Tensor) -> list[Tensor]:
         features = [block.features(block.values[rows]) for block in self.table.source_blocks]
         inputs = Inputs(features, self.table.covariates[rows])
         return network(inputs, [block.parameters[rows] for block in blocks])
 
     def _mean_gain(
         self,
-        network: Rung,
+        network: Network,
         blocks: list[Responses],
         rows: Tensor,
         teachers: Sequence[Responses] = (),
@@ -156,7 +179,7 @@ class NetworkFitter:
         pairs = zip(blocks, gains, strict=True)
         return torch.cat([own * block.is_present[rows] for block, own in pairs], 1).mean()
 
-    def _credit(self, network: Rung, target: Responses, shares: Floats) -> None:
+    def _credit(self, network: Network, target: Responses, shares: Floats) -> None:
         """Each source's features times their pull on the target's residuals.
 
         By Euler's theorem on homogeneous functions, that divides a term equally among its members.
@@ -173,7 +196,7 @@ class NetworkFitter:
                 )
 
     @torch.no_grad()
-    def _applied(self, network: Rung, blocks: list[Responses], model: Model) -> Model:
+    def _applied(self, network: Network, blocks: list[Responses], model: Model) -> Model:
         for rows in torch.arange(self.table.n_rows, device=self.table.device).split(
             VALIDATED_AT_ONCE
         ):
