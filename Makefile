@@ -50,7 +50,8 @@ calibration: .venv/installed-dev
 	$(BIN)/python -m benchmarks.pairing
 
 benchmark-neural: .venv/installed-dev
-	$(BIN)/python -m benchmarks.neural $(if $(RETINA),--retina $(RETINA))
+	$(BIN)/python -m benchmarks.explain $(if $(RETINA),--retina $(RETINA))
+	$(BIN)/python -m benchmarks.neural $(if $(RETINA),--retina $(RETINA)) $(if $(DENSITY),--density $(DENSITY))
 
 clean:
 	rm -rf .venv build dist .*_cache

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import infolevels as il
+from benchmarks import known
 from infolevels.neural import training
 
 ADDER = il.datasets.full_adder(n_rows=3000, noise=0.05, n_unrelated=1, rng=0)
@@ -27,13 +28,14 @@ def test_the_parts_add_up(adder):
     assert not adder.by_variable().loc["unrelated_1"].any()
 
 
-def test_the_connected_information_is_beside_it_with_an_interval(adder):
-    many = il.datasets.full_adder(n_rows=200_000, noise=0.05, rng=1)
-    truth = il.connected_information(many, estimator="plugin", unit="bits")
-    frame = adder.to_frame().loc[:4]
+def test_the_connected_information_is_beside_it_with_an_interval(explain):
+    rng = np.random.default_rng(0)
+    model = known.dirichlet(rng, 3, 2, alpha=1)
+    truth = il.connected_information(model.patterns, weights=model.probabilities, exact=True)
+    frame = explain(model.draw(rng, 3000)).to_frame()
     margins = frame["connected_high"] - frame["connected"]
-    assert ((margins > 0) & (margins < 0.06)).all()
-    assert ((frame["connected"] - truth[frame.index]).abs() < 2 * margins + 0.002).all()
+    assert ((margins > 0) & (margins < 0.04)).all()
+    assert ((frame["connected"] - truth).abs() < 1.5 * margins).all()
 
 
 def test_every_output(adder, tmp_path):

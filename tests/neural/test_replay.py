@@ -52,8 +52,9 @@ CASES = {
     "flow with gaps": (partial(masked, GAPPY), {*MASKED, "gap pattern"}),
     "explain": (
         partial(explain, MIXED),
-        {"covariates", "covariates again", "order 2", "order 3", "order 4", "unrestricted"},
+        {"covariates", "covariates again", "order 2", "unrestricted"},
     ),
+    "explain labels": (partial(explain, DISCRETE), {"order 2", "order 3", "unrestricted"}),
     "NID mean": (partial(nid, DISCRETE, pooling="mean", n_layers=2, probe=True), {"NID", "probe"}),
     "NID max": (partial(nid, DISCRETE, pooling="max", n_layers=2), {"NID"}),
     "NID min": (partial(nid, GAPPY, pooling="min", n_layers=1), {"NID"}),

@@ -24,6 +24,17 @@ def in_words(items: Sequence[object]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def variables_in_words(names: Sequence[object]) -> str:
+    """Bare numbers would read as orders.
+
+    >>> variables_in_words([0, 1]), variables_in_words(["a", 1])
+    ('variables 0 and 1', 'a and 1')
+    """
+    if all(str(name).isdecimal() for name in names):
+        return f"{'variables' if len(names) > 1 else 'variable'} {in_words(names)}"
+    return in_words(names)
+
+
 def amount(value: float, unit: str, figures: int = 2) -> str:
     """To so many figures, and never as a power of ten.
 

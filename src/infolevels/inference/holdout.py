@@ -11,6 +11,7 @@ from infolevels.data.dataset import MIN_GROUPS, Dataset, take_rows
 from infolevels.data.scores import places
 from infolevels.inference.design import NullChoice, row_design
 from infolevels.inference.time_order import TimeOrder
+from infolevels.inference.wraparound import series_memory
 
 FITTING, STOPPING, SCORING = range(3)
 MIN_ROWS, MIN_PART_ROWS = 50, 8
@@ -24,6 +25,17 @@ MAX_UNITS = 100
 N_DEALS, MAX_GROUPS_DEALT_AGAIN = 20, 1000
 # A value that more of the rows share is a point mass, such as 0, and not a copied sample.
 MAX_COPIED_SHARE = 0.02
+AS_GIVEN = (
+    "as given. Entropies are the losses on the scored rows, and the bounds hold only if those are "
+    "independent of the others"
+)
+HELD_OUT = {
+    "rows": "at random",
+    "groups": "by whole groups",
+    "stretches": "in stretches, since neighbouring rows are alike. If they are merely sorted, "
+    'null="permute" (--null permute) will find more',
+    "copies": "with the copies of a row kept together",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,20 @@ class Holdout:
 
     def rows(self, part: int) -> Ints:
         return np.flatnonzero(self.parts == part)
+
+    def describe(self) -> str:
+        fitting, stopping, scoring = np.bincount(self.parts, minlength=3)
+        return (
+            f"Fitted on {fitting:,} rows, stopped on {stopping:,} and scored on {scoring:,}, held "
+            f"out {AS_GIVEN if self.is_chosen else HELD_OUT[self.kept_whole]}."
+        )
+
+
+def memory_is_too_long(dataset: Dataset, null: NullChoice) -> bool:
+    """As in random walks. Held-out rows then share the chance agreement of the fitted ones."""
+    design = row_design(dataset, null)
+    has_order = design.time_order is not None
+    return has_order and series_memory(dataset, design, is_in_order=False).is_too_long
 
 
 def hold_out(

@@ -19,13 +19,11 @@ from infolevels.analyses.decompose.notes import on_tests, on_unresolved
 from infolevels.analyses.decompose.profile import Profile, profile_settings
 from infolevels.analyses.decompose.summary import LEADING_SHARE
 from infolevels.analyses.decompose.tables import add_p_values, estimate_tables
-from infolevels.data.dataset import Dataset
 from infolevels.estimators.identities import first_order, local_differences
-from infolevels.inference.design import NullChoice, null_choice, row_design
-from infolevels.inference.holdout import FITTING, SCORING, STOPPING
+from infolevels.inference.design import null_choice
+from infolevels.inference.holdout import memory_is_too_long
 from infolevels.inference.order_tests.claims import Claim, Claims
 from infolevels.inference.resampler import TOO_FEW_UNITS
-from infolevels.inference.wraparound import series_memory
 from infolevels.neural.backend import child_seed
 from infolevels.neural.keywords import NetworkOptions
 from infolevels.neural.masked import Estimate, estimate_gains, open_checkpoint
@@ -40,17 +38,6 @@ LOWER_BOUND = (
 # One-sided, that is p = 0.05 over 37 orders by Bonferroni's correction.
 STANDARD_ERRORS = 3
 FEW_UNITS = 8
-AS_GIVEN = (
-    "as given. Entropies are the losses on the scored rows, and the bounds hold only if those are "
-    "independent of the others"
-)
-HELD_OUT = {
-    "rows": "at random",
-    "groups": "by whole groups",
-    "stretches": "in stretches, since neighbouring rows are alike. If they are merely sorted, "
-    'null="permute" (--null permute) will find more',
-    "copies": "with the copies of a row kept together",
-}
 
 
 def profile_from_networks(
@@ -83,7 +70,7 @@ def profile_from_networks(
         base_entropy=scores.base_entropy,
         top=top,
     )
-    orders, is_resolved = tables.orders, not _memory_is_too_long(dataset, null)
+    orders, is_resolved = tables.orders, not memory_is_too_long(dataset, null)
     margin = special.stdtrit(scores.n_units - 1, 0.975) * orders["sampling_error"]
     orders = orders.assign(
         low=orders["local_difference"] - margin,
@@ -156,22 +143,9 @@ def _bounded_claim(orders: pd.DataFrame, shares: pd.DataFrame) -> Claim:
     return Claim((1.0 - is_present).to_dict(), frozenset(carriers))
 
 
-def _memory_is_too_long(dataset: Dataset, null: NullChoice) -> bool:
-    """As in random walks. Held-out rows then share the chance agreement of the fitted ones."""
-    design = row_design(dataset, null)
-    has_order = design.time_order is not None
-    return has_order and series_memory(dataset, design, is_in_order=False).is_too_long
-
-
 def _notes(estimate: Estimate, options: Options) -> list[str]:
     data = estimate.data
-    fitting, stopping, scoring = (len(data.split.rows(p)) for p in (FITTING, STOPPING, SCORING))
-    notes = [
-        LOWER_BOUND,
-        f"Fitted on {fitting:,} rows, stopped on {stopping:,} and scored on {scoring:,}, held out "
-        f"{AS_GIVEN if data.split.is_chosen else HELD_OUT[data.split.kept_whole]}.",
-        *data.notes,
-    ]
+    notes = [LOWER_BOUND, data.split.describe(), *data.notes]
     if data.has_gaps:
         notes.append(
             "Missing cells count as hidden. That loosens the bound if they are missing at random; "

@@ -1,12 +1,11 @@
 """A profile's answer, in two or three short sentences."""
 
 import math
-from collections.abc import Hashable, Sequence
 from statistics import fmean
 
-import numpy as np
 import pandas as pd
 
+from infolevels._core.phrases import amount, in_words, variables_in_words
 from infolevels.analyses.decompose.findings import Finding, Findings
 from infolevels.inference.significance import SMALLEST_SHOWN
 
@@ -112,11 +111,11 @@ def _beyond_pairs(
     if higher.order == findings.first.order and not orders["resolved"].get(higher.order, True):
         sentence += f", carried by {_named(higher)}"
     elif orders.index[0] == 2:
-        size = _amount(fmean(higher.amounts), unit)
+        size = amount(fmean(higher.amounts), unit)
         sentence += f": they miss at least {size} per variable, carried by {_named(higher)}"
     else:
         assert findings.excess is not None
-        size = _amount(findings.excess.sum(), unit)
+        size = amount(findings.excess.sum(), unit)
         sentence += f": they miss at least {size}, carried by {_named(higher)}"
     if (p_value := findings.p_beyond_locking) is None:
         return [sentence]
@@ -135,23 +134,10 @@ def _who_carries(findings: Findings) -> str:
 def _named(finding: Finding) -> str:
     names = finding.carriers
     if len(names) <= MAX_NAMED:
-        # Bare numbers would read as orders.
-        if all(str(name).isdecimal() for name in names):
-            return f"{'variables' if len(names) > 1 else 'variable'} {_joined(names)}"
-        return _joined(names)
+        return variables_in_words(names)
     if not finding.is_ranked:
         return f"{len(names):,} variables"
-    return f"{len(names):,} variables, led by {_joined(names[:N_LEADING])}"
-
-
-def _joined(names: Sequence[Hashable]) -> str:
-    *others, last = map(str, names)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _amount(value: float, unit: str) -> str:
-    """To two figures, and never as a power of ten."""
-    return f"{np.format_float_positional(value, 2, fractional=False, trim='-')} {unit}"
+    return f"{len(names):,} variables, led by {in_words(names[:N_LEADING])}"
 
 
 def _p(p_value: float) -> str:

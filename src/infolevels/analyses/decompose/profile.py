@@ -110,8 +110,8 @@ class Profile(TableResult):
         kernel             how: see the manual's page on performance; "none" if not computed
         =================  ===================================================================
 
-        The neural estimator has no p-values, and its interval is for what its networks achieve. It
-        adds `cumulative_error`, the standard error of the lower bound.
+        The neural estimator draws no surrogates, and its interval is for what its networks achieve.
+        It adds `cumulative_error`, the standard error of the lower bound.
         """
         return self._tables.orders.copy()
 

@@ -1,13 +1,11 @@
 """The exact connected information that stands beside the gains of a small system."""
 
 import math
-from typing import cast
 
 import pandas as pd
 
 from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.connected.call import with_intervals
-from infolevels.analyses.options import TableOptions
 
 # Its maximum-entropy models are fitted some twenty times, in a few seconds at this size.
 MAX_STATES = 2**14
@@ -23,6 +21,6 @@ def connected_beside(analysis: Analysis, data: object, top: int) -> pd.DataFrame
     if not is_plain or n_states > MAX_STATES or any(c.is_measurement for c in dataset.columns):
         return pd.DataFrame(columns=COLUMNS, dtype=float)
     # Counts are labels here, as they are to the networks.
-    options = cast(TableOptions, analysis.options | {"discrete": dataset.names})
-    found = with_intervals(Analysis(data, None, options, Requirements(complete_rows=True)), top)
+    requirements = Requirements(complete_rows=True, adjust=lambda own, _: own.as_labels())
+    found = with_intervals(Analysis(data, None, analysis.options, requirements), top)
     return found.set_axis(COLUMNS, axis=1)

@@ -40,7 +40,11 @@ class Explanation(TableResult):
 
     @property
     def headline(self) -> str:
-        return wording.headline(self._rows(), self._by_variable, self._terms, self.unit)
+        tables, max_order = (
+            (self._rows(), self._by_variable, self._terms),
+            self.settings["max_order"],
+        )
+        return wording.headline(*tables, unit=self.unit, is_capped=max_order is not None)
 
     @property
     def total(self) -> float:
@@ -69,7 +73,7 @@ class Explanation(TableResult):
         gain                  how much this order lowers the held-out loss; 0 if not clearly
         low, high             a 95% interval for what the fitted model gains
         cumulative            the sum of the gains so far, which is a lower bound
-        share                 `gain` / `total`, or NaN if nothing was found
+        share                 `gain` / `total`, or NaN unless the total is clearly above 0
         found_by              which of regression, counting and a network added to it
         connected             the connected information, if the system is small enough
         connected_low, _high  a 95% interval for that
@@ -124,7 +128,7 @@ class Explanation(TableResult):
     def _rows(self) -> pd.DataFrame:
         """The orders, then the remainder and the total."""
         more = pd.DataFrame([self._remainder, self._total], [wording.REMAINDER, wording.TOTAL])
-        more["share"] = more["gain"] / (self.total if self.total > 0 else float("nan"))
+        more["share"] = more["gain"] / (self.total if self._total.low > 0 else float("nan"))
         return pd.concat([self._orders.drop(columns="cumulative"), more]).fillna({"found_by": ""})
 
     def _entries(self) -> dict[str, Any]:

@@ -10,14 +10,13 @@ from infolevels._core.errors import UnresolvedError
 from infolevels._core.keywords import defaults
 from infolevels._core.options import recorded_seed
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.decompose.from_networks import HELD_OUT, _memory_is_too_long
 from infolevels.analyses.decompose.profile import profile_settings
 from infolevels.analyses.explain.beside import connected_beside
 from infolevels.analyses.explain.explanation import Amount, Explanation
 from infolevels.data.dataset import Dataset
 from infolevels.estimators.identities import first_order
 from infolevels.inference.design import null_choice
-from infolevels.inference.holdout import FITTING, SCORING, STOPPING
+from infolevels.inference.holdout import memory_is_too_long
 from infolevels.inference.resampler import TOO_FEW_UNITS
 from infolevels.neural.keywords import NetworkOptions
 from infolevels.neural.ladder.climbing import Ladder, climb
@@ -36,7 +35,7 @@ def explanation_from_ladder(
     dataset, scale, null = analysis.dataset, analysis.scale, null_choice(keywords["null"])
     first = first_order(dataset.target is not None)
     n_rungs = None if max_order is None else analysis.highest_order(max_order) - first + 1
-    if _memory_is_too_long(dataset, null):
+    if memory_is_too_long(dataset, null):
         raise UnresolvedError(f"The data cannot tell. {TOO_FEW_UNITS}")
     ladder = climb(dataset, n_rungs, options, null)
 
@@ -46,7 +45,7 @@ def explanation_from_ladder(
     frame = pd.DataFrame([_amount(rung.gain, scale) for rung in ladder.rungs], orders)
     frame = frame.assign(
         cumulative=[scale * gain.value for gain in cumulative],
-        share=frame["gain"] / (total.gain if total.gain > 0 else np.nan),
+        share=frame["gain"] / (total.gain if total.low > 0 else np.nan),
         found_by=[" and ".join(rung.methods) for rung in ladder.rungs],
     )
     settings = {
@@ -64,7 +63,7 @@ def explanation_from_ladder(
         column.name: "normal scores" if at in ladder.measurements else "discrete"
         for at, column in enumerate(dataset.columns_and_target)
     }
-    notes = [_on_held_out_rows(ladder), *ladder.notes, *training_notes(ladder.records, options)]
+    notes = [ladder.split.describe(), *ladder.notes, *training_notes(ladder.records, options)]
     fields = analysis.result_fields_for(
         dataset, treatments=treatments, settings=settings, notes=notes
     )
@@ -100,11 +99,3 @@ def _terms(ladder: Ladder, dataset: Dataset, orders: pd.Index, scale: float) -> 
         if gain.interval[0] > 0
     ]
     return pd.DataFrame(rows, columns=["order", "variables", *Amount._fields])
-
-
-def _on_held_out_rows(ladder: Ladder) -> str:
-    fitting, stopping, scoring = (len(ladder.split.rows(p)) for p in (FITTING, STOPPING, SCORING))
-    return (
-        f"Fitted on {fitting:,} rows, stopped on {stopping:,} and scored on {scoring:,}, held out "
-        f"{HELD_OUT[ladder.split.kept_whole]}."
-    )

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from infolevels._core.phrases import amount, in_words
+from infolevels._core.phrases import amount, in_words, variables_in_words
 from infolevels.report.summary import Grid, Section, joined, number
 
 REMAINDER, TOTAL = "remainder", "total"
@@ -14,39 +14,50 @@ MAX_NAMED, N_LEADING, N_BRIEF_TERMS, MAX_LISTED = 6, 3, 3, 200
 CARRIED_SHARE = 0.9
 
 
-def headline(rows: pd.DataFrame, by_variable: pd.DataFrame, terms: pd.DataFrame, unit: str) -> str:
-    """It names only what has an interval above 0."""
-    first, total = rows.index[0], rows.loc[TOTAL]
+def headline(
+    rows: pd.DataFrame,
+    by_variable: pd.DataFrame,
+    terms: pd.DataFrame,
+    *,
+    unit: str,
+    is_capped: bool,
+) -> str:
+    """It names only what has an interval above 0. `is_capped` says that `max_order` was given."""
+    orders, total = rows.drop([REMAINDER, TOTAL]), rows.loc[TOTAL]
+    first, last = orders.index[[0, -1]]
     subject = "dependence" if first == 2 else "information about the target"
     if not total["low"] > 0:
-        return f"No order predicts held-out rows better than chance, so no {subject} is claimed."
-    found = f"the {subject} found ({amount(total['gain'], unit, figures=3)})"
-    orders = rows.drop([REMAINDER, TOTAL])
+        return (
+            f"The held-out rows show no clear gain, so no {subject} is claimed. They may be too "
+            "few to show what is there."
+        )
     shares = orders.loc[orders["low"] > 0, "share"]
     # Of the orders with very little, only the lowest beyond the first is worth its words.
     shares = shares[(shares >= 0.01) | ((shares.index > first).cumsum() <= 1)]
-    parts = [f"{order_name(order)} {percent(share)}" for order, share in shares.items()]
+    parts = [(order_name(order), percent(share)) for order, share in shares.items()]
     if rows.loc[REMAINDER, "low"] > 0:
-        parts.append(f"only an unrestricted model {percent(rows.loc[REMAINDER, 'share'])}")
+        has_more = is_capped and last < len(by_variable)
+        name = f"models beyond order {last}" if has_more else "only an unrestricted model"
+        parts.append((name, percent(rows.loc[REMAINDER, "share"])))
+    found = f"the {subject} found ({amount(total['gain'], unit, figures=3)})"
     if not parts:
         return f"The rows are too few to divide {found} among the orders."
-    if len(shares):
-        name, share = order_name(shares.index[0]), percent(shares.iloc[0])
-        verb = "explain" if shares.index[0] in NAMES else "explains"
-        parts[0] = f"{name.capitalize()} {verb} {share} of {found}"
-    else:
-        share = percent(rows.loc[REMAINDER, "share"])
-        parts[0] = f"Only an unrestricted model explains {share} of {found}"
-    sentences = [in_words(parts)]
+    (name, share), *others = parts
+    verb = "explains" if name.startswith(("order", "only")) else "explain"
+    lead = f"{name.capitalize()} {verb} {share} of {found}"
+    sentences = [in_words([lead, *map(" ".join, others)])]
     if higher := [order for order in shares.index if order > first]:
         sentences.append(_who_carries(by_variable[higher].sum(axis=1), NAMES[first]))
-    elif (
-        len(strongest := terms.loc[terms["order"] == first, "variables"])
-        and len(by_variable) > first
-    ):
-        kind = "pair" if first == 2 else "alone"
-        sentences.append(f"The strongest {kind} is {_named(list(strongest.iloc[0]))}")
+    elif len(by_variable) > first and (names := _clear_leader(terms[terms["order"] == first])):
+        sentences.append(
+            f"The strongest {'pair' if first == 2 else 'alone'} is {variables_in_words(names)}"
+        )
     return ". ".join(sentences) + "."
+
+
+def _clear_leader(terms: pd.DataFrame) -> list[Hashable]:
+    is_clear = len(terms) and (terms["low"].iloc[0] > terms["high"].iloc[1:]).all()
+    return list(terms["variables"].iloc[0]) if is_clear else []
 
 
 def _who_carries(gains: pd.Series, lower: str) -> str:
@@ -56,19 +67,12 @@ def _who_carries(gains: pd.Series, lower: str) -> str:
     carriers = ranked[ranked > ranked.iloc[n_carriers - 1] / 2]
     start = f"The gain beyond {lower} is carried by"
     if len(carriers) <= MAX_NAMED:
-        return f"{start} {_named(list(gains.index[gains.index.isin(carriers.index)]))}"
+        return f"{start} {variables_in_words(list(gains.index[gains.index.isin(carriers.index)]))}"
     if carriers.iloc[-1] > carriers.iloc[0] / 2:
         return f"{start} {len(carriers):,} variables"
     return (
         f"{start} {len(carriers):,} variables, led by {in_words(list(carriers.index[:N_LEADING]))}"
     )
-
-
-def _named(names: list[Hashable]) -> str:
-    """Bare numbers would read as orders."""
-    if all(str(name).isdecimal() for name in names):
-        return f"{'variables' if len(names) > 1 else 'variable'} {in_words(names)}"
-    return in_words(names)
 
 
 def order_name(order: Hashable) -> str:

@@ -29,7 +29,7 @@ from infolevels.inference.lower_order.model import FEW_STRATA
 from infolevels.inference.lower_order.regression import RIDGE
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.lower_order.variables import Variable
-from infolevels.inference.significance import LEVEL
+from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
 
 # Priors on a log-odds ratio, with standard deviations from 5 down to 1 / 32.
 RIDGES = (RIDGE, 1, 4, 16, 64, 256, 1024)
@@ -72,6 +72,8 @@ class Predictions:
         self.sample = replace(sample, variables=variables)
         self._fitter = Fitter(self.sample, has_main_effects=True, seed=0)
         self.measurements, self._own_terms = set(scores), None
+        # The responses with a main effect that is plain in the fitting rows, if independent.
+        self.proven: set[int] = set()
         self._predictors: dict[int, Sequence[int]] = {}
         if sample.n_strata > 1 or sample.covariates.nnz:
             self._own_terms = self._fitter.design([], False)
@@ -134,7 +136,11 @@ class Predictions:
     def _best(self, response: int) -> _Rival:
         possible = [s for s in self.sample.sources if response not in (s, self._originals[s])]
         last = self._rival(response, self.forecasters[response].forecast(None, RIDGE), [], 0)
-        rivals = [last]
+        rivals, log_p = [last], self._fitter.entry_p_values(last.forecast.residuals)
+        if min(log_p[possible], default=0) < math.log(
+            SMALLEST_SHOWN / len(log_p) / len(self.forecasters)
+        ):
+            self.proven.add(response)
         if self._is_affordable(response, possible):
             rivals.append(self._tuned(response, possible))
             if rivals[-1].is_settled:

@@ -1,11 +1,12 @@
 """Which model of each response to go on with, as the stopping rows decide."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels.inference.holdout import STOPPING
+from infolevels.inference.holdout import FITTING, STOPPING
 from infolevels.neural.ladder.evidence import Judge, row_gains
 from infolevels.neural.ladder.responses import Model
 from infolevels.neural.ladder.table import Table
@@ -26,7 +27,7 @@ def _blended(model: Model, rival: Model, share: float) -> Model:
 class Chooser:
     def __init__(self, table: Table) -> None:
         self._rows, rows = table.rows(STOPPING), table.split.rows(STOPPING)
-        self.judge = Judge(table.split.units[rows])
+        self.judge = Judge(table.split.units[rows], len(table.split.rows(FITTING)))
         self._neighbours = _neighbours(table, rows) if table.has_covariates else None
 
     def gains(self, model: Model) -> Floats:
@@ -36,9 +37,10 @@ class Chooser:
         """As a whole."""
         return self.judge.is_clear(self.gains(rival) - self.gains(model))
 
-    def better(self, model: Model, rival: Model) -> Model:
+    def better(self, model: Model, rival: Model, proven: Collection[int] = ()) -> Model:
         """With the rival's responses where those are better."""
-        return self._with(model, rival, self._are_better(model, rival))
+        rises, are_proven = self.gains(rival) - self.gains(model), np.isin([*model], [*proven])
+        return self._with(model, rival, self.judge.improved(rises, are_proven))
 
     def extended(self, model: Model, rival: Model) -> Model:
         """The same for a rival that only adds terms, as much of them as does best.
@@ -50,14 +52,12 @@ class Chooser:
             return model
         blend = max(BLENDS, key=lambda share: self._blended_gains(model, rival, share).sum())
         rival = _blended(model, rival, blend)
-        are_better = self._are_better(model, rival)
+        gains = self.gains(rival)
+        are_better = self.judge.improved(gains - self.gains(model))
         if self._neighbours is not None:
             borrowed = self._blended_gains(model, rival, 1, self._neighbours)
-            are_better &= self.judge.improved(self.gains(rival) - borrowed)
+            are_better &= self.judge.improved(gains - borrowed)
         return self._with(model, rival, are_better)
-
-    def _are_better(self, model: Model, rival: Model) -> np.ndarray:
-        return self.judge.improved(self.gains(rival) - self.gains(model))
 
     def _with(self, model: Model, rival: Model, are_taken: np.ndarray) -> Model:
         pairs = zip(model, are_taken, strict=True)

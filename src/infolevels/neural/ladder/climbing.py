@@ -120,6 +120,10 @@ class _Climber:
         self._teacher = self._from_mixtures(counted)
         if self._teacher is not None:
             self._train(steps, Design(f"{self._name(1)}, taught", 1, until=0.55), self._teacher)
+        if self._most_members == 1:  # Then even an unrestricted model is of this order.
+            self._take(
+                steps, self._unrestricted(steps.model, counted), "network", steps.credits + 1
+            )
         pairs = self.counter.leading_pairs(below, self._runner)
         rungs, model = [self._rung(below, steps, pairs)], steps.model
         highest = max([MOST_MEMBERS, *(len(term.members) for term in terms)])
@@ -130,7 +134,8 @@ class _Climber:
             model = steps.model
         while n_rungs is None and len(rungs) > ALWAYS_TRIED and not rungs[-1].methods:
             rungs.pop()
-        return rungs, self._gain(model, self._unrestricted(model, counted))
+        best = model if self._most_members == 1 else self._unrestricted(model, counted)
+        return rungs, self._gain(model, best)
 
     def _main_effects(self) -> tuple[Model, _Steps]:
         """The model of the covariates alone, and the first rung but for its counted terms."""
@@ -138,7 +143,7 @@ class _Climber:
         with one_blas_thread():
             plain = table.model_from(table.predictions.from_covariates(self._runner))
             regressed = table.model_from(table.predictions.from_main_effects(self._runner))
-        below, regressed = plain, chooser.better(plain, regressed)
+        below, regressed = plain, chooser.better(plain, regressed, table.predictions.proven)
         if table.has_covariates and table.predictions.measurements & plain.keys():
             # A regression leaves out how the covariates change a measurement's spread and shape.
             below, shaped = (
@@ -187,10 +192,7 @@ class _Climber:
         before, until = steps.gain, 0.65 + 0.05 * min(size, MOST_MEMBERS)
         self._count(steps, terms)
         is_counted = steps.gain - before > MATERIAL_SHARE * abs(steps.gain)
-        # A measurement's lower orders are only approximate, and products of dependent variables
-        # can mend them. So it gains from a network only where counting has shown this order.
-        in_terms = {at for term in terms for at in term.variables} if steps.methods else set()
-        barred = frozenset(self.table.predictions.measurements - in_terms)
+        barred = self._barred(terms if steps.methods else [])
         if self.counter.is_solved({at: own for at, own in steps.model.items() if at not in barred}):
             return steps
         if is_counted:  # Large terms change the best values of the main effects.
@@ -213,6 +215,19 @@ class _Climber:
                 return steps
         self._train(steps, design)
         return steps
+
+    def _barred(self, terms: list[Term]) -> frozenset[int]:
+        """The responses that a higher rung's network may not help, given its counted terms.
+
+        With measurements the lower orders are only approximate, and products of dependent variables
+        can mend them. So counting must have shown the order, and for a measurement, in a term of
+        its own. A near-copy's gain is pairwise.
+        """
+        table, measurements = self.table, self.table.predictions.measurements
+        if measurements and not terms:
+            return frozenset(table.responses)
+        copies = {*table.sample.sources} - {*table.sources}
+        return frozenset(copies | (measurements - {at for term in terms for at in term.variables}))
 
     def _unrestricted(self, model: Model, counted: Model) -> Model:
         chooser = self.chooser
@@ -261,7 +276,8 @@ class _Climber:
         for variables in list(dict.fromkeys(sets))[: N_NAMED * bool(steps.methods)]:
             for at in list(below) if has_target else variables:
                 term = Term(at, tuple(other for other in variables if other != at))
-                if (fit := self.counter.fitted(term, below[at])) is not None:
+                is_allowed = {*term.members} <= {*self.table.sources}
+                if is_allowed and (fit := self.counter.fitted(term, below[at])) is not None:
                     responses_by_set[variables][at] = fit[0]
         return Rung(
             self._gain(below, steps.model),

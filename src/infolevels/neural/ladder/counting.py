@@ -31,6 +31,8 @@ from infolevels.neural.ladder.table import Table
 ROWS_PER_PARAMETER = 100
 # A measurement is cut into an even number of cells, so that its median is an edge.
 SEARCH_CELLS, MAX_CELLS = 4, 16
+# A single measurement is then cut ever finer, for as long as that helps.
+CURVE_CELLS, ROWS_PER_CURVE_CELL = (32, 64, 192), 8
 # Newton's step falls short of a rule with no noise, and overshoots where the halves are dependent.
 STEP_LENGTHS = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 MAX_STEPS, LEAST_PROGRESS = 4, 0.02
@@ -47,9 +49,11 @@ class Counter:
         self.table, self._judge, self._rng = table, judge, rng
         self._fitting = rng.permutation(table.split.rows(FITTING))
         self._stopping = table.rows(STOPPING)
-        self._cells = np.array(
-            [self._cut(at, SEARCH_CELLS)[self._fitting] for at in table.sample.sources], np.int8
-        )
+        self._cells = self._search_cells(SEARCH_CELLS)
+
+    def _search_cells(self, n_cells: int) -> Ints:
+        cells = [self._cut(at, n_cells)[self._fitting] for at in self.table.sample.sources]
+        return np.array(cells, np.int8)
 
     def discover(
         self, model: Model, runner: Runner, effort: float, deadline: float
@@ -64,7 +68,9 @@ class Counter:
         for size in self._sizes(residuals):
             if not residuals or time.monotonic() > deadline:
                 break
-            search, tried = TermSearch(self._cells, dict(residuals), self.table.sources), set(found)
+            # A curve that is too fine for the regression would otherwise pass for an interaction.
+            cells = self._cells if size > 1 else self._search_cells(2 * MAX_CELLS)
+            search, tried = TermSearch(cells, dict(residuals), self.table.sources), set(found)
             patience = effort * (PATIENCE if size <= EVERY_SIZE_TO else PATIENCE / 4)
             for wide in self._in_turns(search.best(size, runner, self._rng, effort)):
                 if patience <= 0 or (at := wide.response) not in residuals:
@@ -100,7 +106,7 @@ class Counter:
         if not (residuals := self._unsolved(model)):
             return []
         return list(
-            TermSearch(self._cells, residuals, self.table.sample.sources).best(1, runner, self._rng)
+            TermSearch(self._cells, residuals, self.table.sources).best(1, runner, self._rng)
         )
 
     def is_solved(self, model: Model) -> bool:
@@ -109,7 +115,18 @@ class Counter:
     @one_blas_thread()
     def fitted(self, term: Term, response: Responses) -> tuple[Responses, float] | None:
         """The response's model with the term, and its gain, unless that is not clearly better."""
-        halves = self._halves(term, response.n_statistics)
+        tables, gain = [self._halves(term, response.n_statistics)], 0.0
+        if len(term.members) == 1 and term.members[0] in self.table.predictions.measurements:
+            finer = (n for n in CURVE_CELLS if n * ROWS_PER_CURVE_CELL <= len(self._fitting))
+            tables += [(self._cut(term.members[0], n), tables[0][1]) for n in finer]
+        for halves in tables:
+            response, rise = self._stepped(term, response, halves)
+            gain += rise
+        return (response, gain) if gain else None
+
+    def _stepped(
+        self, term: Term, response: Responses, halves: tuple[Ints, Ints]
+    ) -> tuple[Responses, float]:
         is_whole = np.all([self.table.sample.variables[at].is_present for at in term.members], 0)
         start, progress = row_gains(response, self._stopping), 0.0
         for _ in range(MAX_STEPS):
@@ -123,7 +140,7 @@ class Counter:
             best = int(np.argmax([gains.sum() for gains in tried]))
             rise = (tried[best] - start).sum() - progress
             if not progress and not self._judge.is_clear(tried[best] - start):
-                return None
+                break
             if rise <= LEAST_PROGRESS * progress:
                 break
             parameters = response.parameters + STEP_LENGTHS[best] * step[:, None]
@@ -195,5 +212,7 @@ class Counter:
     def _cut(self, at: int, n_cells: int) -> Ints:
         variable = self.table.sample.variables[at]
         if not variable.is_ordered or len(variable.frequencies) <= n_cells:
-            return np.minimum(variable.codes, MAX_STATES - 1)
+            return np.minimum(
+                variable.codes.astype(np.int32), n_cells if variable.is_ordered else MAX_STATES - 1
+            )
         return (variable.quantiles * n_cells).astype(np.int16)[variable.codes]

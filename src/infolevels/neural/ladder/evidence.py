@@ -20,8 +20,9 @@ CELLS_AT_ONCE = 2**15
 # Fewer units could never show a clear gain, so they are cut up. That is safe on the stopping rows,
 # since a wrong choice there only loosens the bound.
 MIN_UNITS = 16
-# Single precision gets a row's log-likelihood to about this.
-ROUNDING = 1e-6
+# In nats over all the fitting rows. A prediction that is already certain can still be sharpened by
+# about one, on any rung and with next to no noise, so a response must gain more than a few.
+LEAST_GAIN = 3
 
 
 def row_gains(responses: Responses, rows: Tensor, parameters: Tensor | None = None) -> Floats:
@@ -37,7 +38,8 @@ def row_gains(responses: Responses, rows: Tensor, parameters: Tensor | None = No
 class Judge:
     """Chooses between models on the stopping rows, whose independent `units` it is given."""
 
-    def __init__(self, units: Ints) -> None:
+    def __init__(self, units: Ints, n_fitted: int) -> None:
+        self._least = LEAST_GAIN / n_fitted
         if len(np.unique(units)) < MIN_UNITS / 2:
             units = np.arange(len(units)) * MIN_UNITS // len(units)
         self._units = np.unique(units, return_inverse=True)[1]
@@ -47,17 +49,21 @@ class Judge:
         """Whether all the responses together gain."""
         return bool(self._are_clear(rises.sum(axis=1, keepdims=True), COMMON_Z)[0])
 
-    def improved(self, rises: Floats) -> Flags:
-        """By response: those that clearly gain, and any others that gain if together they do."""
+    def improved(self, rises: Floats, are_proven: Flags | bool = False) -> Flags:
+        """By response: those that clearly gain, and any others that gain if together they do.
+
+        Those that `are_proven` by the fitting rows need only gain.
+        """
         clear = self._are_clear(rises, OWN_Z)
-        return clear | (self.is_clear(rises[:, ~clear]) & (rises.sum(axis=0) > 0))
+        is_gaining = rises.mean(axis=0) > self._least
+        return clear | (is_gaining & (are_proven | self.is_clear(rises[:, ~clear])))
 
     def _are_clear(self, rises: Floats, least_z: float) -> Flags:
         sums = sums_by(self._units, self._n_units, rises) if rises.size else np.zeros((1, 1))
         errors = sums - np.outer(np.bincount(self._units) / len(rises), sums.sum(axis=0))
         variances = np.sum(errors**2, axis=0) * self._n_units / (self._n_units - 1)
         least_t = special.stdtrit(self._n_units - 1, special.ndtr(least_z))
-        return sums.sum(axis=0) > least_t * np.sqrt(variances) + ROUNDING * len(rises)
+        return sums.sum(axis=0) > least_t * np.sqrt(variances) + self._least * len(rises)
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ class LowerTerms(_Centring):
             spreads=np.outer(of_sources[: len(self.slopes)], of_responses),
         )
         # Adam moves every weight alike, and together they must not move a response too far.
-        self.speed = min(1, layout.variance**-0.5)
+        self.speed = max(1, layout.variance) ** -0.5
 
     def size(self) -> Tensor:
         return self.speed * (self.slopes.abs() * self.spreads).sum()

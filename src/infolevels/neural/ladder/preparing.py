@@ -14,8 +14,8 @@ from infolevels.data.scores import normal_scores
 from infolevels.inference.design import NullChoice
 from infolevels.inference.holdout import hold_out
 from infolevels.inference.lower_order.covariate_terms import covariate_terms
+from infolevels.inference.lower_order.filling import filled
 from infolevels.inference.lower_order.forecasts import MAX_STATES
-from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.prediction import Predictions
 from infolevels.inference.lower_order.sample import Sample, as_variable
 from infolevels.inference.units import independent_units
@@ -54,22 +54,22 @@ def prepared(
         covariates=covariate_terms(dataset, rows, rng),
         units=independent_units(len(rows), rng),
     )
-    model = LowerOrderModel(sample, has_main_effects=True, runner=runner, rng=rng)
+    sample, originals = filled(sample, runner, rng)
     scores = {
         at: normal_scores(column, rng)
         for at, column in enumerate(columns)
         if column.is_measurement and sample.variables[at].is_ordered
     }
-    predictions = Predictions(model.sample, split.parts, model.originals, scores)
+    predictions = Predictions(sample, split.parts, originals, scores)
     table = Table(
         predictions,
         split,
-        model.originals,
+        originals,
         _covariate_features(dataset, rng),
         dataset.times,
         device,
     )
-    return table, notes + _notes(dataset, model.originals)
+    return table, notes + _notes(dataset, originals)
 
 
 def _affordable_rows(dataset: Dataset) -> int:
