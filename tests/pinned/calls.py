@@ -127,6 +127,11 @@ CALLS = {
             "wide": (TABLES["wide"], {"max_order": 3, **_TESTED}),
         },
     ),
+    # With no time to train, since networks differ between processors.
+    **_seeded(
+        il.explain,
+        {"regression": (TRITS, {"target": 0, "time_limit": 1e-9, "device": "cpu", "n_jobs": 1})},
+    ),
     **_seeded(il.scan, {n: (d, o | {"top": 4}) for n, (d, o) in _GAUSSIAN.items()}),
     **_seeded(il.scan, {n: (d, o | _CONNECTED) for n, (d, o) in _SHARED.items()}),
     **_seeded(il.scan, {n: (d, o | _by_score(o) | {"order": 2}) for n, (d, o) in _TARGETS.items()}),

@@ -59,6 +59,12 @@ def explain(
     Explanation
         A row for each order, each variable's part, the strongest terms, and the remainder.
 
+    References
+    ----------
+    Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions Through Neural
+    Information Decomposition", for the question. Besag, "Statistical Analysis of Non-Lattice
+    Data", for the loss, which is the pseudo-likelihood's.
+
     Examples
     --------
     >>> import infolevels as il
