@@ -123,6 +123,7 @@ class Explanation(TableResult):
 
     def summary(self) -> Summary:
         sections = [Section(self._caption(), wording.orders_grid(self._rows()))]
+        sections += wording.connected_sections(self._rows(), self.unit)
         return Summary(self.headline, sections + wording.term_sections(self._terms, self.unit))
 
     def _rows(self) -> pd.DataFrame:

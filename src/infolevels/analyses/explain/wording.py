@@ -43,7 +43,7 @@ def headline(
     if not parts:
         return f"The rows are too few to divide {found} among the orders."
     (name, share), *others = parts
-    verb = "explains" if name.startswith(("order", "only")) else "explain"
+    verb = "explains" if name.startswith("only") else "explain"
     lead = f"{name.capitalize()} {verb} {share} of {found}"
     sentences = [in_words([lead, *map(" ".join, others)])]
     if higher := [order for order in shares.index if order > first]:
@@ -76,7 +76,7 @@ def _who_carries(gains: pd.Series, lower: str) -> str:
 
 
 def order_name(order: Hashable) -> str:
-    return NAMES.get(order, f"order {order}")  # type: ignore[call-overload]
+    return NAMES.get(order, f"{order}-way terms")  # type: ignore[call-overload]
 
 
 def percent(share: float) -> str:
@@ -87,23 +87,24 @@ def percent(share: float) -> str:
 
 def orders_grid(rows: pd.DataFrame) -> Grid:
     """A run of orders with nothing shares a row."""
-    has_connected = rows["connected"].notna().any()
-    is_empty = (rows["gain"] == 0) & rows["connected"].isna() & ~rows.index.isin([REMAINDER, TOTAL])
+    is_empty = (rows["gain"] == 0) & ~rows.index.isin([REMAINDER, TOTAL])
     lines = []
     for _, run in rows.groupby((~(is_empty & is_empty.shift(fill_value=False))).cumsum()):
         row = run.iloc[0]
         span = str(row.name) if len(run) == 1 else f"{run.index[0]}-{run.index[-1]}"
-        line = [span, number(row["gain"]), _interval(row["low"], row["high"])]
-        line.append("" if pd.isna(row["share"]) else f"{row['share']:z.1%}")
-        if has_connected:
-            line += [
-                number(row["connected"]),
-                _interval(row["connected_low"], row["connected_high"]),
-            ]
-        lines.append([*line, row["found_by"]])
-    headings = ["Order", "Gain", "95% interval", "Share"]
-    headings += ["Connected", "Its interval"] * bool(has_connected)
-    return Grid([*headings, "Found by"], lines, text=["Found by"])
+        share = "" if pd.isna(row["share"]) else f"{row['share']:z.1%}"
+        interval = _interval(row["low"], row["high"])
+        lines.append([span, number(row["gain"]), interval, share, row["found_by"]])
+    return Grid(["Order", "Gain", "95% interval", "Share", "Found by"], lines, text=["Found by"])
+
+
+def connected_sections(rows: pd.DataFrame, unit: str) -> list[Section]:
+    lines = [
+        [str(row.Index), number(row.connected), _interval(row.connected_low, row.connected_high)]
+        for row in rows.dropna(subset="connected").itertuples()
+    ]
+    caption = f"Connected information, which counts each interaction once, in {unit}"
+    return [Section(caption, Grid(["Order", "Connected", "95% interval"], lines))] if lines else []
 
 
 def _interval(low: float, high: float) -> str:
