@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 from infolevels._core.options import Unit
+from infolevels._core.phrases import listing
 from infolevels._core.versions import versions
 from infolevels.report.html import Provenance, Report, notebook_html, write_report
 from infolevels.report.saving import drawing_for_files
@@ -181,6 +182,12 @@ class TableResult(Result):
                 for row in self._usage.itertuples()
             ],
         }
+
+    def _given(self) -> str:
+        """The covariates' names in quotes, or nothing."""
+        given = self.settings["given"]
+        names = [given] if isinstance(given, str) else given or []
+        return listing(names, len(names))
 
     def _column_grid(self) -> Grid:
         rows = [

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from infolevels._core.errors import InputError
-from infolevels._core.phrases import listing
 from infolevels._core.versions import versions
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.findings import Findings
@@ -153,9 +152,8 @@ class Profile(TableResult):
         subject = f"Dependence among {size}"
         if self.target is not None:
             subject = f"Information about {self.target!r} in {size}"
-        if (given := self.settings["given"]) is not None:
-            names = [given] if isinstance(given, str) else given
-            subject += f" given {listing(names, len(names))}"
+        if given := self._given():
+            subject += f" given {given}"
         if self.settings["exact"]:
             return f"{subject} (exact distribution)"
         estimator = self.settings["estimator_used"]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from infolevels._core.phrases import listing
 from infolevels._core.versions import versions
 from infolevels.analyses.explain import wording
 from infolevels.report.result import TableResult, plain_values
@@ -116,9 +115,8 @@ class Explanation(TableResult):
         subject = f"Held-out gain in predicting each of {size} from the others"
         if self.target is not None:
             subject = f"Held-out gain in predicting {self.target!r} from {size}"
-        if (given := self.settings["given"]) is not None:
-            names = [given] if isinstance(given, str) else given
-            subject += f", given {listing(names, len(names))}"
+        if given := self._given():
+            subject += f", given {given}"
         return f"{subject} ({self.n_rows:,} rows)"
 
     def summary(self) -> Summary:

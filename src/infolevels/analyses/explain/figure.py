@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from infolevels.analyses.decompose.figure import MAX_VARIABLES
 from infolevels.analyses.explain.wording import REMAINDER, TOTAL, order_name, percent
 from infolevels.report.style import BLUE, GREY, ORANGE, add_titles, new_figure, short_label
 
-MAX_VARIABLES, MAX_LABELLED_ORDERS = 20, 12
+MAX_LABELLED_ORDERS = 12
 # For the orders that gain, from the second. The first has blue.
 HIGHER_COLOURS = (ORANGE, "#5e3c99", "#1b9e77", "#e7298a", "#a6761d")
 

@@ -5,11 +5,12 @@ from collections.abc import Hashable
 import pandas as pd
 
 from infolevels._core.phrases import amount, in_words, variables_in_words
+from infolevels.analyses.decompose.headline import MAX_NAMED, N_LEADING
 from infolevels.report.summary import Grid, Section, joined, number
 
 REMAINDER, TOTAL = "remainder", "total"
 NAMES = {1: "main effects", 2: "pairs", 3: "triples"}
-MAX_NAMED, N_LEADING, N_BRIEF_TERMS, MAX_LISTED = 6, 3, 3, 200
+N_BRIEF_TERMS, MAX_LISTED = 3, 200
 # The variables that hold this share of a gain carry it.
 CARRIED_SHARE = 0.9
 

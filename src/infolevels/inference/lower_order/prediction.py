@@ -147,7 +147,6 @@ class Predictions:
                 return rivals[-1]
         chosen: list[int] = []
         for size in SELECTION_SIZES:
-            log_p = self._fitter.entry_p_values(last.forecast.residuals)
             waiting = [s for s in possible if log_p[s] < math.log(LEVEL / len(possible))]
             added = sorted({*waiting} - {*chosen}, key=lambda s: (log_p[s], s))[
                 : size - len(chosen)
@@ -155,6 +154,7 @@ class Predictions:
             if not added or not self._is_affordable(response, chosen := sorted(chosen + added)):
                 break
             rivals.append(last := self._tuned(response, chosen))
+            log_p = self._fitter.entry_p_values(last.forecast.residuals)
         return max(rivals, key=lambda rival: rival.gain)
 
     def _tuned(self, response: int, predictors: Sequence[int]) -> _Rival:

@@ -14,6 +14,10 @@ from infolevels.neural.ladder.table import Table
 BLENDS = (0.15, 0.3, 0.5, 0.7, 0.85, 1)
 
 
+def differ(model: Model, other: Model) -> bool:
+    return any(model[at] is not other[at] for at in model)
+
+
 def _blended(model: Model, rival: Model, share: float) -> Model:
     """Their parameters' mean, with this share for the rival's."""
     return {
@@ -48,7 +52,7 @@ class Chooser:
         Other variables can stand in for what the model has missed of the covariates. So the terms
         must also beat themselves as they are in the row whose covariates are most alike.
         """
-        if all(rival[at] is model[at] for at in model):
+        if not differ(model, rival):
             return model
         blend = max(BLENDS, key=lambda share: self._blended_gains(model, rival, share).sum())
         rival = _blended(model, rival, blend)

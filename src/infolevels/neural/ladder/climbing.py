@@ -23,7 +23,7 @@ from infolevels.inference.holdout import SCORING, Holdout
 from infolevels.inference.order_tests.search import Term
 from infolevels.neural.backend import child_seed, computing
 from infolevels.neural.checkpoint import Checkpoint
-from infolevels.neural.ladder.choosing import Chooser
+from infolevels.neural.ladder.choosing import Chooser, differ
 from infolevels.neural.ladder.counting import Counter
 from infolevels.neural.ladder.evidence import Gain, row_gains
 from infolevels.neural.ladder.fitting import Design, NetworkFitter
@@ -249,7 +249,7 @@ class _Climber:
         )
 
     def _take(self, steps: _Steps, model: Model, method: str, source_shares: Floats) -> None:
-        if _differ(model, steps.model):
+        if differ(model, steps.model):
             gain = float(self.chooser.gains(model).sum())
             steps.credits = steps.credits + max(gain - steps.gain, 1e-9) * _normalised(
                 source_shares
@@ -296,10 +296,6 @@ class _Climber:
                     place, rises[:, 0], self.table.sample.variables[at].is_present[rows]
                 )
         return gain
-
-
-def _differ(model: Model, other: Model) -> bool:
-    return any(model[at] is not other[at] for at in model)
 
 
 def _normalised(shares: Floats) -> Floats:
