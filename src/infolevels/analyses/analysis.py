@@ -20,11 +20,13 @@ from infolevels.analyses.options import MeanOptions, NullFunction, TableOptions
 from infolevels.data.containers import is_instance
 from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
+from infolevels.data.lagging import Lag
 from infolevels.data.prepare import prepare
 from infolevels.data.rows import Rows
 from infolevels.data.scores import reals
 from infolevels.data.usage import column_usage
 from infolevels.estimators.base import Estimator
+from infolevels.estimators.class_encoding import has_class_target
 from infolevels.estimators.encoding import Encoding, Settings, chosen_bins
 from infolevels.estimators.identities import first_order
 from infolevels.estimators.registry import estimator_named
@@ -70,6 +72,12 @@ class Analysis:
         asks_for_test = null_choice(self.options["null"]) != "auto" or self.n_resamples
         if isinstance(data, Covariance):
             self._data = self._rows_of_covariance(data)
+        self.lag = Lag.from_options(self.options["lag"], self.options["history"])
+        if self.lag is not None and self.options["null"] == "trials":
+            raise InputError(
+                "Swapping trials would part the target from its own past. To allow for locking, "
+                "leave out null, and give the time in the trial as a covariate (given=, --given)."
+            )
         self.exact = bool(self.options["exact"])
         if self.exact and asks_for_test:
             raise InputError(
@@ -95,6 +103,7 @@ class Analysis:
             given=options["given"],
             discrete=options["discrete"],
             continuous=options["continuous"],
+            lag=self.lag,
             exact=self.exact,
             min_columns=requirements.min_columns or first_order(self._target is not None),
             complete_rows=requirements.complete_rows,
@@ -110,7 +119,7 @@ class Analysis:
 
     @lazy
     def estimator(self) -> Estimator:
-        pooled = self._kind(self.encoding, self._settings)
+        pooled = self._kind.of(self.encoding, self._settings)
         if self.encoding.dataset.given is None:
             return pooled
         return Stratified(self.encoding, self._settings, pooled)
@@ -135,6 +144,27 @@ class Analysis:
     def rng(self) -> np.random.Generator:
         return generator(self._seed)
 
+    def of(self, dataset: Dataset, options: Mapping[str, Any]) -> "Analysis":
+        """The same call on some of its prepared rows, with those options changed."""
+        changed = cast(TableOptions, {**self.options, **options})
+        other = Analysis(None, self._target, changed, self._requirements)
+        other.dataset = dataset
+        return other
+
+    def bins_for(self, dataset: Dataset) -> list[int]:
+        return chosen_bins(dataset, self._settings)
+
+    @property
+    def corrects_for_rows(self) -> bool:
+        """Whether estimates lose the bias from dependent rows. A named formula keeps its own."""
+        return self.withholds_unresolved or (self._kind.sees_only_pairs and not self.exact)
+
+    @property
+    def covariate_names(self) -> str | list[str] | None:
+        """As a result's settings hold them."""
+        names = [str(column.name) for column in self.dataset.covariates]
+        return names[0] if len(names) == 1 else names or None
+
     def highest_order(self, max_order: int) -> int:
         """The user's `max_order`, checked, and lowered if columns were left out."""
         dataset = self.dataset
@@ -148,7 +178,7 @@ class Analysis:
 
     def notes(self, *, used_device: bool = False) -> list[str]:
         """On what was left out or binned, and on a device that was named but of no use."""
-        notes = [*self.dataset.notes, *self.encoding.notes]
+        notes = [*self.encoding.dataset.notes, *self.encoding.notes]
         if not used_device:
             notes += self.note_on_device(
                 "A device only counts every subset of low orders, for discrete columns with few "
@@ -192,6 +222,7 @@ class Analysis:
             "estimator": options["estimator"],
             "exact": self.exact,
             "weighted": options["weights"] is not None,
+            **({} if self.lag is None else {"lag": self.lag.steps}),
         }
         return {
             # The weights of an exact distribution do not count rows.
@@ -240,7 +271,9 @@ class Analysis:
         options, dataset, scope = self.options, self.dataset, ""
         if options["checkpoint"] is None:
             return None
-        if not self._kind.sees_only_pairs:
+        if self._kind.sees_only_pairs:
+            scope += "Classes, " * has_class_target(dataset)
+        else:
             chosen = zip(
                 dataset.columns_and_target, chosen_bins(dataset, self._settings), strict=True
             )
@@ -252,7 +285,9 @@ class Analysis:
         arrays: list[np.ndarray] = [dataset.counts]
         arrays += [column.states.astype(np.float64) for column in columns if column.is_numeric]
         arrays += [] if dataset.groups is None else [dataset.groups.astype(np.int64)]
-        arrays += [reals(column) for column in dataset.continuous_covariates]
+        arrays += [
+            reals(column) for column in (*dataset.continuous_covariates, *dataset.target_parts)
+        ]
         bins = options["bins"]
         settings = (
             [(column.is_numeric, column.looks_continuous) for column in columns],
@@ -314,6 +349,7 @@ class Analysis:
             "weights": options["weights"] is not None,
             "groups": options["groups"] is not None,
             "given": options["given"] is not None,
+            "lag": options["lag"] is not None,
             "null": options["null"] != "auto",
             "estimator": options["estimator"] not in ("auto", "gaussian"),
             "a target vector": np.ndim(np.array(self._target, object)) > 0,

@@ -92,9 +92,26 @@ class SubsetOptions(TableOptions, CheckpointOption, DeviceOption, total=False):
     """For those that go through many subsets."""
 
 
-class MeanOptions(SubsetOptions, total=False):
-    """For those that average over the subsets."""
+class LagOptions(TypedDict, total=False):
+    lag: Annotated[
+        int | None,
+        Option(
+            None,
+            "Measure transfer: what the sources, this many rows earlier, tell about the target "
+            "given its own past. A lag never crosses the edge of a group.",
+        ),
+    ]
+    history: Annotated[
+        int | None,
+        Option(
+            None,
+            "With `lag`, how many of the target's last values are its own past. By default they "
+            "are the last, the one `lag` rows back, and any others that help to predict it.",
+        ),
+    ]
 
+
+class ExhaustiveOption(TypedDict, total=False):
     exhaustive: Annotated[
         bool | None,
         Option(
@@ -103,3 +120,11 @@ class MeanOptions(SubsetOptions, total=False):
             "many subsets are sampled.",
         ),
     ]
+
+
+class MeanOptions(SubsetOptions, ExhaustiveOption, LagOptions, total=False):
+    """For those that average over the subsets."""
+
+
+class RepeatedOptions(TableOptions, ExhaustiveOption, LagOptions, total=False):
+    """For those that do so several times, which one checkpoint could not tell apart."""

@@ -10,7 +10,7 @@ from infolevels._core.errors import InputError
 from infolevels.cli.conditioning import Conditioning
 from infolevels.cli.options import Device, LongRun, Running, panel, reading
 from infolevels.cli.outputs import Invocation, Outputs
-from infolevels.cli.table_options import File, Sampling, Table, TableFile
+from infolevels.cli.table_options import File, Sampling, Table, TableFile, Transfer
 from infolevels.io.selection import Selection
 
 ESTIMATORS = (
@@ -31,7 +31,7 @@ def orders(
     file: File,
     *,
     target: Annotated[
-        str | None, typer.Option(help="Decompose the information about this column.")
+        str | None, typer.Option(help="Decompose the information about this column, or A,B.")
     ] = None,
     max_order: Annotated[
         int | None, typer.Option(help="The highest order.", show_default="as the data allow")
@@ -56,6 +56,7 @@ def orders(
     table_file: TableFile,
     sampling: Sampling,
     training: Training,
+    transfer: Transfer,
 ) -> None:
     """Show how much of a table's dependence sits at each interaction order."""
     if learning_curve is not None and estimator != "neural":
@@ -83,7 +84,7 @@ def orders(
     with long_run.connected():
         profile = decompose(
             Covariance(table.frame, n_rows) if covariance else table.frame,
-            target=table.column("target", target),
+            target=table.target(target),
             given=given,
             held_out=table.column("held-out", held_out),
             max_order=max_order,
@@ -94,6 +95,7 @@ def orders(
             **sampling.keywords(table),
             **running.keywords(),
             **asdict(training),
+            **asdict(transfer),
         )
     invocation.deliver(profile, profile.to_frame)
     invocation.save_figure(profile.plot_learning_curve, learning_curve)

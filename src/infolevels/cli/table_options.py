@@ -35,6 +35,8 @@ testing, kinds, spikes, variants = (
     panel("Variants of a .bed or VCF"),
 )
 
+transfer = panel("Transfer")
+
 File = Annotated[Path, typer.Argument(help=FORMATS, readable=False)]
 Estimator = Annotated[str, typer.Option(help="auto, or for covariances, gaussian or copula.")]
 
@@ -83,9 +85,9 @@ class TableFile:
 
         given = options.given_values(self)
         given["spike_columns"] = self.spike_columns.split(",") if self.spike_columns else []
-        table_options = TableFileOptions(
-            **given, needed=[name for name in needed if name is not None]
-        )
+        names = [name for name in needed if name is not None]
+        names += [part for name in names if "," in name for part in name.split(",")]
+        table_options = TableFileOptions(**given, needed=names)
         frame, account = read_packed_if_possible(Source.of(file), table_options)
         invocation.has_read(file, account)
         if table_options.axis is None and len(frame) < frame.shape[1] and account.may_be_transposed:
@@ -135,6 +137,16 @@ class Sampling(RowsAndColumns):
 
 
 @dataclass(frozen=True)
+class Transfer:
+    lag: Annotated[int | None, transfer("Take the sources this many rows before the target.")] = (
+        None
+    )
+    history: Annotated[
+        int | None, transfer("How many of its own last values are given.", show_default="as needed")
+    ] = None
+
+
+@dataclass(frozen=True)
 class Table:
     """A file's table, whose columns the user names as text."""
 
@@ -164,6 +176,12 @@ class Table:
     @cached_property
     def _by_text(self) -> dict[str, Hashable]:
         return {str(name): name for name in self.frame.columns.tolist()}
+
+    def target(self, typed: str | None) -> Hashable | list[Hashable]:
+        """Commas part the columns of a target that has several."""
+        if typed is None or typed in self._by_text or "," not in typed:
+            return self.column("target", typed)
+        return [self.column("target", name) for name in typed.split(",")]
 
     def covariates(self, typed: list[str]) -> list[Hashable] | None:
         if repeated := [name for name in typed if typed.count(name) > 1]:

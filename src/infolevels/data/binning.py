@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError, unknown_name
 from infolevels._core.options import whole_number
-from infolevels.data.columns import GAP, Column, encode, state_counts
+from infolevels.data.columns import GAP, Column, from_numbers, state_counts
 from infolevels.data.dataset import Dataset
 from infolevels.data.scores import ranks
 
@@ -26,6 +25,10 @@ ROWS_PER_CELL = 8
 ROWS_PER_UNEVEN_CELL = 16
 
 
+def default_bins(n_rows: float, order: int) -> int:
+    return int(np.clip((n_rows / ROWS_PER_CELL) ** (1 / order) + 1e-9, MIN_BINS, MAX_BINS))
+
+
 def bin_counts(dataset: Dataset, bins: Bins, *, order: int, auto: bool) -> list[int]:
     """For each column and the target, how many bins it gets, or 0 to stay as it is.
 
@@ -34,7 +37,7 @@ def bin_counts(dataset: Dataset, bins: Bins, *, order: int, auto: bool) -> list[
     """
     columns = dataset.columns_and_target
     n_rows = dataset.total / (1 if dataset.given is None else dataset.given.n_states)
-    default = int(np.clip((n_rows / ROWS_PER_CELL) ** (1 / order) + 1e-9, MIN_BINS, MAX_BINS))
+    default = default_bins(n_rows, order)
     is_asked = bins is not None and not isinstance(bins, Mapping)
     if is_asked:
         default, auto = whole_number("bins", bins, minimum=2), True
@@ -87,11 +90,16 @@ def _widest(sizes: Sequence[float], order: int, n_cells: float) -> float:
     return math.inf
 
 
+def runs_from_start(column: Column) -> bool:
+    """Whether its numbers run up from 0 or 1 and skip few values, as codes for categories do."""
+    return bool(0 <= column.states.min() <= 1 and column.states.max() <= 1.1 * column.n_states)
+
+
 def _is_rounded_measurement(column: Column, n_rows: float) -> bool:
-    """Codes for categories fill their range evenly, or run up from 0 or 1 and skip few values."""
+    """Codes for categories fill their range evenly, or run from the start."""
     if not column.is_measurement or 2 * column.n_states**2 <= n_rows:
         return False
-    if 0 <= column.states.min() <= 1 and column.states.max() <= 1.1 * column.n_states:
+    if runs_from_start(column):
         return False
     values = column.states[column.codes[column.codes != GAP]].astype(np.float64)
     eighths = np.histogram(values[np.isfinite(values)], 8)[0]
@@ -111,7 +119,7 @@ def _cut(column: Column, dataset: Dataset, n_bins: int) -> Column:
     """Each stratum has its own quantiles, or a shift between them would fill one bin."""
     by_stratum = np.full(int(dataset.strata.max()) + 1, n_bins)
     bins = quantile_bins(column, dataset.strata, dataset.counts, by_stratum)
-    return encode(column.name, pd.arrays.IntegerArray(bins, column.codes == GAP))
+    return from_numbers(column.name, np.where(column.codes == GAP, GAP, bins))
 
 
 def quantile_bins(column: Column, strata: Ints, counts: Ints, n_bins: Ints) -> Ints:

@@ -27,7 +27,7 @@ def cleaned(
     columns = (*dataset.columns_and_target, *dataset.covariates)
     respelt = [(c.name, c.respelling) for c in columns if c.respelling and c.name not in pedigree]
     dataset = replace(dataset, notes=(*dataset.notes, *spelling_notes(respelt)))
-    dataset = _keep_columns(
+    dataset = keep_columns(
         dataset, [name not in pedigree for name in dataset.names], "PLINK sample column"
     )
     dataset = _without_identifiers(dataset, min_columns, exact)
@@ -45,7 +45,7 @@ def _without_identifiers(dataset: Dataset, min_columns: int, exact: bool) -> Dat
         return dataset
     names = [column.name for column in dataset.columns if column.looks_like_identifier]
     if not exact and sum(kept) >= min_columns:
-        return _keep_columns(dataset, kept, "identifier column")
+        return keep_columns(dataset, kept, "identifier column")
     if exact or dataset.counts.max() > 1:  # A distribution can list each state of a variable once.
         note = f"Hardly a value repeats in {listing(names)}. If it labels the rows, --drop it."
         return replace(dataset, notes=(*dataset.notes, note))
@@ -68,7 +68,7 @@ def _without_constants(dataset: Dataset, min_columns: int) -> Dataset:
     kept = np.array([column.n_states > 1 for column in dataset.columns])
     # With too few varying columns the answer is 0, and constants that stay in give just that.
     kept[np.flatnonzero(~kept)[: max(0, min_columns - kept.sum())]] = True
-    return _keep_columns(dataset, kept.tolist(), "constant column")
+    return keep_columns(dataset, kept.tolist(), "constant column")
 
 
 def _without_unusable_rows(dataset: Dataset, min_columns: int, complete_rows: bool) -> Dataset:
@@ -82,13 +82,13 @@ def _without_unusable_rows(dataset: Dataset, min_columns: int, complete_rows: bo
     if dataset.covariates:
         known = np.logical_and.reduce([column.codes != GAP for column in dataset.covariates])
         dataset = _keep_rows(dataset, known, "with no covariate value")
-    dataset = _keep_columns(dataset, [c.n_states > 0 for c in dataset.columns], "empty column")
+    dataset = keep_columns(dataset, [c.n_states > 0 for c in dataset.columns], "empty column")
     enough = min(MIN_ROWS, dataset.total / 4)
     filled = [
         len(dataset.counts) - c.n_gaps >= enough or dataset.counts[c.codes != GAP].sum() >= enough
         for c in dataset.columns
     ]
-    dataset = _keep_columns(dataset, filled, "nearly empty column")
+    dataset = keep_columns(dataset, filled, "nearly empty column")
     if len(dataset.columns) < min_columns:
         raise InputError(f"{dataset.notes[-1]} Too few remain: check how the table was read.")
     if not dataset.has_gaps:
@@ -111,15 +111,19 @@ def _filled(constant: Column) -> Column:
     return replace(constant, codes=codes, frequencies=np.array([len(codes)]), n_gaps=0)
 
 
-def _keep_columns(dataset: Dataset, kept: list[bool], kind: str) -> Dataset:
+def keep_columns(dataset: Dataset, kept: list[bool], kind: str, reason: str = "") -> Dataset:
     dropped = [name for name, keep in zip(dataset.names, kept, strict=True) if not keep]
     if not dropped:
         return dataset
+    reason = reason and f" {reason}"
     return replace(
         dataset,
         columns=tuple(c for c, keep in zip(dataset.columns, kept, strict=True) if keep),
-        notes=(*dataset.notes, f"Left out {counted(len(dropped), kind)}: {listing(dropped)}."),
-        set_aside=(*dataset.set_aside, *((name, "left out", kind) for name in dropped)),
+        notes=(
+            *dataset.notes,
+            f"Left out {counted(len(dropped), kind)}{reason}: {listing(dropped)}.",
+        ),
+        set_aside=(*dataset.set_aside, *((name, "left out", kind + reason) for name in dropped)),
     )
 
 

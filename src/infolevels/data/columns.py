@@ -67,14 +67,26 @@ class Column:
 
     def take(self, rows: Flags | Ints) -> "Column":
         """Some rows, coded by their own frequencies."""
-        codes = self.codes[rows]
-        taken = encode(self.name, pd.arrays.IntegerArray(codes, codes == GAP))
+        taken = from_numbers(self.name, self.codes[rows])
         return replace(
             taken,
-            states=self.states[taken.states.astype(np.intp)],
+            states=self.states[taken.states],
             looks_continuous=self.looks_continuous,
             is_numeric=self.is_numeric,
         )
+
+
+def from_numbers(name: Hashable, numbers: Ints) -> Column:
+    """As `encode` would code whole numbers from 0, with `GAP` for a gap."""
+    places, states = pd.factorize(numbers, size_hint=1024)
+    is_state, tallies = states != GAP, np.bincount(places, minlength=len(states))
+    by_frequency = np.argsort(-tallies * is_state, kind="stable")[: np.count_nonzero(is_state)]
+    recode = np.full(len(states), GAP, np.min_scalar_type(-len(by_frequency) - 1))
+    recode[by_frequency] = np.arange(len(by_frequency))
+    n_gaps = int(tallies[~is_state].sum())
+    return Column(
+        name, recode[places], states[by_frequency], tallies[by_frequency], n_gaps, is_numeric=True
+    )
 
 
 def encode(name: Hashable, values: Any) -> Column:

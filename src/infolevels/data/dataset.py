@@ -26,6 +26,8 @@ class Dataset:
     n_columns_passed: int  # Before any were left out.
     notes: tuple[str, ...]
     groups: Ints | None = None
+    # The columns of a target that has several, if any is continuous. `target` joins their bins.
+    target_parts: tuple[Column, ...] = ()
     # Each row's place in its group as the table was given, if most groups had one length. In the
     # other groups it is -1, since nobody knows which of their rows are missing.
     times: Ints | None = None
@@ -104,6 +106,7 @@ def take_rows(dataset: Dataset, rows: Flags | Ints) -> Dataset:
         dataset,
         columns=tuple(taken_in_bulk(dataset.columns, rows)),
         target=None if dataset.target is None else dataset.target.take(rows),
+        target_parts=tuple(part.take(rows) for part in dataset.target_parts),
         counts=dataset.counts[rows],
         groups=None if dataset.groups is None else dataset.groups[rows],
         times=None if dataset.times is None else dataset.times[rows],

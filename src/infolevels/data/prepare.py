@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from infolevels._core import limits
 from infolevels._core.arrays import Ints
@@ -14,7 +13,7 @@ from infolevels._core.phrases import counted, listing
 from infolevels._core.runner import INLINE, Runner
 from infolevels.data.bulk import coded_in_bulk
 from infolevels.data.cleaning import cleaned
-from infolevels.data.columns import GAP, Column, encode, joint_codes, measurements_as_text
+from infolevels.data.columns import Column, encode, measurements_as_text
 from infolevels.data.covariates import (
     encoded_covariates,
     listed_covariates,
@@ -23,8 +22,10 @@ from infolevels.data.covariates import (
 )
 from infolevels.data.dataset import MIN_GROUPS, Dataset, aligned_times
 from infolevels.data.identifiers import is_nearly_identifier, plink_columns
+from infolevels.data.lagging import Lag, lagged
 from infolevels.data.lookalikes import refuse_covariances, refuse_probabilities
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
+from infolevels.data.targets import JOINED_BINS, encoded_target
 from infolevels.data.weights import as_counts
 
 
@@ -37,6 +38,7 @@ def prepare(
     given: object = None,
     discrete: object = (),
     continuous: object = (),
+    lag: Lag | None = None,
     exact: bool = False,
     min_columns: int = 1,
     complete_rows: bool = False,
@@ -58,9 +60,9 @@ def prepare(
         if len(weight_table.names) > 1:
             raise InputError("The weights must be a vector, with one number per row.")
         counts = as_counts(weight_table.column(0), exact=exact)
-    target_table = None if target is None else _take("target", target, table, variables)
+    target_table = None if target is None else _target(target, table, variables)
     covariates = [_take("covariate", c, table, variables) for c in listed_covariates(given, table)]
-    group_codes = _groups(groups, table, variables)
+    group_codes = _groups(groups, table, variables, MIN_GROUPS if lag is None else 2)
     variables = [position for position in variables if position < table.n_variables]
     if len(variables) < min_columns:
         raise InputError(
@@ -69,14 +71,18 @@ def prepare(
         )
 
     coded = coded_in_bulk(table, variables, runner)
+    target_column, target_parts = None, tuple[Column, ...]()
+    if target_table is not None:
+        target_column, target_parts = encoded_target(target_table, counts, exact=exact)
     dataset = Dataset(
         columns=tuple(
             _variable(coded.get(i) or encode(table.names[i], table.column(i))) for i in variables
         ),
-        target=None if target_table is None else _encode_jointly("target", target_table, exact),
+        target=target_column,
+        target_parts=target_parts,
         counts=counts,
         n_columns_passed=len(variables),
-        notes=(),
+        notes=(JOINED_BINS,) if target_parts and not exact else (),
         groups=group_codes,
         times=None if group_codes is None else aligned_times(group_codes),
         covariates=encoded_covariates(covariates),
@@ -97,7 +103,7 @@ def prepare(
     if not exact:
         _refuse_complex_numbers(dataset)
         _refuse_measurements_as_text(dataset, labels)
-    dataset = with_kinds_settled(dataset, exact=exact)
+    dataset = with_kinds_settled(dataset if lag is None else lagged(dataset, lag), exact=exact)
     pedigree = set(plink_columns(table.names)) - {*labels, *measurements}
     dataset = cleaned(
         dataset,
@@ -128,33 +134,29 @@ def _take(role: str, argument: Any, table: Table, variables: list[int]) -> Table
     return Table([argument], table.n_rows, lambda _: table.column(position), named=True)
 
 
-def _groups(argument: object, table: Table, variables: list[int]) -> Ints | None:
+def _target(argument: Any, table: Table, variables: list[int]) -> Table:
+    """A list that is shorter than the table names several of its columns."""
+    is_names = isinstance(argument, list) and 0 < len(argument) < table.n_rows
+    if not is_names or not all(table.names_a_column(n) and n in table.names for n in argument):
+        return _take("target", argument, table, variables)
+    if len(set(argument)) < len(argument):
+        return table.alongside("target", argument)  # A vector of the wrong length, which it says.
+    parts = [_take("target", name, table, variables) for name in argument]
+    return Table(argument, table.n_rows, lambda i: parts[i].column(0), named=True)
+
+
+def _groups(argument: object, table: Table, variables: list[int], fewest: int) -> Ints | None:
     """Unasked, groups come from the index level that `read_table` gives a 3-D array."""
     if argument is None:
         if table.index is None or GROUP_LEVEL not in table.index.names:
             return None
         found = encode("groups", table.index.get_level_values(GROUP_LEVEL))
-        return found.codes if found.n_states >= MIN_GROUPS and not found.n_gaps else None
+        return found.codes if found.n_states >= fewest and not found.n_gaps else None
     labels = _take("groups", argument, table, variables)
     column = encode("groups", labels.column(0))
     if len(labels.names) > 1 or column.n_gaps:
         raise InputError("The groups must be a vector with no gaps. Give every row one label.")
     return column.codes
-
-
-def _encode_jointly(role: str, table: Table, exact: bool) -> Column:
-    """Several columns make one, whose states are their patterns."""
-    parts = [encode(name, table.column(i)) for i, name in enumerate(table.names)]
-    if len(parts) == 1:
-        return replace(parts[0], name=table.names[0] if table.named else role)
-    if not exact and any(part.looks_continuous for part in parts):
-        raise InputError(
-            f"A {role} of several columns must be discrete. Bin them first, for example with "
-            "pandas.qcut."
-        )
-    codes = [part.codes for part in parts]
-    joint = encode(role, pd.arrays.IntegerArray(joint_codes(codes), np.min(codes, axis=0) == GAP))
-    return replace(joint, is_numeric=False)
 
 
 def _names(argument: object, table: Table) -> list[Hashable]:

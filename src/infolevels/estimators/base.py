@@ -49,6 +49,9 @@ class Estimator(ABC):
     is_corrected = True  # Whether it corrects for sampling bias, so that a gain can be negative.
     leaves_bias = True  # Whether it has bias beyond what `resolution` reports.
     sees_only_pairs = False
+    is_log_determinant = False  # Whether an entropy is that of the rows' covariance as it stands.
+    last_first_order: int | None = None  # If its model shows any dependence by this order.
+    model_note: str | None = None  # What users should know of that model.
     keeps_scale = False  # Whether the entropy of a measurement is that of its own units.
     listing_kernel = "listed"  # What a profile calls the plain way through every subset.
 
@@ -67,6 +70,11 @@ class Estimator(ABC):
     @classmethod
     def encode(cls, dataset: Dataset, settings: Settings, rng: np.random.Generator) -> Encoding:
         return as_codes(dataset, settings)
+
+    @classmethod
+    def of(cls, encoding: Encoding, settings: Settings) -> "Estimator":
+        """One of this kind, or another that suits the encoding's target."""
+        return cls(encoding, settings)
 
     def with_rows(self, rows: Rows) -> Self:
         """The same estimator on other rows of the same columns. `lazy` values are made afresh."""

@@ -47,6 +47,13 @@ CLEARLY_NULL = 0.15
 MIN_SPLITS, MAX_SPLITS = 20, 250
 LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
 
+# The bias of an autocorrelated series: its draws, and the chains whose leverages each one reads.
+SERIES_DRAWS, LEVERAGES, MAX_LEVERAGE_CHAINS = 24, 5e5, 64
+
+# A contrast: the draws for the bias of all its windows, its folds, and permutations × quantities.
+BIAS_DRAWS, MIN_BIAS_DRAWS, JACKKNIFE_FOLDS = 96, 6, 20
+PERMUTATIONS, MIN_PERMUTATIONS, MAX_PERMUTATIONS = 2e7, 999, 9999
+
 # The profile that pairs would give. A *sweep* of its Gibbs sampler redraws each cell once.
 PAIRWISE_FIT, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 2 * 10**9, 10, 200
 MAX_SWEEPS_BETWEEN_DRAWS, SWEEP_STRATUM_CHARGE = 5, 15_000
@@ -242,6 +249,22 @@ class CovarianceCharges(Charges):
         return self.n_rows if self.has_gaps else 0
 
 
+@dataclass(frozen=True, kw_only=True)
+class ClassCharges(Charges):
+    """A class-conditional model scores every row under every class."""
+
+    n_classes: int
+
+    def lone_subset(self, order: int) -> float:
+        n_scores = self.n_rows * self.n_classes + self.n_strata * 100
+        return 50_000 * self.has_gaps + n_scores * (10 + 2 * order + order**2 / 24)
+
+    def chain(self, length: int) -> float:
+        if self.has_gaps:
+            return super().chain(length)
+        return self.lone_subset(length) + 10 * length * self.n_rows * self.n_classes
+
+
 def n_probe_chains(charges: CountCharges) -> int:
     """In whole rounds, since one column can hold all the bias."""
     each = replace(charges, base=CountCharges.base).chain_by_rows(2)
@@ -253,6 +276,14 @@ def resample_charge(rows: Rows) -> float:
     """For making one resample, before any statistic is computed on it."""
     n_rows = rows.total if rows.can_expand else len(rows.counts)
     return CELL_CHARGE * n_rows * len(rows.values) + STRATUM_CHARGE * len(rows.by_stratum())
+
+
+def leverage_chains(n_rows: int, length: int, n_variables: int) -> tuple[int, float]:
+    """How many, and their charge. A chain of all the variables ends alike in any order."""
+    each = n_rows * length * (20 + length)
+    most = MAX_LEVERAGE_CHAINS if length < n_variables else 4
+    n_chains = how_many(LEVERAGES, each, 1, most)
+    return n_chains, n_chains * each
 
 
 def sweep_charge(n_rows: int, n_columns: int, n_items: int, n_active: float) -> float:
@@ -323,6 +354,14 @@ def how_many(budget: float, charge: float, fewest: int, most: int) -> int:
 
 def n_surrogates(charge: float) -> int:
     return how_many(SURROGATES, charge, MIN_SURROGATES, MAX_SURROGATES)
+
+
+def n_bias_draws(n_windows: int) -> int:
+    return max(MIN_BIAS_DRAWS, BIAS_DRAWS // n_windows)
+
+
+def n_permutations(n_quantities: int) -> int:
+    return how_many(PERMUTATIONS, n_quantities, MIN_PERMUTATIONS, MAX_PERMUTATIONS)
 
 
 def n_scan_surrogates(charge: float) -> int:

@@ -50,7 +50,9 @@ class Encoding:
     infinite: InfiniteInformation | None = None
     notes: tuple[str, ...] = ()
     bins: tuple[int, ...] = ()  # For each column, or 0 if it was not binned.
-    log_scales: Floats | None = None  # What standardising took off each column's entropy.
+    unit_entropies: Floats | None = None  # Of a Gaussian with each column's own variance.
+    target_vectors: Floats | None = None  # By [part, row], if the target has several.
+    has_classes: bool = False  # Whether the target among real rows is a class's number.
 
     @property
     def has_bins(self) -> bool:

@@ -17,14 +17,15 @@ from infolevels.data.copies import ROUNDING
 from infolevels.data.dataset import Dataset
 from infolevels.estimators.base import Estimator, EverySubset
 from infolevels.estimators.budgets import Charges, CovarianceCharges
+from infolevels.estimators.class_conditional import ClassConditional
 from infolevels.estimators.encoding import Encoding, Settings
 from infolevels.estimators.identities import gains_from_sums
 from infolevels.estimators.real_encoding import as_normal_scores, as_reals
 from infolevels.estimators.registry import register
 from infolevels.estimators.scores import O_INFORMATION, TOTAL, Score, SubsetEntropies
 from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN, residuals
+from infolevels.estimators.vector_target import VectorTarget
 
-UNIT_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
 VALUES_AT_ONCE = 2_000_000
 MAX_BYTES_PER_THREAD = 2**29
 
@@ -43,14 +44,23 @@ class Gaussian(Estimator):
 
     leaves_bias = False
     sees_only_pairs = True
+    is_log_determinant = True
     keeps_scale = True
     listing_kernel = "cholesky"
 
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         super().__init__(encoding, settings)
-        assert encoding.log_scales is not None
-        self.is_corrected = not settings.exact
-        self._unit_entropies = UNIT_ENTROPY + encoding.log_scales
+        assert encoding.unit_entropies is not None
+        self.is_corrected, self._unit_entropies = not settings.exact, encoding.unit_entropies
+        self.last_first_order = self.first_order
+
+    @classmethod
+    def of(cls, encoding: Encoding, settings: Settings) -> Estimator:
+        if encoding.has_classes:
+            return ClassConditional(encoding, settings)
+        if encoding.target_vectors is not None:
+            return VectorTarget(encoding, settings, cls)
+        return cls(encoding, settings)
 
     @classmethod
     def encode(cls, dataset: Dataset, settings: Settings, rng: np.random.Generator) -> Encoding:

@@ -43,6 +43,24 @@ def mean_entropies(gains: Floats, base: float, has_target: bool) -> Floats:
     return conditional if has_target else np.cumsum(np.concatenate([zero, conditional], -1), -1)
 
 
+def gains_of_entropies(entropies: Floats, has_target: bool) -> Floats:
+    """The inverse of `mean_entropies`."""
+    return -np.diff(entropies, 1 if has_target else 2, axis=-1)
+
+
+def o_informations(gains: Floats, has_target: bool) -> Floats:
+    """The mean O-information of the subsets of each size: Σ_(j≤k) (k - 2j + 2) u_j.
+
+    With a target, it is what the target adds to theirs: k I_(k-1) - (k - 1) I_k, where I_k is the
+    mean information in k sources.
+    """
+    first, summed = first_order(has_target), np.cumsum(gains, axis=-1)
+    k = np.arange(first, gains.shape[-1] + first)
+    if has_target:
+        return summed - k * gains
+    return (k + 2) * summed - 2 * np.cumsum(k * gains, axis=-1)
+
+
 def gains_from_sums(sums: Sequence[Floats], of_empty_subset: float, has_target: bool) -> Floats:
     """Mean gains by [variable, order], from the summed entropy of each variable's subsets.
 

@@ -30,15 +30,19 @@ def counting_budget(exhaustive: bool | None) -> float:
     return budgets.MAX_CHARGE if exhaustive else -math.inf
 
 
-def plan_estimate(charges: Charges, top: int, exhaustive: bool | None) -> Plan:
-    """For the table itself."""
+def plan_estimate(charges: Charges, top: int, exhaustive: bool | None, n_tables: int = 1) -> Plan:
+    """For the table itself, or for each of several, which share the budgets."""
     if exhaustive:
         refuse_too_many_subsets(charges, top)
-    counted = _highest_within(counting_budget(exhaustive), charges, top)
+    counted = _highest_within(
+        counting_budget(exhaustive) / (1 if exhaustive else n_tables), charges, top
+    )
     if counted == top or top + charges.has_target < 2:
         return Plan(counted, counted)
-    most = int(min(budgets.MAX_CHAINS, budgets.MAX_SAMPLED_GAINS / top) / charges.n_variables)
-    affordable = int(budgets.SAMPLED_SUBSETS / _round_charge(charges, top))
+    most = int(
+        min(budgets.MAX_CHAINS, budgets.MAX_SAMPLED_GAINS / top) / charges.n_variables / n_tables
+    )
+    affordable = int(budgets.SAMPLED_SUBSETS / n_tables / _round_charge(charges, top))
     return Plan(counted, top, max(budgets.MIN_ROUNDS, min(affordable, most)))
 
 

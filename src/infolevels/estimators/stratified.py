@@ -29,6 +29,7 @@ class Stratified(Estimator):
         super().__init__(encoding, settings)
         self.name, self.sees_only_pairs = pooled.name, pooled.sees_only_pairs
         self.is_corrected, self.leaves_bias = pooled.is_corrected, pooled.leaves_bias
+        self.last_first_order, self.model_note = pooled.last_first_order, pooled.model_note
         self.pooled = pooled
         self._parts = {s: pooled.with_rows(part) for s, part in split_by_stratum(self.rows).items()}
 

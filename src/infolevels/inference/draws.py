@@ -22,11 +22,16 @@ class Draws:
     """They all use one sample of subsets, unless a method says otherwise."""
 
     def __init__(
-        self, statistic: Statistic, resampler: Resampler, n_resamples: int | None, runner: Runner
+        self,
+        statistic: Statistic,
+        resampler: Resampler,
+        n_resamples: int | None,
+        runner: Runner,
+        n_splits: int | None = None,
     ) -> None:
         self.statistic, self.resampler, self.runner = statistic, resampler, runner
         self.n_resamples, self.charge = n_resamples, charge_of_a_draw(statistic, resampler)
-        self.n_splits = budgets.n_splits(self.most_surrogates(self.charge), self.charge)
+        self.n_splits = n_splits or budgets.n_splits(self.most_surrogates(self.charge), self.charge)
         self.evaluate = statistic.evaluator(resampler.rng)
         self._independent: Floats | None = None
 
@@ -38,9 +43,9 @@ class Draws:
     def most_surrogates(self, charge: float) -> int:
         return self.n_resamples or budgets.n_surrogates(charge)
 
-    def splits(self, units: Ints | None) -> Splits:
-        """Into halves that keep these units whole."""
-        draw = partial(split, self.evaluate, self.resampler.rows, self.whole, units, twice=True)
+    def splits(self, units: Ints | None, *, twice: bool = True) -> Splits:
+        """Into halves that keep these units whole, and if `twice`, a half into quarters."""
+        draw = partial(split, self.evaluate, self.resampler.rows, self.whole, units, twice=twice)
         return Splits(*self._repeat("Intervals", draw, self.n_splits, self.runner).swapaxes(0, 1))
 
     def independent_tables(self, *, with_splits: bool) -> Floats:

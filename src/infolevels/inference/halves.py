@@ -77,7 +77,8 @@ class Splits:
     second_excesses: Floats | None = None  # Of a half's own split into quarters.
 
     def mapped(self, linear: Callable[[Floats], Floats]) -> "Splits":
-        return Splits(linear(self.contrasts), linear(self.excesses))
+        second = None if self.second_excesses is None else linear(self.second_excesses)
+        return Splits(linear(self.contrasts), linear(self.excesses), second)
 
     def mean_excess(self) -> Floats:
         """By [part, quantity]: the bias, if that falls as 1 / rows."""

@@ -1,17 +1,21 @@
 """`infer`: the one way from a statistic to its intervals and p-values."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from infolevels._core.arrays import Floats
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
+from infolevels.estimators.gains import ROUNDING_NATS, without_rounding
 from infolevels.estimators.resolution import tolerable
 from infolevels.inference.draws import Draws, charge_of_a_draw
 from infolevels.inference.pairwise_expectation import expected_rises
 from infolevels.inference.pairwise_model import PairwiseModel
 from infolevels.inference.resampler import Resampler
+from infolevels.inference.series_bias import series_bias
 from infolevels.inference.significance import NullTest
 from infolevels.inference.statistic import Statistic
 from infolevels.inference.uncertainty import Uncertainty
@@ -25,6 +29,7 @@ class KnownBias:
     limits: Floats  # by [limit, quantity]: the least and the most that unseen patterns add
     leaves_more: bool  # whether it has other bias, even for independent rows
     is_subtracted: bool  # whether the estimate loses the bias from dependent rows
+    is_log_determinant: bool = False  # Then that bias has a better estimate in a single series.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +39,41 @@ class Interval:
     estimate: Floats  # the value to report
     low: Floats
     high: Floats
+    correction: Floats  # by [part, quantity]: the bias from dependent rows
     corrected: Floats  # the value less the bias from dependent rows, whether or not it is reported
     n_resolved: int  # how many of the quantities are still resolved, given that bias
     uncertainty: Uncertainty
+    bias: KnownBias
+
+    def mapped(self, linear: Callable[[Floats], Floats], subset_error: Floats) -> "Interval":
+        """Of as many weighted sums of the quantities, each of which uses only those before it."""
+        own, estimate, corrected = self.uncertainty, linear(self.estimate), linear(self.corrected)
+        chance = linear(np.broadcast_to(own.chance, estimate.shape))
+        uncertainty = replace(own, splits=own.splits.mapped(linear), chance=chance)
+        bias = replace(self.bias, limits=linear(self.bias.limits))
+        low, high = uncertainty.interval(
+            corrected, bias.limits, subset_error, leaves_bias=bias.leaves_more
+        )
+        return replace(
+            self,
+            estimate=estimate,
+            low=np.minimum(low, estimate),
+            high=np.maximum(high, estimate),
+            correction=linear(self.correction),
+            corrected=corrected,
+            uncertainty=uncertainty,
+            bias=bias,
+        )
+
+    def p_values_of_zero(self) -> Floats:
+        """Of the t-tests that reject just when the intervals exclude 0."""
+        freedom, widths = self.uncertainty.freedom, np.maximum(self.high - self.low, ROUNDING_NATS)
+        t = (
+            special.stdtrit(freedom, 0.975)
+            * without_rounding(np.abs(self.high + self.low))
+            / widths
+        )
+        return 2 * special.stdtr(freedom, -t)
 
 
 @dataclass(frozen=True)
@@ -79,16 +116,35 @@ def infer(
         test = draws.test(n_resolved if needs_p_values else 0)
         if pairwise_model is None or bias is None or interval is None:
             return Inference(interval, test)
-        # The estimator that subtracts bias is also the one that withholds unresolved quantities.
+        # Of those that count, the estimator that subtracts bias withholds unresolved quantities.
         if (n_resolved if bias.is_subtracted else len(statistic.values)) < 2:
             return Inference(interval, test)
         return Inference(interval, test, expected_rises(draws, pairwise_model))
 
 
+def row_bias(
+    statistic: Statistic, resampler: Resampler, *, is_log_determinant: bool, n_draws: int
+) -> Floats:
+    """Just an interval's `correction`, from so many draws."""
+    if resampler.design.units is None:
+        return np.zeros((1, len(statistic.values)))
+    seconds = Workload.charged(n_draws, charge_of_a_draw(statistic, resampler)).seconds
+    with resampler.workers.running(seconds) as runner:
+        found = series_bias(statistic, resampler, runner, n_draws) if is_log_determinant else None
+        if found is None:
+            draws = Draws(statistic, resampler, 0, runner, n_draws)
+            found = _uncertainty(draws, has_quarters=False).correction()
+        return found
+
+
 def _interval(draws: Draws, bias: KnownBias) -> Interval:
     statistic, uncertainty = draws.statistic, _uncertainty(draws)
     values = statistic.values
-    corrected = values - uncertainty.correction().mean(axis=0)
+    correction = None
+    if bias.is_log_determinant:
+        correction = series_bias(statistic, draws.resampler, draws.runner, budgets.SERIES_DRAWS)
+    correction = uncertainty.correction() if correction is None else correction
+    corrected = values - correction.mean(axis=0)
     size = np.abs(corrected) if statistic.is_signed else corrected
     is_steady = tolerable(uncertainty.uncorrectable(), size)
     is_steady &= np.isfinite(uncertainty.standard_error()) & (
@@ -105,16 +161,18 @@ def _interval(draws: Draws, bias: KnownBias) -> Interval:
         estimate=estimate,
         low=np.minimum(low, estimate),
         high=np.maximum(high, estimate),
+        correction=correction,
         corrected=corrected,
         n_resolved=min(bias.n_resolved, int(np.logical_and.accumulate(is_steady).sum())),
         uncertainty=uncertainty,
+        bias=bias,
     )
 
 
-def _uncertainty(draws: Draws) -> Uncertainty:
+def _uncertainty(draws: Draws, *, has_quarters: bool = True) -> Uncertainty:
     resampler, statistic = draws.resampler, draws.statistic
     units, memory = resampler.design.units, resampler.memory
-    splits = draws.splits(units)
+    splits = draws.splits(units, twice=has_quarters)
     if units is None:
         return Uncertainty(splits, freedom=draws.n_splits)
     freedom = 1 / (1 / draws.n_splits + 1 / int(units.max()))

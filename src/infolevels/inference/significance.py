@@ -12,6 +12,10 @@ SMALLEST_SHOWN = 0.001
 TIE_NATS = 1e-11
 
 
+def p_in_words(p_value: float) -> str:
+    return f"p < {SMALLEST_SHOWN}" if p_value < SMALLEST_SHOWN else f"p = {p_value:.2g}"
+
+
 @dataclass(frozen=True)
 class NullTest:
     """Whether each observed value exceeds its surrogates, which run along the first axis."""

@@ -36,6 +36,10 @@ class Statistic(ABC):
         """What computes `values` for another table from the table's own subsets, if that helps."""
         return None
 
+    def of_mean_entropies(self, entropies: Floats) -> Floats:
+        """The quantities, if they are sums of the mean entropies of subsets of size 0, 1, ...."""
+        raise NotImplementedError
+
     def subset_error(self, missed: Floats) -> Floats:
         """The standard error from sampling subsets. A resample's sample `missed` this much."""
         return np.zeros(len(self.values))

@@ -52,6 +52,9 @@ def decompose(
     by default 39, give the null's band. With 0 there are no intervals or tests, and the rows are
     taken as independent.
 
+    With `lag`, the sources are taken so many rows before the target, and its own past is given.
+    The local differences then sum to the transfer entropy.
+
     `estimator="neural"` trains networks instead, whose cumulative values are lower bounds. Its
     tests are the same, and it draws no surrogates.
 
@@ -61,7 +64,7 @@ def decompose(
         A DataFrame, array or sparse matrix with one row per sample. NaN and None are gaps. Or a
         `Covariance`.
     target
-        A column's name, or a vector.
+        A column's name or a vector, or a list or frame of several columns.
     max_order
         The highest order. By default, as far as the rows and the budget of subsets allow.
 
@@ -73,7 +76,7 @@ def decompose(
     References
     ----------
     Reing, Ver Steeg and Galstyan, "Discovering Higher-Order Interactions Through Neural
-    Information Decomposition", Eqs. 2 and 10.
+    Information Decomposition", Eqs. 2 and 10. Schreiber, "Measuring Information Transfer".
 
     Examples
     --------
@@ -109,6 +112,7 @@ def _refuse_options_of_counting(analysis: Analysis) -> None:
         "exhaustive": options["exhaustive"],
         "n_resamples": analysis.n_resamples,
         "given": options["given"] is not None,
+        "lag": options["lag"] is not None,
         "null": null_choice(options["null"]) in ("trials", "custom"),
     }
     if name := next(filter(is_given.get, is_given), None):

@@ -59,8 +59,8 @@ def _by_surrogates(
     if test is None or not len(test.observed):
         return Claim()
     p_values, first = np.minimum.accumulate(test.family_p_values()), analysis.estimator.first_order
-    if analysis.estimator.sees_only_pairs:  # Then any dependence is there from the first order.
-        p_values[:] = p_values[-1]
+    if (last := analysis.estimator.last_first_order) is not None:
+        p_values[last - first :] = p_values[-1]
     return Claim(
         dict(enumerate(p_values.tolist(), first)), above_noise(shares, share_errors, first)
     )

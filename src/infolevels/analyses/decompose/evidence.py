@@ -26,6 +26,7 @@ class ProfileEvidence:
     n_resolved: int  # how many orders, from the first
     amounts: dict[str, Floats] = field(default_factory=dict)  # columns of the profile, in nats
     surrogates: NullTest | None = None
+    p_o_information: Floats | None = None  # against 0, for each order by itself
     share_errors: Floats | float = 0.0  # of each variable's shares, summed over the resolved orders
 
     @property
@@ -57,7 +58,8 @@ def profile_evidence(
         n_resolved=untested.n_resolved,
         limits=np.pad(resolution.bias, [(0, 0), (0, n_orders)], mode="edge")[:, :n_orders],
         leaves_more=estimator.leaves_bias,
-        is_subtracted=analysis.withholds_unresolved,
+        is_subtracted=analysis.corrects_for_rows,
+        is_log_determinant=estimator.is_log_determinant,
     )
     inference = infer(
         statistic,
@@ -70,9 +72,11 @@ def profile_evidence(
     interval, test = inference.interval, inference.test
     assert interval is not None
     if bias.is_subtracted:
-        correction = statistic.as_gains(interval.uncertainty.correction())
+        correction = statistic.as_gains(interval.correction)
         gains = replace(gains, by_variable=gains.by_variable - correction)
+    balance = interval.mapped(statistic.o_informations, statistic.o_information_error())
     amounts = {"low": interval.low, "high": interval.high}
+    amounts |= {"o_information_low": balance.low, "o_information_high": balance.high}
     if test is not None:
         amounts["null_low"], amounts["null_high"] = test.band() + interval.estimate - test.observed
     if inference.pairwise_rises is not None:
@@ -84,5 +88,6 @@ def profile_evidence(
         interval.n_resolved,
         amounts,
         surrogates=test,
+        p_o_information=balance.p_values_of_zero(),
         share_errors=analysis.scale * part_errors / estimator.n_variables,
     )

@@ -30,8 +30,10 @@ def plot_profile(
     unit: str,
     titles: tuple[str, str],
 ) -> Figure:
-    figure = new_figure((9, 4.6))
-    left, right = figure.subplots(1, 2)
+    balances = orders[orders["resolved"]].iloc[1:]  # The first order's is 0 by definition.
+    figure = new_figure((12 if len(balances) else 9, 4.6))
+    widths = [3, 3, 2][: 2 + bool(len(balances))]
+    left, right, *last = figure.subplots(1, len(widths), width_ratios=widths)
     add_titles(figure, *titles)
     _draw_orders(left, orders, unit, findings.highest.order)
     _mark_findings(left, findings, lower_orders(orders))
@@ -39,7 +41,9 @@ def plot_profile(
         _draw_shares(right, shares.loc[:, orders["resolved"]], unit)
     else:
         _draw_excess(right, findings, lower_orders(orders), unit)
-    for letter, axes in zip("ab", (left, right), strict=True):
+    for axes in last:
+        _draw_o_information(axes, balances, unit)
+    for letter, axes in zip("abc", (left, right, *last), strict=False):
         axes.set_title(letter, loc="left", fontweight="bold")
     return figure
 
@@ -136,6 +140,20 @@ def _draw_orders(axes: Axes, orders: pd.DataFrame, unit: str, claimed: int | Non
     axes.set(xlabel="Order", ylabel=f"Local difference ({unit})", title="By order")
     axes.set_xlim(orders.index[0] - 0.6, last + 0.5)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_o_information(axes: Axes, orders: pd.DataFrame, unit: str) -> None:
+    axes.plot(orders.index, orders["o_information"], "o-", color=BLUE, markersize=4)
+    axes.vlines(orders.index, orders["o_information_low"], orders["o_information_high"], "black")
+    axes.axhline(0, color="black", linewidth=0.8)
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(bottom - 0.12 * (top - bottom), top + 0.12 * (top - bottom))
+    for text, height, side in (("redundant", 0.99, "top"), ("synergistic", 0.01, "bottom")):
+        axes.text(0.04, height, text, va=side, color="#555555", transform=axes.transAxes)
+    axes.set(xlabel="Order", ylabel=f"Mean O-information ({unit})", title="Balance")
+    axes.set_xlim(orders.index[0] - 0.6, orders.index[-1] + 0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from infolevels._core.arrays import Floats
 from infolevels.inference.order_tests.claims import Claim, Claims
 from infolevels.inference.significance import LEVEL
 
@@ -27,12 +29,26 @@ class Finding:
         return min(self.amounts, default=0) < max(self.amounts, default=0) / 2
 
 
+class Balance(NamedTuple):
+    """An order whose O-information is not 0."""
+
+    order: int
+    amount: float
+    p_value: float  # NaN for an exact distribution
+
+    @property
+    def kind(self) -> str:
+        return "redundant" if self.amount > 0 else "synergistic"
+
+
 @dataclass(frozen=True)
 class Findings:
     first: Finding = field(default_factory=Finding)
     higher: Finding = field(default_factory=Finding)
     excess: pd.Series | None = None  # by variable, in the profile's unit
     p_beyond_locking: float | None = None
+    # Of a target's code: the first order that leans either way, and any that leans the other.
+    balances: tuple[Balance, ...] = ()
 
     @property
     def beyond_locking(self) -> bool | None:
@@ -66,3 +82,22 @@ def findings_of(claims: Claims, shares: pd.DataFrame, per_nat: float, *, exact: 
         excess,
         claims.p_beyond_locking,
     )
+
+
+def balances_of(orders: pd.DataFrame, p_values: Floats | None) -> tuple[Balance, ...]:
+    """For a target. `p_values` are by order from 1, or None for an exact distribution.
+
+    Order 2 has half of the level, since it is the best measured, and the others share the rest.
+    """
+    rows, found = orders[orders["resolved"]].iloc[1:], list[Balance]()
+    for order, value, error in zip(
+        rows.index, rows["o_information"], rows["sampling_error"], strict=True
+    ):
+        if p_values is None:
+            p_value, is_clear = math.nan, abs(value) > 1e-9 and not error
+        else:
+            share = 1 if len(rows) == 1 else 0.5 if order == 2 else 0.5 / (len(rows) - 1)
+            is_clear = (p_value := float(p_values[order - 1] / share)) < LEVEL
+        if is_clear and all((earlier.amount > 0) != (value > 0) for earlier in found):
+            found.append(Balance(order, value, p_value))
+    return tuple(found)

@@ -1,6 +1,6 @@
 """A profile from any estimator of entropies: resolve, plan, compute, infer, test and describe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from infolevels.analyses.decompose.claiming import (
     has_too_few_surrogates,
 )
 from infolevels.analyses.decompose.evidence import ProfileEvidence, profile_evidence
-from infolevels.analyses.decompose.findings import Findings, findings_of
+from infolevels.analyses.decompose.findings import Findings, balances_of, findings_of
 from infolevels.analyses.decompose.headline import (
     TOO_FEW_SURROGATES,
     exact_headline,
@@ -71,6 +71,9 @@ def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile
             add_p_values(tables.orders, claims, null_is_independence=is_independence)
 
     findings = findings_of(claims, tables.shares, analysis.scale, exact=analysis.exact)
+    is_judged = analysis.exact or evidence.p_o_information is not None
+    if estimator.has_target and findings.first.order is not None and is_judged:
+        findings = replace(findings, balances=balances_of(tables.orders, evidence.p_o_information))
     settings = profile_settings(analysis, max_order) | {"null": null} | evidence.settings()
     found_notes = _notes(analysis, limits, tables.orders, evidence, claims, max_order)
     return Profile(
@@ -131,7 +134,7 @@ def _headline(
     if limits.finite < analysis.estimator.first_order and findings.higher.order is None:
         return str(analysis.encoding.infinite)
     if analysis.exact:
-        return exact_headline(orders, findings, unit)
+        return exact_headline(orders, findings, unit, has_lag=analysis.lag is not None)
     if analysis.n_resamples != 0 and analysis.encoding.rows.can_expand:
         null = analysis.resampler.null.name
         if orders["resolved"].any() and has_too_few_surrogates(analysis, evidence.surrogates):
@@ -142,6 +145,7 @@ def _headline(
         findings,
         unit,
         null=null,
+        has_lag=analysis.lag is not None,
         sees_only_pairs=estimator.sees_only_pairs,
         n_variables=estimator.n_variables,
         last_finite=estimator.n_variables if infinite is None else limits.finite,
@@ -159,7 +163,7 @@ def _notes(
     dataset, estimator = analysis.encoding.binned, analysis.estimator
     found = analysis.notes(used_device="tensors" in evidence.gains.kernels)
     if estimator.sees_only_pairs:
-        found.append(ONLY_PAIRS)
+        found.append(estimator.model_note or ONLY_PAIRS)
     if evidence.was_resampled:
         found += notes.on_surrogates(analysis.encoding, orders, evidence)
     if not analysis.exact and (evidence.was_resampled or claims.dependence.p_values):

@@ -1,4 +1,4 @@
-"""A profile's answer, in two or three short sentences."""
+"""A profile's answer, in a few short sentences."""
 
 import math
 from statistics import fmean
@@ -7,7 +7,7 @@ import pandas as pd
 
 from infolevels._core.phrases import amount, in_words, variables_in_words
 from infolevels.analyses.decompose.findings import Finding, Findings
-from infolevels.inference.significance import SMALLEST_SHOWN
+from infolevels.inference.significance import p_in_words
 
 # More carriers than the first of these are counted, and only the second many are named.
 MAX_NAMED, N_LEADING = 6, 3
@@ -21,12 +21,13 @@ def tested_headline(
     unit: str,
     *,
     null: str | None,
+    has_lag: bool,
     sees_only_pairs: bool,
     n_variables: int,
     last_finite: int,
 ) -> str:
     first, resolved = findings.first, orders.index[orders["resolved"]]
-    subject = _subject(orders) + (" beyond trial locking" if null == "trials" else "")
+    subject = _subject(orders, has_lag) + (" beyond trial locking" if null == "trials" else "")
     if first.order is not None:
         start = f"{subject.capitalize()} shows from order {first.order}{_p(first.p_value)}"
         sentences = [start + _who_carries(findings)]
@@ -48,21 +49,21 @@ def tested_headline(
         if null == "trials" and first.order is None:
             beyond[0] = f"In the pooled rows, {beyond[0][0].lower()}{beyond[0][1:]}"
         sentences += beyond
-    return ". ".join(sentences) + "."
+    return ". ".join([*sentences, *_code(findings)]) + "."
 
 
-def exact_headline(orders: pd.DataFrame, findings: Findings, unit: str) -> str:
-    resolved = orders[orders["resolved"]]
+def exact_headline(orders: pd.DataFrame, findings: Findings, unit: str, *, has_lag: bool) -> str:
+    resolved, subject = orders[orders["resolved"]], _subject(orders, has_lag)
     if resolved.empty:
         return CANNOT_TELL
     if findings.first.order is None:
         scope = " in the subsets sampled" if resolved["sampled"].any() else ""
-        return f"There is no {_subject(orders)} up to order {resolved.index[-1]}{scope}."
-    start = f"{_subject(orders).capitalize()} starts at order {findings.first.order}"
+        return f"There is no {subject} up to order {resolved.index[-1]}{scope}."
+    start = f"{subject.capitalize()} starts at order {findings.first.order}"
     sentences = [start + _who_carries(findings)]
     if findings.higher.tested_to is not None:
         sentences += _beyond_pairs(orders, findings, unit, nothing="Nothing is found")
-    return ". ".join(sentences) + "."
+    return ". ".join([*sentences, *_code(findings)]) + "."
 
 
 def neural_headline(orders: pd.DataFrame, findings: Findings, unit: str, *, is_tested: bool) -> str:
@@ -93,7 +94,15 @@ def lower_orders(orders: pd.DataFrame) -> str:
     return "pairs" if orders.index[0] == 2 else "main effects"
 
 
-def _subject(orders: pd.DataFrame) -> str:
+def _code(findings: Findings) -> list[str]:
+    """Whether the sources of a target repeat or complete one another, on balance."""
+    leanings = [f"{b.kind} at order {b.order}{_p(b.p_value)}" for b in findings.balances]
+    return [f"On balance the code is {', and '.join(leanings)}"] if leanings else []
+
+
+def _subject(orders: pd.DataFrame, has_lag: bool = False) -> str:
+    if has_lag:
+        return "transfer to the target"
     return "dependence" if orders.index[0] == 2 else "information about the target"
 
 
@@ -141,6 +150,4 @@ def _named(finding: Finding) -> str:
 
 
 def _p(p_value: float) -> str:
-    if math.isnan(p_value):
-        return ""
-    return f" (p < {SMALLEST_SHOWN})" if p_value < SMALLEST_SHOWN else f" (p = {p_value:.2g})"
+    return "" if math.isnan(p_value) else f" ({p_in_words(p_value)})"

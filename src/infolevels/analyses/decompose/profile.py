@@ -73,6 +73,14 @@ class Profile(TableResult):
         """
         return self._findings.highest.carriers
 
+    @property
+    def code(self) -> str | None:
+        """With a target, "redundant" or "synergistic", at the first order that clearly is either.
+
+        That is by the sign of `o_information`. None if no order is, or without a target.
+        """
+        return next((balance.kind for balance in self._findings.balances), None)
+
     def excess_by_variable(self) -> pd.Series:
         """Each variable's part of what pairs do not explain, up to `higher_order`.
 
@@ -103,6 +111,9 @@ class Profile(TableResult):
         null_low, _high    the 5th and 95th percentiles of surrogates from `null`
         pairwise_expected  the local difference that pairs, or main effects, alone would give
         p_beyond_pairs     against the null that they explain everything up to this order
+        o_information      its mean over the subsets of this size, or with a target, what that
+                           adds to theirs: above 0 if redundancy dominates, below if synergy
+        o_..._low, _high   a 95% interval for that
         resolved           whether the rows can support this order
         sampled            whether subsets were sampled
         n_subsets          how many subsets were counted, or drawn with replacement
@@ -123,7 +134,7 @@ class Profile(TableResult):
         return self._tables.mean_entropies.copy()
 
     def plot(self) -> "Figure":
-        """The local differences, beside each variable's excess or, with none, its shares."""
+        """The local differences, each variable's excess or shares, and the O-information."""
         from infolevels.analyses.decompose.figure import plot_profile
 
         return plot_profile(
@@ -152,6 +163,8 @@ class Profile(TableResult):
         subject = f"Dependence among {size}"
         if self.target is not None:
             subject = f"Information about {self.target!r} in {size}"
+        if lag := self.settings.get("lag"):
+            subject = f"Transfer to {self.target!r} from {size} at lag {lag}"
         if given := self._given():
             subject += f" given {given}"
         if self.settings["exact"]:
@@ -168,6 +181,7 @@ class Profile(TableResult):
             "first_order": self.first_order,
             "higher_order": self.higher_order,
             "beyond_locking": self.beyond_locking,
+            "code": self.code,
             "carriers": [str(name) for name in self.carriers],
             "orders": plain_values(self._tables.orders.reset_index()).to_dict("records"),
             "by_variable": [
@@ -226,10 +240,9 @@ class Profile(TableResult):
 def profile_settings(analysis: Analysis, max_order: int | None) -> dict[str, Any]:
     """Those that every profile records, whatever its estimator."""
     exhaustive = analysis.options["exhaustive"]
-    given = [str(column.name) for column in analysis.dataset.covariates]
     return {
         "exhaustive": None if exhaustive is None else bool(exhaustive),
         "max_order": None if max_order is None else int(max_order),
-        "given": given[0] if len(given) == 1 else given or None,
+        "given": analysis.covariate_names,
         "null": None,
     }

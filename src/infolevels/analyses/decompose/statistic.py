@@ -23,7 +23,12 @@ from infolevels.estimators.gains import (
     replicate_gains,
     standard_error,
 )
-from infolevels.estimators.identities import gains_of_differences, local_differences
+from infolevels.estimators.identities import (
+    gains_of_differences,
+    gains_of_entropies,
+    local_differences,
+    o_informations,
+)
 from infolevels.estimators.plan import Plan, plan_resample
 from infolevels.inference.halves import Evaluate
 from infolevels.inference.statistic import Statistic
@@ -63,9 +68,22 @@ class LocalDifferences(Statistic):
 
         return compute
 
+    def of_mean_entropies(self, entropies: Floats) -> Floats:
+        gains = gains_of_entropies(entropies, self._estimator.has_target)
+        return self._differences(gains[: len(self.values)])
+
     def subset_error(self, missed: Floats) -> Floats:
         own = standard_error(self._differences(self._gains.deviations))
         return np.hypot(own, self._row_error_of(missed))
+
+    def o_informations(self, differences: Floats) -> Floats:
+        """Those that these local differences imply."""
+        n, has_target = self._estimator.n_variables, self._estimator.has_target
+        return o_informations(gains_of_differences(differences, n, has_target), has_target)
+
+    def o_information_error(self) -> Floats:
+        """From sampling subsets."""
+        return standard_error(o_informations(self._gains.deviations, self._estimator.has_target))
 
     def as_gains(self, by_variable: Floats) -> Floats:
         """From local differences that resamples gave.

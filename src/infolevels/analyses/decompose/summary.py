@@ -42,6 +42,12 @@ def guide(orders: pd.DataFrame, *, has_target: bool, neural: bool) -> list[str]:
             f"“From {_heading(has_target)}” is what {lower} alone would give. It is a mean over "
             "all subsets, which can hide what “p beyond” finds in a few."
         )
+    if orders["resolved"].sum() > 1:
+        lines.append(
+            "The O-information is a balance: above 0 the variables mostly repeat one another "
+            "(redundancy), and below 0 they mostly tell more together than apart (synergy). Both "
+            "can be there and cancel. Pairs alone can give either sign."
+        )
     if neural:
         lines.append(
             "The values come from networks scored on rows that they never saw. Their sums are "

@@ -9,8 +9,13 @@ import pandas as pd
 from infolevels._core.arrays import Floats
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.evidence import ProfileEvidence
-from infolevels.estimators.gains import standard_error
-from infolevels.estimators.identities import first_order, local_differences, mean_entropies
+from infolevels.estimators.gains import standard_error, without_rounding
+from infolevels.estimators.identities import (
+    first_order,
+    local_differences,
+    mean_entropies,
+    o_informations,
+)
 from infolevels.estimators.plan import Plan
 from infolevels.inference.order_tests.claims import Claims
 from infolevels.inference.significance import LEVEL
@@ -47,6 +52,9 @@ def estimate_tables(
     orders = scale * pd.DataFrame(estimates, index=computed).reindex(listed)
     orders.insert(3, "mean_entropy", entropies)
     orders[EVIDENCE_COLUMNS] = np.nan
+    balances = without_rounding(o_informations(mean, has_target))
+    orders["o_information"] = scale * pd.Series(balances, computed)
+    orders[["o_information_low", "o_information_high"]] = np.nan
     shares = pd.DataFrame(
         scale / n * local_differences(gains, n, has_target),
         index=pd.Index(names, name="variable", tupleize_cols=False),

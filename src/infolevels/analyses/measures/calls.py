@@ -1,12 +1,13 @@
-"""The plain measures. Each is a weighted sum of h_k, the mean entropy of k of the n variables."""
+"""The plain measures, each as a function that gives one number."""
 
 from typing import Unpack
 
 from infolevels._core.errors import InputError
 from infolevels._core.keywords import with_options
 from infolevels._core.options import whole_number
+from infolevels.analyses.measures.definitions import MEASURES, Measure
 from infolevels.analyses.measures.estimate import Estimate
-from infolevels.analyses.measures.measuring import Measure, estimate
+from infolevels.analyses.measures.measuring import estimate
 from infolevels.analyses.options import MeanOptions
 
 
@@ -35,8 +36,7 @@ def entropy(data: object, **options: Unpack[MeanOptions]) -> Estimate:
     >>> round(entropy(["a", "b", "c"], weights=[0.5, 0.25, 0.25], exact=True, unit="bits"), 9)
     1.5
     """
-    measure = Measure("entropy", lambda n: [(n, 1)], is_dependence=False)
-    return estimate(measure, data, None, options)
+    return estimate(MEASURES["entropy"], data, None, options)
 
 
 @with_options
@@ -50,7 +50,7 @@ def mutual_information(data: object, target: object, **options: Unpack[MeanOptio
     data
         A table with one row per sample, or a `Covariance`. Rows with gaps are left out.
     target
-        A column's name, a vector, or a second table.
+        A column's name, a list of names, a vector, or a second table.
 
     Returns
     -------
@@ -69,8 +69,7 @@ def mutual_information(data: object, target: object, **options: Unpack[MeanOptio
     """
     if target is None:
         raise InputError("mutual_information needs a target: a column's name or a vector.")
-    measure = Measure("mutual information", lambda n: [(0, 1), (n, -1)])
-    return estimate(measure, data, target, options)
+    return estimate(MEASURES["mutual_information"], data, target, options)
 
 
 @with_options
@@ -99,8 +98,7 @@ def total_correlation(data: object, **options: Unpack[MeanOptions]) -> Estimate:
     >>> round(total_correlation(parity(4), exact=True, unit="bits"), 9)
     1.0
     """
-    measure = Measure("total correlation", lambda n: [(1, n), (n, -1)])
-    return estimate(measure, data, None, options)
+    return estimate(MEASURES["total_correlation"], data, None, options)
 
 
 @with_options
@@ -129,8 +127,7 @@ def dual_total_correlation(data: object, **options: Unpack[MeanOptions]) -> Esti
     >>> round(dual_total_correlation(parity(4), exact=True, unit="bits"), 9)
     3.0
     """
-    measure = Measure("dual total correlation", lambda n: [(n - 1, n), (n, 1 - n)])
-    return estimate(measure, data, None, options)
+    return estimate(MEASURES["dual_total_correlation"], data, None, options)
 
 
 @with_options
@@ -160,8 +157,7 @@ def o_information(data: object, **options: Unpack[MeanOptions]) -> Estimate:
     >>> round(o_information(parity(4), exact=True, unit="bits"), 9)
     -2.0
     """
-    measure = Measure("O-information", lambda n: [(1, n), (n - 1, -n), (n, n - 2)], is_signed=True)
-    return estimate(measure, data, None, options)
+    return estimate(MEASURES["o_information"], data, None, options)
 
 
 @with_options
@@ -191,8 +187,7 @@ def s_information(data: object, **options: Unpack[MeanOptions]) -> Estimate:
     >>> round(s_information(parity(4), exact=True, unit="bits"), 9)
     4.0
     """
-    measure = Measure("S-information", lambda n: [(1, n), (n - 1, n), (n, -n)])
-    return estimate(measure, data, None, options)
+    return estimate(MEASURES["s_information"], data, None, options)
 
 
 @with_options
@@ -222,10 +217,7 @@ def tse_complexity(data: object, **options: Unpack[MeanOptions]) -> Estimate:
     >>> round(tse_complexity(parity(4), exact=True, unit="bits"), 9)
     1.5
     """
-    measure = Measure(
-        "TSE complexity", lambda n: [*((k, 1) for k in range(1, n)), (n, (1 - n) / 2)]
-    )
-    return estimate(measure, data, None, options)
+    return estimate(MEASURES["tse_complexity"], data, None, options)
 
 
 @with_options

@@ -87,6 +87,7 @@ class ResampledSum(Statistic):
         is_signed: bool,
     ) -> None:
         self._estimator, self._error = estimator, whole.sampling_error or 0.0
+        self._weights = coefficients
         self._terms = _Terms(estimator.charges, coefficients, budgets.RESAMPLE)
         self.values, self.n_columns = np.array([whole.value]), np.array([len(estimator.n_states)])
         self.is_dependence, self.is_signed = is_dependence, is_signed
@@ -105,6 +106,9 @@ class ResampledSum(Statistic):
             return replicates[:, None, None]
 
         return evaluate
+
+    def of_mean_entropies(self, entropies: Floats) -> Floats:
+        return np.array([sum(weight * entropies[size] for size, weight in self._weights.items())])
 
     def subset_error(self, missed: Floats) -> Floats:
         return np.array([self._error])
