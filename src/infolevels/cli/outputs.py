@@ -48,11 +48,13 @@ class Invocation:
         inputs: Sequence[Path],
         *,
         table_suffixes: Sequence[str] = (),
+        other_tables: Sequence[Path | None] = (),
         other_plots: Sequence[Path | None] = (),
         checkpoint: Path | None = None,
     ) -> None:
         wanted = [
             (outputs.output, (*TABLE_SUFFIXES, *table_suffixes)),
+            *((path, TABLE_SUFFIXES) for path in other_tables),
             (outputs.plot, PLOT_SUFFIXES),
             *((path, PLOT_SUFFIXES) for path in other_plots),
             (outputs.report, REPORT_SUFFIXES),

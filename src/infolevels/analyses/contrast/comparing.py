@@ -1,0 +1,158 @@
+"""From a cohort to its contrast: each subject's values, the units, and the tests."""
+
+import math
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from infolevels._core.arrays import Floats
+from infolevels._core.workload import Workload
+from infolevels.analyses.analysis import ONLY_PAIRS
+from infolevels.analyses.contrast import wording
+from infolevels.analyses.contrast.jackknife import deviations, folds_of
+from infolevels.analyses.contrast.quantities import Orders, Quantities
+from infolevels.analyses.contrast.result import Contrast
+from infolevels.analyses.contrast.sides import Sides
+from infolevels.analyses.contrast.windows import Cohort
+from infolevels.estimators import budgets
+from infolevels.estimators.gains import without_rounding
+from infolevels.inference.two_samples import mean_difference
+from infolevels.inference.uncertainty import RATIO_ERROR
+
+# Roughly, for the progress bar.
+SECONDS_PER_WINDOW = 0.1
+
+
+class Samples(NamedTuple):
+    """By [unit, part, quantity], in the result's unit."""
+
+    a: Floats
+    b: Floats
+    error: Floats  # by [part, quantity]: of the difference, from bias that may be left
+
+
+def compared(
+    sides: Sides,
+    cohort: Cohort,
+    quantities: Quantities,
+    labels: list[Hashable],
+    n_resamples: int | None,
+) -> Contrast:
+    """`labels` are those of the result's rows, which go on past the quantities if unresolved."""
+    analysis, names, has_parts = (
+        cohort.analysis,
+        cohort.dataset.names,
+        isinstance(quantities, Orders),
+    )
+    values = biases = np.zeros((len(sides.tables), len(names), 0))
+    if quantities.labels:
+        values, biases = analysis.scale * _subjects_values(sides, cohort, quantities)
+    n_known = int(np.logical_and.accumulate(np.isfinite(values).all(axis=(0, 1))).sum())
+    (a, b), units = sides.split(values), "subjects"
+    if sides.is_single:
+        folds, units = folds_of(cohort, paired=sides.is_paired, rng=analysis.rng)
+    if sides.is_single and n_known:
+        a, b = (
+            own + analysis.scale * deviations(subject, by_row, quantities)
+            for own, subject, by_row in zip(values, cohort.subjects, folds, strict=True)
+        )
+    bias = np.subtract(*(side.mean(axis=0) for side in sides.split(biases)[::-1]))
+    # A correction's own error is the same in every subject, so their spread cannot show it. It
+    # cancels unless the sides needed different corrections.
+    error = RATIO_ERROR * bias
+    if quantities.hidden_bias:
+        error = np.hypot(error, analysis.scale * quantities.hidden_bias)
+    samples = Samples(*(each[..., :n_known] for each in (a, b, error)))
+
+    index = pd.Index(labels, name="order" if has_parts else "measure")
+    summed = Samples(*(each.sum(axis=-2) for each in samples))
+    table, n_permutations = _tested(summed, sides.is_paired, n_resamples, analysis.rng)
+    by_variable = None
+    if has_parts:
+        variables = pd.Index(names, tupleize_cols=False)
+        cells = pd.MultiIndex.from_product(
+            [variables, index[:n_known]], names=["variable", "order"]
+        )
+        flat = Samples(*(each.reshape(*each.shape[:-2], len(cells)) for each in samples))
+        by_variable = _tested(flat, sides.is_paired, n_resamples, analysis.rng)[0].set_axis(cells)
+    conditions = np.repeat(sides.names, [*map(len, sides.split(values))])
+    subjects = pd.MultiIndex.from_arrays(
+        [conditions, pd.Index(sides.subjects, tupleize_cols=False)], names=["side", "subject"]
+    )
+    by_subject = pd.DataFrame(values.sum(axis=1)[:, :n_known], subjects, index[:n_known])
+
+    first = cohort.subjects[0].windows[0][1]
+    notes = [*sides.notes, *first.notes(), *cohort.notes]
+    notes += wording.notes(
+        units,
+        is_corrected=bool(biases.any()),
+        is_by_t=bool(n_known and not n_permutations and n_resamples != 0),
+        unresolved=labels[n_known:],
+        n_too_slow=sum(each.windows[0][1].resampler.memory.is_too_long for each in cohort.subjects),
+    )
+    if first.estimator.sees_only_pairs:
+        notes.append(ONLY_PAIRS)
+    settings = {
+        "estimator_used": first.estimator.name,
+        "seed": analysis.recorded_seed,
+        "given": analysis.covariate_names,
+        "paired": sides.is_paired,
+        "units": units,
+        "n_permutations": n_permutations,
+    }
+    fields = analysis.result_fields_for(
+        cohort.dataset, treatments=first.encoding.treatments, settings=settings, notes=notes
+    )
+    fields["n_rows"] = sum(len(each.dataset.counts) for each in cohort.subjects)
+    return Contrast(
+        names=sides.names,
+        _table=table.set_axis(index[:n_known]).reindex(index),
+        _by_variable=by_variable,
+        _by_subject=by_subject.reindex(columns=index),
+        **fields,
+    )
+
+
+def _subjects_values(sides: Sides, cohort: Cohort, quantities: Quantities) -> Floats:
+    """By [kind, subject, part, quantity]: the corrected values, and the bias that they lost."""
+    windows = [(at, each) for at, s in enumerate(cohort.subjects) for _, each in s.windows]
+    n_draws = budgets.n_bias_draws(len(windows))
+
+    def task(start: int, stop: int) -> list[tuple[Floats, Floats]]:
+        found = []
+        for place, analysis in windows[start:stop]:
+            with sides.naming_errors(place):
+                found.append(quantities.corrected(analysis, n_draws))
+        return found
+
+    work = Workload(len(windows), SECONDS_PER_WINDOW * len(windows))
+    with cohort.analysis.workers.running(work.seconds) as runner:
+        found = np.concatenate([*runner.map("Subjects", task, work)])
+    owners = np.array([place for place, _ in windows])
+    means = [found[owners == place].mean(axis=0) for place in range(len(cohort.subjects))]
+    raw, biases = np.swapaxes(means, 0, 1)
+    return without_rounding(np.array([raw - biases, biases]))
+
+
+def _tested(
+    samples: Samples, paired: bool, n_resamples: int | None, rng: np.random.Generator
+) -> tuple[pd.DataFrame, int]:
+    """For samples by [unit, quantity]; and the number of permutations."""
+    if not samples.error.size:
+        return pd.DataFrame(columns=wording.COLUMNS, dtype=float), 0
+    found = mean_difference(
+        samples.a,
+        samples.b,
+        paired=paired,
+        other_error=samples.error,
+        n_permutations=budgets.n_permutations(samples.error.size)
+        if n_resamples is None
+        else n_resamples,
+        rng=rng,
+    )
+    p_value = found.p_value * (math.nan if n_resamples == 0 else 1)
+    means = samples.a.mean(axis=0), samples.b.mean(axis=0)
+    columns = [*means, without_rounding(found.difference), found.low, found.high, p_value]
+    return pd.DataFrame(np.transpose(columns), columns=wording.COLUMNS), found.n_permutations

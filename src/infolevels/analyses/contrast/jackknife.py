@@ -1,0 +1,66 @@
+"""With one table a side, its trials or blocks stand in for subjects, through pseudo-values.
+
+A trial is often too short for an estimate of its own. Leaving each out in turn shows how much it
+moves the table's estimate (Tukey, "Bias and Confidence in Not-quite Large Samples").
+"""
+
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
+from infolevels._core.errors import InputError
+from infolevels.analyses.contrast.quantities import Quantities
+from infolevels.analyses.contrast.windows import Cohort, Subject
+from infolevels.data.dataset import MIN_GROUPS
+from infolevels.estimators import budgets
+from infolevels.inference.design import row_design
+from infolevels.inference.units import dependent_units
+
+
+def folds_of(cohort: Cohort, *, paired: bool, rng: np.random.Generator) -> tuple[list[Ints], str]:
+    """For each table, each row's fold; and what the folds keep whole, in a word."""
+    first, second = cohort.subjects
+    folds, units = zip(*(_folds(each, cohort, rng) for each in (first, second)), strict=True)
+    if not paired:
+        return list(folds), " or ".join(dict.fromkeys(units))
+    if first.trials is not None and second.trials is not None and units[0] == "trials":
+        if not np.array_equal(np.unique(first.trials), np.unique(second.trials)):
+            raise InputError("Paired tables need the same trials. Keep those that both have.")
+        by_trial = np.zeros(first.trials.max() + 1, np.intp)
+        by_trial[first.trials] = folds[0]
+        return [folds[0], by_trial[second.trials]], units[0]
+    if len(folds[0]) != len(folds[1]):
+        raise InputError(
+            f"Two tables are paired row by row, but these have {len(folds[0]):,} and "
+            f"{len(folds[1]):,} usable rows. Name their trials with groups= (--groups)."
+        )
+    return [folds[0], folds[0]], units[0]
+
+
+def _folds(subject: Subject, cohort: Cohort, rng: np.random.Generator) -> tuple[Ints, str]:
+    dataset, most = subject.dataset, budgets.JACKKNIFE_FOLDS
+    design = row_design(dataset, "shift" if cohort.is_in_time_order else "permute")
+    if design.units is None:
+        return rng.permutation(len(dataset.counts)) % most, "rows"
+    labels, kind = design.units, "blocks"
+    if design.has_enough_groups:
+        units = dependent_units(dataset, design, rng)  # It keeps trials together if they are alike.
+        labels, kind = units.labels, "trials"
+        most = min(most, max(MIN_GROUPS, units.band.freedom + 1))
+    n_units = int(labels.max()) + 1
+    return labels * min(most, n_units) // n_units, kind
+
+
+def deviations(subject: Subject, folds: Ints, quantities: Quantities) -> Floats:
+    """By [fold, part, quantity]: the pseudo-values, about their mean."""
+    n_folds = int(folds.max()) + 1
+    wholes = np.array([quantities.of(analysis.estimator) for _, analysis in subject.windows])
+    influences = np.zeros((n_folds, *wholes.shape[1:]))
+    for (rows, analysis), whole in zip(subject.windows, wholes, strict=True):
+        estimator, own = analysis.estimator, folds[rows]
+        for fold in np.unique(own):
+            share = np.mean(own == fold)
+            influences[fold] += share * (whole - wholes.mean(axis=0))  # as part of its window
+            if share < 1:
+                rest = estimator.with_rows(estimator.rows.with_counts(1 * (own != fold)))
+                influences[fold] += (1 - share) * np.nan_to_num(whole - quantities.of(rest))
+    return n_folds / len(wholes) * (influences - influences.mean(axis=0))
