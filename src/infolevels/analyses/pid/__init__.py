@@ -1,0 +1,1 @@
+"""`pid`: the redundant, unique and synergistic information in each pair of sources."""
