@@ -69,14 +69,18 @@ def needs_the_host(op, args):
 
 
 class Recording(TorchDispatchMode):
-    """Keeps every operation with its tensors, and refuses those that a capture would."""
+    """Keeps every operation with its tensors, and notes those that a capture would refuse.
+
+    It must not raise. Freeing such an error would switch autograd off in some later test.
+    """
 
     def __init__(self):
         super().__init__()
-        self.calls, self.overwritten = [], []
+        self.calls, self.overwritten, self.refused = [], [], []
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
-        assert not needs_the_host(op, args), f"{op} cannot be captured"
+        if needs_the_host(op, args):
+            self.refused.append(op)
         inputs = tree_map_only(Tensor, Tensor.detach, (args, kwargs or {}))
         for argument, value in zip(op._schema.arguments, inputs[0], strict=False):
             if argument.alias_info and argument.alias_info.is_write:
@@ -99,6 +103,7 @@ def recording():
         for name in ("numpy", "tolist", "cpu"):  # On the CPU these are not dispatched.
             patch.setattr(Tensor, name, Mock(side_effect=AssertionError(f"{name} in a step")))
         yield record
+    assert not record.refused, f"{record.refused} cannot be captured"
 
 
 class ImitatedGraph:
