@@ -40,8 +40,36 @@ def run_the_manual_among_its_files(request):
 
 @pytest.fixture
 def short_pairwise_fit(monkeypatch):
-    """For tests of where the work runs. The fit takes most of their time, and always runs here."""
+    """For tests that do not judge the profile that pairs would give. It is still made, roughly."""
     monkeypatch.setattr("infolevels.estimators.budgets.MAX_FIT_SWEEPS", 10)
+    monkeypatch.setattr("infolevels.estimators.budgets.DRAWS_PER_SAMPLER", 2)
+
+
+@pytest.fixture
+def short_fits(short_pairwise_fit, monkeypatch):
+    """For tests of where the work runs. The fits take most of their time, and always run here."""
+    monkeypatch.setattr("infolevels.estimators.budgets.MIN_MODELLED_ROWS", 1000)
+    monkeypatch.setattr("infolevels.estimators.budgets.MAX_MODELLED_ROWS", 1000)
+    monkeypatch.setattr("infolevels.estimators.budgets.MAX_EXCESS_TERMS", 2)
+
+
+@pytest.fixture
+def claims_only(monkeypatch):
+    """No claim about counted columns reads the intervals, which take most of the time."""
+    monkeypatch.setattr(
+        "infolevels.analyses.decompose.from_entropies.profile_evidence",
+        lambda analysis, plan, untested, resolution: untested,
+    )
+
+
+@pytest.fixture
+def intervals_only(monkeypatch):
+    """No interval reads the tests of orders, which come after it."""
+    from infolevels.inference.order_tests.claims import Claims
+
+    monkeypatch.setattr(
+        "infolevels.analyses.decompose.from_entropies.claims_of_a_sample", lambda *_: Claims()
+    )
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ import infolevels as il
 from benchmarks import known
 from tests.tables import estimates
 
+pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
+
 NOTHING = "No evidence of"
 
 
@@ -205,7 +207,7 @@ def test_the_o_information_of_one_pair_is_not_significant(rng):
     assert sum(value.p_value < 0.05 for value in found) <= 2
 
 
-def test_the_questionnaire(shared):
+def test_the_questionnaire(shared, short_fits):
     profile = il.decompose(il.read_table(shared / "tables/bfi.csv"), rng=0, n_resamples=39)
     assert "rownames" not in profile.treatments
     assert profile.treatments["age"].endswith("bins")

@@ -33,22 +33,21 @@ def table():
     ],
 )
 def test_results_are_identical_for_any_n_jobs(
-    short_pairwise_fit, monkeypatch, alphabets, gaps, options, kernel
+    short_fits, monkeypatch, alphabets, gaps, options, kernel
 ):
     monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
     monkeypatch.setattr(budgets, "MAX_CHAINS", 500)
     rng = np.random.default_rng(0)
     data = with_gaps(rng, dependent_table(rng, 3001, alphabets), gaps)
     options = {"max_order": 4, "estimator": "tapered", "rng": 1, "n_resamples": 9} | options
-    one, *others = (il.decompose(data, n_jobs=n_jobs, **options) for n_jobs in (1, 2, 5))
+    one, five = (il.decompose(data, n_jobs=n_jobs, **options) for n_jobs in (1, 5))
     assert one.to_frame().loc[4, "kernel"] == kernel
-    for other in others:
-        assert_frame_equal(one.to_frame(), other.to_frame(), check_exact=True)
-        assert_frame_equal(one.by_variable(), other.by_variable(), check_exact=True)
+    assert_frame_equal(one.to_frame(), five.to_frame(), check_exact=True)
+    assert_frame_equal(one.by_variable(), five.by_variable(), check_exact=True)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cpu:0"])
-def test_heavy_weights_take_no_memory_in_proportion(monkeypatch, device):
+def test_heavy_weights_take_no_memory_in_proportion(short_fits, monkeypatch, device):
     monkeypatch.delattr(Formula, "entropy_terms")
     rng = np.random.default_rng(0)
     table, weights = rng.integers(2, size=(20_000, 16)), rng.integers(1, 50_000, 20_000)

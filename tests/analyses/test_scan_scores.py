@@ -285,6 +285,7 @@ def test_a_covariate_explains_its_effects_and_hides_no_group(rng, score):
         < 0.1 + 0.8 * np.array([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])[cause]
     )
     table = known.with_xor(rng, effects, 0.3)
-    pooled, given = (scan(table, score=score, given=g, rng=0).to_frame() for g in (None, cause))
+    pooled = scan(table, score=score, n_resamples=0).to_frame()
+    given = scan(table, score=score, given=cause, n_resamples=39, rng=0).to_frame()
     assert pooled.loc[1, "variables"] == (0, 1, 2)
     assert given.query("p_value < 0.05")["variables"].tolist() == [(3, 4, 5)]

@@ -17,7 +17,7 @@ from infolevels.estimators.counting import lattice, pivots
 from tests.long_runs import ANALYSES
 from tests.pinned.test_results import differences
 
-pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
+pytestmark = pytest.mark.usefixtures("short_fits")
 
 TABLE = np.random.default_rng(0).integers(2, size=(400, 6))
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -47,7 +47,7 @@ def chunks(monkeypatch):
 
 @pytest.mark.parametrize("name", ANALYSES)
 def test_a_run_broken_off_twice_gives_the_same_bits_and_repeats_no_chunk(name, path, chunks):
-    expected = ANALYSES[name](checkpoint=path.with_name("whole.npz")).to_dict()
+    expected = ANALYSES[name](checkpoint=path.with_name("whole.npz"), n_jobs=1).to_dict()
     n_chunks, chunks.n = chunks.n, 0
     for chunks.limit in (n_chunks // 3, n_chunks - 1):
         with pytest.raises(KeyboardInterrupt):
@@ -55,7 +55,7 @@ def test_a_run_broken_off_twice_gives_the_same_bits_and_repeats_no_chunk(name, p
     chunks.limit = None
     assert ANALYSES[name](checkpoint=path, n_jobs=2).to_dict() == expected
     assert chunks.n == n_chunks
-    assert ANALYSES[name]().to_dict() == expected
+    assert ANALYSES[name](n_jobs=2).to_dict() == expected
 
 
 def test_a_killed_command_resumes(path, tmp_path, chunks):

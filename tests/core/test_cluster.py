@@ -22,7 +22,7 @@ from infolevels._core.stages import Stage
 from infolevels._kernels.subsets import subset_at
 from tests.long_runs import ANALYSES
 
-pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
+pytestmark = pytest.mark.usefixtures("short_fits")
 
 WIDE = np.random.default_rng(0).integers(2, size=(20_000, 110), dtype=np.int8)
 # Workers, and those that replace killed ones, are forked from a process that has done the imports.
@@ -57,11 +57,12 @@ def on_cluster(analysis, *arguments, **options):
 
 
 @pytest.mark.parametrize("name", ANALYSES)
-def test_one_thread_two_threads_and_a_cluster_agree_to_the_bit(client, name):
-    one, two = (ANALYSES[name](n_jobs=n_jobs).to_dict() for n_jobs in (1, 2))
+def test_threads_and_a_cluster_agree_to_the_bit(client, name):
+    """The tests of checkpoints hold two threads to one."""
+    here = ANALYSES[name](n_jobs=1).to_dict()
     with get_task_stream(client) as stream:
         remote = on_cluster(ANALYSES[name]).to_dict()
-    assert one == two == remote
+    assert here == remote
     assert len({task["worker"] for task in stream.data if "chunks" in task["key"]}) == 2
 
 
@@ -112,13 +113,13 @@ def test_a_checkpoint_passes_between_a_cluster_and_threads(client, tmp_path, mon
 
 
 def test_the_command_line_takes_a_scheduler(client, tmp_path):
-    np.save(tmp_path / "wide.npy", WIDE)
+    np.save(tmp_path / "wide.npy", table := WIDE[:1000, :60])
     command = [sys.executable, "-m", "infolevels", "scan", tmp_path / "wide.npy", "--json"]
     command += ["--resamples", "0", "--scheduler", client.scheduler.address]
     with get_task_stream(client) as stream:
         run = subprocess.run(command, capture_output=True, check=True)
     assert stream.data
-    hits = il.scan(WIDE, n_resamples=0).to_frame()
+    hits = il.scan(table, n_resamples=0).to_frame()
     assert [hit["score"] for hit in json.loads(run.stdout)["groups"]] == hits["score"].tolist()
 
 

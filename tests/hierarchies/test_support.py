@@ -82,14 +82,14 @@ def test_supports_and_distances_by_their_definitions(seed, n_missing, rooted):
             own = pruned(own, f"t{tip}")[0]
         texts.append(newick(own, rng))
     trees = read_all(texts)
-    group = il.ensemble(trees, rooted=rooted)
+    group, all_clades = il.ensemble(trees, rooted=rooted), [*map(clades, trees)]
     for clade, (_, row) in zip(
         clades(group.center), group.node_statistics().iterrows(), strict=True
     ):
         held, transfers = [], []
-        for tree in trees:
+        for tree, its_clades in zip(trees, all_clades, strict=True):
             tips = frozenset(tree.elements) & frozenset(group.center.elements)
-            own, others = clade & tips, [other & tips for other in clades(tree)]
+            own, others = clade & tips, [other & tips for other in its_clades]
             smaller = min(len(own), len(tips - own))
             if len(own) > 1 and smaller > (not rooted):
                 held.append(own in others or (not rooted and tips - own in others))

@@ -40,7 +40,7 @@ def test_noise_reads_as_noise(draw, no_draws_from_pairs):
 
 
 @pytest.mark.parametrize("in_time", [False, True])
-def test_intervals_cover_the_truth_and_little_more(in_time, no_draws_from_pairs):
+def test_intervals_cover_the_truth_and_little_more(in_time, no_draws_from_pairs, intervals_only):
     source = known.dirichlet(np.random.default_rng(0), 4, 2, 1)
     frame = frames(lambda rng: known.held(rng, source.draw(rng, 1500), 0.25 if in_time else 1))
     truth = source.truth()[frame.index - 2]
@@ -50,7 +50,7 @@ def test_intervals_cover_the_truth_and_little_more(in_time, no_draws_from_pairs)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.15])
-def test_pairwise_data_is_rarely_called_more(gaps):
+def test_pairwise_data_is_rarely_called_more(gaps, claims_only):
     frame = frames(lambda rng: known.with_gaps(rng, known.ising(rng, 4, 0.6).draw(rng, 1000), gaps))
     assert np.mean(frame["p_beyond_pairs"].dropna() < 0.05) < 0.12
     assert frame["p_beyond_pairs"].min() < 0.3

@@ -2,6 +2,7 @@
 
 import gc
 import json
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -11,45 +12,43 @@ import infolevels as il
 from benchmarks import calibration, cases, known
 from infolevels.inference.lower_order.sample import Sample
 
+pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
+
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
 
 
-@pytest.fixture
-def claims_only(monkeypatch):
-    """No claim about counted columns reads the intervals, which take most of the time."""
-    monkeypatch.setattr(
-        "infolevels.analyses.decompose.from_entropies.profile_evidence",
-        lambda analysis, plan, untested, resolution: untested,
-    )
-
-
 def claims(profile):
     return profile.first_order, profile.higher_order, set(profile.carriers)
 
 
-def n_tables_where(column, case, n_tables):
-    return sum(calibration.outcome(case, number)[column].iloc[0] for number in range(n_tables))
+def outcomes(column, case, n_tables):
+    return (calibration.outcome(case, number)[column].iloc[0] for number in range(n_tables))
+
+
+def at_least(n, successes):
+    """It stops at the nth, since no later table could change the answer."""
+    return n in accumulate(map(int, successes))
 
 
 @pytest.mark.parametrize("case", cases.PLANTED[1:], ids=lambda case: case.name)
 def test_what_is_planted_is_found(case, claims_only):
-    assert n_tables_where("is_all_right", case, 4) >= 3
+    assert at_least(3, outcomes("is_all_right", case, 4))
 
 
 @pytest.mark.parametrize("case", cases.PAIRWISE, ids=lambda case: case.name)
 def test_pairwise_tables_are_rarely_called_more(case, claims_only):
-    assert n_tables_where("claims_higher", case, 5) <= 1
+    assert at_least(4, (not claim for claim in outcomes("claims_higher", case, 5)))
 
 
 @pytest.mark.parametrize("target", [None, 0])
 @pytest.mark.parametrize(("n", "k", "n_rows"), [(5, 2, 1000), (7, 3, 3000), (9, 8, 2000)])
 def test_a_code_starts_at_its_own_order(rng, n, k, n_rows, target, claims_only):
     tables = (known.code(rng, n, k, n_rows) for _ in range(4))
-    found = [il.decompose(table, target=target, rng=0).first_order for table in tables]
-    assert found.count(k + (target is None)) >= 3
+    found = (il.decompose(table, target=target, rng=0).first_order for table in tables)
+    assert at_least(3, (order == k + (target is None) for order in found))
 
 
 def test_an_unresolved_order_is_still_tested(rng):
@@ -135,7 +134,7 @@ def test_weak_pairs_in_few_groups_are_not_put_at_a_higher_order(rng, claims_only
 @pytest.mark.parametrize("kind", ["steep drifts", "rhythms", "spreads"])
 def test_independent_series_are_rarely_called_dependent(kind, claims_only):
     (case,) = (case for case in cases.INDEPENDENT if kind in case.name)
-    assert n_tables_where("claims_dependence", case, 20) <= 3
+    assert at_least(17, (not claim for claim in outcomes("claims_dependence", case, 20)))
 
 
 @pytest.mark.parametrize(
@@ -149,12 +148,12 @@ def test_independent_series_are_rarely_called_dependent(kind, claims_only):
     ids=["product", "by stratum", "cycles", "jump"],
 )
 def test_what_covariates_cause_is_not_dependence(rng, effect, claims_only):
-    found = []
-    for _ in range(5):
+    def finds_nothing():
         given = [*rng.uniform(-1, 1, (2, 1500)), rng.integers(2, size=1500)]
         table = effect(*given)[:, None] + rng.normal(size=(1500, 3))
-        found.append(il.decompose(table, given=given, rng=0).first_order)
-    assert found.count(None) >= 4
+        return il.decompose(table, given=given, rng=0).first_order is None
+
+    assert at_least(4, (finds_nothing() for _ in range(5)))
 
 
 @pytest.mark.parametrize("fault", ["gaps in a covariate", "rows left out", "alternating stimuli"])

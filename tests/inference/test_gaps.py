@@ -85,7 +85,7 @@ def test_estimates_are_those_of_the_table_without_gaps(name):
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
-def test_intervals_cover(is_weighted):
+def test_intervals_cover(is_weighted, intervals_only):
     truth, n_covered = np.log(2) + 0.8 * np.log(0.8) + 0.2 * np.log(0.2), 0
     for seed in range(30):
         table, weights = uneven_pair(2000, seed), None

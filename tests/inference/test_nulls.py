@@ -73,7 +73,7 @@ def test_gaps_stay_in_place(rng):
 
 
 @pytest.mark.parametrize(("shared_noise", "beyond_locking"), [(0, False), (1.5, True)])
-def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking):
+def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking, short_pairwise_fit):
     table, options = locked_to_a_stimulus(rng, shared_noise), {"groups": TRIALS, "rng": 0}
     shifted, swapped = (il.decompose(table, null=null, **options) for null in ("auto", "trials"))
     conditioned = il.decompose(
@@ -89,7 +89,7 @@ def test_locking_to_the_stimulus(rng, shared_noise, beyond_locking):
 
 
 @pytest.mark.parametrize("recording", ["continuous", "separate trials", "drifting"])
-def test_short_trials_of_independent_series_are_not_significant(rng, recording):
+def test_short_trials_of_independent_series_are_not_significant(rng, recording, claims_only):
     def p_value():
         table = known.switching(rng, (2000, 12), 0.015 if recording == "drifting" else 0.1)
         if recording == "separate trials":
@@ -159,7 +159,7 @@ def test_a_test_that_cannot_reject_says_so(rng):
 
 
 @pytest.mark.parametrize("kind", ["drifts", "appended twice", "interleaved", "one weight"])
-def test_other_ways_for_rows_to_be_alike(rng, kind):
+def test_other_ways_for_rows_to_be_alike(rng, kind, short_pairwise_fit):
     trends = np.polynomial.legendre.legvander(np.linspace(-1, 1, 1000), 3)
     draw = {
         "drifts": lambda: trends @ rng.normal(size=(4, 4)) + rng.normal(size=(1000, 4)),
@@ -174,7 +174,7 @@ def test_other_ways_for_rows_to_be_alike(rng, kind):
 
 
 @pytest.mark.parametrize("n_doses", [2, 5, 10])
-def test_a_recording_before_and_after(rng, n_doses):
+def test_a_recording_before_and_after(rng, n_doses, short_pairwise_fit):
     dose = np.arange(3000) * n_doses // 3000
     noise = known.autoregressive(rng, (3000, 2), 0.5)
     assert (

@@ -71,7 +71,7 @@ def test_a_parity_among_distractors_belongs_to_its_variables(neural):
 
 @pytest.mark.parametrize("has_target", [False, True])
 def test_a_skewed_table_matches_counting(neural, has_target):
-    table = dependent_table(np.random.default_rng(0), 60_000, [2, 3, 4, 2, 3])
+    table = dependent_table(np.random.default_rng(0), 30_000, [2, 3, 4, 2, 3])
     options = {"target": 3} if has_target else {}
     found = neural(table, effort=0.002, **options)
     counted = il.decompose(table, n_resamples=0, **options)

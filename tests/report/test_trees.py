@@ -44,9 +44,10 @@ def test_turning_a_tree_keeps_each_clade_together():
         assert_allclose(np.sort(rows[members]), drawing.top[node] + 0.5 + np.arange(len(members)))
 
 
-@pytest.mark.parametrize("tree", [[1], [1, 2, 3], [[1], [2]], chain(3000)], ids=range(4))
+@pytest.mark.parametrize("tree", [[1], [1, 2, 3], [[1], [2]], chain(1100)], ids=range(4))
 @pytest.mark.parametrize("align", ["depth", "size"])
 def test_extreme_shapes_can_be_drawn(tree, align):
+    """The chain is deeper than Python's limit on recursion."""
     two, many = il.compare(tree, tree, align=align), il.ensemble([tree, tree], align=align)
     for figure in (two.plot_tanglegram(), many.plot(subtrees=False)):
         figure.canvas.draw()

@@ -17,8 +17,9 @@ from reproduce.lab import Cell, Lab
 from reproduce.pid import least_information, two_source_terms
 
 
-def test_every_experiment_in_miniature(tmp_path, capsys):
+def test_every_experiment_in_miniature(tmp_path, capsys, monkeypatch, short_fits):
     """With made-up files under the names of the real ones."""
+    monkeypatch.setattr("infolevels.report.saving.DOTS_PER_INCH", 30)
     rng = np.random.default_rng(0)
     savemat(tmp_path / "bint_fishmovie32_100.mat", {"bint": rng.random((10, 8, 100)) < 0.2})
     animals = pd.DataFrame(rng.integers(1, 3, (12, 5)), [f"a{i}" for i in range(12)])
