@@ -17,6 +17,7 @@ from scipy import linalg, signal, special, stats
 
 import infolevels as il
 from benchmarks import known
+from infolevels._core.phrases import counted
 
 Generator = np.random.Generator
 Row = tuple[str, float | None, Callable[[Generator], Any]]  # a name, the truth, and one outcome
@@ -42,7 +43,7 @@ def true_information(means: np.ndarray, roots: np.ndarray, n_each: int = 40_000)
 def classes(_: Path | None) -> Iterator[Row]:
     """By the classes, the cells, the spread of their means, and that of their covariances."""
     for n_classes, n_cells, tuning, unlike in (
-        (2, 1, 1, 0), (2, 2, 0.5, 0.4), (2, 20, 0.15, 0), (3, 2, 1.5, 0), (4, 4, 0.3, 0.2),
+        (2, 3, 1, 0), (2, 2, 0.5, 0.4), (2, 20, 0.15, 0), (3, 2, 1.5, 0), (4, 4, 0.3, 0.2),
         (5, 3, 0.3, 0), (8, 12, 0.15, 0), (8, 12, 0.8, 0), (6, 12, 0.3, 0.1), (10, 1, 3, 0),
         (10, 5, 0.4, 0.05),
     ):  # fmt: skip
@@ -57,7 +58,8 @@ def classes(_: Path | None) -> Iterator[Row]:
                 il.mutual_information(*table, estimator=e, rng=rng, **QUIET) for e in ESTIMATORS
             ]
 
-        name = f"{n_classes} classes, {n_cells} cells{', unlike covariances' * bool(unlike)}"
+        name = f"{n_classes} classes, {counted(n_cells, 'cell')}"
+        name += ", unlike covariances" * bool(unlike)
         yield name, true_information(means, roots), outcome
 
 

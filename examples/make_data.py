@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import signal
 
 import infolevels as il
 
@@ -19,6 +20,43 @@ def spikes(rng: np.random.Generator) -> pd.DataFrame:
     trial, step, unit = np.nonzero(fired)
     time = (0.02 * (step + rng.uniform(0.05, 0.95, len(step)))).round(3)
     return pd.DataFrame({"unit": unit + 1, "time": time, "trial": trial + 1})
+
+
+def tuned_spikes(rng: np.random.Generator) -> pd.DataFrame:
+    """200 trials of 8 bins of 50 ms, in which a stimulus is shown from 100 to 300 ms.
+
+    Units 1 and 2 prefer the left one. Units 3 and 4 keep their rates, but fire together for the
+    left and apart for the right. Unit 5 follows unit 1, a bin later.
+    """
+    is_left, is_shown = rng.permutation(200) % 2 == 0, np.isin(np.arange(8), [2, 3, 4, 5])
+    rates = np.full((200, 8, 5), [0.15, 0.15, 0.5, 0.5, 0.05])
+    rates[np.ix_(is_left, is_shown, [0, 1])] = 0.7
+    fired = rng.random(rates.shape) < rates
+    is_coupled = is_shown & (rng.random((200, 8)) < 0.7)
+    fired[..., 3] = np.where(is_coupled, fired[..., 2] == is_left[:, None], fired[..., 3])
+    fired[:, 1:, 4] |= fired[:, :-1, 0] & (rng.random((200, 7)) < 0.5)
+    trial, step, unit = np.nonzero(fired)
+    time = (0.05 * (step + rng.uniform(0.05, 0.95, len(step)))).round(3)
+    stimulus = np.where(is_left[trial], "left", "right")
+    return pd.DataFrame({"unit": unit + 1, "time": time, "trial": trial + 1, "stimulus": stimulus})
+
+
+def scans(rng: np.random.Generator) -> pd.DataFrame:
+    """Ten subjects a group. The patients' scans are shorter and slower, which is no difference.
+
+    Each of two networks shares a signal. The second's is weaker in the patients.
+    """
+    tables = []
+    for subject in range(20):
+        is_patient = subject >= 10
+        n_rows, rho = (120, 0.7) if is_patient else (150, 0.3)
+        series = signal.lfilter([1], [1, -rho], rng.normal(size=(50 + n_rows, 8)), axis=0)[50:]
+        shares = np.repeat([0.4, 0.15 if is_patient else 0.5], 3) + rng.uniform(-0.05, 0.05)
+        values = shares**0.5 * series[:, 6:].repeat(3, axis=1) + (1 - shares) ** 0.5 * series[:, :6]
+        table = pd.DataFrame(values.round(2), columns=["V1", "V2", "V4", "PCC", "mPFC", "IPL"])
+        group = "patient" if is_patient else "control"
+        tables.append(table.assign(subject=subject + 1, group=group))
+    return pd.concat(tables)
 
 
 def write_study(folder: Path, rng: np.random.Generator) -> None:
@@ -57,6 +95,8 @@ def main(folder: Path) -> None:
     adder.to_csv(folder / "adder.csv", index=False)
     spikes(np.random.default_rng(0)).to_csv(folder / "spikes.csv", index=False)
 
+    tuned_spikes(np.random.default_rng(0)).to_csv(folder / "tuning.csv", index=False)
+    scans(np.random.default_rng(0)).to_csv(folder / "fmri.csv", index=False)
     write_study(folder, np.random.default_rng(0))
 
     cells = np.arange(24)

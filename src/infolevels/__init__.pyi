@@ -5,6 +5,8 @@ from ._core.errors import ResultWarning as ResultWarning
 from ._core.errors import UnresolvedError as UnresolvedError
 from ._core.versions import __version__ as __version__
 from .analyses.connected.call import connected_information as connected_information
+from .analyses.contrast.call import contrast as contrast
+from .analyses.contrast.result import Contrast as Contrast
 from .analyses.decompose.call import decompose as decompose
 from .analyses.decompose.profile import Profile as Profile
 from .analyses.explain.call import explain as explain
@@ -18,8 +20,14 @@ from .analyses.measures.calls import s_information as s_information
 from .analyses.measures.calls import total_correlation as total_correlation
 from .analyses.measures.calls import tse_complexity as tse_complexity
 from .analyses.measures.estimate import Estimate as Estimate
+from .analyses.measures.result import Measures as Measures
+from .analyses.measures.together import measures as measures
+from .analyses.pid.call import pid as pid
+from .analyses.pid.result import PartialInformation as PartialInformation
 from .analyses.scan.call import scan as scan
 from .analyses.scan.hits import Hits as Hits
+from .analyses.time_course.call import time_course as time_course
+from .analyses.time_course.result import TimeCourse as TimeCourse
 from .analyses.variable_tree.call import variable_tree as variable_tree
 from .analyses.variable_tree.tree import VariableTree as VariableTree
 from .data.covariance import Covariance as Covariance

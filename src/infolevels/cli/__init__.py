@@ -10,20 +10,35 @@ import typer
 
 from infolevels._core.errors import InputError, ResultWarning, UnresolvedError
 from infolevels.cli.compare import compare
+from infolevels.cli.contrast import contrast
 from infolevels.cli.ensemble import ensemble
 from infolevels.cli.explain import explain
+from infolevels.cli.measures import measures
 from infolevels.cli.options import with_option_groups
 from infolevels.cli.orders import orders
+from infolevels.cli.pid import pid
 from infolevels.cli.repeats import RefusingRepeats
 from infolevels.cli.scan import scan
 from infolevels.cli.streams import discard_unwritten_output, reporting_failed_writes
 from infolevels.cli.terminal import note
+from infolevels.cli.time_course import time_course
 from infolevels.cli.tree import tree
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (explain, orders, scan, tree, compare, ensemble):
+for command in (
+    explain,
+    orders,
+    measures,
+    scan,
+    tree,
+    pid,
+    time_course,
+    contrast,
+    compare,
+    ensemble,
+):
     app.command(cls=RefusingRepeats)(with_option_groups(command))
 
 

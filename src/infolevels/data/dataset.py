@@ -35,6 +35,7 @@ class Dataset:
     given: Column | None = None
     # Each as it was given, unbinned. One is continuous just if it `is_measurement`.
     covariates: tuple[Column, ...] = ()
+    n_past: int = 0  # The last so many of them are the target's own past.
     # The continuous ones that the rows were too few to divide the strata by.
     uncut_covariates: tuple[Hashable, ...] = ()
     # The table's other columns: each one's name, its role, and why or how it has that role.

@@ -55,15 +55,19 @@ def lagged(dataset: Dataset, lag: Lag) -> Dataset:
         )
     present = take_rows(replace(dataset, columns=()), rows)
     history = [_earlier(part, past.before(rows, step), step) for part in parts for step in steps]
-    note = f"Each source is taken {counted(lag.steps, 'row')} before the target"
-    if steps:
-        note += f", which is conditioned on its own past, {in_words(steps)} back"
+    notes = dataset.notes
+    if lag.history is None and set(steps) != {1, lag.steps}:
+        notes += (
+            f"The target's own past is its values {in_words(steps)} rows back, which all help to "
+            "predict it. history= (--history) fixes that.",
+        )
     return replace(
         present,
         columns=tuple(_moved(column, past.before(rows, lag.steps)) for column in dataset.columns),
         times=None if present.groups is None else aligned_times(present.groups),
         covariates=(*(_moved(column, rows) for column in dataset.covariates), *history),
-        notes=(*dataset.notes, f"{note}."),
+        n_past=len(history),
+        notes=notes,
     )
 
 

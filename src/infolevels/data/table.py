@@ -79,6 +79,8 @@ def _from_plain(data: object, role: str) -> Table:
         data = data.to_frame(role if data.name in (None, "") else data.name)
     if isinstance(data, pd.DataFrame):
         table = _from_frame(data)
+    elif isinstance(data, pd.Categorical | pd.CategoricalIndex):  # An array would lose its kind.
+        table = replace(_from_frame(pd.DataFrame({0: data})), index=None, named=False)
     elif isinstance(data, Genotypes):
         table = _from_genotypes(data)
     elif sparse.issparse(data):

@@ -83,6 +83,15 @@ class Shift(Null):
         return values * (1 + self._loss.in_all(n_columns))
 
 
+class SourceShift(Shift):
+    """For transfer: the sources are rotated, since the target cannot leave its own past."""
+
+    moves_only_target = False
+
+    def __init__(self, rows: Rows, groups: Ints | None, strata: Ints, loss: WraparoundLoss) -> None:
+        self._draw, self._loss = rearranging.source_shifts(rows, groups, strata), loss
+
+
 class TrialSwap(Null):
     """Each column's whole trials are shuffled, which keeps any locking to the stimulus."""
 

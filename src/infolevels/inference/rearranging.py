@@ -70,6 +70,19 @@ def shifts(rows: Rows, has_target: bool, groups: Ints | None, *, any_length: boo
     return draw
 
 
+def source_shifts(rows: Rows, groups: Ints | None, strata: Ints) -> Draw:
+    """The sources move together, as one column would, and stay only within these `strata`."""
+    places = Rows(np.arange(len(rows.counts), dtype=np.float64)[None], rows.counts, strata)
+    shifted = shifts(places, True, groups, any_length=False)
+
+    def draw(rng: np.random.Generator) -> Rows:
+        values = rows.values.take(shifted(rng).values[0].astype(np.intp), axis=1)
+        values[-1] = rows.values[-1]
+        return rows.with_values(values)
+
+    return draw
+
+
 def trial_swaps(rows: Rows, has_target: bool, groups: Ints) -> Draw:
     """Each column's whole trials are shuffled, among those of the same length and covariate."""
     order, bounds = np.argsort(groups, kind="stable"), np.append(0, np.cumsum(np.bincount(groups)))

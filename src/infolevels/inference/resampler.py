@@ -7,6 +7,7 @@ import numpy as np
 from infolevels._core.arrays import Ints
 from infolevels._core.lazy import lazy
 from infolevels._core.parallel import Workers
+from infolevels.data.columns import joint_codes
 from infolevels.data.dataset import Dataset
 from infolevels.data.rows import Rows
 from infolevels.inference import nulls
@@ -42,6 +43,7 @@ class Resampler:
         self._choice, self._custom = null, custom
         self.is_exchangeable = null == "permute" or (design.units is None and design.groups is None)
         self._target_is_by_group = _is_constant_in_groups(dataset, design.groups)
+        self._outside_strata = _outside_strata(dataset)
         self._is_in_order, self.memory = False, SeriesMemory()
         if not (self.is_exchangeable or self._target_is_by_group):
             # With groups, the repeats of a weighted row have no place in time.
@@ -56,6 +58,8 @@ class Resampler:
             return nulls.Permutation(rows, self.has_target)
         if self._target_is_by_group:
             return nulls.GroupPermutation(rows, groups)
+        if self._outside_strata is not None:
+            return nulls.SourceShift(rows, groups, self._outside_strata, self.memory.loss)
         return nulls.Shift(rows, self.has_target, groups, self.memory.loss)
 
     @lazy
@@ -92,6 +96,14 @@ class Resampler:
             return None
         rows = np.repeat(np.arange(len(self.rows.counts)), self.rows.counts)
         return rows if self._is_in_order else self.rng.permutation(rows)
+
+
+def _outside_strata(dataset: Dataset) -> Ints | None:
+    """Those of the discrete covariates other than the target's own past. None if it has none."""
+    if not dataset.n_past:
+        return None
+    labels = [c.codes for c in dataset.covariates[: -dataset.n_past] if not c.is_measurement]
+    return joint_codes([np.zeros_like(dataset.counts), *labels])
 
 
 def _is_constant_in_groups(dataset: Dataset, groups: Ints | None) -> bool:

@@ -20,14 +20,13 @@ from infolevels.estimators import budgets
 from infolevels.estimators.chains import random_chains
 from infolevels.inference.resampler import Resampler
 from infolevels.inference.statistic import Statistic
-from infolevels.inference.time_order import lagged_sums
 
 # A rhythm is a cosine with this many times the upper quartile of its neighbours' power, which for
 # noise is seven standard deviations. The median would mistake the edge of a filter's band for one.
 # Slower cosines, of under four cycles, are drift.
 RHYTHM_POWER, N_NEIGHBOURS, FIRST_RHYTHM = 37, 31, 8
-# Limits on work. A shared rhythm shows in the leading principal components.
-MAX_RHYTHM_COMPONENTS, MAX_LAGGED_COLUMNS = 8, 32
+# A limit on work: a shared rhythm shows in the leading principal components.
+MAX_RHYTHM_COMPONENTS = 8
 
 
 def series_bias(
@@ -65,7 +64,7 @@ def series_bias(
     work = Workload.charged(n_draws, statistic.charge + charge)
     drawn = runner.repeat("Chance level of series", draw, work, resampler.rng, f"{top}")
     chances, departures = drawn[:, :-1], drawn[:, -1]
-    chance = np.nan_to_num(chances.mean(axis=0)) * (1 + _lost_at_ends(rows.values, has_target))
+    chance = np.nan_to_num(chances.mean(axis=0))
     # Departures are as noisy as the rest of the estimate, and there are none without dependence.
     # So they count only as far as both stand out from chance.
     is_known = np.isfinite(statistic.values + chances.sum(axis=(0, 1)))
@@ -78,18 +77,6 @@ def series_bias(
 def _shrinkage(value: float, draws: Floats) -> float:
     """James and Stein's, for a value with the variance of these draws."""
     return max(0.0, 1 - draws.var(ddof=1) / max(value**2, 1e-300))
-
-
-def _lost_at_ends(values: Floats, has_target: bool) -> float:
-    """Cosines take a series to be mirrored at its ends, and miss the pairs of rows across those.
-
-    Of the chance dependence at a lag, that is the share lag / rows.
-    """
-    centred = values - values.mean(axis=1, keepdims=True)
-    sums = np.array([lagged_sums(each) for each in centred[-MAX_LAGGED_COLUMNS:]])
-    mean = sums[: len(sums) - has_target].mean(axis=0)
-    products = (mean * (sums[-1] if has_target else mean))[1 : np.argmax(mean <= 0)].clip(0)
-    return float(products @ np.arange(1, len(products) + 1) / (products.sum() or 1) / len(mean))
 
 
 def _errors(cosines: Floats, chains: Ints) -> Floats:

@@ -118,7 +118,7 @@ def _thinned(analysis: Analysis, size: int) -> Analysis | None:
     if analysis.exact or not encoding.rows.is_discrete or analysis.resampler.design.units is None:
         return None
     rows = take_rows(encoding.binned.as_labels(), thinned_rows(encoding.binned, size))
-    return analysis.of(replace(rows, covariates=()), {"bins": None})
+    return analysis.of(replace(rows, covariates=(), n_past=0), {"bins": None})
 
 
 def _refusal(analysis: Analysis, measure: Measure) -> UnresolvedError | None:

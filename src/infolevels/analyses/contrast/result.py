@@ -99,7 +99,7 @@ class Contrast(TableResult):
     def describe(self) -> str:
         """What was compared, in a line."""
         size = counted(len(self.treatments) - (self.target is not None), "variable")
-        subject = size if self.target is None else f"{self.target!r} and {size}"
+        subject = size if self.target is None else f"{size}, about {self.target!r}"
         if lag := self.settings.get("lag"):
             subject += f" at lag {lag}"
         if given := self._given():
