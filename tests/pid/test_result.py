@@ -60,6 +60,15 @@ def test_a_headline_tells_of_the_search_and_of_bins():
     assert found.notes[-1].startswith("Synergy is not interaction")
 
 
+def test_synergy_among_genotypes_comes_with_a_warning_of_ancestry():
+    rng = np.random.default_rng(0)
+    population = rng.integers(2, size=800)
+    markers = rng.binomial(2, 0.2 + 0.6 * population[:, None], (800, 2))
+    target = rng.random(800) < 0.1 + 0.8 * population
+    assert "mark ancestry" in il.pid(markers, target=target, rng=0).notes[-1]
+    assert not il.pid(markers, target=target, given=population, rng=0).notes
+
+
 def test_too_few_surrogates_are_not_taken_for_no_synergy():
     sources = np.random.default_rng(0).normal(size=(100, 3))
     found = il.pid(sources, target=2, estimator="gaussian", n_resamples=5)

@@ -7,7 +7,7 @@ from scipy import signal, special
 
 import infolevels as il
 from infolevels.analyses.analysis import Analysis, Requirements
-from infolevels.analyses.pid.residual_tests import SYNERGY, _Tester
+from infolevels.analyses.pid.residual_tests import SYNERGY, _f_tests, _pearson_ratios, _Tester
 from infolevels.analyses.pid.residuals import RowResiduals, table_products
 from infolevels.inference.units import independent_units
 from tests.pid.oracles import ATOMS
@@ -134,14 +134,15 @@ def test_trials_are_the_units(rng):
     assert called(sources, stimulus, groups=trial) == [(0, 1)]
 
 
-def test_residuals_from_tables_are_those_from_rows(rng):
-    table = np.where(rng.random((500, 3)) < 0.1, np.nan, rng.integers(3, size=(500, 3)))
+@pytest.mark.parametrize("n_states", [2, 3])
+def test_residuals_from_tables_give_the_test_that_rows_do(n_states, rng):
+    table = np.where(rng.random((500, 3)) < 0.1, np.nan, rng.integers(n_states, size=(500, 3)))
     encoding = Analysis(table, 2, {"given": rng.integers(2, size=500)}, Requirements()).encoding
     units = independent_units(len(encoding.rows.counts), rng)
     by_table = table_products(_Tester(encoding, units)._tables(SYNERGY, np.array([[0, 1]])))
     by_row = RowResiduals(encoding, units).products([1], 0)
-    assert np.sort(by_table.sums) == pytest.approx(np.sort(by_row.sums))
-    assert np.array_equal(by_table.sizes, by_row.sizes) and by_table.n_fitted == by_row.n_fitted
+    one, other = (_f_tests(p, _pearson_ratios(p), units) for p in (by_table, by_row))
+    assert one == pytest.approx(other)
 
 
 @pytest.mark.parametrize("estimator", ["gaussian", "copula"])

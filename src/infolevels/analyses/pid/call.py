@@ -26,6 +26,7 @@ from infolevels.analyses.pid.result import PartialInformation
 from infolevels.data.covariance import Covariance
 from infolevels.data.dataset import Dataset
 from infolevels.inference.design import null_choice
+from infolevels.inference.interactions.structure import are_genotypes
 from infolevels.inference.resampler import TOO_FEW_UNITS
 from infolevels.inference.significance import LEVEL
 
@@ -128,6 +129,8 @@ def pid(
     notes += [] if analysis.exact else analysis.resampler.design.notes
     notes += [] if encoding.infinite is None else [str(encoding.infinite)]
     notes += [TOO_FEW_UNITS] if is_too_slow else wording.notes(table, is_exact=analysis.exact)
+    if (p_values[0] < LEVEL).any() and are_genotypes(encoding.dataset.columns):
+        notes.append(wording.ANCESTRY)
     given = [str(column.name) for column in encoding.dataset.covariates]
     settings = {
         "measure": measure,

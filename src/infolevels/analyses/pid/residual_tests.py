@@ -16,7 +16,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.workload import Workload
 from infolevels._kernels.pair_tables import count_pairs
 from infolevels.analyses.analysis import Analysis
@@ -48,15 +48,16 @@ def confirmed_p_values(analysis: Analysis, pairs: Ints, evidence: Evidence) -> F
 
     def confirm(claim: int, ordered: Ints) -> None:
         own = np.flatnonzero(is_doubtful[claim] & (p_values[claim] < 1))
+        if not (batches := [own[places] for places in tester.batches(claim, ordered[own])]):
+            return
 
         def task(start: int, stop: int) -> Floats:
-            some = own[start:stop]
-            return tester.p_values(claim, ordered[some], evidence.ratios[claim, some])
+            parts = ((ordered[some], evidence.ratios[claim, some]) for some in batches[start:stop])
+            return np.concatenate([tester.p_values(claim, *part) for part in parts])
 
-        if len(own):
-            work = Workload.charged(len(own), tester.charge)
-            found = np.concatenate([*runner.map("Testing", task, work)])
-            p_values[claim, own] = (n_tested * found).clip(p_values[claim, own], 1)
+        work = Workload.charged(len(batches), tester.charge * len(own) / len(batches))
+        own, found = np.concatenate(batches), np.concatenate([*runner.map("Testing", task, work)])
+        p_values[claim, own] = (n_tested * found).clip(p_values[claim, own], 1)
 
     n_tests = np.sum(is_doubtful & (p_values < 1), axis=1) @ [2, 1]
     with analysis.workers.running(Workload.charged(n_tests, tester.charge).seconds) as runner:
@@ -80,40 +81,38 @@ class _Tester:
         is_quick = self._has_tables and not encoding.has_bins
         self.charge = budgets.residual_test_charge(len(strata), by_table=is_quick)
 
-    def p_values(self, claim: int, pairs: Ints, ratios: Floats) -> Floats:
-        p_values = np.empty(len(pairs))
-        is_counted = np.full(len(pairs), self._has_tables)
-        if claim == SYNERGY and self._encoding.has_bins:
-            is_counted &= np.take(self._encoding.bins, pairs[:, 0]) == 0
-        for own in self._batches(pairs, is_counted):
-            a, b = pairs[own[0]].tolist()
-            if is_counted[own[0]]:
-                products = table_products(self._tables(claim, pairs[own]))
-            else:
-                products = self._by_row.products(
-                    *(([b], a) if claim == SYNERGY else ([a, b], None))
-                )
-            # G may owe much to the bins, and Pearson's statistic to effects with no synergy.
-            own_ratios = ratios[own]
-            if self._rows.is_discrete:
-                own_ratios = np.minimum(own_ratios, _pearson_ratios(products))
-            p_values[own] = _f_tests(products, own_ratios, self._units_of(a, b))
-        return p_values
-
-    def _units_of(self, a: int, b: int) -> Units:
-        return self._units.for_variables([a, b, len(self._n_states) - 1])
-
-    def _batches(self, pairs: Ints, is_counted: Flags) -> Iterator[Ints]:
+    def batches(self, claim: int, pairs: Ints) -> Iterator[Ints]:
         """Pairs whose tables have one shape, and whose rows are alike for as long, go together."""
-        yield from np.flatnonzero(~is_counted)[:, None]
         alike: dict[tuple[int, int, Band], list[int]] = defaultdict(list)
-        for at in np.flatnonzero(is_counted).tolist():
-            a, b = pairs[at].tolist()
-            alike[self._n_states[a], self._n_states[b], self._units_of(a, b).band].append(at)
+        for at, (a, b) in enumerate(pairs.tolist()):
+            band = self._units_of(a, b).band
+            if self._is_counted(claim, a):
+                alike[self._n_states[a], self._n_states[b], band].append(at)
+            else:
+                yield np.array([at])
         for (n_a, n_b, _), own in alike.items():
             size = self._units.n_units * self._n_strata * n_a * n_b * self._n_states[-1]
             step = max(1, budgets.CELLS_AT_ONCE // size)
             yield from (np.array(own[at : at + step]) for at in range(0, len(own), step))
+
+    def p_values(self, claim: int, batch: Ints, ratios: Floats) -> Floats:
+        a, b = batch[0].tolist()
+        if self._is_counted(claim, a):
+            products = table_products(self._tables(claim, batch))
+        elif claim == SYNERGY:
+            products = self._by_row.products([b], known=a)
+        else:
+            products = self._by_row.products([a, b], known=None)
+        if self._rows.is_discrete:
+            # G may owe much to the bins, and Pearson's statistic to effects with no synergy.
+            ratios = np.minimum(ratios, _pearson_ratios(products))
+        return _f_tests(products, ratios, self._units_of(a, b))
+
+    def _is_counted(self, claim: int, first: int) -> bool:
+        return self._has_tables and not (claim == SYNERGY and self._encoding.bins[first])
+
+    def _units_of(self, a: int, b: int) -> Units:
+        return self._units.for_variables([a, b, len(self._n_states) - 1])
 
     def _tables(self, claim: int, pairs: Ints) -> Floats:
         n_a, n_b, n_y = (self._n_states[column] for column in (*pairs[0], -1))

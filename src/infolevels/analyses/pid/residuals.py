@@ -32,6 +32,14 @@ def table_products(tables: Floats) -> Products:
     sizes = np.einsum("puca->puc", by_state)
     totals = sizes.sum(axis=1, keepdims=True)[..., None]
     states, classes = (n.sum(axis=1, keepdims=True) / totals.clip(1) for n in (by_state, by_class))
+    # Of two states, each one's residuals are the other's negated, so the tests need only one.
+    kept_a, kept_y = (slice(1 if n == 2 else None) for n in tables.shape[-2:])
+    tables, by_state, states = (
+        tables[..., kept_a, kept_y],
+        by_state[..., kept_a],
+        states[..., kept_a],
+    )
+    by_class, classes = by_class[..., kept_y], classes[..., kept_y]
     sums = tables - by_state[..., None] * classes[..., None, :]
     sums -= states[..., None] * (by_class - sizes[..., None] * classes)[..., None, :]
     variances = (totals * states * (1 - states))[..., None] * (classes * (1 - classes))[

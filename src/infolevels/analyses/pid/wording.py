@@ -17,6 +17,10 @@ CANNOT_REJECT = (
     f"There are no p-values, since none could have been under {LEVEL}. That needs more surrogates "
     "(n_resamples=, --resamples), or more groups."
 )
+ANCESTRY = (
+    "If these are genotypes, two that merely mark ancestry can have synergy. Unlike a scan, this "
+    "allows for population structure only if you pass it (given=, --given or --covariates)."
+)
 NOT_INTERACTION = (
     "Synergy is not interaction: sources whose effects merely add have it too. For pairs that "
     "main effects do not explain, use scan with order=2 and the same target."
