@@ -1,0 +1,1 @@
+"""The profile at each time in the trial."""
