@@ -17,9 +17,19 @@ import infolevels as il
 
 def two_source_terms(table: pd.DataFrame) -> dict[str, float]:
     """BROJA's shared and complementary information, and Williams and Beer's redundancy."""
+    broja, i_min = (
+        il.pid(table, target="y", measure=measure, exact=True, unit="bits").to_frame().iloc[0]
+        for measure in ("broja", "imin")
+    )
+    return {"SI": broja["redundancy"], "CI": broja["synergy"], "I_min": i_min["redundancy"]}
+
+
+def two_source_terms_by_dit(table: pd.DataFrame) -> dict[str, float]:
+    """The same, as an oracle. dit's default solver starts at random, and can miss the optimum."""
     shares = table.astype(str).value_counts(normalize=True)
     distribution = dit.Distribution(shares.index.tolist(), shares.tolist())
-    broja, i_min = (kind(distribution, ((0,), (1,)), (2,)) for kind in (PID_BROJA, PID_WB))
+    broja = PID_BROJA(distribution, ((0,), (1,)), (2,), method="admui")
+    i_min = PID_WB(distribution, ((0,), (1,)), (2,))
     both, either = ((0, 1),), ((0,), (1,))
     return {"SI": broja.get_pi(either), "CI": broja.get_pi(both), "I_min": i_min.get_pi(either)}
 

@@ -1,12 +1,15 @@
 """Tables 6 and 7: directed local differences beside partial information decompositions."""
 
+import pandas as pd
+
 import infolevels as il
 from reproduce import published
 from reproduce.lab import Cell, Lab
-from reproduce.pid import three_source_terms, two_source_terms
+from reproduce.pid import three_source_terms, two_source_terms, two_source_terms_by_dit
 
 # The paper prints three or four decimals.
 TOLERANCE = 1e-3
+ORACLE_TOLERANCE = 1e-4
 
 
 def gates(lab: Lab) -> None:
@@ -31,6 +34,13 @@ def gates(lab: Lab) -> None:
 def gate_terms(name: str) -> dict[str, dict[str, float]]:
     table = il.datasets.gate(name)
     orders = il.decompose(table, target="y", exact=True, unit="bits").to_frame()
-    pid = two_source_terms(table) if len(orders) == 2 else three_source_terms(table)
+    pid = checked_terms(table) if len(orders) == 2 else three_source_terms(table)
     terms = {f"Order {k}": value for k, value in orders["local_difference"].items()} | pid
     return {"terms": {term: float(value) for term, value in terms.items()}}
+
+
+def checked_terms(table: pd.DataFrame) -> dict[str, float]:
+    terms, oracle = two_source_terms(table), two_source_terms_by_dit(table)
+    if any(abs(terms[term] - oracle[term]) > ORACLE_TOLERANCE for term in terms):
+        raise RuntimeError(f"il.pid gives {terms}, and dit gives {oracle}.")
+    return terms
