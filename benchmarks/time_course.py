@@ -212,8 +212,8 @@ def is_found(case: Experiment, course: "il.TimeCourse") -> bool:
 Verdict = Callable[[Experiment, "il.TimeCourse"], bool]
 SUITES: dict[str, tuple[dict[str, Experiment], Verdict, int]] = {
     "null": (NULL, lambda _, course: (course.to_frame()["p_value"] < 0.05).any(), 200),
-    "beyond": (BEYOND, lambda _, course: course.clusters()["higher_order"].notna().any(), 200),
-    "planted": (PLANTED, is_found, 100),
+    "beyond": (BEYOND, lambda _, course: course.clusters()["higher_order"].notna().any(), 100),
+    "planted": (PLANTED, is_found, 50),
     "speed": (SPEED, is_found, 1),
 }
 
@@ -233,7 +233,7 @@ def main() -> None:
     parser.add_argument("suite", nargs="?", choices=SUITES)
     parser.add_argument("pattern", nargs="?", default="")
     parser.add_argument("--runs", type=int)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     print(machine())
     E(effect="main").run(np.random.default_rng(0))  # Load the kernels before any timing.

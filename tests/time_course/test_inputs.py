@@ -120,3 +120,6 @@ def test_the_figure_shades_the_span(table):
         (axes,) = il.time_course(table, time="t", **OPTIONS).plot().axes
     (shaded,) = axes.patches
     assert (shaded.get_x(), shaded.get_width()) == (1.5, 2)
+    with drawing_for_files():
+        (axes,) = il.time_course(table.query("t == 2"), time="t", **OPTIONS).plot().axes
+    assert axes.get_xlim() == (1.5, 2.5)

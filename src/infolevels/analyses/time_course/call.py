@@ -158,7 +158,7 @@ def time_course(
         *notes.on_estimates(course, estimates, typical),
     ]
     found += notes.on_tests(evidence, is_asked=drift is not None)
-    if max_order is None and top < len(dataset.columns):
+    if max_order is None and top < len(dataset.columns) and parts:
         found.append(f"Stopped at order {top}. Set max_order (--max-order) to go on.")
     treatments = {} if typical is None else typical.encoding.treatments
     return TimeCourse(

@@ -38,10 +38,11 @@ def headline(course: pd.DataFrame, clusters: pd.DataFrame, settings: Mapping[str
         sentences.append(f"It also shows in {counted(n_others, 'more span')}.")
     if len(higher := ranked.dropna(subset="higher_order")):
         row = next(higher.itertuples())
+        others = f", nor a higher order in {counted(len(higher) - 1, 'more span')}"
         sentences.append(
             f"{_lower(orders).capitalize()} do not explain order {row.higher_order} "
             f"{_when(row.start, row.stop)} ({_p(row.p_beyond_pairs)}, "
-            f"{_named(row.higher_carriers)})."
+            f"{_named(row.higher_carriers)}){others if len(higher) > 1 else ''}."
         )
     return " ".join(sentences)
 

@@ -158,7 +158,7 @@ class SignFlips:
             scores *= values[factor]
         complete: np.ndarray = np.ones((1, n_rows), np.float32)
         if piece.present is not None:
-            complete = piece.present[subsets].all(axis=1).astype(np.float32)
+            complete = np.asarray(piece.present[subsets].all(axis=1), np.float32)
             complete = np.repeat(complete, len(scores) // len(subsets), axis=0)
         n_complete = np.maximum(complete.sum(axis=1), 1)
         own = self._variances[place]
