@@ -31,6 +31,7 @@ from infolevels.estimators.encoding import Encoding, Settings, chosen_bins
 from infolevels.estimators.identities import first_order
 from infolevels.estimators.registry import estimator_named
 from infolevels.estimators.stratified import Stratified
+from infolevels.inference.class_effect import class_design_effects
 from infolevels.inference.design import null_choice
 from infolevels.inference.gaps.evening import evened
 from infolevels.inference.resampler import Resampler
@@ -119,7 +120,11 @@ class Analysis:
 
     @lazy
     def estimator(self) -> Estimator:
-        pooled = self._kind.of(self.encoding, self._settings)
+        settings = self._settings
+        if self.encoding.has_classes and not self.exact and self.n_resamples != 0:
+            effects = class_design_effects(self.encoding.rows, self.resampler.design)
+            settings = replace(settings, design_effects=effects)
+        pooled = self._kind.of(self.encoding, settings)
         if self.encoding.dataset.given is None:
             return pooled
         return Stratified(self.encoding, self._settings, pooled)
@@ -345,6 +350,7 @@ class Analysis:
         """Rows that have this covariance. The options are changed to suit them."""
         options, (table, counts) = self.options, covariance.as_rows()
         is_exact = covariance.n_rows is None
+        is_names = isinstance(self._target, list) and len(self._target) < len(table.columns)
         misused = {
             "weights": options["weights"] is not None,
             "groups": options["groups"] is not None,
@@ -352,7 +358,7 @@ class Analysis:
             "lag": options["lag"] is not None,
             "null": options["null"] != "auto",
             "estimator": options["estimator"] not in ("auto", "gaussian"),
-            "a target vector": np.ndim(np.array(self._target, object)) > 0,
+            "a target vector": np.ndim(np.array(self._target, object)) > 0 and not is_names,
             "exact": options["exact"] and not is_exact,
         }
         if name := next(filter(misused.get, misused), None):

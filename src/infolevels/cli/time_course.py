@@ -80,11 +80,11 @@ def time_course(
 
 def _refuse_unless_binned_by(time: str | None, groups: str | None, table_file: TableFile) -> None:
     """The reader finds the spikes' times and trials. Naming those same columns does no harm."""
-    from infolevels.io.spikes import _by_heading
+    from infolevels.io.spikes import by_heading
 
     typed = table_file.spike_columns.split(",") if table_file.spike_columns else []
     for place, role, name in ((1, "time", time), (2, "trial", groups)):
-        is_read = name in typed[place:] if typed else role in _by_heading([name])
+        is_read = name in typed[place:] if typed else role in by_heading([name])
         if name is not None and not is_read:
             raise InputError(
                 f"With --bin, the times and trials are those of the spikes. If {name!r} holds "

@@ -25,7 +25,7 @@ from infolevels.data.identifiers import is_nearly_identifier, plink_columns
 from infolevels.data.lagging import Lag, lagged
 from infolevels.data.lookalikes import refuse_covariances, refuse_probabilities
 from infolevels.data.table import GROUP_LEVEL, Table, as_table
-from infolevels.data.targets import JOINED_BINS, encoded_target
+from infolevels.data.targets import JOINED_BINS, joined_target
 from infolevels.data.weights import as_counts
 
 
@@ -71,18 +71,16 @@ def prepare(
         )
 
     coded = coded_in_bulk(table, variables, runner)
-    target_column, target_parts = None, tuple[Column, ...]()
-    if target_table is not None:
-        target_column, target_parts = encoded_target(target_table, counts, exact=exact)
+    parts = [] if target_table is None else _target_parts(target_table)
     dataset = Dataset(
         columns=tuple(
             _variable(coded.get(i) or encode(table.names[i], table.column(i))) for i in variables
         ),
-        target=target_column,
-        target_parts=target_parts,
+        target=parts[0] if len(parts) == 1 else None,
+        target_parts=tuple(parts) if len(parts) > 1 else (),
         counts=counts,
         n_columns_passed=len(variables),
-        notes=(JOINED_BINS,) if target_parts and not exact else (),
+        notes=(),
         groups=group_codes,
         times=None if group_codes is None else aligned_times(group_codes),
         covariates=encoded_covariates(covariates),
@@ -97,6 +95,10 @@ def prepare(
     )
     labels, measurements = _names(discrete, table), _names(continuous, table)
     dataset = _overridden(dataset, labels, measurements)
+    if dataset.target_parts:
+        joint, kept = joined_target(dataset.target_parts, counts, exact=exact)
+        notes = (JOINED_BINS,) if kept and not exact else ()
+        dataset = replace(dataset, target=joint, target_parts=kept, notes=notes)
     if weights is None and not labels and not measurements:
         refuse_probabilities(dataset.columns, dataset.target, exact=exact)
     refuse_covariances(dataset.columns)
@@ -145,6 +147,13 @@ def _target(argument: Any, table: Table, variables: list[int]) -> Table:
     return Table(argument, table.n_rows, lambda i: parts[i].column(0), named=True)
 
 
+def _target_parts(table: Table) -> list[Column]:
+    if len(table.names) == 1:
+        return [encode(table.names[0] if table.named else "target", table.column(0))]
+    names = table.names if table.named else [f"target {name}" for name in table.names]
+    return [encode(name, table.column(i)) for i, name in enumerate(names)]
+
+
 def _groups(argument: object, table: Table, variables: list[int], fewest: int) -> Ints | None:
     """Unasked, groups come from the index level that `read_table` gives a 3-D array."""
     if argument is None:
@@ -166,7 +175,8 @@ def _names(argument: object, table: Table) -> list[Hashable]:
 
 
 def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Hashable]) -> Dataset:
-    known = [column.name for column in (*dataset.columns_and_target, *dataset.covariates)]
+    columns = (*dataset.columns_and_target, *dataset.target_parts, *dataset.covariates)
+    known = [column.name for column in columns]
     for name in (*discrete, *continuous):
         if name not in known:
             raise unknown_name("column", name, known)
@@ -185,6 +195,7 @@ def _overridden(dataset: Dataset, discrete: list[Hashable], continuous: list[Has
         dataset,
         columns=tuple(map(overridden, dataset.columns)),
         target=dataset.target and overridden(dataset.target),
+        target_parts=tuple(map(overridden, dataset.target_parts)),
         covariates=tuple(map(overridden, dataset.covariates)),
     )
 

@@ -9,7 +9,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -35,6 +35,11 @@ MAX_CHAINS_FOR_COMPLETE_ROWS = 32
 SUBSETS_AT_ONCE = 4096
 
 
+# How the bias from dependent rows is found: from halves of them; for the log-determinants of a
+# series, from its cosines; or not at all, since the estimator counts each row for less.
+RowBias: TypeAlias = Literal["halves", "cosines", "none"]
+
+
 class EverySubset(NamedTuple):
     gains: Floats  # means by [variable, order]
     kernels: Sequence[str]  # what counted each order, from 1
@@ -49,7 +54,7 @@ class Estimator(ABC):
     is_corrected = True  # Whether it corrects for sampling bias, so that a gain can be negative.
     leaves_bias = True  # Whether it has bias beyond what `resolution` reports.
     sees_only_pairs = False
-    is_log_determinant = False  # Whether an entropy is that of the rows' covariance as it stands.
+    row_bias: RowBias = "halves"
     last_first_order: int | None = None  # If its model shows any dependence by this order.
     model_note: str | None = None  # What users should know of that model.
     keeps_scale = False  # Whether the entropy of a measurement is that of its own units.

@@ -51,7 +51,7 @@ LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
 SERIES_DRAWS, LEVERAGES, MAX_LEVERAGE_CHAINS = 24, 5e5, 64
 
 # A contrast: the draws for the bias of all its windows, its folds, and permutations × quantities.
-BIAS_DRAWS, MIN_BIAS_DRAWS, JACKKNIFE_FOLDS = 96, 6, 20
+BIAS_DRAWS, MIN_BIAS_DRAWS, BIAS_BATCHES, JACKKNIFE_FOLDS = 96, 6, 6, 20
 PERMUTATIONS, MIN_PERMUTATIONS, MAX_PERMUTATIONS = 2e7, 999, 9999
 
 # The profile that pairs would give. A *sweep* of its Gibbs sampler redraws each cell once.
@@ -356,8 +356,10 @@ def n_surrogates(charge: float) -> int:
     return how_many(SURROGATES, charge, MIN_SURROGATES, MAX_SURROGATES)
 
 
-def n_bias_draws(n_windows: int) -> int:
-    return max(MIN_BIAS_DRAWS, BIAS_DRAWS // n_windows)
+def bias_draws(n_windows: int, *, in_batches: bool) -> list[int]:
+    """For each window. Several batches show the draws' own noise."""
+    n_batches = BIAS_BATCHES if in_batches else 1
+    return [max(MIN_BIAS_DRAWS, BIAS_DRAWS // (n_windows * n_batches))] * n_batches
 
 
 def n_permutations(n_quantities: int) -> int:

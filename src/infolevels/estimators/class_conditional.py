@@ -33,13 +33,18 @@ class ClassConditional(Estimator):
 
     leaves_bias = False
     sees_only_pairs = True
+    row_bias = "none"
     listing_kernel = "classes"
 
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         super().__init__(encoding, settings)
         assert encoding.unit_entropies is not None
         self.is_corrected, self._unit_entropies = not settings.exact, encoding.unit_entropies
+        of_means, of_covariances = settings.design_effects
+        self._row_worth = EXACT_REPEATS if settings.exact else 1 / of_covariances
         self._has_own_covariances = self._covariances_differ()
+        if not self._has_own_covariances:
+            self._row_worth = 1 / of_means
         # A class's own correlations show only in pairs of columns.
         self.last_first_order = 1 + self._has_own_covariances
         self.model_note = OWN_COVARIANCES if self._has_own_covariances else SHARED_COVARIANCE
@@ -49,7 +54,7 @@ class ClassConditional(Estimator):
         return ClassCharges(**self._shape(), n_classes=int(self.n_states[-1]))
 
     def rows_needed(self, order: int) -> float:
-        return ROWS_PER_COLUMN * (order + self.n_states[-1])
+        return ROWS_PER_COLUMN * (order + self.n_states[-1]) / self._row_worth
 
     def default_score(self, n_columns: int) -> Score:
         return INFORMATION
@@ -99,19 +104,20 @@ class ClassConditional(Estimator):
     ) -> tuple[ClassModel | None, Ints, float]:
         """Of the columns that the subsets use; the subsets in its numbering; its share of the rows.
 
-        A class of one row cannot be predicted from the others, and is taken to tell nothing.
+        A class of one independent row cannot be predicted, and is taken to tell nothing.
         """
-        counts = rows.counts.astype(np.float64) * (EXACT_REPEATS if self._is_exact else 1)
+        counts = rows.counts.astype(np.float64) * self._row_worth
         classes = rows.values[-1].astype(np.intp)
         sizes = np.bincount(classes, counts)
         columns, renumbered = np.unique(subsets, return_inverse=True)
-        if not len(kept := np.flatnonzero(sizes[classes] > 1)):
+        if not len(kept := np.flatnonzero(sizes[classes] > 1 + 1e-9)):
             return None, subsets, 0.0
+        is_used = np.bincount(classes[kept], minlength=len(sizes)) > 0
         # A resample, or a subset's complete rows, may leave a class too few for its own.
-        can_have_own = sizes[sizes > 1].min() > self.n_variables + 2
+        can_have_own = sizes[is_used].min() > self.n_variables + 2
         model = ClassModel(
             rows.values[np.ix_(columns, kept)],
-            (np.cumsum(sizes > 1) - 1)[classes[kept]],
+            (np.cumsum(is_used) - 1)[classes[kept]],
             counts[kept],
             is_shared=not (wants_own and can_have_own),
         )
@@ -127,7 +133,7 @@ class ClassConditional(Estimator):
         strata = [] if rows.strata is None else [rows.strata]
         sizes = np.bincount(joint_codes([rows.values[-1].astype(np.intp), *strata]), rows.counts)
         n, every = self.n_variables, np.arange(self.n_variables)[None]
-        if sizes.min() < max(MIN_ROWS, ROWS_PER_COLUMN * n):
+        if self._row_worth * sizes.min() < max(MIN_ROWS, ROWS_PER_COLUMN * n):
             return False
         statistic = gain = 0.0
         for members in (by_stratum := rows.by_stratum()).values():
@@ -135,7 +141,9 @@ class ClassConditional(Estimator):
             for sign in (1, -1):
                 model = self._model(part, every, sign > 0)[0]
                 assert model is not None
-                statistic -= sign * 2 * part.total * model.log_determinants(every).item()
+                statistic -= (
+                    sign * 2 * self._row_worth * part.total * model.log_determinants(every).item()
+                )
                 gain += sign * part.total * model.informations(every, of_prefixes=False).item()
         # The determinants have lost their bias, which is the mean of this chi-squared.
         freedom = (len(sizes) - len(by_stratum)) * n * (n + 1) / 2

@@ -42,6 +42,8 @@ class ClassModel:
 
     def informations(self, chains: Ints, *, of_prefixes: bool) -> Floats:
         """Of every prefix, or else only of each whole chain."""
+        if len(self._sizes) < 2:
+            return np.zeros((len(chains), chains.shape[1] if of_prefixes else 1))
         width = len(self._sizes) * chains.shape[1]
         n_rows = min(len(self._counts), max(64, VALUES_AT_ONCE // width))
         n_chains = max(1, VALUES_AT_ONCE // (width * n_rows))
@@ -50,7 +52,9 @@ class ClassModel:
             self._losses(chains[first : first + n_chains], steps, n_rows)
             for first in range(0, len(chains), n_chains)
         ]
-        return special.entr(self._priors).sum() - np.concatenate(losses) / self._counts.sum()
+        found = special.entr(self._priors).sum() - np.concatenate(losses) / self._counts.sum()
+        sizes = np.arange(1, chains.shape[1] + 1)[steps]
+        return np.where(sizes < self._freedom.min(), found, np.nan)
 
     def _losses(self, chains: Ints, steps: slice, n_rows: int) -> Floats:
         """Arrays here are by [chain, class, step, row]."""

@@ -24,6 +24,8 @@ class Settings:
     exact: bool = False
     bins: binning.Bins = None
     columns_at_once: int = 2  # Default bins leave subsets of this many columns well filled.
+    # With classes: the rows that one independent row is worth, for their means and covariances.
+    design_effects: tuple[float, float] = (1.0, 1.0)
     device: str | None = None  # A PyTorch device to count on. None is the compiled kernels.
 
 

@@ -44,7 +44,7 @@ class Gaussian(Estimator):
 
     leaves_bias = False
     sees_only_pairs = True
-    is_log_determinant = True
+    row_bias = "cosines"
     keeps_scale = True
     listing_kernel = "cholesky"
 

@@ -29,6 +29,7 @@ from infolevels.estimators.encoding import (
 from infolevels.estimators.partialling import evened, partialled, terms_by_stratum
 
 UNIT_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
+AS_QUANTITY = "The target is taken as a quantity. For classes, name it as discrete= (--discrete)."
 # Fewer multiplications than this are not worth waking the linear algebra library's threads for.
 MIN_SHARED_PRODUCT = 10**9
 
@@ -44,14 +45,14 @@ def as_normal_scores(dataset: Dataset, settings: Settings, rng: np.random.Genera
         if dataset.total * len(dataset.columns_and_target) > MAX_EXPANDED_CELLS:
             raise InputError("The copula ranks rows one by one, and these weights make too many.")
         dataset = written_out(dataset, dataset.counts, np.random.default_rng(0))
-    strata, target = dataset.strata, dataset.target
+    strata, classes = dataset.strata, dataset.target if has_class_target(dataset) else None
 
     def as_numbers(column: Column) -> Floats:
         scores = normal_scores(column, rng, strata)
-        if target is not None and has_class_target(dataset):
+        if classes is not None:
             for stratum in np.unique(strata):
                 own = np.flatnonzero((strata == stratum) & (column.codes != GAP))
-                scores[own] = mixture_scores(scores[own], target.codes[own])
+                scores[own] = mixture_scores(scores[own], classes.codes[own])
         return scores
 
     encoding = _standardised(dataset, settings, as_numbers, ranked=True)
@@ -95,7 +96,11 @@ def _standardised(
     )
     if has_classes:
         return _with_classes(encoding, settings)
-    return _with_vectors(encoding) if dataset.target_parts else encoding
+    if dataset.target_parts:
+        return _with_vectors(encoding)
+    if dataset.target is None or dataset.target.looks_continuous:
+        return encoding
+    return replace(encoding, notes=(AS_QUANTITY,))
 
 
 def _checked_values(

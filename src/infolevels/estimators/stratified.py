@@ -30,7 +30,7 @@ class Stratified(Estimator):
         self.name, self.sees_only_pairs = pooled.name, pooled.sees_only_pairs
         self.is_corrected, self.leaves_bias = pooled.is_corrected, pooled.leaves_bias
         self.last_first_order, self.model_note = pooled.last_first_order, pooled.model_note
-        self.pooled = pooled
+        self.pooled, self.row_bias = pooled, pooled.row_bias
         self._parts = {s: pooled.with_rows(part) for s, part in split_by_stratum(self.rows).items()}
 
     def with_rows(self, rows: Rows) -> Self:
@@ -51,6 +51,9 @@ class Stratified(Estimator):
     @lazy
     def charges(self) -> Charges:
         return replace(self.pooled.charges, n_strata=len(self._parts))
+
+    def rows_needed(self, order: int) -> float:
+        return self.pooled.rows_needed(order)
 
     def resolution(self, dataset: Dataset, top: int, workers: Workers) -> Resolution:
         return self.pooled.resolution(dataset, top, workers)

@@ -9,6 +9,7 @@ from scipy import special
 from infolevels._core.arrays import Floats
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
+from infolevels.estimators.base import RowBias
 from infolevels.estimators.gains import ROUNDING_NATS, without_rounding
 from infolevels.estimators.resolution import tolerable
 from infolevels.inference.draws import Draws, charge_of_a_draw
@@ -29,7 +30,7 @@ class KnownBias:
     limits: Floats  # by [limit, quantity]: the least and the most that unseen patterns add
     leaves_more: bool  # whether it has other bias, even for independent rows
     is_subtracted: bool  # whether the estimate loses the bias from dependent rows
-    is_log_determinant: bool = False  # Then that bias has a better estimate in a single series.
+    from_rows: RowBias = "halves"  # how that bias is found
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,14 +124,14 @@ def infer(
 
 
 def row_bias(
-    statistic: Statistic, resampler: Resampler, *, is_log_determinant: bool, n_draws: int
+    statistic: Statistic, resampler: Resampler, *, method: RowBias, n_draws: int
 ) -> Floats:
     """Just an interval's `correction`, from so many draws."""
-    if resampler.design.units is None:
+    if resampler.design.units is None or method == "none":
         return np.zeros((1, len(statistic.values)))
     seconds = Workload.charged(n_draws, charge_of_a_draw(statistic, resampler)).seconds
     with resampler.workers.running(seconds) as runner:
-        found = series_bias(statistic, resampler, runner, n_draws) if is_log_determinant else None
+        found = series_bias(statistic, resampler, runner, n_draws) if method == "cosines" else None
         if found is None:
             draws = Draws(statistic, resampler, 0, runner, n_draws)
             found = _uncertainty(draws, has_quarters=False).correction()
@@ -141,7 +142,9 @@ def _interval(draws: Draws, bias: KnownBias) -> Interval:
     statistic, uncertainty = draws.statistic, _uncertainty(draws)
     values = statistic.values
     correction = None
-    if bias.is_log_determinant:
+    if bias.from_rows == "none":
+        uncertainty = replace(uncertainty, ratio=0.0, chance=0.0, saturated=False)
+    elif bias.from_rows == "cosines":
         correction = series_bias(statistic, draws.resampler, draws.runner, budgets.SERIES_DRAWS)
     correction = uncertainty.correction() if correction is None else correction
     corrected = values - correction.mean(axis=0)

@@ -16,6 +16,7 @@ from scipy import fft, ndimage
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
+from infolevels.data.columns import joint_codes
 from infolevels.estimators import budgets
 from infolevels.estimators.chains import random_chains
 from infolevels.inference.resampler import Resampler
@@ -38,11 +39,16 @@ def series_bias(
     all that the columns share of it for chance.
     """
     rows, design = resampler.rows, resampler.design
-    is_one_series = design.time_order is not None and design.groups is None and not rows.is_weighted
-    is_plain = rows.strata is None and rows.terms is None and rows.is_present(slice(None)).all()
-    if not (is_one_series and is_plain and statistic.is_dependence):
+    is_series = design.time_order is not None and not rows.is_weighted and rows.terms is None
+    if not (is_series and statistic.is_dependence and rows.is_present(slice(None)).all()):
         return None
-    cosines = fft.dct(rows.values, norm="ortho")
+    # Runs are put end to end, without the steps between them or between strata.
+    runs = np.zeros_like(rows.counts) if design.groups is None else design.groups
+    in_order = np.argsort(runs, kind="stable")
+    rows, n_strata = rows.take(in_order, rows.counts), len(rows.by_stratum())
+    cells = runs[in_order] if rows.strata is None else joint_codes([runs[in_order], rows.strata])
+    means = np.array([np.bincount(cells, values) for values in rows.values]) / np.bincount(cells)
+    cosines = fft.dct(rows.values - means[:, cells], norm="ortho")
     cosines[:, 0] = 0
     if _has_rhythm(cosines[:, 1:]):
         return None
@@ -57,7 +63,8 @@ def series_bias(
         chance = statistic.evaluator(rng)(rows.with_values(fft.idct(flipped, norm="ortho")))
         chains = random_chains(n_variables, has_target, n_chains=n_chains, top=top, rng=rng)
         departures = _errors(cosines[:, 1:], chains) - _errors(flipped[:, 1:], chains)
-        by_size = departures if has_target else np.append(0, departures)
+        # Each stratum has a covariance of its own, from its share of the rows.
+        by_size = n_strata * (departures if has_target else np.append(0, departures))
         departure = statistic.of_mean_entropies(np.pad(by_size, (0, n_variables - top), "edge"))
         return np.vstack([chance.mean(axis=0), departure])
 

@@ -25,7 +25,7 @@ def thinned_rows(binned: Dataset, size: int) -> Ints:
         columns = [binned.columns[at] for at in rng.permutation(len(binned.columns))[:size]]
         columns += binned.columns_and_target[len(binned.columns) :]
         effects.append(_design_effect(joint_codes([c.codes[in_order[:MAX_ROWS]] for c in columns])))
-    n_kept = max(1, int(n_rows / max(2, np.mean(effects))))
+    n_kept = max(1, int(n_rows / max(2, float(np.mean(effects)))))
     return np.sort(in_order[np.linspace(0, n_rows - 1, n_kept).astype(np.intp)])
 
 

@@ -28,7 +28,7 @@ MIN_SPIKES = 20
 
 def refuse_unbinned(names: Sequence[Hashable]) -> None:
     """Refuse to take columns headed like spike times for variables."""
-    roles = _by_heading(names[: len(_HEADINGS)])
+    roles = by_heading(names[: len(_HEADINGS)])
     if len(roles) == len(names) and {"unit", "time"} <= roles.keys() and roles["unit"] != "id":
         raise InputError(
             f"The columns {listing(names)} look like spike times. Bin them with --bin WIDTH, in "
@@ -68,7 +68,7 @@ def binned_spikes(
     return frame, described(spikes, bins, binning, f"by {listing(list(roles.values()))}")
 
 
-def _by_heading(names: Sequence[Hashable]) -> dict[str, Hashable]:
+def by_heading(names: Sequence[Hashable]) -> dict[str, Hashable]:
     """The column of the unit, the time and the trial, each where exactly one heading fits."""
     found = {
         role: [name for name in names if re.fullmatch(pattern, str(name), re.IGNORECASE)]
@@ -88,7 +88,7 @@ def _roles(table: pd.DataFrame, typed: Sequence[str]) -> dict[str, Hashable]:
         if len(names) == 2 and _has_fractions(table[0]):
             roles = {"unit": 1, "time": 0}
     else:
-        roles = _by_heading(names)
+        roles = by_heading(names)
         # If an unrecognised column holds the trials, ignoring it would superimpose them. So ask.
         others = [name for name in names if name not in roles.values()]
         if {"unit", "time"} <= roles.keys() and any(

@@ -46,9 +46,11 @@ def compared(
         cohort.dataset.names,
         isinstance(quantities, Orders),
     )
-    values = biases = np.zeros((len(sides.tables), len(names), 0))
+    values = np.zeros((len(sides.tables), len(names), 0))
+    biases = values[None]
     if quantities.labels:
-        values, biases = analysis.scale * _subjects_values(sides, cohort, quantities)
+        values, biases = _subjects_values(sides, cohort, quantities)
+    values = without_rounding(values - biases.mean(axis=0))
     n_known = int(np.logical_and.accumulate(np.isfinite(values).all(axis=(0, 1))).sum())
     (a, b), units = sides.split(values), "subjects"
     if sides.is_single:
@@ -58,16 +60,11 @@ def compared(
             own + analysis.scale * deviations(subject, by_row, quantities)
             for own, subject, by_row in zip(values, cohort.subjects, folds, strict=True)
         )
-    bias = np.subtract(*(side.mean(axis=0) for side in sides.split(biases)[::-1]))
-    # A correction's own error is the same in every subject, so their spread cannot show it. It
-    # cancels unless the sides needed different corrections.
-    error = RATIO_ERROR * bias
-    if quantities.hidden_bias:
-        error = np.hypot(error, analysis.scale * quantities.hidden_bias)
-    samples = Samples(*(each[..., :n_known] for each in (a, b, error)))
+    errors = _error_of_corrections(sides, biases, analysis.scale * quantities.hidden_bias)
+    samples = Samples(*(each[..., :n_known] for each in (a, b, errors[:-1])))
 
     index = pd.Index(labels, name="order" if has_parts else "measure")
-    summed = Samples(*(each.sum(axis=-2) for each in samples))
+    summed = Samples(samples.a.sum(axis=1), samples.b.sum(axis=1), errors[-1, :n_known])
     table, n_permutations = _tested(summed, sides.is_paired, n_resamples, analysis.rng)
     by_variable = None
     if has_parts:
@@ -90,6 +87,7 @@ def compared(
         is_corrected=bool(biases.any()),
         is_by_t=bool(n_known and not n_permutations and n_resamples != 0),
         unresolved=labels[n_known:],
+        is_binned=first.encoding.has_bins,
         n_too_slow=sum(each.windows[0][1].resampler.memory.is_too_long for each in cohort.subjects),
     )
     if first.estimator.sees_only_pairs:
@@ -115,25 +113,39 @@ def compared(
     )
 
 
-def _subjects_values(sides: Sides, cohort: Cohort, quantities: Quantities) -> Floats:
-    """By [kind, subject, part, quantity]: the corrected values, and the bias that they lost."""
+def _subjects_values(sides: Sides, cohort: Cohort, quantities: Quantities) -> tuple[Floats, Floats]:
+    """By [subject, part, quantity], the values; and by [batch, ...], estimates of their bias."""
     windows = [(at, each) for at, s in enumerate(cohort.subjects) for _, each in s.windows]
-    n_draws = budgets.n_bias_draws(len(windows))
+    n_draws = budgets.bias_draws(len(windows), in_batches=sides.is_single)
 
-    def task(start: int, stop: int) -> list[tuple[Floats, Floats]]:
+    def task(start: int, stop: int) -> Floats:
         found = []
         for place, analysis in windows[start:stop]:
             with sides.naming_errors(place):
-                found.append(quantities.corrected(analysis, n_draws))
-        return found
+                values, biases = quantities.corrected(analysis, n_draws)
+            found.append([values, *biases])
+        return np.array(found)
 
     work = Workload(len(windows), SECONDS_PER_WINDOW * len(windows))
     with cohort.analysis.workers.running(work.seconds) as runner:
         found = np.concatenate([*runner.map("Subjects", task, work)])
     owners = np.array([place for place, _ in windows])
     means = [found[owners == place].mean(axis=0) for place in range(len(cohort.subjects))]
-    raw, biases = np.swapaxes(means, 0, 1)
-    return without_rounding(np.array([raw - biases, biases]))
+    scaled = cohort.analysis.scale * np.swapaxes(means, 0, 1)
+    return scaled[0], scaled[1:]
+
+
+def _error_of_corrections(sides: Sides, biases: Floats, hidden: float) -> Floats:
+    """By [part, quantity], with the quantities' own after the parts'.
+
+    What a correction gets wrong is the same in every subject, so their spread cannot show it. It
+    cancels unless the sides needed different corrections. Nor can a jackknife see the draws' noise.
+    """
+    biases = np.concatenate([biases, biases.sum(axis=2, keepdims=True)], axis=2)
+    first, second = (side.mean(axis=0) for side in sides.split(biases.swapaxes(0, 1)))
+    gaps = second - first
+    noise = gaps.var(axis=0, ddof=1) / len(gaps) if len(gaps) > 1 else 0
+    return np.sqrt((RATIO_ERROR * gaps.mean(axis=0)) ** 2 + noise + hidden**2)
 
 
 def _tested(

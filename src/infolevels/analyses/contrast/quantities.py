@@ -40,8 +40,8 @@ class Quantities(ABC):
         """With the rows taken as independent. Any sample of subsets is always the same."""
 
     @abstractmethod
-    def corrected(self, analysis: Analysis, n_draws: int) -> tuple[Floats, Floats]:
-        """The values as `of` gives them, and their bias from dependent rows."""
+    def corrected(self, analysis: Analysis, n_draws: list[int]) -> tuple[Floats, Floats]:
+        """The values as `of` gives them, and their bias from each of these batches of draws."""
 
 
 class Orders(Quantities):
@@ -59,14 +59,15 @@ class Orders(Quantities):
     def of(self, estimator: Estimator) -> Floats:
         return _shares(self._gains(estimator).by_variable, estimator)
 
-    def corrected(self, analysis: Analysis, n_draws: int) -> tuple[Floats, Floats]:
+    def corrected(self, analysis: Analysis, n_draws: list[int]) -> tuple[Floats, Floats]:
         estimator = analysis.estimator
         values = _shares((gains := self._gains(estimator)).by_variable, estimator)
         if analysis.exact or analysis.resampler.design.units is None:
-            return values, np.zeros_like(values)
+            return values, np.zeros((len(n_draws), *values.shape))
         typical = estimator.with_rows(analysis.resampler.typical_surrogate())
         statistic = LocalDifferences(typical, self._plan, gains)
-        return values, _shares(statistic.as_gains(_bias(statistic, analysis, n_draws)), estimator)
+        biases = _biases(statistic, analysis, n_draws)
+        return values, np.array([_shares(statistic.as_gains(each), estimator) for each in biases])
 
     def _gains(self, estimator: Estimator) -> Gains:
         return compute_gains(estimator, self._plan, INLINE, self._seed)
@@ -86,10 +87,10 @@ class OneMeasure(Quantities):
     def of(self, estimator: Estimator) -> Floats:
         return np.array([[self._sum(estimator).value]])
 
-    def corrected(self, analysis: Analysis, n_draws: int) -> tuple[Floats, Floats]:
-        whole, bias = self._sum(analysis.estimator), np.zeros((1, 1))
+    def corrected(self, analysis: Analysis, n_draws: list[int]) -> tuple[Floats, Floats]:
+        whole, bias = self._sum(analysis.estimator), np.zeros((len(n_draws), 1, 1))
         if not analysis.exact and analysis.resampler.design.units is not None:
-            bias = _bias(resampled_sum(analysis, self._measure, whole), analysis, n_draws)
+            bias = _biases(resampled_sum(analysis, self._measure, whole), analysis, n_draws)
         return np.array([[whole.value]]), bias
 
     def _sum(self, estimator: Estimator) -> EntropySum:
@@ -144,8 +145,6 @@ def _shares(gains: Floats, estimator: Estimator) -> Floats:
     return local_differences(gains, n, estimator.has_target) / n
 
 
-def _bias(statistic: Statistic, analysis: Analysis, n_draws: int) -> Floats:
-    is_log_determinant = analysis.estimator.is_log_determinant
-    return row_bias(
-        statistic, analysis.resampler, is_log_determinant=is_log_determinant, n_draws=n_draws
-    )
+def _biases(statistic: Statistic, analysis: Analysis, n_draws: list[int]) -> Floats:
+    resampler, method = analysis.resampler, analysis.estimator.row_bias
+    return np.array([row_bias(statistic, resampler, method=method, n_draws=n) for n in n_draws])

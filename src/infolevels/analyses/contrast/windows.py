@@ -10,24 +10,25 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
+from scipy import special
 
 from infolevels._core.arrays import Ints
 from infolevels._core.errors import InputError
 from infolevels._core.options import new_seed
-from infolevels._core.phrases import listing
 from infolevels.analyses.analysis import Analysis, Requirements
+from infolevels.analyses.contrast.columns import with_usable_columns
 from infolevels.analyses.contrast.sides import Sides, joined
 from infolevels.analyses.options import RepeatedOptions, TableOptions
-from infolevels.data.cleaning import keep_columns
-from infolevels.data.columns import GAP, Column, encode
+from infolevels.data.columns import encode, joint_codes
 from infolevels.data.covariance import Covariance
 from infolevels.data.covariates import discrete_strata, with_quantile_cells
 from infolevels.data.dataset import MIN_ROWS, Dataset, take_rows
 from infolevels.data.rows import MAX_EXPANDED_CELLS
-from infolevels.data.scores import places, ranks
+from infolevels.data.scores import places
 from infolevels.estimators.class_encoding import has_class_target
 from infolevels.estimators.registry import estimator_named
 from infolevels.inference.design import row_design
+from infolevels.inference.significance import LEVEL
 
 # A limit on work; and the share of a subject's rows that is not worth a window of its own.
 MAX_WINDOWS, SPARE_SHARE = 10, 0.05
@@ -72,7 +73,7 @@ def as_cohort(
             f"There are only {length} usable rows in {sides.in_words(shortest)}, and an estimate "
             f"needs {MIN_ROWS}. Leave it out."
         )
-    pooled = replace(_with_usable_columns(pooled, members), groups=None, times=None)
+    pooled = replace(with_usable_columns(pooled, members), groups=None, times=None)
     treated, bins = _treated_alike(analysis, pooled, length)
     if table.trials is not None:
         treated = replace(treated, groups=trials)
@@ -81,11 +82,13 @@ def as_cohort(
     null = options["null"]
     if null == "auto" and not analysis.exact and any(_is_series(each) for each in datasets):
         null = "shift"  # For all, or those whose memory is just missed would keep its bias.
-    subjects = []
+    subjects, is_balanced = [], _is_balanced(treated, members)
     for dataset in datasets:
         windows: list[Ints] = [np.arange(len(dataset.counts))]
         if not analysis.exact:
-            windows = _windows(dataset, length, null == "shift", rng)
+            windows = _windows(
+                dataset, length, is_series=null == "shift", is_balanced=is_balanced, rng=rng
+            )
         own: Any = {"bins": bins, "null": null, "n_jobs": 1, "progress": False}
         parts = [(w, analysis.of(_part(dataset, w), own | {"rng": new_seed(rng)})) for w in windows]
         subjects.append(Subject(dataset, dataset.groups, parts))
@@ -118,33 +121,6 @@ def _few_counts(dataset: Dataset) -> Ints:
     return dataset.counts
 
 
-def _with_usable_columns(pooled: Dataset, members: list[Ints]) -> Dataset:
-    def describes_subjects(column: Column) -> bool:
-        return column.n_states > 1 and all(np.ptp(column.codes[rows]) == 0 for rows in members)
-
-    def counts_rows(column: Column) -> bool:
-        if not column.is_numeric or column.n_states < MIN_ROWS:
-            return False
-        order = ranks(column)
-        return all((np.diff(order[rows]) > 0).all() for rows in members)
-
-    def is_missed(column: Column) -> bool:
-        return bool(column.n_gaps) and any((column.codes[rows] == GAP).all() for rows in members)
-
-    dataset, fewest = pooled, min(len(pooled.columns), 1 + (pooled.target is None))
-    for is_unusable, reason in (
-        (is_missed, "that some table lacks"),
-        (describes_subjects, "with one value in each table"),
-        (counts_rows, "that only rises in each table"),
-    ):
-        dataset = keep_columns(
-            dataset, [not is_unusable(c) for c in dataset.columns], "column", reason
-        )
-    if len(dataset.columns) < fewest:
-        raise InputError(f"{dataset.notes[-1]} Too few remain: {listing(dataset.names) or 'none'}.")
-    return dataset
-
-
 def _treated_alike(analysis: Analysis, pooled: Dataset, length: int) -> tuple[Dataset, Any]:
     """With each column's kind fixed; and the option `bins` that suits a window."""
     target = pooled.target
@@ -174,22 +150,46 @@ def _part(dataset: Dataset, rows: Ints) -> Dataset:
     return with_quantile_cells(replace(part, given=discrete_strata(part), uncut_covariates=()))
 
 
-def _windows(
-    dataset: Dataset, length: int, is_series: bool, rng: np.random.Generator
-) -> list[Ints]:
-    """Whole trials at random, stretches of a series, or else rows at random."""
-    n_rows, target = len(dataset.counts), dataset.target
-    turns: np.ndarray
+def _units(dataset: Dataset) -> tuple[Ints, Ints]:
+    """Each row's trial, or else the row itself; and each one's class, if that is all its own."""
+    units, target = np.arange(len(dataset.counts)), dataset.target
     if dataset.groups is not None and np.ptp(dataset.groups):
-        turns = rng.permutation(int(dataset.groups.max()) + 1)[dataset.groups]
-    elif not is_series:
-        turns = rng.permutation(n_rows)
-    elif target is None or target.is_ordered:
-        turns = np.arange(n_rows)
-    else:  # The same stretch of each class, or a window could miss a whole block.
-        by_class = np.argsort(target.codes, kind="stable")
-        turns = places(target.codes[by_class])[np.argsort(by_class)]
-    in_turn = np.argsort(turns, kind="stable")
+        units = np.unique(dataset.groups, return_inverse=True)[1]
+    first_rows = np.unique(units, return_index=True)[1]
+    if target is None or target.looks_continuous:
+        return units, np.zeros(len(first_rows), np.intp)
+    classes = target.codes[first_rows]
+    return units, classes * np.array_equal(classes[units], target.codes)
+
+
+def _is_balanced(pooled: Dataset, members: list[Ints]) -> bool:
+    """Whether the subjects' classes are more alike in their shares than random draws would be."""
+    if (target := pooled.target) is None or target.looks_continuous:
+        return False
+    counts = []
+    for rows in members:
+        trials = rows if pooled.groups is None else pooled.groups[rows]
+        is_new = np.unique(joint_codes([trials, target.codes[rows]]), return_index=True)[1]
+        counts.append(np.bincount(target.codes[rows[is_new]], minlength=target.n_states))
+    expected = np.outer(np.sum(counts, axis=1), np.sum(counts, axis=0)) / np.sum(counts)
+    chi_squared = np.sum((counts - expected) ** 2 / expected)
+    return bool(special.chdtr((len(counts) - 1) * (target.n_states - 1), chi_squared) < LEVEL)
+
+
+def _windows(
+    dataset: Dataset, length: int, *, is_series: bool, is_balanced: bool, rng: np.random.Generator
+) -> list[Ints]:
+    """Whole trials at random, stretches of a series, or else rows at random.
+
+    In a balanced design they are balanced too, as the shortest subject's rows are.
+    """
+    (units, classes), n_rows = _units(dataset), len(dataset.counts)
+    keeps_order = is_series and len(classes) == n_rows
+    turns: np.ndarray = np.arange(n_rows) if keeps_order else rng.permutation(len(classes))
+    if is_balanced:
+        by_class = np.lexsort((turns, classes))
+        turns = places(classes[by_class])[np.argsort(by_class)]
+    in_turn = np.lexsort((units, turns[units]))
     n_windows = min(MAX_WINDOWS, math.ceil(n_rows / length - SPARE_SHARE))
     starts = np.linspace(0, n_rows - length, n_windows).astype(np.intp)
     return [np.sort(in_turn[start : start + length]) for start in starts]

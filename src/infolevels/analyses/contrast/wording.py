@@ -8,6 +8,7 @@ import pandas as pd
 from infolevels._core.phrases import amount, counted, in_words, variables_in_words
 from infolevels.analyses.decompose.headline import MAX_NAMED, N_LEADING
 from infolevels.analyses.decompose.summary import shown_p_value
+from infolevels.analyses.measures.measuring import BY_COPULA
 from infolevels.inference.significance import LEVEL, p_in_words
 from infolevels.report.summary import Grid, number
 
@@ -98,6 +99,7 @@ def notes(
     is_corrected: bool,
     is_by_t: bool,
     unresolved: Sequence[Hashable],
+    is_binned: bool,
     n_too_slow: int,
 ) -> list[str]:
     found = []
@@ -119,10 +121,9 @@ def notes(
             "Bonferroni's correction, and assume that the values are about normal."
         )
     if unresolved:
-        found.append(
-            f"No number is given from {unresolved[0]!r} on: the rows are too few. For measurements "
-            'with monotone relations, estimator="copula" (--estimator copula) needs far fewer.'
-        )
+        where = f"from order {unresolved[0]} on" if isinstance(unresolved[0], int) else "for it"
+        advice = BY_COPULA if is_binned else ""
+        found.append(f"The shortest table has too few rows to give a number {where}.{advice}")
     return found
 
 

@@ -59,7 +59,7 @@ def profile_evidence(
         limits=np.pad(resolution.bias, [(0, 0), (0, n_orders)], mode="edge")[:, :n_orders],
         leaves_more=estimator.leaves_bias,
         is_subtracted=analysis.corrects_for_rows,
-        is_log_determinant=estimator.is_log_determinant,
+        from_rows=estimator.row_bias,
     )
     inference = infer(
         statistic,

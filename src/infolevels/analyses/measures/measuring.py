@@ -93,7 +93,8 @@ def resolved_sum(
     if math.isnan(whole.value):
         raise UnresolvedError(
             f"The covariance of {len(encoding.rows.values):,} columns over {joint.n_rows:,} rows "
-            "is singular, which makes this measure infinite. Use more rows or fewer columns."
+            f"is singular{encoding.has_classes * ' in its independent ones'}, which makes this "
+            "measure infinite. Use more rows or fewer columns."
         )
     if withholds:
         _require_resolved(joint, joint_weight, whole.value, advice)
@@ -165,7 +166,7 @@ def _inferred(
         from_rows = row_bias(
             statistic,
             resampler,
-            is_log_determinant=estimator.is_log_determinant,
+            method=estimator.row_bias,
             n_draws=budgets.SERIES_DRAWS,
         )
         return Estimate(whole.value - from_rows.mean())
@@ -174,7 +175,7 @@ def _inferred(
         limits=-measure.coefficients(n)[n] * np.array(joint.hidden_limits)[:, None],
         leaves_more=estimator.leaves_bias,
         is_subtracted=analysis.corrects_for_rows,
-        is_log_determinant=estimator.is_log_determinant,
+        from_rows=estimator.row_bias,
     )
     n_resamples = analysis.n_resamples if with_interval else 0
     inference = infer(statistic, resampler, n_resamples=n_resamples, bias=bias)

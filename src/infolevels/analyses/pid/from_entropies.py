@@ -20,7 +20,6 @@ from infolevels.data.dataset import MIN_ROWS
 from infolevels.data.rows import Rows
 from infolevels.estimators.base import SUBSETS_AT_ONCE, Estimator
 from infolevels.estimators.encoding import Encoding
-from infolevels.estimators.stratified import Stratified
 from infolevels.inference.halves import Evaluate
 from infolevels.inference.infer import infer
 from infolevels.inference.resampler import TOO_MANY_TO_REARRANGE
@@ -46,8 +45,7 @@ def estimates_from_entropies(
     found, n_rows = sampled[..., :3], sampled[..., 3]
     whole = found[:, 0].copy()
     if not analysis.exact:
-        pooled = estimator.pooled if isinstance(estimator, Stratified) else estimator
-        needed = len(rows.by_stratum()) * pooled.rows_needed(2)
+        needed = len(rows.by_stratum()) * estimator.rows_needed(2)
         whole[n_rows[:, 0] < max(MIN_ROWS, needed)] = np.nan
     bias = excess(whole, found[:, 1:], n_rows[:, 1:]) * is_dependent
     atoms = atoms_of(whole - bias, whole, weaker_unique(found, found[..., :2].max(axis=2), n_rows))

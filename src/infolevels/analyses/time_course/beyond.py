@@ -9,7 +9,6 @@ from infolevels._core.options import spawn
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.time_course import budgets
 from infolevels.analyses.time_course.evidence import Evidence
-from infolevels.analyses.time_course.parts import Part
 from infolevels.data.columns import encode, joint_codes
 from infolevels.data.dataset import take_rows
 from infolevels.estimators.identities import first_order
@@ -68,7 +67,7 @@ def _of_stretch(
         given=encode("time", joint_codes([times, dataset.strata])).as_labels(),
         covariates=(*dataset.covariates, encode("time", times).as_labels()),
     )
-    part = Part(whole, dataset, rng)
+    part = whole.of(dataset, {"rng": rng})
     part.options = part.options | {"estimator": "auto", "bins": None}  # No test reads an estimate.
     with part.workers.running(expected_seconds(part.encoding)) as runner:
         claim = tested_claims(part.encoding, part.resampler, min(top, len(places)), runner)

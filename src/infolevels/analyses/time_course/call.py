@@ -19,9 +19,9 @@ from infolevels.analyses.time_course.evidence import (
     evidence_over_time,
 )
 from infolevels.analyses.time_course.layout import layout_of
-from infolevels.analyses.time_course.parts import whole_analysis
 from infolevels.analyses.time_course.result import TimeCourse
 from infolevels.analyses.time_course.tables import cluster_table, course_table
+from infolevels.analyses.time_course.whole import whole_analysis
 from infolevels.data.binning import Bins
 from infolevels.data.covariance import Covariance
 from infolevels.data.table import as_table

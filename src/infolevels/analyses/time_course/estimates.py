@@ -10,7 +10,6 @@ from infolevels._core.errors import InputError
 from infolevels._core.runner import INLINE
 from infolevels._core.workload import Workload
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.time_course.parts import Part
 from infolevels.data.covariates import with_quantile_cells
 from infolevels.data.dataset import MIN_ROWS, Dataset, take_rows
 from infolevels.estimators.gains import compute_gains
@@ -67,7 +66,7 @@ def _at(whole: Analysis, trials: Trials, time: int, top: int, seed: int) -> Esti
         unknown[:n_known] = 0
         return Estimate(unknown, n_known * (len(rows) >= MIN_ROWS))
     dataset = with_quantile_cells(replace(dataset, columns=varying))
-    part = Part(whole, dataset, np.random.default_rng(seed))
+    part = whole.of(dataset, {"rng": seed})
     try:
         gains, n_resolved, is_sampled = _gains(part, min(top, len(varying)), seed)
     except InputError as error:

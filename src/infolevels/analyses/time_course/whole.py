@@ -1,4 +1,4 @@
-"""The analysis of the whole table, and those of some of its rows."""
+"""The analysis of the whole table, with its rows in order of time and trial."""
 
 from dataclasses import replace
 
@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from infolevels._core.errors import InputError
-from infolevels._core.lazy import forget_lazy_values
 from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.decompose.call import BINNED_COLUMNS_AT_ONCE
 from infolevels.analyses.options import TableOptions
@@ -17,15 +16,6 @@ from infolevels.data.table import Table
 from infolevels.inference.over_time.contrasts import Trials
 
 HOW_USED = {"groups": "tells the trials apart", "time": "aligns the trials"}
-
-
-class Part(Analysis):
-    """The same call on other rows, which are already prepared."""
-
-    def __init__(self, whole: Analysis, dataset: Dataset, rng: np.random.Generator) -> None:
-        vars(self).update(vars(whole))
-        forget_lazy_values(self)
-        vars(self).update(dataset=dataset, rng=rng)
 
 
 def whole_analysis(
