@@ -41,6 +41,7 @@ benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.newick
 	$(BIN)/python -m benchmarks.ensemble
+	$(BIN)/python -m benchmarks.agreement
 	$(if $(shell command -v plink1.9),$(BIN)/python -m benchmarks.plink)
 
 calibration: .venv/installed-dev
@@ -48,6 +49,10 @@ calibration: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration $(if $(DATA),--data $(DATA))
 	$(BIN)/python -m benchmarks.scan
 	$(BIN)/python -m benchmarks.pairing
+	$(BIN)/python -m benchmarks.experiments $(if $(DATA),--data $(DATA))
+	$(BIN)/python -m benchmarks.contrast
+	$(BIN)/python -m benchmarks.time_course
+	$(BIN)/python -m benchmarks.pid
 
 benchmark-neural: .venv/installed-dev
 	$(BIN)/python -m benchmarks.explain $(if $(RETINA),--retina $(RETINA))

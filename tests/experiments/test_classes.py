@@ -6,6 +6,7 @@ import pytest
 from scipy import special, stats
 
 import infolevels as il
+from benchmarks import known
 from benchmarks.experiments import responses, true_information
 from infolevels.estimators.class_model import RIDGE, ClassModel
 
@@ -145,3 +146,37 @@ def test_surrogates_move_a_target_s_columns_together():
     assert information(sources, target, n_resamples=39).p_value > 0.1
     sources[:, 0] += 5 * (target[:, 0] - target[:, 1])
     assert information(sources, target, n_resamples=39).p_value == 0.025
+
+
+@pytest.mark.parametrize("by_subject", [False, True])
+def test_classes_in_long_blocks_tell_nothing_of_slow_noise(by_subject):
+    rng, found = np.random.default_rng(10), []
+    classes, groups = np.arange(400) // 100, np.arange(400) // 25 if by_subject else None
+    for _ in range(10):
+        values = known.autoregressive(rng, (400, 8), 0.8)
+        if by_subject:
+            values = rng.normal(size=(16, 8))[groups] + rng.normal(size=(400, 8))
+        found.append(
+            [information(values, classes, groups=groups, n_resamples=n) for n in (None, 0)]
+        )
+    corrected, raw = np.mean(found, axis=0)
+    assert abs(corrected) < raw / 4
+
+
+@pytest.mark.parametrize("step", [1, 10])
+def test_many_directions_are_classes_but_ages_are_a_quantity(step):
+    rng, angles = np.random.default_rng(11), np.repeat(np.arange(36), 20)
+    values = 3 * np.transpose([np.cos(angles * np.pi / 18), np.sin(angles * np.pi / 18)])
+    values += rng.normal(size=values.shape)
+    assert information(values, 101 + step * angles) == information(values, angles.astype(str))
+    with pytest.warns(il.ResultWarning, match="taken as a quantity"):
+        information(angles / 30 + rng.normal(size=720), 20 + step * angles)
+
+
+def test_the_parts_of_a_target_can_be_whole_numbers():
+    rng = np.random.default_rng(12)
+    places = rng.normal(size=(1000, 2))
+    cells = places + rng.normal(size=(1000, 2))
+    pixels, coarse = (pd.DataFrame((k * places).round(), columns=["x", "y"]) for k in (100, 3))
+    assert information(cells, pixels) == pytest.approx(information(cells, places), abs=0.001)
+    assert information(cells, coarse, continuous=["x", "y"]) == pytest.approx(np.log(2), abs=0.06)

@@ -149,6 +149,30 @@ def test_every_subject_keeps_the_same_variables():
     assert any("Student's t" in note for note in found.notes)
 
 
+def test_a_balanced_design_stays_balanced_in_its_windows():
+    def draw(rng, n_each):
+        stimulus = rng.permutation(np.repeat(np.arange(8), n_each))
+        return pd.DataFrame({"x": 9 * stimulus + rng.normal(size=len(stimulus)), "y": stimulus})
+
+    a, b = subjects(lambda rng: draw(rng, 5), 4), subjects(lambda rng: draw(rng, 20), 4, 1)
+    found = il.contrast(a, b, "mutual_information", target="y", estimator="gaussian", rng=0)
+    assert abs(found.to_frame()["difference"].item()) < 0.005
+
+
+def test_a_series_does_not_differ_from_itself():
+    (table,) = subjects(regions(300, 0.6, 0.3, 3), 1)
+    options = {"paired": True, "estimator": "gaussian", "max_order": 2, "rng": 0}
+    assert il.contrast(table, table, **options).to_frame()["p_value"][2] > 0.05
+
+
+def test_clocks_and_names_of_subjects_are_no_variables():
+    a, b = (pd.DataFrame(table) for table in subjects(xor(300, 0.1), 2))
+    extras = {"trial": np.arange(300) // 10, "time": (np.arange(300) % 10 / 3).round(1)}
+    a, b = (t.assign(**extras, id=np.arange(300) // 50 + at) for t, at in ((a, 0), (b, 6)))
+    found = il.contrast(a, b, groups="trial", max_order=2, rng=0)
+    assert list(found.treatments) == [*range(5)]
+
+
 def test_covariance_matrices_can_be_subjects():
     a, b = subjects(regions(100, 0, 0.2), 5), subjects(regions(150, 0, 0.6), 5, 1)
     sides = ([il.Covariance(np.cov(t.T), len(t)) for t in side] for side in (a, b))
@@ -195,6 +219,7 @@ TWO = [TABLE, TABLE[::-1] ** 3]
         (TWO, TWO, {"target": np.ones(40)}, "must name a column"),
         (TWO, TWO, {"measure": "correlation"}, "Did you mean 'total_correlation'"),
         (TWO, TWO, {"measure": "mutual_information"}, "needs a target"),
+        ([t.assign(z=0) for t in TWO], [t.assign(z=1) for t in TWO], {"given": "z"}, "regress"),
         (TWO, TWO, {"null": "trials"}, "permutes its units"),
         (TWO, TWO, {"names": ("x", "x")}, "two different names"),
         (TABLE, TABLE, {"exact": True}, "no noise"),

@@ -1,5 +1,7 @@
 """Gaussian estimates lose the bias of autocorrelated rows."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,3 +74,14 @@ def test_regions_of_different_subjects_share_nothing(shared):
 
     corrected, raw = means(mixed, 20)
     assert abs(corrected) < 0.1 < 0.9 < raw
+
+
+def test_a_block_covariate_leaves_filtered_series_independent():
+    def filtered(rng):
+        spectra = np.fft.rfft(rng.normal(size=(200, 16)), axis=0)
+        return np.fft.irfft(spectra * (np.abs(np.arange(101) - 26) < 22)[:, None], axis=0)
+
+    corrected, raw = means(
+        filtered, 8, partial(il.total_correlation, given=np.arange(200) // 20 % 2)
+    )
+    assert abs(corrected) < 0.15 < 0.7 < raw

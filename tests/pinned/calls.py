@@ -38,6 +38,7 @@ def _tables():
 
 TABLES = _tables()
 BITS, TRITS, REALS, SERIES = (TABLES[name] for name in ("bits", "trits", "reals", "series"))
+_SLOW_BITS = known.held(np.random.default_rng(0), BITS, 0.5)
 TRIALS = np.arange(1500) // 50
 PATTERNS, REPEATS = np.unique(BITS, axis=0, return_counts=True)
 TREES = [il.random_hierarchy(30, rng=seed) for seed in range(4)]
@@ -126,6 +127,32 @@ CALLS = {
             "sampled": (BITS, {"exhaustive": False, "n_resamples": 0}),
             "wide": (TABLES["wide"], {"max_order": 3, **_TESTED}),
         },
+    ),
+    **_seeded(
+        il.decompose,
+        {
+            "classes": (
+                REALS,
+                {"target": REALS[:, 0] * REALS[:, 1] > 0, "estimator": "copula", **_TESTED},
+            ),
+            "lag": (SERIES, {"target": 4, "lag": 1, "max_order": 1, **_TESTED}),
+        },
+    ),
+    **_seeded(
+        il.measures,
+        {
+            "gaussian series": (
+                REALS.repeat(2, 0) + REALS.repeat(2, 0)[::-1],
+                {"estimator": "gaussian", **_TESTED},
+            )
+        },
+    ),
+    "contrast, subjects": partial(il.contrast, np.split(BITS, 5), np.split(_SLOW_BITS, 5), rng=0),
+    "contrast, tables": partial(il.contrast, BITS, _SLOW_BITS, "total_correlation", rng=0),
+    **_seeded(il.pid, {"bits": (BITS, {"target": 5})}),
+    **_seeded(
+        il.time_course,
+        {"target": (BITS, {"target": 5, "groups": np.arange(600) // 5, "max_order": 2, **_TESTED})},
     ),
     # With no time to train, since networks differ between processors.
     **_seeded(

@@ -24,7 +24,7 @@ def beyond_first_order(
 ) -> dict[Span, Claim]:
     """Spans are cut into stretches so short that the model gives each time its own main effects.
 
-    With one set for a whole span, tuning that changes within it would pass for an interaction.
+    Over a whole span it could only approximate tuning that changes within it.
     Only the stretches with the largest higher-order scores are tested, but all count as looked at.
     """
     first = first_order(whole.dataset.target is not None)

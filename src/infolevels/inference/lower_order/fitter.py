@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse, special
 
-from infolevels._core.arrays import Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.lazy import lazy
 from infolevels.estimators import budgets
 from infolevels.inference.lower_order.design_matrix import DesignMatrix
@@ -18,6 +18,7 @@ from infolevels.inference.lower_order.regression import (
 )
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
+from infolevels.inference.lower_order.varying_slopes import SlopeScores, VaryingSlopes
 from infolevels.inference.units import Units
 
 # Vittinghoff and McCulloch, "Relaxing the Rule of Ten Events per Variable in Logistic and Cox
@@ -37,6 +38,7 @@ class Fit:
     rivals: Callable[[], list[AdditiveNoise]]  # They are seldom needed.
     predictors: Sequence[int]
     is_crossed: bool  # whether each stratum has its own main effects
+    varying: VaryingSlopes | None = None  # If not, what stands in for those.
 
     @property
     def regressions(self) -> Iterator[Regression]:
@@ -66,17 +68,34 @@ class Fitter:
     def n_statistics(self, response: int) -> int:
         return n_statistics(self.sample.variables[response])
 
-    def fit_on(self, response: int, predictors: Sequence[int], is_crossed: bool) -> Fit:
+    @lazy
+    def slope_scores(self) -> SlopeScores:
+        return SlopeScores(self.features, self.sample.strata, self.sample.n_strata)
+
+    def fit_on(
+        self,
+        response: int,
+        predictors: Sequence[int],
+        is_crossed: bool,
+        varying: VaryingSlopes | None = None,
+    ) -> Fit:
         sample = self.sample
+
+        def design() -> DesignMatrix:
+            plain = self.design(predictors, is_crossed)
+            if varying is None:
+                return plain
+            return plain.with_features(varying.columns(self.features, sample.strata))
+
         family, rivals = regressions_of(
             sample.variables[response],
-            partial(self.design, predictors, is_crossed),
+            design,
             sample.units.halves,
             seed=[self._seed, response],
-            has_rivals=bool(predictors or sample.covariates.nnz),
+            has_rivals=bool(predictors or varying or sample.covariates.nnz),
             keeps_design=self._keeps_designs,
         )
-        return Fit(family, rivals, predictors, is_crossed)
+        return Fit(family, rivals, predictors, is_crossed, varying)
 
     def entry_p_values(self, residuals: Floats) -> Floats:
         """By variable, roughly the log p-value of the score test of its main effect."""
@@ -88,10 +107,13 @@ class Fitter:
         spread = 2 / (9 * freedom)
         return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
 
-    def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
-        is_used = np.repeat(
-            np.isin(range(len(self.sample.variables)), predictors), np.diff(self.starts)
+    def features_of(self, variables: Sequence[int]) -> Flags:
+        return np.repeat(
+            np.isin(range(len(self.sample.variables)), variables), np.diff(self.starts)
         )
+
+    def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
+        is_used = self.features_of(predictors)
         if is_used.sum() >= NEARLY_ALL * len(is_used):
             unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
             return self._whole_design(is_crossed).without(unused)

@@ -29,6 +29,7 @@ from infolevels.inference.lower_order.variables import Variable
 SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 # With no more strata than this, each has its own main effects even if those must then be selected.
 FEW_STRATA = 4
+VARYING_ROUNDS = 3  # With more strata, terms for main effects that vary enter in so many rounds.
 MAX_KEPT_REFITS = 8  # A limit on memory. One that is dropped is fitted again, to the same result.
 
 
@@ -42,7 +43,7 @@ class LowerOrderModel:
             self.originals = originals(sample.variables, rng)
         self._fitter = Fitter(sample, has_main_effects=has_main_effects, seed=self._seed)
         self._fill_gaps(rng)
-        self._refit = lru_cache(MAX_KEPT_REFITS)(self._fitter.fit_on)
+        self._refit = lru_cache(MAX_KEPT_REFITS)(self._refitted)
         self._runner = runner
 
     @lazy
@@ -50,7 +51,7 @@ class LowerOrderModel:
         sample, runner, responses = self.sample, self._runner, self.sample.responses
 
         def task(start: int, stop: int) -> list[Fit]:
-            return [self._fitted(response) for response in responses[start:stop]]
+            return [self._with_varying_slopes(at, self._fitted(at)) for at in responses[start:stop]]
 
         work = Workload.charged(
             len(responses), budgets.regression_charge(self._fitter.n_entries, sample.n_rows)
@@ -71,7 +72,22 @@ class LowerOrderModel:
         fit = self.fits[response]
         if not self.lacks(response, members):
             return fit
-        return self._refit(response, tuple(sorted({*fit.predictors, *members})), fit.is_crossed)
+        return self._refit(response, tuple(sorted({*fit.predictors, *members})))
+
+    def _refitted(self, response: int, predictors: Sequence[int]) -> Fit:
+        fit = self.fits[response]
+        return self._fitter.fit_on(response, predictors, fit.is_crossed, fit.varying)
+
+    def _with_varying_slopes(self, response: int, fit: Fit) -> Fit:
+        if fit.is_crossed or self.sample.n_strata == 1 or not self.has_main_effects:
+            return fit
+        is_allowed = self._fitter.features_of(self.possible_predictors(response))
+        for _ in range(VARYING_ROUNDS):
+            residuals = fit.family.residuals[:, : fit.family.n_tested]
+            if (missed := self._fitter.slope_scores.missed(residuals, is_allowed)) is None:
+                break
+            fit = self._fitter.fit_on(response, fit.predictors, False, missed.joined(fit.varying))
+        return fit
 
     def _fill_gaps(self, rng: np.random.Generator) -> None:
         """By chained equations. A row that lacks a variable is pairwise only once that is drawn."""
