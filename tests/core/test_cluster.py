@@ -63,6 +63,13 @@ def test_threads_and_a_cluster_agree_to_the_bit(client, name):
     with get_task_stream(client) as stream:
         remote = on_cluster(ANALYSES[name]).to_dict()
     assert here == remote
+    assert any("chunks" in task["key"] for task in stream.data)
+
+
+def test_both_workers_get_chunks(client):
+    """A run of a few short chunks may well go to one."""
+    with get_task_stream(client) as stream:
+        on_cluster(il.decompose, WIDE, max_order=4, exhaustive=True, n_resamples=0)
     assert len({task["worker"] for task in stream.data if "chunks" in task["key"]}) == 2
 
 

@@ -111,8 +111,11 @@ def test_a_cell_that_is_silent_in_one_class_and_a_class_of_one_row_do_no_harm():
 def test_a_categorical_is_classes_though_its_numbers_look_like_counts():
     rng = np.random.default_rng(9)
     classes = rng.poisson(3, 2000)
-    values = rng.permutation(classes.max() + 1)[classes] + 0.1 * rng.normal(size=2000)
-    assert information(values, pd.Categorical(classes)) > 1.8 > 0.5 > information(values, classes)
+    options = {"data": rng.normal(size=2000), "estimator": "gaussian", "n_resamples": 0}
+    treatments = [
+        il.decompose(target=t, **options).treatments for t in (pd.Categorical(classes), classes)
+    ]
+    assert [each["target"] for each in treatments] == ["classes", "Gaussian"]
 
 
 def test_a_named_quantity_is_not_taken_for_classes():

@@ -6,10 +6,11 @@ import infolevels as il
 
 def test_the_figure_shows_the_profile():
     profile = il.decompose(il.datasets.full_adder(), exact=True, n_resamples=0)
-    bars, shares, _ = profile.plot().axes
+    bars, shares, balance, _ = profile.plot().axes
     heights = [bar.get_height() for bar in bars.patches]
     assert_allclose(heights, profile.to_frame()["local_difference"])
     assert_allclose(shares.images[0].get_array(), profile.by_variable())
+    assert_allclose(balance.lines[0].get_ydata(), profile.to_frame()["o_information"].loc[3:])
 
 
 def test_many_variables_show_the_leading_ones():

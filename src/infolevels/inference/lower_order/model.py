@@ -5,7 +5,7 @@ target, the regressions are the conditional distributions of the pairwise maximu
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -43,7 +43,6 @@ class LowerOrderModel:
             self.originals = originals(sample.variables, rng)
         self._fitter = Fitter(sample, has_main_effects=has_main_effects, seed=self._seed)
         self._fill_gaps(rng)
-        self._refit = lru_cache(MAX_KEPT_REFITS)(self._refitted)
         self._runner = runner
 
     @lazy
@@ -74,9 +73,16 @@ class LowerOrderModel:
             return fit
         return self._refit(response, tuple(sorted({*fit.predictors, *members})))
 
-    def _refitted(self, response: int, predictors: Sequence[int]) -> Fit:
-        fit = self.fits[response]
-        return self._fitter.fit_on(response, predictors, fit.is_crossed, fit.varying)
+    @lazy
+    def _refit(self) -> Callable[[int, tuple[int, ...]], Fit]:
+        fitter, fits = self._fitter, self.fits  # Not `self`, which would then outlive its use.
+
+        @lru_cache(MAX_KEPT_REFITS)
+        def refit(response: int, predictors: tuple[int, ...]) -> Fit:
+            fit = fits[response]
+            return fitter.fit_on(response, predictors, fit.is_crossed, fit.varying)
+
+        return refit
 
     def _with_varying_slopes(self, response: int, fit: Fit) -> Fit:
         if fit.is_crossed or self.sample.n_strata == 1 or not self.has_main_effects:
