@@ -43,7 +43,7 @@ def explain(
 
     explained = infolevels.explain(
         table.frame,
-        target=table.column("target", target),
+        target=table.target(target),
         given=given,
         max_order=max_order,
         null=null,

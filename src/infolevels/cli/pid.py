@@ -47,7 +47,7 @@ def pid(
 
     found = infolevels.pid(
         table.frame,
-        target=table.column("target", target),
+        target=table.target(target),
         sources=list(dict.fromkeys(sources)) or None,
         measure=measure,
         given=given,

@@ -63,7 +63,7 @@ def scan(
         hits = find_groups(
             table.frame,
             order=order,
-            target=table.column("target", target),
+            target=table.target(target),
             given=given,
             top=top,
             max_p=max_p,

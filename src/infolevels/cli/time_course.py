@@ -63,7 +63,7 @@ def time_course(
         table.frame,
         time=time_column,
         groups=table.column("groups", groups),
-        target=table.column("target", target),
+        target=table.target(target),
         given=given,
         max_order=max_order,
         drift=drift,

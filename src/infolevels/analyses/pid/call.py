@@ -131,10 +131,9 @@ def pid(
     notes += [TOO_FEW_UNITS] if is_too_slow else wording.notes(table, is_exact=analysis.exact)
     if (p_values[0] < LEVEL).any() and are_genotypes(encoding.dataset.columns):
         notes.append(wording.ANCESTRY)
-    given = [str(column.name) for column in encoding.dataset.covariates]
     settings = {
         "measure": measure,
-        "given": given[0] if len(given) == 1 else given or None,
+        "given": analysis.covariate_names,
         "null": "no synergy" if has_p_values else None,
         "n_halves": found.n_halves,
         "n_surrogates": found.n_surrogates,

@@ -70,7 +70,18 @@ def estimates_from_entropies(
 
 
 def pair_informations(estimator: Estimator, pairs: Ints) -> Floats:
-    """By pair: I(y; a), I(y; b) and I(y; a, b) on its complete rows, and how many those are."""
+    """By pair: I(y; a), I(y; b) and I(y; a, b) on its complete rows, and how many those are.
+
+    A model that does not fit can make a pair tell far less than one of its sources. It is then
+    taken to tell as much, less what chance can take off.
+    """
+    found = _estimated(estimator, pairs)
+    chance = estimator.n_states[-1] / found[:, 3].clip(1)
+    found[:, 2] = np.maximum(found[:, 2], found[:, :2].max(axis=1) - chance)
+    return found
+
+
+def _estimated(estimator: Estimator, pairs: Ints) -> Floats:
     batches = np.array_split(pairs, 1 + len(pairs) // SUBSETS_AT_ONCE)
     if estimator.has_gaps:
         return np.vstack([_on_complete_rows(estimator, some) for some in batches])

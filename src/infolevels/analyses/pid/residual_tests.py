@@ -22,7 +22,13 @@ from infolevels._kernels.pair_tables import count_pairs
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.pid import budgets
 from infolevels.analyses.pid.estimates import Evidence
-from infolevels.analyses.pid.residuals import LEAST_VARIANCE, Products, RowResiduals, table_products
+from infolevels.analyses.pid.residuals import (
+    LEAST_VARIANCE,
+    Products,
+    RowResiduals,
+    is_tied,
+    table_products,
+)
 from infolevels.estimators.encoding import Encoding
 from infolevels.inference.persistence import Band
 from infolevels.inference.units import Units, dependent_units, independent_units
@@ -38,6 +44,8 @@ def confirmed_p_values(analysis: Analysis, pairs: Ints, evidence: Evidence) -> F
     is_doubtful = np.full(p_values.shape, design.units is not None or has_cut_covariates)
     if encoding.has_bins:
         is_doubtful[SYNERGY] |= np.take(encoding.bins, pairs).any(axis=1)
+    are_tied = [is_tied(encoding, source) for source in range(len(encoding.dataset.columns))]
+    is_doubtful[SYNERGY] |= np.take(are_tied, pairs).any(axis=1)
     if not (is_doubtful & (p_values < 1)).any():
         return p_values
     if design.units is None:
@@ -103,7 +111,7 @@ class _Tester:
             products = self._by_row.products([b], known=a)
         else:
             products = self._by_row.products([a, b], known=None)
-        if self._rows.is_discrete:
+        if self._rows.is_discrete or (claim == SYNERGY and is_tied(self._encoding, a)):
             # G may owe much to the bins, and Pearson's statistic to effects with no synergy.
             ratios = np.minimum(ratios, _pearson_ratios(products))
         return _f_tests(products, ratios, self._units_of(a, b))

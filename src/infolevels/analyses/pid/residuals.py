@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels.data.binning import ROWS_PER_CELL
+from infolevels.data.binning import MIN_BINS, ROWS_PER_CELL, quantile_bins
 from infolevels.data.scores import ranks
 from infolevels.estimators.encoding import Encoding
 from infolevels.inference.units import Units
@@ -56,6 +56,11 @@ def target_features(encoding: Encoding) -> Floats:
     if encoding.rows.is_discrete or encoding.has_classes:
         return _indicators(values.astype(np.intp))
     return values[:, None] if encoding.target_vectors is None else encoding.target_vectors.T
+
+
+def is_tied(encoding: Encoding, source: int) -> bool:
+    """Among real rows. Such a source is not Gaussian, and the copula jitters it."""
+    return not (encoding.rows.is_discrete or encoding.dataset.columns[source].looks_continuous)
 
 
 class _Context(NamedTuple):
@@ -107,6 +112,14 @@ class RowResiduals:
     def _context(self, known: int | None, own: Ints) -> _Context:
         cells, terms = self._strata[own], self._terms[own]
         if not self._rows.is_discrete:
+            if known is not None and is_tied(self._encoding, known):
+                column, n_bins = (
+                    self._encoding.dataset.columns[known],
+                    np.full(cells.max() + 1, MIN_BINS),
+                )
+                bins = quantile_bins(column.take(own), cells, self._rows.counts[own], n_bins)
+                cells = _renumbered(cells * MIN_BINS + bins)
+                return _Context(cells, _slices(cells, ranks(column)[own]), terms)
             if known is not None:
                 terms = np.column_stack([terms, self._rows.values[known, own]])
             return _Context(cells := _renumbered(cells), cells, terms)

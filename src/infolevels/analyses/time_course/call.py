@@ -140,12 +140,11 @@ def time_course(
     typical = max(
         parts, key=lambda part: part.dataset.total * len(part.dataset.names), default=None
     )
-    given = [str(column.name) for column in dataset.covariates]
     settings = {
         "estimator_used": options["estimator"] if typical is None else typical.estimator.name,
         "seed": analysis.recorded_seed,
         "time": None if layout.time_name is None else str(layout.time_name),
-        "given": given[0] if len(given) == 1 else given or None,
+        "given": analysis.covariate_names,
         "max_order": None if max_order is None else int(max_order),
         "exhaustive": None if options["exhaustive"] is None else bool(options["exhaustive"]),
         "drift": None if drift is None else bool(drift),

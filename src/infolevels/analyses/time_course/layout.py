@@ -109,6 +109,10 @@ def _in_recorded_order(names: pd.Series) -> Ints:
     pieces = [re.split(r"(\d+)", str(name)) for name in distinct]
     if len({tuple(piece[::2]) for piece in pieces}) > 1:
         return codes
+    # Of several numbers, as in "stim2_rep7", none need give the order that the file is in.
+    n_varying = sum(len({*numbers}) > 1 for numbers in zip(*(p[1::2] for p in pieces), strict=True))
+    if n_varying > 1 and (np.diff(codes) >= 0).all():
+        return codes
     order = sorted(range(len(pieces)), key=lambda at: [int(n) for n in pieces[at][1::2]])
     return np.argsort(order)[codes]
 

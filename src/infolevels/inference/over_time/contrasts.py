@@ -5,6 +5,7 @@ time is what keeps a shared mean course from reading as dependence.
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from infolevels.data.scores import ranks, reals
 from infolevels.estimators.base import ROWS_PER_CELL
 from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN, smooth_terms
 
-# A column's commonest states have a contrast each, and any others join the commonest.
+# A column has a contrast for each of so many states. Any further states share them, in turn.
 MAX_SOURCE_STATES, MAX_TARGET_STATES = 12, 64
 # A smaller variance is the rounding error of a contrast that does not vary.
 NEGLIGIBLE = 1e-9
@@ -64,8 +65,7 @@ class Contrasts:
         cells = trials.times * (int(self.strata.max()) + 1) + self.strata
         parts = [_functions(column, cells, MAX_SOURCE_STATES) for column in dataset.columns]
         if dataset.target is not None:
-            targets = dataset.target_parts or [dataset.target]
-            parts.append(np.vstack([_functions(c, cells, MAX_TARGET_STATES) for c in targets]))
+            parts.append(_target_functions(dataset, cells, trials.n_trials))
         self._functions = np.vstack(parts)
         self._present = np.array([c.codes != GAP for c in dataset.columns_and_target])
         self.widths = np.array([len(part) for part in parts])
@@ -140,11 +140,23 @@ def standardised(values: Floats, n_present: Ints | int) -> Floats:
     return values * scales[:, None].astype(values.dtype)
 
 
+def _target_functions(dataset: Dataset, cells: Ints, n_trials: int) -> np.ndarray:
+    """Whole numbers that recur, other than counts, may well number stimuli in no order."""
+    if dataset.target_parts:
+        parts = [_functions(part, cells, MAX_TARGET_STATES) for part in dataset.target_parts]
+        return np.vstack([*parts, *(one[0] * other[0] for one, other in combinations(parts, 2))])
+    target = dataset.columns_and_target[-1]
+    recurs = n_trials >= ROWS_PER_COLUMN * target.n_states
+    if recurs and not (target.looks_continuous or target.holds_counts):
+        target = target.as_labels()
+    return _functions(target, cells, MAX_TARGET_STATES)
+
+
 def _functions(column: Column, cells: Ints, max_states: int) -> np.ndarray:
     """By [function, row]. Ranks are taken within the `cells`, so no warp or outlier matters."""
     if not column.is_ordered:
         states = np.arange(1, min(max(column.n_states, 2), max_states))
-        return (states[:, None] == column.codes).astype(np.float32)
+        return (states[:, None] == np.fmod(column.codes, max_states)).astype(np.float32)
     by_cell = pd.Series(ranks(column)).mask(column.codes == GAP).groupby(cells)
     line = ((2 * by_cell.rank() - 1) / by_cell.transform("count") - 1).fillna(0).to_numpy()
     return np.array([line, line**2])
