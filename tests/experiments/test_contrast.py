@@ -9,7 +9,7 @@ from scipy import stats
 
 import infolevels as il
 from benchmarks import known
-from benchmarks.contrast import regions, xor
+from benchmarks.contrast import regions, tuned, xor
 from infolevels.inference.two_samples import mean_difference
 
 
@@ -157,6 +157,12 @@ def test_a_balanced_design_stays_balanced_in_its_windows():
     a, b = subjects(lambda rng: draw(rng, 5), 4), subjects(lambda rng: draw(rng, 20), 4, 1)
     found = il.contrast(a, b, "mutual_information", target="y", estimator="gaussian", rng=0)
     assert abs(found.to_frame()["difference"].item()) < 0.005
+
+
+def test_classes_in_series_are_contrasted_by_order():
+    a, b = subjects(tuned(120, 0.3), 4), subjects(tuned(120, 2), 4, 1)
+    found = il.contrast(a, b, target="y", estimator="copula", null="shift", rng=0)
+    assert (found.to_frame()["low"] > 0).all()
 
 
 def test_a_series_does_not_differ_from_itself():

@@ -62,7 +62,7 @@ class Orders(Quantities):
     def corrected(self, analysis: Analysis, n_draws: list[int]) -> tuple[Floats, Floats]:
         estimator = analysis.estimator
         values = _shares((gains := self._gains(estimator)).by_variable, estimator)
-        if analysis.exact or analysis.resampler.design.units is None:
+        if not _needs_correcting(analysis):
             return values, np.zeros((len(n_draws), *values.shape))
         typical = estimator.with_rows(analysis.resampler.typical_surrogate())
         statistic = LocalDifferences(typical, self._plan, gains)
@@ -89,7 +89,7 @@ class OneMeasure(Quantities):
 
     def corrected(self, analysis: Analysis, n_draws: list[int]) -> tuple[Floats, Floats]:
         whole, bias = self._sum(analysis.estimator), np.zeros((len(n_draws), 1, 1))
-        if not analysis.exact and analysis.resampler.design.units is not None:
+        if _needs_correcting(analysis):
             bias = _biases(resampled_sum(analysis, self._measure, whole), analysis, n_draws)
         return np.array([[whole.value]]), bias
 
@@ -143,6 +143,11 @@ def _hidden(analysis: Analysis, measure: Measure) -> float:
 def _shares(gains: Floats, estimator: Estimator) -> Floats:
     n = estimator.n_variables
     return local_differences(gains, n, estimator.has_target) / n
+
+
+def _needs_correcting(analysis: Analysis) -> bool:
+    is_left = not analysis.exact and analysis.estimator.row_bias != "none"
+    return is_left and analysis.resampler.design.units is not None
 
 
 def _biases(statistic: Statistic, analysis: Analysis, n_draws: list[int]) -> Floats:

@@ -136,7 +136,9 @@ class SignFlips:
             # Coincidences of rare states have a heavier tail than their variance says. This is the
             # scale of Bernstein's inequality, which allows for that, and no flip changes it.
             scales = 1 + np.maximum(np.einsum("ij,ij->i", by_unit, by_unit) - 1, 0) / 3
-            flipped = (by_unit * np.sqrt(inflation / scales)[:, None]) @ signs
+            if inflation > 1:  # Of the noise alone, or no true effect could outgrow its own flips.
+                by_unit = by_unit + (inflation**0.5 - 1) * (by_unit - by_unit.mean(axis=1)[:, None])
+            flipped = (by_unit / np.sqrt(scales)[:, None]) @ signs
             flipped *= flipped
             if search.is_summed:
                 variance = 2 * freedom @ np.minimum(freedom, 1)
