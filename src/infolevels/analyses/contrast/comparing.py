@@ -11,7 +11,7 @@ from infolevels._core.arrays import Floats
 from infolevels._core.workload import Workload
 from infolevels.analyses.analysis import ONLY_PAIRS
 from infolevels.analyses.contrast import wording
-from infolevels.analyses.contrast.jackknife import deviations, folds_of
+from infolevels.analyses.contrast.jackknife import deviations, folds_of, spread_if_equal
 from infolevels.analyses.contrast.quantities import Orders, Quantities
 from infolevels.analyses.contrast.result import Contrast
 from infolevels.analyses.contrast.sides import Sides
@@ -23,6 +23,8 @@ from infolevels.inference.uncertainty import RATIO_ERROR
 
 # Roughly, for the progress bar.
 SECONDS_PER_WINDOW = 0.1
+# Smaller windows spend their time in the interpreter, where threads only get in each other's way.
+MIN_THREADED_CELLS = 50_000
 
 
 class Samples(NamedTuple):
@@ -66,6 +68,10 @@ def compared(
     index = pd.Index(labels, name="order" if has_parts else "measure")
     summed = Samples(samples.a.sum(axis=1), samples.b.sum(axis=1), errors[-1, :n_known])
     table, n_permutations = _tested(summed, sides.is_paired, n_resamples, analysis.rng)
+    if sides.is_single and not sides.is_paired and quantities.is_information and n_known:
+        a, b = spread_if_equal(summed.a, summed.b)
+        if_equal, _ = _tested(Samples(a, b, summed.error), False, n_resamples, analysis.rng)
+        table["p_value"] = np.maximum(table["p_value"], if_equal["p_value"])
     by_variable = None
     if has_parts:
         variables = pd.Index(names, tupleize_cols=False)
@@ -128,6 +134,8 @@ def _subjects_values(sides: Sides, cohort: Cohort, quantities: Quantities) -> tu
 
     work = Workload(len(windows), SECONDS_PER_WINDOW * len(windows))
     with cohort.analysis.workers.running(work.seconds) as runner:
+        if windows[0][1].encoding.rows.values.size < MIN_THREADED_CELLS:
+            runner = runner.one_at_a_time()
         found = np.concatenate([*runner.map("Subjects", task, work)])
     owners = np.array([place for place, _ in windows])
     means = [found[owners == place].mean(axis=0) for place in range(len(cohort.subjects))]

@@ -12,6 +12,7 @@ from infolevels.analyses.contrast.quantities import Quantities
 from infolevels.analyses.contrast.windows import Cohort, Subject
 from infolevels.data.dataset import MIN_GROUPS
 from infolevels.estimators import budgets
+from infolevels.estimators.gains import ROUNDING_NATS
 from infolevels.inference.design import row_design
 from infolevels.inference.units import dependent_units
 
@@ -64,3 +65,19 @@ def deviations(subject: Subject, folds: Ints, quantities: Quantities) -> Floats:
                 rest = estimator.with_rows(estimator.rows.with_counts(1 * (own != fold)))
                 influences[fold] += (1 - share) * np.nan_to_num(whole - quantities.of(rest))
     return n_folds / len(wholes) * (influences - influences.mean(axis=0))
+
+
+def spread_if_equal(a: Floats, b: Floats) -> list[Floats]:
+    """Pseudo-values by [fold, quantity], with the spread that they would have at a common value.
+
+    The variance of an information grows in proportion to it. So a table that is low by chance also
+    seems precise, and would stand out too often. That fails where a few trials carry the
+    information, so a difference must show with the tables' own spreads too.
+    """
+    means = [side.mean(axis=0) for side in (a, b)]
+    errors = [side.std(axis=0, ddof=1) / len(side) ** 0.5 + ROUNDING_NATS for side in (a, b)]
+    common = np.abs(np.average(means, axis=0, weights=np.power(errors, -2)))
+    return [
+        mean + (side - mean) * np.sqrt((common + error) / (np.abs(mean) + error))
+        for side, mean, error in zip((a, b), means, errors, strict=True)
+    ]

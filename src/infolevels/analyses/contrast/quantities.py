@@ -33,6 +33,7 @@ class Quantities(ABC):
 
     labels: list[Hashable]
 
+    is_information = True  # Whether they are 0 at independence, and otherwise above it.
     hidden_bias = 0.0  # How much more the patterns that the rows miss add to b than to a.
 
     @abstractmethod
@@ -76,6 +77,7 @@ class Orders(Quantities):
 class OneMeasure(Quantities):
     def __init__(self, windows: Windows, name: str, measure: Measure, *, seed: int) -> None:
         self.labels, self._measure, self._seed = [name], measure, seed
+        self.is_information = measure.is_dependence and not measure.is_signed
         self._exhaustive = windows[0][0].options["exhaustive"]
         for side in windows if windows[0][0].withholds_unresolved else ():
             errors = [error for each in side if (error := _refusal(each, measure))]
