@@ -113,12 +113,13 @@ class Profile(TableResult):
         p_beyond_pairs     against the null that they explain everything up to this order
         o_information      its mean over the subsets of this size, or with a target, what that
                            adds to theirs: above 0 if redundancy dominates, below if synergy
-        o_..._low, _high   a 95% interval for that
         resolved           whether the rows can support this order
         sampled            whether subsets were sampled
         n_subsets          how many subsets were counted, or drawn with replacement
         kernel             how: see the manual's page on performance; "none" if not computed
         =================  ===================================================================
+
+        `o_information_low` and `o_information_high` are a 95% interval for `o_information`.
 
         The neural estimator draws no surrogates, and its interval is for what its networks achieve.
         It adds `cumulative_error`, the standard error of the lower bound.
