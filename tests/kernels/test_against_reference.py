@@ -14,6 +14,7 @@ from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.estimators import budgets
 from infolevels.estimators.counting import lattice, pivots, tables
 from infolevels.estimators.counting.chains import ChainCounter
+from infolevels.estimators.counting.refinement import Refiner
 from infolevels.estimators.counting.counters import Counters
 from tests.reference.orders import Reference, nsb
 from tests.tables import dependent_table, estimates, estimator_for, with_gaps
@@ -137,9 +138,12 @@ def test_nsb_at_the_extremes(counts):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("estimator", ["plugin", "tapered"])
-@pytest.mark.parametrize(("gaps", "by_tables"), [(0, True), (0, False), (0.1, False)])
-def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
-    monkeypatch.setattr(ChainCounter, "_tabulating", lambda *_: 0.0 if by_tables else math.inf)
+@pytest.mark.parametrize(
+    ("gaps", "kernel"),
+    [(0, "tables"), (0, "refinement"), (0, "window"), (0.1, "tables"), (0.1, "refinement")],
+)
+def test_sampled_chains(seed, estimator, gaps, kernel, monkeypatch):
+    chain_by(kernel, monkeypatch)
     rng, table, weights = random_case(seed)
     table = with_gaps(rng, table, gaps)
     counting = estimator_for(table, estimator, weights=weights)
@@ -153,18 +157,41 @@ def test_sampled_chains(seed, estimator, gaps, by_tables, monkeypatch):
     assert_allclose(gains, expected, **TOLERANCE)
 
 
-def test_tables_and_refinement_see_the_same_rare_patterns(monkeypatch):
-    table = dependent_table(np.random.default_rng(0), 2100, [9, 30, 2, 12, 3])
+def chain_by(kernel, monkeypatch):
+    for name, own in [("_tabulating", "tables"), ("_sliding", "window")]:
+        seconds = 1e-12 if kernel == own else math.inf
+        monkeypatch.setattr(ChainCounter, name, lambda *_, seconds=seconds: seconds)
+    monkeypatch.setattr(Refiner, "chain_seconds", lambda *_: 1e-3)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.05])
+def test_tables_and_refinement_see_the_same_rare_patterns(gaps, monkeypatch):
+    rng = np.random.default_rng(0)
+    table = with_gaps(rng, dependent_table(rng, 2100, [9, 30, 2, 12, 3]), gaps)
     counting = estimator_for(table, "plugin")
-    chains, found = counting.chains(5, 5, np.random.default_rng(0)), []
-    for seconds in (0.0, math.inf):
-        monkeypatch.setattr(ChainCounter, "_tabulating", lambda *_, seconds=seconds: seconds)
-        found.append(
-            np.vstack(
-                ChainCounter(counting.counters.refiner, False).gains(chains, runner.INLINE, "")
-            )
-        )
+    chains, found = counting.chains(5, 5, rng), []
+    for kernel in ("tables", "refinement"):
+        chain_by(kernel, monkeypatch)
+        counter = ChainCounter(counting.counters.refiner, bool(gaps))
+        found.append(np.vstack(counter.gains_and_rare_shares(chains, runner.INLINE, "")))
     assert found[0][-4:, -1].all()
+    assert_allclose(*found, **TOLERANCE)
+
+
+@pytest.mark.parametrize("n_classes", [0, 1, 3])
+@pytest.mark.parametrize(("active", "top"), [(0.03, 11), (0.03, 14), (0.7, 6), (0.4, 2)])
+def test_a_sliding_window_agrees_with_refinement(n_classes, active, top, monkeypatch):
+    rng = np.random.default_rng(top)
+    table = dependent_table(rng, 700, [2, 4, 2, 3, 2, 2, 7] * 2) * (rng.random((700, 14)) < active)
+    table[:, 4] = 0
+    target = (table[:, 0] + rng.integers(2, size=700)) % n_classes if n_classes else None
+    counting = estimator_for(table, "tapered", target=target, weights=rng.integers(1, 4, 700))
+    # Two rounds and a part, in chunks that end anywhere.
+    chains, found = counting.chains(33, top, rng), []
+    for kernel in ("window", "refinement"):
+        chain_by(kernel, monkeypatch)
+        parts = np.split(chains, [1, 9])
+        found.append(np.vstack([counting.chain_gains(part, runner.INLINE) for part in parts]))
     assert_allclose(*found, **TOLERANCE)
 
 

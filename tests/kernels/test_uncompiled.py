@@ -12,7 +12,7 @@ SELECTIONS = {
     "inference/test_pairwise.py": ("visits"),
     "io/test_newick.py": ("malformed or programs_write"),
     "kernels/test_against_reference.py": (
-        "False-5 or True-6 or True-4 or chao or cap or False-tapered-1 or True-plugin-2"
+        "False-5 or True-6 or True-4 or chao or cap or (chains and tapered-1) or 0.03-11-3"
     ),
     "kernels/test_gaussian.py": ("chains or 5-5-0 or 3-None-0 or 7-3-2 or None-5-3"),
     "kernels/test_interactions.py": ("least_squares or parity or rough or head1"),

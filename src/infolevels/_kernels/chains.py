@@ -1,12 +1,13 @@
 """Gains along chains, from one contingency table for each chain.
 
 Summing out the chain's variables from the last to the first gives the table of every shorter chain.
+Where there are gaps, each axis has one more place for them, before its states.
 """
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import kernel
+from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.contingency import (
     add_rare_shares,
     add_slowest_axis,
@@ -22,53 +23,89 @@ ROWS_AT_ONCE = 2048
 N_COPIES, MAX_COPIED_CELLS = 4, 512
 
 
-@kernel
 def chain_gains(
-    codes: Ints, n_states: Ints, counts: Ints, terms: CountTerms, max_cells: int, chains: Ints
-) -> tuple[Floats, Floats]:
-    """As `walks.chain_gains`, but there must be no gaps."""
+    codes: Ints, lengths: Ints, has_gaps: bool, counts: Ints, terms: CountTerms, max_cells: int,
+    chains: Ints,
+) -> tuple[Floats, Floats]:  # fmt: skip
+    """As `walks.chain_gains`. `lengths` are those of the columns' axes."""
     n_chains, length = chains.shape
-    gains, support = (
-        np.empty((n_chains, length - 1), np.float64),
-        np.zeros((4, length - 1), np.float64),
-    )
-    tables = np.empty((length + 1) * max_cells + N_COPIES * MAX_COPIED_CELLS, np.int64)
-    cells, total = np.empty(ROWS_AT_ONCE, np.int32), 0
-    for row in range(len(counts)):
-        total += counts[row]
+    gains, support = np.empty((n_chains, length - 1)), np.zeros((4, length - 1))
+    tables = np.empty((length + 4) * max_cells + N_COPIES * MAX_COPIED_CELLS, np.int64)
+    _chain_gains(
+        codes, lengths, True if has_gaps else None, counts, int(counts.sum()), terms, chains,
+        np.empty(ROWS_AT_ONCE, np.int32), tables, gains, support,
+    )  # fmt: skip
+    return gains, support
+
+
+@bare_kernel
+def _chain_gains(
+    codes: Ints, lengths: Ints, has_gaps: bool | None, counts: Ints, total: int, terms: CountTerms,
+    chains: Ints, cells: Ints, tables: Ints, gains: Floats, support: Floats,
+) -> None:  # fmt: skip
+    """With None for False, Numba compiles only the branches that the table needs."""
+    n_chains, length = chains.shape
     for chain in range(n_chains):
-        size = 1
-        for column in chains[chain]:
-            size *= n_states[column]
+        size, origin = 1, 0
+        for at in range(length):
+            origin += 0 if has_gaps is None else size
+            size *= lengths[chains[chain, at]]
         n_copies = N_COPIES if size <= MAX_COPIED_CELLS else 1
         for cell in range(u64(size * n_copies)):
             tables[cell] = 0
-        for first in range(u64(0), u64(len(counts)), u64(ROWS_AT_ONCE)):
-            n_rows, stride = min(u64(ROWS_AT_ONCE), u64(len(counts)) - first), 1
-            for row in range(n_rows):
-                cells[row] = np.int32(size) * np.int32(row & u64(n_copies - 1))
-            for column in chains[chain]:
-                add_slowest_axis(cells, stride, codes, column, first, int(n_rows))
-                stride *= n_states[column]
-            for row in range(n_rows):
-                tables[u64(cells[row])] += counts[first + row]
+        for first in range(0, len(counts), ROWS_AT_ONCE):
+            n_rows, stride = min(ROWS_AT_ONCE, len(counts) - first), 1
+            for row in range(u64(n_rows)):
+                cells[row] = np.int32(origin) + np.int32(size) * np.int32(row & u64(n_copies - 1))
+            for at in range(length):
+                add_slowest_axis(cells, stride, codes, chains[chain, at], first, n_rows)
+                stride *= lengths[chains[chain, at]]
+            for row in range(u64(n_rows)):
+                tables[u64(cells[row])] += counts[u64(first) + row]
         start, stop = 0, size * n_copies
         if n_copies > 1:
             start, stop = stop, sum_out(tables, start, stop, n_copies, size)
 
-        # `here` is the rows times H(focus | the chain up to this step), and `later` the next
-        # step's.
-        later, n_focus_states = 0.0, n_states[chains[chain, 0]]
-        for step in range(length - 1, -1, -1):
-            # Not by `entropy_without`, which would add a tenth to a first run's compiling.
-            end = sum_out(tables, start, stop, n_focus_states, 1)
-            here = summed_entropy(tables, start, stop, total, terms)
-            here -= summed_entropy(tables, stop, end, total, terms)
-            if step < length - 1:
-                gains[chain, step] = (here - later) / total
-            if step:
-                add_rare_shares(tables, start, stop, total, support, step - 1)
-                radix = n_states[chains[chain, step]]
+        n_focus_states, n_complete = lengths[chains[chain, 0]], total
+        after = _focus_entropy(tables, start, stop, n_focus_states, total, terms)
+        for step in range(length - 1, 0, -1):
+            radix, low, high = lengths[chains[chain, step]], start, stop
+            if has_gaps is not None:
+                low, high = stop, 2 * stop - start
+                n_complete = _copy_complete(tables, start, stop, lengths, chains[chain])
+                after = _focus_entropy(tables, low, high, n_focus_states, n_complete, terms)
+            add_rare_shares(tables, low, high, n_complete, support, step - 1)
+            end = sum_out(tables, low, high, radix, (high - low) // radix)
+            before = _focus_entropy(tables, high, end, n_focus_states, n_complete, terms)
+            gains[chain, step - 1] = (before - after) / n_complete if n_complete else np.nan
+            if has_gaps is not None:
                 end = sum_out(tables, start, stop, radix, (stop - start) // radix)
-                start, stop, later = stop, end, here
-    return gains, support
+            start, stop, after = stop, end, before
+
+
+@helper
+def _focus_entropy(
+    tables: Ints, start: int, stop: int, n_states: int, total: int, terms: CountTerms
+) -> float:
+    """The total times the entropy of the fastest axis, given the others."""
+    end = sum_out(tables, start, stop, n_states, 1)
+    joint = summed_entropy(tables, start, stop, total, terms)
+    return joint - summed_entropy(tables, stop, end, total, terms)
+
+
+@helper
+def _copy_complete(tables: Ints, start: int, stop: int, lengths: Ints, chain: Ints) -> int:
+    """Write the table again with 0 in the cells that have a gap. Returns the total that is left."""
+    size, stride, total = stop - start, 1, 0
+    for cell in range(u64(size)):
+        tables[u64(stop) + cell] = tables[u64(start) + cell]
+    for column in chain:
+        if stride == size:
+            break
+        for first in range(stop, stop + size, stride * lengths[column]):
+            for cell in range(u64(first), u64(first + stride)):
+                tables[cell] = 0
+        stride *= lengths[column]
+    for cell in range(u64(stop), u64(stop + size)):
+        total += tables[cell]
+    return total

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import helper, kernel
+from infolevels._core.jit import bare_kernel, helper, kernel
 from infolevels._kernels.histograms import histogram_entropy
+from infolevels._kernels.masks import list_nonzero
 
 u64 = np.uint64
 
@@ -54,35 +55,38 @@ class Partitions(NamedTuple):
     total: int
 
 
-@kernel
-def list_rows(codes: Ints, n_states: Ints) -> tuple[Ints, Ints, Ints]:
-    """The first three fields of `RowLists`, from `codes[variable, row]` with -1 for a gap."""
-    first_list = np.zeros(len(codes) + 1, np.int64)
+def row_lists(codes: Ints, n_states: Ints, counts: Ints) -> RowLists:
+    """From `codes[variable, row]`, with -1 for a gap."""
+    first_list = np.cumsum([0, *n_states[: len(codes)].tolist()])
+    rows, bounds = np.empty(np.count_nonzero(codes), np.int32), np.zeros(first_list[-1] + 1, np.int64)
+    lists = RowLists(first_list, bounds, rows, counts)
+    _fill_lists(np.ascontiguousarray(codes), lists, np.empty(codes.shape[1] + 1, np.int32))
+    return lists
+
+
+@bare_kernel
+def _fill_lists(codes: Ints, lists: RowLists, visited: Ints) -> None:
+    first_list, bounds, rows, _ = lists
     for variable in range(len(codes)):
-        first_list[variable + 1] = first_list[variable] + n_states[variable]
-    bounds = np.zeros(first_list[-1] + 1, np.int64)
-    n_listed = 0
-    for variable in range(len(codes)):
-        for row in range(codes.shape[1]):
-            n_listed += codes[variable, row] != 0
-    rows = np.empty(n_listed, np.int32)
-    visited = np.empty(codes.shape[1] + 1, np.int32)
-    for variable in range(len(codes)):
-        first, n_visited = first_list[variable], u64(0)
-        for row in range(codes.shape[1]):
-            visited[n_visited] = row
-            n_visited += u64(codes[variable, row] != 0)
-        places = np.zeros(n_states[variable], np.int64)
+        column, first, end = codes[variable], first_list[variable], first_list[variable + 1]
+        n_visited, start, seen = u64(list_nonzero(column, visited)), bounds[first], 0
         for at in range(n_visited):
-            places[u64(max(codes[variable, u64(visited[at])], 0))] += 1
-        for state in range(n_states[variable]):
-            bounds[first + state + 1] = bounds[first + state] + places[state]
-            places[state] = bounds[first + state]
+            rows[u64(start) + at] = visited[at]
+            seen |= column[u64(visited[at])]
+        if seen == 1:  # They are all in one state, and need no sorting.
+            bounds[first + 1] = start
+            for row_list in range(first + 1, end):
+                bounds[row_list + 1] = start + np.int64(n_visited)
+            continue
+        # Each list's end holds its size, then its start, and moves on as the list fills.
         for at in range(n_visited):
-            row_list = u64(max(codes[variable, u64(visited[at])], 0))
-            rows[u64(places[row_list])] = visited[at]
-            places[row_list] += 1
-    return first_list, bounds, rows
+            bounds[u64(first + 1 + max(column[u64(visited[at])], 0))] += 1
+        for row_list in range(first, end):
+            start, bounds[row_list + 1] = start + bounds[row_list + 1], start
+        for at in range(n_visited):
+            bound = u64(first + 1 + max(column[u64(visited[at])], 0))
+            rows[u64(bounds[bound])] = visited[at]
+            bounds[bound] += 1
 
 
 @kernel

@@ -1,5 +1,6 @@
-"""Gains along random chains of columns, by dense tables or by refinement, whichever is quicker."""
+"""Gains along random chains of columns: by dense tables, refinement or a sliding window."""
 
+import math
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
@@ -13,20 +14,25 @@ from infolevels._core.workload import Workload
 from infolevels._kernels import chains as tables
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
 from infolevels.estimators.counting.refinement import Refiner
+from infolevels.estimators.counting.windows import window_gains, window_seconds
 
 # Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_ROW, SECONDS_PER_VALUE = 0.7e-9, 0.08e-9
 SECONDS_PER_CELL, SECONDS_PER_STEP = 8e-9, 100e-9
 MAX_CELLS = 2**18
+# Under this for a round, a sliding window cannot save the wait for its kernel to compile.
+MIN_SLID_SECONDS = 2e-3
 
 
 class ChainCounter:
     """Every chain holds the refiner's columns past the variables, and `length` counts them."""
 
     def __init__(self, refiner: Refiner, has_gaps: bool) -> None:
-        self._refiner, self._n_rows = refiner, len(refiner.rows.counts)
-        self._can_tabulate = not has_gaps and refiner.terms.method is None
+        self._refiner, self._n_rows, self._has_gaps = refiner, len(refiner.rows.counts), has_gaps
+        self._is_sum, self._lengths = refiner.terms.method is None, refiner.n_states + has_gaps
+        # By length, for one chain. Resamples share them.
         self._table_seconds: dict[int, float] = {}
+        self._window_seconds: dict[int, float] = {}
 
     def with_refiner(self, refiner: Refiner) -> "ChainCounter":
         """For a resample, which is taken to cost what the table does."""
@@ -35,11 +41,32 @@ class ChainCounter:
         return other
 
     def seconds(self, length: int) -> float:
-        """For one chain."""
+        """For one chain in `gains`."""
+        return min(self.seconds_alone(length), self._sliding(length))
+
+    def seconds_alone(self, length: int) -> float:
+        """For one that shares no work with its neighbours, as in `gains_and_rare_shares`."""
         return min(self._tabulating(length), self._refiner.chain_seconds(length))
 
-    def gains(self, chains: Ints, runner: Runner, label: str) -> tuple[Floats, Floats]:
-        """The gains by [chain, step], and how rare the patterns are by [measure, step].
+    def gains(self, chains: Ints, runner: Runner, label: str) -> Floats:
+        """By [chain, step]."""
+        refiner, (n_chains, length) = self._refiner, chains.shape
+        each = self._sliding(length)
+        if n_chains * each + refiner.set_up_seconds >= n_chains * self.seconds_alone(length):
+            return self.gains_and_rare_shares(chains, runner, label)[0]
+        _ = refiner.lists  # Or each thread would make them.
+
+        def task(start: int, stop: int) -> Part:
+            # With as many parts as the other kernels give, since a checkpoint may be theirs.
+            return window_gains(refiner, chains[start:stop]), np.zeros((4, length - 1))
+
+        work = Workload(n_chains, n_chains * each, chunk_set_up_seconds=length * each)
+        return runner.fold(label, task, work, _merged, length - 1)[0]
+
+    def gains_and_rare_shares(
+        self, chains: Ints, runner: Runner, label: str
+    ) -> tuple[Floats, Floats]:
+        """The second is by [measure, step].
 
         The measures are means over the chains: the complete rows, and the shares of them whose
         pattern so far occurs once, twice and three times.
@@ -51,10 +78,11 @@ class ChainCounter:
             walk = partial(
                 tables.chain_gains,
                 rows.values,
-                refiner.n_states,
+                self._lengths,
+                self._has_gaps,
                 rows.counts,
                 refiner.terms,
-                largest_product(refiner.n_states, length),
+                largest_product(self._lengths, length),
             )
         else:
             walk = refiner.chain_walk()
@@ -63,17 +91,23 @@ class ChainCounter:
         return gains, rare / n_chains
 
     def _tabulating(self, length: int) -> float:
-        """For one chain."""
         if length not in self._table_seconds:
-            n_states, seconds = self._refiner.n_states, np.inf
-            variables, held = np.split(n_states, [self._refiner.n_variables])
-            fits = self._can_tabulate and largest_product(n_states, length) <= MAX_CELLS
-            if fits:
+            variables, held = np.split(self._lengths, [self._refiner.n_variables])
+            seconds = math.inf
+            if self._is_sum and largest_product(self._lengths, length) <= MAX_CELLS:
                 n_cells = held.prod() * mean_product(variables, max(length - len(held), 0))
                 seconds = self._n_rows * (SECONDS_PER_ROW + SECONDS_PER_VALUE * length)
                 seconds += SECONDS_PER_CELL * n_cells + SECONDS_PER_STEP * length
             self._table_seconds[length] = seconds
         return self._table_seconds[length]
+
+    def _sliding(self, length: int) -> float:
+        if length not in self._window_seconds:
+            refiner = self._refiner
+            is_long = refiner.n_variables * self.seconds_alone(length) > MIN_SLID_SECONDS
+            can_slide = is_long and self._is_sum and not self._has_gaps
+            self._window_seconds[length] = window_seconds(refiner, length) if can_slide else math.inf
+        return self._window_seconds[length]
 
 
 def _merged(parts: Sequence[Part]) -> Part:

@@ -97,7 +97,7 @@ class Counting(Estimator):
         return EverySubset(gains, kernels)
 
     def chain_gains(self, chains: Ints, runner: Runner) -> Floats:
-        return self.counters.chains.gains(chains, runner, "Sampling subsets")[0]
+        return self.counters.chains.gains(chains, runner, "Sampling subsets")
 
     def default_score(self, n_columns: int) -> Score:
         return CONNECTED

@@ -46,8 +46,9 @@ def probe_orders(
         rng = np.random.default_rng(PROBE_SEED)
         chains = random_chains(n, has_target, n_chains=n_chains, top=depth, rng=rng)
         chains = np.insert(chains, [1] * n_given, n + has_target, axis=1)
-        with workers.running(n_chains * counter.seconds(chains.shape[1])) as runner:
-            gains, rare = (part[:, n_given:] for part in counter.gains(chains, runner, "Probing"))
+        with workers.running(n_chains * counter.seconds_alone(chains.shape[1])) as runner:
+            probed = counter.gains_and_rare_shares(chains, runner, "Probing")
+        gains, rare = (part[:, n_given:] for part in probed)
         orders, n_rows = np.arange(first, depth + 1), rare[0]
         n_subsets = np.array([min(n_chains, math.comb(n, order)) for order in orders])
         hidden = _hidden(dataset, depth, rare, n_subsets)

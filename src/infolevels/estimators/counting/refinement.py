@@ -14,7 +14,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels import histograms, walks
-from infolevels._kernels.partition import RowLists, list_rows, new_partitions, refine
+from infolevels._kernels.partition import RowLists, new_partitions, refine, row_lists
 from infolevels._kernels.subsets import binomials
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting.coded_table import CodedTable
@@ -24,7 +24,7 @@ from infolevels.estimators.counting.formulas import Formula
 SECONDS_PER_SPLIT = 100e-9
 SECONDS_PER_VISITED_ROW = 2.5e-9
 SECONDS_PER_COPIED_ROW = 0.15e-9
-SECONDS_PER_LISTED_VALUE = 1e-9
+SECONDS_PER_LISTED_VALUE = 0.15e-9
 # Many states scatter the visits. Past this many rows they miss the cache, and cost up to 8 times.
 CACHED_ROWS, SCATTERING_STATES, MAX_SLOWDOWN = 100_000, 16, 8
 # What a split costs on top under each formula that needs whole histograms.
@@ -48,7 +48,8 @@ class Refiner:
         self.terms = formula.count_terms(rows.total)
         self._merges = activity.n_distinct <= WORTH_MERGING * len(rows.counts)
         n_rows = activity.n_distinct if self._merges else len(rows.counts)
-        visits = activity.active_rows[:n_variables] * (
+        self.active_rows = activity.active_rows[:n_variables]
+        visits = self.active_rows * (
             activity.distinct_share if self._merges else 1
         )
         scatter = np.minimum(n_states[:n_variables] / SCATTERING_STATES, 1)
@@ -72,14 +73,14 @@ class Refiner:
         return other
 
     @property
-    def _lists(self) -> RowLists:
+    def lists(self) -> RowLists:
         if not self._built:
             self._built.append(self._merged_lists() if self._merges else self._row_lists(self.rows))
         return self._built[0]
 
     def joint(self, variables: Sequence[int]) -> tuple[float, Ints]:
         """The joint entropy of these variables, and the counts of their patterns."""
-        entropy, _, masses = self._cells(self._lists, variables)
+        entropy, _, masses = self._cells(self.lists, variables)
         return entropy, masses
 
     def entropy_workload(self, order: int) -> Workload:
@@ -95,7 +96,7 @@ class Refiner:
     def entropy_sums(self, order: int, runner: Runner) -> Floats:
         """Per variable, the summed entropy of its subsets, or of the target given them."""
         choose = binomials(self.n_variables, order)
-        walk = partial(walks.sum_entropies, self._lists, self.terms, choose, self.n_variables)
+        walk = partial(walks.sum_entropies, self.lists, self.terms, choose, self.n_variables)
         target = self.target
 
         def task(start: int, stop: int) -> Floats:
@@ -120,7 +121,7 @@ class Refiner:
         n_foci, n_others, n_context = self._gain_shape(order)
         task = partial(
             walks.sum_gains,
-            self._lists,
+            self.lists,
             self.terms,
             binomials(n_others, n_context),
             self.n_variables,
@@ -134,7 +135,7 @@ class Refiner:
         return float(3 * length * self._split_seconds.mean() + 2 * self._copy_seconds)
 
     def chain_walk(self) -> "partial[tuple[Floats, Floats]]":
-        return partial(walks.chain_gains, self._lists, self.terms)
+        return partial(walks.chain_gains, self.lists, self.terms)
 
     def _gain_shape(self, order: int) -> tuple[int, int, int]:
         """For I(focus; other | context): the numbers of foci, of others, and in a context."""
@@ -151,7 +152,7 @@ class Refiner:
         return entropy, parts.labels[0] - 1, parts.masses[0, 1 : parts.n_cells[0]].copy()
 
     def _row_lists(self, rows: Rows) -> RowLists:
-        return RowLists(*list_rows(rows.values, self.n_states), rows.counts)
+        return row_lists(rows.values, self.n_states, rows.counts)
 
     def _merged_lists(self) -> RowLists:
         """Lists over the distinct rows, found by refining with gaps as one more state."""
