@@ -6,15 +6,15 @@ from scipy import special
 
 import infolevels as il
 from benchmarks import known
-from infolevels._kernels.surrogates import gibbs_sweep
+from infolevels._kernels.gibbs import gibbs_sweep
 from infolevels.estimators import budgets
-from infolevels.inference.gibbs import EVERY_CELL, GibbsSampler
+from infolevels.inference.gibbs import GibbsSampler, _pair_counts
 
 
 def pair_counts(codes, n_states):
     """Of items: by [column and state from 1, column and state from 1], singles on the diagonal."""
     items = np.array([c == s for c, q in zip(codes, n_states, strict=True) for s in range(1, q)])
-    return items.astype(int) @ items.T
+    return items.astype(np.float32) @ items.T.astype(np.float32)
 
 
 @pytest.mark.parametrize("first_free", [0, 1])
@@ -35,12 +35,41 @@ def test_the_sampler_visits_tables_as_often_as_their_weights_say(first_free):
     couplings = (model - np.diag(np.diag(model)))[:, first_free:].astype(np.float32, order="C")
     fields, table = np.diag(model)[first_free:].astype(np.float32), start.copy()
     visits, first_item = dict.fromkeys((tuple(t.ravel()) for t in tables), 0), np.array([0, 1, 3])
-    for uniforms in rng.random((20_000, 2, 2 - first_free), np.float32):
-        gibbs_sweep(
-            table, first_item, first_free, EVERY_CELL, couplings, fields, stiffness, uniforms
-        )
+    for seeds in rng.integers(2**64, size=(20_000, 2), dtype=np.uint64):
+        gibbs_sweep(table, first_item, first_free, None, couplings, fields, stiffness, seeds)
         visits[tuple(table.ravel())] += 1
     assert np.abs(np.array([*visits.values()]) / 20_000 - expected).max() < 0.015
+
+
+def test_a_wide_sparse_row_gets_independent_draws_at_their_own_odds():
+    rng, n_rows, n_states = np.random.default_rng(0), 200_000, np.tile([2, 2, 4], 25)
+    first_item, table = np.cumsum([0, *(n_states - 1)]), np.zeros((n_rows, 75), np.int8)
+    fields = rng.uniform(-5, 0.5, first_item[-1]).astype(np.float32)
+    couplings = np.zeros((len(fields), len(fields)), np.float32)
+    totals = 1 + np.add.reduceat(np.exp(fields), first_item[:-1]).repeat(n_states - 1)
+    chances, owners = np.exp(fields) / totals, np.arange(75).repeat(n_states - 1)
+    expected = n_rows * np.where(np.eye(len(fields)), chances, np.outer(chances, chances))
+    can_meet = (owners[:, None] < owners) | np.eye(len(fields), dtype=bool)
+    for _ in range(2):  # From all zeros, and then from a table that has items.
+        seeds = rng.integers(2**64, size=n_rows, dtype=np.uint64)
+        gibbs_sweep(table, first_item, 0, None, couplings, fields, 0.0, seeds)
+        z_scores = (pair_counts(table.T, n_states) - expected) / np.sqrt(expected + 1)
+        assert np.abs(z_scores[can_meet]).max() < 5.5
+        assert 0.85 < z_scores[can_meet].std() < 1.05
+
+
+@pytest.mark.parametrize(("active", "first_free"), [(0.02, 0), (0.9, 0), (0.02, 4), (0.9, 4)])
+def test_pairs_of_states_are_counted_on_the_rows_that_have_both(active, first_free):
+    rng, n_states = np.random.default_rng(0), [2, 4, 1, 3, 2]
+    table = rng.integers(n_states, size=(900, 5)) * (rng.random((900, 5)) < active)
+    gaps = rng.random(table.shape) < 0.01
+    held = np.array(
+        [(table[:, c] == s) & ~gaps[:, c] for c in range(5) for s in range(n_states[c])], int
+    )
+    starts = np.cumsum([0, *n_states])
+    counts, together = _pair_counts(table, starts, first_free, gaps)
+    np.testing.assert_array_equal(counts, held.sum(axis=1))
+    np.testing.assert_array_equal(together, held @ held[starts[first_free] :].T)
 
 
 def test_draws_keep_the_pair_counts_and_lose_the_rest():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from infolevels._core.arrays import Ints
@@ -61,43 +61,34 @@ def _vector(context: Any, builder: Any, kind: Any, array: Any, start: Any, size:
     return builder.load(builder.bitcast(first, vector.as_pointer()), align=1)
 
 
-def _type_nonzero_mask(typing, codes, start):  # type: ignore[no-untyped-def]
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = _vector(context, builder, codes, *args, CODES_AT_ONCE)
-        flags = builder.icmp_signed("!=", vector, vector.type(None))
-        return builder.bitcast(flags, ir.IntType(CODES_AT_ONCE))
-
-    return types.uint64(codes, types.int64), emit
+type_callable(nonzero_mask)(lambda _: lambda codes, start: types.uint64)
+type_callable(exceeding_mask)(lambda _: lambda values, limits, margin, start: types.uint64)
+type_callable(lowest_bit)(lambda _: lambda mask: types.int64)
 
 
-def _type_exceeding_mask(typing, values, limits, margin, start):  # type: ignore[no-untyped-def]
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        one, other = (_vector(context, builder, values, a, args[3], FLOATS_AT_ONCE) for a in args[:2])
-        firsts = ir.VectorType(ir.IntType(32), FLOATS_AT_ONCE)(None)
-        margins = builder.insert_element(one.type(None), args[2], ir.IntType(32)(0))
-        margins = builder.shuffle_vector(margins, margins, firsts)
-        flags = builder.fcmp_ordered(">", builder.fsub(one, other), margins)
-        return builder.zext(builder.bitcast(flags, ir.IntType(FLOATS_AT_ONCE)), ir.IntType(64))
-
-    return types.uint64(values, values, types.float32, types.int64), emit
+def _emit_nonzero_mask(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    vector = _vector(context, builder, signature.args[0], args[0], args[1], CODES_AT_ONCE)
+    flags = builder.icmp_signed("!=", vector, vector.type(None))
+    return builder.bitcast(flags, ir.IntType(CODES_AT_ONCE))
 
 
-def _type_lowest_bit(typing, mask):  # type: ignore[no-untyped-def]
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], ir.IntType(1)(1))
-
-    return types.int64(types.uint64), emit
-
-
-_nonzero_mask, _exceeding_mask = intrinsic(_type_nonzero_mask), intrinsic(_type_exceeding_mask)
-_lowest_bit = intrinsic(_type_lowest_bit)
-_inlined = {"strict": False, "inline": "always"}
-overload(nonzero_mask, **_inlined)(
-    lambda codes, start: lambda codes, start: _nonzero_mask(codes, start)
-)
-overload(exceeding_mask, **_inlined)(
-    lambda values, limits, margin, start: (
-        lambda values, limits, margin, start: _exceeding_mask(values, limits, margin, start)
+def _emit_exceeding_mask(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    values, limits = (
+        _vector(context, builder, signature.args[at], args[at], args[3], FLOATS_AT_ONCE)
+        for at in range(2)
     )
-)
-overload(lowest_bit, **_inlined)(lambda mask: lambda mask: _lowest_bit(mask))
+    firsts = ir.VectorType(ir.IntType(32), FLOATS_AT_ONCE)(None)
+    margins = builder.insert_element(values.type(None), args[2], ir.IntType(32)(0))
+    margins = builder.shuffle_vector(margins, margins, firsts)
+    flags = builder.fcmp_ordered(">", builder.fsub(values, limits), margins)
+    return builder.zext(builder.bitcast(flags, ir.IntType(FLOATS_AT_ONCE)), ir.IntType(64))
+
+
+def _emit_lowest_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.cttz(args[0], ir.IntType(1)(1))
+
+
+_SINGLES = types.float32[::1]
+lower_builtin(nonzero_mask, types.Array, types.int64)(_emit_nonzero_mask)
+lower_builtin(exceeding_mask, _SINGLES, _SINGLES, types.float32, types.int64)(_emit_exceeding_mask)
+lower_builtin(lowest_bit, types.uint64)(_emit_lowest_bit)

@@ -16,9 +16,10 @@ from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from infolevels._core.arrays import Flags, Floats, Ints
-from infolevels._kernels.surrogates import gibbs_sweep
+from infolevels._kernels.gibbs import gibbs_sweep, transpose_nonzero
 from infolevels.data.columns import GAP
 from infolevels.estimators.budgets import MAX_FILLING_SWEEPS
 
@@ -31,22 +32,23 @@ UPDATES_PER_SWEEP = 8
 FIRST_STEP = 0.25
 N_WINDOWS = 40
 ROWS_AT_ONCE = 16_384
-EVERY_CELL = np.zeros((0, 0), np.bool_)
+# With fewer of its cells outside state 0, a table's pairs are quicker counted as a sparse matrix.
+SPARSE_SHARE = 0.05
 
 
 class GibbsSampler:
     """One Markov chain over tables. `codes[column, row]` may have gaps, which draws keep."""
 
     def __init__(self, codes: Ints, n_states: Ints, has_target: bool) -> None:
-        self._gaps: Flags = np.ascontiguousarray(codes.T == GAP)
-        self._has_gaps = bool(self._gaps.any())
+        table = _transposed(codes)
+        self._gaps: Flags | None = table == GAP if codes.min() == GAP else None
         # The spring holds the counts of every state but 0, and those of state 0 only through them.
         # That is too loose if state 0 is a minority, so such columns' codes are moved up by one.
-        is_moved = (n_states > 2) & (np.count_nonzero(codes, axis=1) > codes.shape[1] / 2)
+        is_moved = (n_states > 2) & (np.array([*map(np.count_nonzero, codes)]) > len(table) / 2)
         self._code_offsets = is_moved.astype(
             np.promote_types(codes.dtype, np.min_scalar_type(-1 - n_states.max()))
         )
-        self._table = np.ascontiguousarray(codes.T.clip(0) + self._code_offsets)
+        self._table = table.clip(0) + self._code_offsets
         n_states = n_states + is_moved
         self._n_states, self._first_item = n_states, np.cumsum([0, *(n_states - 1)])
         self._first_free = len(codes) - 1 if has_target else 0
@@ -55,10 +57,10 @@ class GibbsSampler:
 
     def fit(self, most_sweeps: int, rng: np.random.Generator) -> None:
         """Full steps while the model keeps moving the same way, and then shrinking ones."""
-        if self._has_gaps:
+        if self._gaps is not None:
             self._fill_gaps(min(most_sweeps, MAX_FILLING_SWEEPS), rng)
         observed = self._table.copy()
-        if not self._has_gaps or self._first_free:
+        if self._gaps is None or self._first_free:
             self._model = _initial_model(observed, self._n_states, self._first_free, None)
         self._pull = self._model.copy()
         n_sweeps, window, last_move = 0, max(1, most_sweeps // N_WINDOWS), None
@@ -81,8 +83,8 @@ class GibbsSampler:
     def draw(self, n_sweeps: int, rng: np.random.Generator) -> Ints:
         for _ in range(n_sweeps):
             self._sweep(self._table, self._first_free, rng)
-        table = self._table - self._code_offsets
-        return _by_column(np.where(self._gaps, GAP, table) if self._has_gaps else table)
+        table = self._table - self._code_offsets if self._code_offsets.any() else self._table
+        return _transposed(table if self._gaps is None else np.where(self._gaps, GAP, table))
 
     def _centre(self, steps: Floats, first_free: int, rng: np.random.Generator) -> None:
         """The method of multipliers: the model takes over part of the spring's pull, repeatedly."""
@@ -106,22 +108,22 @@ class GibbsSampler:
                 self._table = filled
 
     def _sweep(
-        self, table: Ints, first_free: int, rng: np.random.Generator, only: Flags = EVERY_CELL
+        self, table: Ints, first_free: int, rng: np.random.Generator, only: Flags | None = None
     ) -> None:
         """Redraw `only` some cells by the model alone, or else all of them against the spring."""
-        stiffness = 0.0 if len(only) else self._stiffness
+        stiffness = self._stiffness if only is None else 0.0
         for start in range(0, len(table), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            uniforms = rng.random(table[rows, first_free:].shape, np.float32)
+            seeds = rng.integers(2**64, size=len(table[rows]), dtype=np.uint64)
             gibbs_sweep(
                 table[rows],
                 self._first_item,
                 first_free,
-                only[rows],
+                None if only is None else only[rows],
                 self._pull[:-1],
                 self._pull[-1],
                 stiffness,
-                uniforms,
+                seeds,
             )
 
 
@@ -136,13 +138,7 @@ def _initial_model(
     owners = np.repeat(np.arange(len(n_states)), n_states)
     states = (np.arange(starts[-1]) - starts[owners]).astype(table.dtype)
     free = slice(starts[first_free], None)
-    counts, together = np.zeros(len(owners)), np.zeros((len(owners), len(owners[free])))
-    for start in range(0, len(table), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        codes = table[rows] if gaps is None else np.where(gaps[rows], GAP, table[rows])
-        held = (codes[:, owners] == states).astype(np.float32)
-        counts += held.sum(axis=0)
-        together += held.T @ held[:, free]
+    counts, together = _pair_counts(table, starts, first_free, gaps)
 
     absent = (together == 0) & (owners[:, None] != owners[free])
     absent &= np.outer(counts, counts[free]) > 0
@@ -161,9 +157,30 @@ def _initial_model(
     return np.ascontiguousarray(model[:, states[free] > 0], np.float32)
 
 
-def _by_column(table: Ints) -> Ints:
-    """Transposed in blocks that fit the cache."""
-    columns = np.empty(table.shape[::-1], table.dtype)
-    for start in range(0, len(table), 1024):
-        columns[:, start : start + 1024] = table[start : start + 1024].T
-    return columns
+def _pair_counts(
+    table: Ints, starts: Ints, first_free: int, gaps: Flags | None
+) -> tuple[Floats, Floats]:
+    """The rows in each state, and by [state, free state]. A column's are numbered from `starts`."""
+    n_states, free = np.diff(starts), slice(starts[first_free], starts[-1])
+    # State 0's place first counts the gaps, and the last place every row.
+    together = np.zeros((starts[-1] + 1, starts[-1] + 1 - free.start))
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        codes = table[rows] if gaps is None else np.where(gaps[rows], GAP, table[rows])
+        places, columns = np.divmod(np.flatnonzero(codes != 0), len(n_states))
+        states = starts[columns] + codes[places, columns].clip(0)
+        ones = np.ones(len(places) + len(codes), np.float32)
+        cells = np.append(places, np.arange(len(codes))), np.append(states, [starts[-1]] * len(codes))
+        held = sparse.coo_array((ones, cells), (len(codes), len(together)))
+        held = held.tocsc() if len(places) < SPARSE_SHARE * codes.size else held.toarray()
+        together += held.T @ held[:, free.start :]
+    together[starts[:-1]] = together[-1] - np.add.reduceat(together[:-1], starts[:-1])
+    zeros = starts[first_free:-1] - free.start
+    together[:, zeros] = together[:, -1:] - np.add.reduceat(together[:, :-1], zeros, axis=1)
+    return together[:-1, -1], together[:-1, :-1]
+
+
+def _transposed(codes: Ints) -> Ints:
+    out = np.zeros(codes.shape[::-1], codes.dtype)
+    transpose_nonzero(np.ascontiguousarray(codes), np.empty(len(out) + 1, np.int64), out)
+    return out

@@ -66,20 +66,20 @@ class PairwiseModel:
         sources = np.array([numbers[key] for key in keys])
         distinct = self.codes[np.unique(sources, return_index=True)[1]]
         n_states, strata = distinct.max(axis=1).astype(np.int64) + 1, self._strata
-        fitted = [GibbsSampler(distinct[:, part], n_states, self.has_target) for part in strata]
+        parts = [distinct] if len(strata) == 1 else (distinct[:, part] for part in strata)
+        fitted = [GibbsSampler(part, n_states, self.has_target) for part in parts]
         for sampler in fitted:
             sampler.fit(self._most_fit_sweeps, rng)
-        merges = self._merges()
+        merges, places = self._merges(), np.argsort(np.concatenate(strata))
 
         def start() -> Draw:
             samplers, burn_in = [sampler.fork() for sampler in fitted], BURN_IN_DRAWS * n_sweeps
 
             def draw(rng: np.random.Generator) -> Rows:
                 nonlocal burn_in
-                drawn, n_steps, burn_in = np.empty_like(distinct), n_sweeps + burn_in, 0
-                for part, sampler in zip(strata, samplers, strict=True):
-                    drawn[:, part if len(strata) > 1 else slice(None)] = sampler.draw(n_steps, rng)
-                values = drawn[sources]
+                drawn, burn_in = [own.draw(n_sweeps + burn_in, rng) for own in samplers], 0
+                values = drawn[0] if len(drawn) == 1 else np.hstack(drawn).take(places, axis=1)
+                values = values if len(values) == len(sources) else values[sources]
                 for column, merged in merges.items():
                     values[column] = merged[values[column]]
                 return self.rows.with_values(values.astype(self.rows.values.dtype, copy=False))

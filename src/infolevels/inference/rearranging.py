@@ -10,7 +10,7 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import InputError
-from infolevels._kernels.surrogates import copy_segments
+from infolevels._kernels.segments import copy_segments
 from infolevels.data.rows import Rows
 
 Draw: TypeAlias = Callable[[np.random.Generator], Rows]
