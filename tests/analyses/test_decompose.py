@@ -26,6 +26,7 @@ def table():
         ([2] * 24, 0, {"target": 3}, "packed"),
         ([40] * 8, 0, {}, "refinement"),
         ([3] * 8, 0.1, {}, "tables"),
+        ([2] * 24, 0.05, {}, "packed"),
         ([2] * 10, 0, {"groups": np.arange(3001) % 9}, "lattice"),
         ([9] * 9, 0.1, {"estimator": "copula"}, "cholesky"),
         ([9] * 20, 0, {"estimator": "gaussian"}, "schur"),

@@ -28,9 +28,12 @@ def allow_only(kernel, monkeypatch):
         monkeypatch.setattr(Counters, "_refining", lambda self, order: 1.0)
     if kernel != "packed":
         monkeypatch.setattr(pivots, "MAX_STORED_BYTES", 0)
-    for name, module in {"lattice": lattice, "tables": tables}.items():
-        if kernel != name:
-            monkeypatch.setattr(module, "MAX_CELLS", 0)
+    if kernel != "lattice":
+        monkeypatch.setattr(lattice, "MAX_CELLS", 0)
+    if kernel == "refinement":
+        monkeypatch.setattr(tables, "MAX_CELLS", 0)
+    if kernel == "packed":  # Among gaps, it leaves single variables to `tables`.
+        monkeypatch.setattr(Counters, "_tabulating", lambda self, top: float(top > 1))
 
 
 @pytest.fixture(params=["packed", "lattice", "refinement"])
@@ -98,7 +101,7 @@ def test_probabilities(seed, has_target):
 
 
 @pytest.mark.parametrize("seed", range(1, 13))
-@pytest.mark.parametrize("kernel", ["tables", "refinement"])
+@pytest.mark.parametrize("kernel", ["packed", "tables", "refinement"])
 @pytest.mark.parametrize("has_target", [False, True])
 def test_gaps(seed, kernel, has_target, monkeypatch):
     allow_only(kernel, monkeypatch)

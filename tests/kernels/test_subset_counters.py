@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -19,7 +20,8 @@ from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting import tensors
 from infolevels.estimators.counting.coded_table import CodedTable
-from infolevels.estimators.counting.formulas import PLUGIN
+from infolevels.estimators.counting.counters import Counters
+from infolevels.estimators.counting.formulas import PLUGIN, TAPERED
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.pivots import Planner
 from tests.tables import dependent_table, with_gaps
@@ -45,7 +47,7 @@ def entropy(codes, counts):
     return -shares @ np.log(shares)
 
 
-def check_counter(case, build, monkeypatch, *, moved_target=False):
+def random_table(case, monkeypatch):
     alphabets, n_rows, activity, n_classes, order = CASES[case]
     rng, n, has_target = np.random.default_rng(0), len(alphabets), n_classes > 1
     monkeypatch.setattr(Workload, "chunk_size", lambda self: max(2, self.n_steps // 7))
@@ -55,7 +57,13 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
     codes = np.array(codes + [rng.integers(n_classes, size=n_rows)] * has_target, np.int8)
     counts = rng.integers(1, 4 if case in ("mixed", "sparse") else 2, n_rows)
     rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * has_target)
-    counter = build(CodedTable(rows, n_states, n, has_target, has_gaps=False), PLUGIN)
+    return rng, CodedTable(rows, n_states, n, has_target, has_gaps=False), order
+
+
+def check_counter(case, build, monkeypatch, *, moved_target=False):
+    rng, table, order = random_table(case, monkeypatch)
+    codes, counts = table.rows.values, table.rows.counts
+    counter, n, has_target = build(table, PLUGIN), table.n_variables, table.has_target
     if moved_target:
         counter = counter.for_moved_target(order, RUNNER)
         codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])
@@ -78,9 +86,7 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
     assert_allclose(sums, np.bincount(subsets.ravel(), found.repeat(order)), rtol=1e-12, atol=1e-12)
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("pivot_bits", [0, 1, 3, 6])
-def test_bitmaps(case, pivot_bits, monkeypatch):
+def force_pivots(pivot_bits, monkeypatch):
     best = Planner._best_schedule
 
     def forced(planner, order):
@@ -93,9 +99,43 @@ def test_bitmaps(case, pivot_bits, monkeypatch):
         )
 
     monkeypatch.setattr(Planner, "_best_schedule", forced)
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("pivot_bits", [0, 1, 3, 6])
+def test_bitmaps(case, pivot_bits, monkeypatch):
+    force_pivots(pivot_bits, monkeypatch)
     check_counter(case, PackedCounter, monkeypatch)
     if CASES[case][3] > 1:
         check_counter(case, PackedCounter, monkeypatch, moved_target=True)
+
+
+@pytest.mark.parametrize("case", ["bits", "sparse", "mixed", "wider than a band", "pairs"])
+@pytest.mark.parametrize("pivot_bits", [0, 4])
+def test_bitmaps_among_gaps(case, pivot_bits, monkeypatch):
+    """Refinement has its own reference. The second table has gaps in more columns."""
+    force_pivots(pivot_bits, monkeypatch)
+    rng, table, order = random_table(case, monkeypatch)
+    counters = None
+    for step in (4, 2):
+        codes = table.rows.values.copy()
+        gappy = codes[: table.n_variables : step]
+        gappy[rng.random(gappy.shape) < 0.2] = -1
+        rows = table.rows.with_values(codes)
+        counters = counters or Counters(replace(table, rows=rows, has_gaps=True), TAPERED)
+        found, expected = (
+            counters.for_resample(rows).gains_among_gaps([kernel] * order, RUNNER)
+            for kernel in ("packed", "refinement")
+        )
+        assert_allclose(found, expected, rtol=0, atol=1e-12, equal_nan=False)
+
+
+@pytest.mark.parametrize("kernel", ["packed", "tables"])
+def test_a_subset_with_no_complete_row_has_no_gain(kernel):
+    codes = np.array([[0, 1, -1, -1], [-1, -1, 0, 1], [0, 1, 1, 0]], np.int8)
+    table = CodedTable(Rows(codes, np.ones(4, np.int64)), np.full(3, 2), 3, False, has_gaps=True)
+    gains = Counters(table, PLUGIN).gains_among_gaps([kernel] * 2, RUNNER)
+    assert_allclose(gains[:, 0], [np.nan, np.nan, np.log(2)])
 
 
 @pytest.mark.parametrize("features", ["+avx2", "-avx2"])

@@ -2,7 +2,8 @@
 
 An *item* is a variable in one of its states other than the commonest. Its bitmap has one bit for
 each row, set if the row has the item, in 64-bit *words*. A row's *class* is its state of the
-target; without a target there is one class.
+target; without a target there is one class. A gap counts as its column's last state, which
+`n_states` must allow for.
 
 The *pivots* are a few variables by whose states the rows are sorted. A *segment* is a stretch of
 sorted rows that agree on the class and on every pivot. Counting a set of items segment by segment
@@ -48,8 +49,10 @@ def pack_rows(
         for column in columns:
             for state in range(1, n_states[column]):
                 bit, word = u64(1) << u64(item % 64), u64(item // 64)
+                gap_bit = bit if state == n_states[column] - 1 else u64(0)
                 for row in range(u64(first), u64(end)):
-                    out[word, row] |= bit if codes[u64(column), row] == state else u64(0)
+                    code = codes[u64(column), row]
+                    out[word, row] |= bit if code == state else gap_bit if code < 0 else u64(0)
                 item += 1
 
 
@@ -67,8 +70,10 @@ def sort_rows(
     cells = np.zeros(n_rows, np.int32)
     for at in range(len(columns)):
         column, stride = u64(columns[at]), np.int32(n_cells)
+        last_state = np.int32(n_states[column] - 1)
         for row in range(u64(n_rows)):
-            cells[row] += np.int32(stride * np.int32(codes[column, row]))
+            code = np.int32(codes[column, row])
+            cells[row] += np.int32(stride * (code if code >= 0 else last_state))
         n_cells *= n_states[column]
         if at < n_pivots:
             n_patterns, n_items = n_cells, n_items + n_states[column] - 1

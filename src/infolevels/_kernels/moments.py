@@ -11,6 +11,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper
+from infolevels._kernels.table_gains import GainTables
 
 u64 = np.uint64
 
@@ -27,15 +28,14 @@ class Moments(NamedTuple):
 
 
 @helper
-def score_prefix(
+def tabulate_prefix(
     prefix: Ints, moments: Moments, counted: Ints, first_slot: int, first_row: int, band: int,
-    n_lists: int, terms: Floats, has_target: bool, tables: Ints, ranks: Ints, occupied: Ints,
-    scores: Floats,
-) -> None:  # fmt: skip
-    """For each last variable, Σ `terms[count]` over the subset's cells.
+    n_lists: int, tables: Ints, ranks: Ints,
+) -> int:  # fmt: skip
+    """Count each lower item in each class and cell of the prefix. Returns the number of cells.
 
-    That is its entropy, or if `has_target`, the target's given it. The new moments are in
-    `counted`, and are stored if `moments` has room for them.
+    `tables` gets a row for each class and cell: those counts, and last its own. The new moments are
+    in `counted`, and are stored if `moments` has room for them.
     """
     stored, first_of_size, first_item, choose, pooled = moments
     depth, n_classes, n_last = len(prefix), len(stored), prefix[0]
@@ -56,7 +56,7 @@ def score_prefix(
                 cell += 1
         n_cells = cell
 
-    # One row per class and cell: its moment with each lower item, and last its own.
+    # The rows start as moments.
     has_room, row = first_of_size[depth + 1] < stored.shape[1], u64(0)
     for label in range(u64(n_classes)):
         slot, head, second = first_slot + np.int64(label) * (len(counted) // n_classes), 0, 0
@@ -99,8 +99,22 @@ def score_prefix(
                     tables[commonest + at] -= tables[other + at]
             base += stride * n_states
         stride *= n_states
+    return n_cells
 
-    # With a target, H(target | subset) is the entropy with the classes apart less that when pooled.
+
+@helper
+def score_run(
+    tables: Ints, n_classes: int, n_cells: int, first_item: Ints, n_last: int, terms: Floats,
+    has_target: bool, occupied: Ints, scores: Floats,
+) -> None:  # fmt: skip
+    """From `tabulate_prefix`: for each last variable, Σ `terms[count]` over the subset's cells.
+
+    That is its entropy. With a target it is the target's given the subset, which is the entropy
+    with the classes apart less that when they are pooled.
+    """
+    own = first_item[n_last]
+    width = own + 1
+    n_counts = n_cells * width
     for last in range(u64(n_last)):
         scores[last] = 0.0
     start, n_rows = 0, n_classes * n_cells
@@ -115,36 +129,60 @@ def score_prefix(
         n_occupied = u64(0)
         for cell in range(n_rows):
             occupied[n_occupied] = start + cell * width
-            n_occupied += u64(tables[u64(start + cell * width + n_items)] != 0)
-        _add_scores(tables, occupied, n_occupied, first_item, n_last, terms, is_pooled, scores)
+            n_occupied += u64(tables[u64(start + cell * width + own)] != 0)
+
+        # Split each occupied cell of the prefix by each last variable, and add the parts' terms.
+        for last in range(u64(n_last)):
+            first, end, score = u64(first_item[last]), u64(first_item[last + u64(1)]), 0.0
+            if end - first == 1:
+                for at in range(n_occupied):
+                    row = u64(occupied[at])
+                    count = tables[row + first]
+                    score += terms[u64(count)] + terms[u64(tables[row + u64(own)] - count)]
+            elif end - first == 2:
+                for at in range(n_occupied):
+                    row = u64(occupied[at])
+                    one, other = tables[row + first], tables[row + first + u64(1)]
+                    rest = tables[row + u64(own)] - one - other
+                    score += terms[u64(one)] + terms[u64(other)] + terms[u64(rest)]
+            else:
+                for at in range(n_occupied):
+                    row, in_cell = u64(occupied[at]), 0.0
+                    rest = np.int64(tables[row + u64(own)])
+                    for item in range(row + first, row + end):
+                        in_cell += terms[u64(tables[item])]
+                        rest -= tables[item]
+                    score += in_cell + terms[u64(rest)]
+            scores[last] += -score if is_pooled else score
 
 
 @helper
-def _add_scores(
-    tables: Ints, rows: Ints, n_rows: np.uint64, first_item: Ints, n_last: int, terms: Floats,
-    negated: int, scores: Floats,
-) -> None:  # fmt: skip
-    """Split each occupied cell of the prefix by each last variable, and add the parts' terms."""
-    own = u64(first_item[n_last])
-    for last in range(u64(n_last)):
-        first, end, score = u64(first_item[last]), u64(first_item[last + u64(1)]), 0.0
-        if end - first == 1:
-            for at in range(n_rows):
-                row = u64(rows[at])
-                count = tables[row + first]
-                score += terms[u64(count)] + terms[u64(tables[row + own] - count)]
-        elif end - first == 2:
-            for at in range(n_rows):
-                row = u64(rows[at])
-                one, other = tables[row + first], tables[row + first + u64(1)]
-                rest = tables[row + own] - one - other
-                score += terms[u64(one)] + terms[u64(other)] + terms[u64(rest)]
-        else:
-            for at in range(n_rows):
-                row, in_cell = u64(rows[at]), 0.0
-                rest = np.int64(tables[row + own])
-                for item in range(row + first, row + end):
-                    in_cell += terms[u64(tables[item])]
-                    rest -= tables[item]
-                score += in_cell + terms[u64(rest)]
-        scores[last] += -score if negated else score
+def keep_complete(
+    tables: Ints, n_rows: int, prefix: Ints, first_item: Ints, run: GainTables
+) -> int:
+    """From the rows of `tabulate_prefix`, write the run's table without the cells that have a gap.
+
+    Returns where that table ends.
+    """
+    first_state, complete, n_last = run.first_state, run.tables, prefix[0]
+    own, end = first_item[n_last], 1
+    for row in range(n_rows):
+        rest, has_gap = u64(row), False
+        for variable in prefix:
+            n_codes = u64(first_item[variable + 1] - first_item[variable] + 1)
+            has_gap |= rest % n_codes == u64(first_state[variable + 1] - first_state[variable])
+            rest //= n_codes
+        if has_gap:
+            continue
+        start = row * (own + 1)
+        for last in range(u64(n_last)):
+            commonest, cell = np.int64(tables[u64(start + own)]), u64(end + first_state[last])
+            for item in range(
+                u64(start + first_item[last]), u64(start + first_item[last + u64(1)])
+            ):
+                cell += u64(1)
+                complete[cell] = tables[item]  # The next variable overwrites a gap's count.
+                commonest -= tables[item]
+            complete[u64(end + first_state[last])] = commonest
+        end += first_state[n_last]
+    return end

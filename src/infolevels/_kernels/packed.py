@@ -20,9 +20,10 @@ import numpy as np
 from infolevels._core.arrays import Floats, Ints, Words, aligned
 from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.bitmaps import STRIP_WORDS, Bitmaps
-from infolevels._kernels.moments import Moments, score_prefix
+from infolevels._kernels.moments import Moments, keep_complete, score_run, tabulate_prefix
 from infolevels._kernels.popcount import LANES, count_tile
 from infolevels._kernels.subsets import advance, set_subset
+from infolevels._kernels.table_gains import GainTables, add_gains
 
 u64 = np.uint64
 
@@ -86,20 +87,22 @@ def new_scratch(
 def sum_scores(
     bitmaps: Bitmaps, moments: Moments, terms: Floats, has_target: bool, first_pivot: int,
     n_pivots: int, start: int, stop: int, band: int, scratch: Scratch,
-    sums: Floats, listed: Floats, first_ranks: Ints,
+    among_gaps: GainTables | None, sums: Floats, listed: Floats, first_ranks: Ints,
 ) -> tuple[int, int]:  # fmt: skip
     """Add to each variable's sum the scores of its subsets within steps [start, stop).
 
     A score is the subset's entropy, or the target's given the subset. A step is a head with a
     second variable, in rank order. Unless `listed` is empty, it gets every subset's score, and
     `first_ranks` the first rank of each run. Returns the numbers of scores and runs so listed.
+
+    `among_gaps`, a variable's score is its gains within the subset, and nothing is listed.
     """
     (
         words, masks, bounds, n_lists, tiles, counted, tables, ranks, occupied, scores, members,
         prefix,
     ) = scratch  # fmt: skip
     first_item, n_segments = moments.first_item, len(bitmaps.first_word) - 1
-    end_pivot, depth = first_pivot + n_pivots, len(members) - 1
+    end_pivot, depth, n_classes = first_pivot + n_pivots, len(members) - 1, len(moments.counts)
     n_walked = end_pivot - 1 if n_pivots else len(sums)
     set_subset(members, start, moments.choose)
     unchanged, n_listed, n_runs = 0, 0, 0
@@ -131,9 +134,19 @@ def sum_scores(
                 if n_pivots:
                     prefix[depth + 1] = pivot
                     first_slot = first_item[pivot] - first_item[first_pivot]
-                score_prefix(
+                n_cells = tabulate_prefix(
                     prefix, moments, counted, first_slot, first_item[second] - base, band,
-                    n_lists[depth], terms, has_target, tables, ranks, occupied, scores,
+                    n_lists[depth], tables, ranks,
+                )  # fmt: skip
+                if among_gaps is not None:
+                    size = keep_complete(
+                        tables, n_classes * n_cells, prefix, first_item, among_gaps
+                    )
+                    add_gains(among_gaps, size, prefix, 0, second, sums)
+                    continue
+                score_run(
+                    tables, n_classes, n_cells, first_item, second, terms, has_target, occupied,
+                    scores,
                 )  # fmt: skip
                 prefix_sum, rank = 0.0, 0
                 for last in range(u64(second)):

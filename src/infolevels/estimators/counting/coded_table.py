@@ -48,6 +48,13 @@ class CodedTable:
         return int(self.n_states[self.n_variables]) if self.has_target else 1
 
     @lazy
+    def n_codes(self) -> Ints:
+        """By column, its states, and one more if it has a gap."""
+        if not self.has_gaps:
+            return self.n_states
+        return self.n_states + (self.rows.values.min(axis=1, initial=0) < 0)
+
+    @lazy
     def activity(self) -> Activity:
         hashes, n_active = np.zeros((2, len(self.rows.counts)), np.uint32)
         active_rows = np.zeros(len(self.rows.values), np.int64)

@@ -22,6 +22,8 @@ from infolevels.estimators.identities import first_order
 
 # Refinement takes a call for each order, which adds up over the strata of a covariate.
 SECONDS_PER_STRATUM_CALL = 50e-6
+# A smaller saving is not worth a first run's wait for one more kernel to compile.
+MIN_SAVED_SECONDS = 0.02
 
 
 class Counters:
@@ -96,14 +98,19 @@ class Counters:
 
     def gains_among_gaps(self, kernels: Sequence[str], runner: Runner) -> Floats:
         """Means by [variable, order]."""
-        return np.transpose(
-            [
-                self._tables.mean_gains(self.table.rows, order, runner)
-                if kernels[order - 1] == "tables"
-                else self.refiner.mean_gains(order, runner)
-                for order in range(first_order(self.table.has_target), len(kernels) + 1)
-            ]
-        )
+        n, has_target = self.table.n_variables, self.table.has_target
+        top = kernels.count("packed")
+        sums = list(self.packed.entropy_sums(top, runner)) if top else []
+        means = []
+        for order in range(first_order(has_target), len(kernels) + 1):
+            n_gains = math.comb(n - 1, order - 1) * (1 if has_target else order - 1)
+            if kernels[order - 1] == "refinement":
+                means.append(self.refiner.mean_gains(order, runner))
+            elif kernels[order - 1] == "packed" and order > 1:
+                means.append(sums[order - 1] / n_gains)
+            else:  # Bitmaps give no gains at order 1, which has few tables.
+                means.append(self._tables.gain_sums(self.table.rows, order, runner) / n_gains)
+        return np.transpose(means)
 
     def _quickest(self, top: int) -> tuple[list[str], float]:
         """Refinement can count any order by itself. The others count all the orders up to one."""
@@ -128,10 +135,18 @@ class Counters:
     def _up_to(self, order: int) -> dict[str, float]:
         if self.is_dense:
             return {"packed": self.packed.seconds(order), "lattice": lattice_seconds(self.table)}
-        if self.table.has_gaps and self.formula.method is None:
-            orders = range(first_order(self.table.has_target), order + 1)
-            return {"tables": summed_seconds(map(self._tables.workload, orders))}
-        return {}
+        if not self.table.has_gaps or self.formula.method is not None:
+            return {}
+        seconds = {"tables": self._tabulating(order)}
+        # Triples show whether the table is small. If not, its many resamples' pairs gain too.
+        is_small = self._tabulating(max(order, min(3, self.table.n_variables))) < MIN_SAVED_SECONDS
+        if order > 1 and not is_small and can_tabulate(self.table.rows):
+            seconds["packed"] = self._tabulating(1) + self.packed.seconds(order)
+        return seconds
+
+    def _tabulating(self, top: int) -> float:
+        orders = range(first_order(self.table.has_target), top + 1)
+        return summed_seconds(map(self._tables.workload, orders))
 
     def _moved_to_device(self, kernels: list[str]) -> list[str]:
         if self.device is None or not self.is_dense:

@@ -50,14 +50,14 @@ class Walk:
 
 
 class MomentCounter(ABC):
-    """There must be no gaps. With a target, an entropy is the target's given the subset."""
+    """With a target, an entropy is the target's given the subset. A gap is one more state."""
 
     def __init__(self, table: CodedTable, formula: Formula) -> None:
         self.table, self.formula = table, formula
         # The later variables select the rows. If those are the sparse ones, few rows are left.
         active_rows = table.activity.active_rows[: table.n_variables]
         self._variables = np.argsort(-active_rows, kind="stable")
-        self._n_states = table.n_states[self._variables]
+        self._n_states = table.n_codes[self._variables]
 
     def with_rows(self, rows: Rows) -> Self:
         """For a resample with no more rows, which is taken to cost what the table does."""
@@ -81,15 +81,18 @@ class MomentCounter(ABC):
         return summed_seconds(map(self.workload, range(1, top_order + 1)))
 
     def entropy_sums(self, top_order: int, runner: Runner) -> Iterator[Floats]:
-        """For orders 1 to `top_order`: per variable, the summed entropy of its subsets."""
-        count = self._counter(top_order, runner)
+        """For orders 1 to `top_order`: per variable, the summed entropy of its subsets.
+
+        Among gaps it is the summed gains within them, from order 2.
+        """
+        count, key = self._counter(top_order, runner), "of bitmaps" * self.table.has_gaps
         for order in range(1, top_order + 1):
             label, work = f"Order {order}", self._known_workload(order)
             task, sums = partial(summed, count, order), np.empty(len(self._variables))
             if order < top_order:  # These store their moments, so they must all run, and here.
                 sums[self._variables] = sum(runner.map(label, task, work))
             else:
-                sums[self._variables] = runner.sum(label, task, work)
+                sums[self._variables] = runner.sum(label, task, work, key)
             yield sums
 
     def walk(self, order: int, runner: Runner) -> Walk:

@@ -1,8 +1,9 @@
-"""Counting by bitmaps: the quick way for few states and low orders, without gaps.
+"""Counting by bitmaps: the quick way for few states and low orders.
 
 `moments` explains what is counted, and `pivots` how the work is arranged. This module prepares the
 arrays for three kernels: `bitmaps` sorts the rows and turns each item into a bitmap, `packed`
-counts the moments, and `moments` turns those into entropies.
+counts the moments, and `moments` turns those into entropies. Among gaps, `table_gains` turns them
+into gains.
 """
 
 import math
@@ -20,6 +21,8 @@ from infolevels._kernels.moments import Moments
 from infolevels._kernels.packed import new_scratch, sum_scores
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials, subset_at
+from infolevels._kernels.table_gains import GainTables, new_gain_tables
+from infolevels.data.rows import Rows
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula
 from infolevels.estimators.counting.moments import Count, Counted, MomentCounter, summed
@@ -33,7 +36,14 @@ class PackedCounter(MomentCounter):
         super().__init__(table, formula)
         self._planner = Planner(table, self._variables)
         self._first_item = np.cumsum([0, *(self._n_states - 1)])
+        self._n_codes = table.n_codes
         self._pooled: Ints | None = None
+
+    def with_rows(self, rows: Rows) -> Self:
+        other = super().with_rows(rows)
+        if (other.table.n_codes > self._n_codes).any():  # A user's null can move gaps anywhere.
+            return type(self)(other.table, self.formula)
+        return other
 
     def for_moved_target(self, order: int, runner: Runner) -> Self:
         """The moments of all classes pooled are the same in every surrogate, so are counted once.
@@ -130,6 +140,7 @@ class PackedCounter(MomentCounter):
                 end,
                 sizes.band,
                 scratch,
+                self._gain_tables(order, sizes.cells),
                 sums,
                 listing,
                 runs,
@@ -139,6 +150,15 @@ class PackedCounter(MomentCounter):
         if len(each) == 1:
             return Counted(sums, each[0], first_ranks[0])
         return Counted(sums, np.concatenate(each), np.concatenate(first_ranks))
+
+    def _gain_tables(self, order: int, n_prefix_cells: int) -> GainTables | None:
+        table = self.table
+        if not table.has_gaps:
+            return None
+        n_states = np.append(table.n_states[self._variables], table.n_states[table.n_variables :])
+        max_cells = table.n_classes * n_prefix_cells * int(table.variable_states.sum())
+        terms = self.formula.count_terms(table.rows.total)
+        return new_gain_tables(n_states, terms, order, max_cells)
 
     def _first_order(self, by_class: Bitmaps, moments: Moments, terms: Floats) -> Floats:
         """The entropies of single variables, straight from the bitmaps."""
@@ -161,9 +181,7 @@ class PackedCounter(MomentCounter):
         """Each row's items as bits, and then one empty row for padding."""
         n_rows, n_items = len(self.table.rows.counts), int(self._first_item[-1])
         packed = np.zeros((n_items // 64 + 1, n_rows + 1), np.uint64)
-        task = partial(
-            pack_rows, self.table.rows.values, self._variables, self.table.n_states, packed
-        )
+        task = partial(pack_rows, self.table.rows.values, self._variables, self._n_codes, packed)
         work = Workload(n_rows, SECONDS_PER_PACKED_BIT * n_rows * n_items)
         list(runner.map("Reading", task, work))
         return packed
@@ -175,7 +193,7 @@ class PackedCounter(MomentCounter):
         )
         rows = self.table.rows
         order, *segments = sort_rows(
-            rows.values, self.table.n_states, rows.counts, columns, high - low, first_class
+            rows.values, self._n_codes, rows.counts, columns, high - low, first_class
         )
         n_items = int(self._first_item[high - (high > low)])
         bits = aligned((-(-n_items // LANES), len(order) // 64, LANES), np.uint64)

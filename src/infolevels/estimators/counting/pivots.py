@@ -30,6 +30,7 @@ MAX_STEPS = 2**50
 SECONDS_PER_WORD = 0.06e-9
 SECONDS_PER_NARROWED_WORD = 1e-9
 SECONDS_PER_CELL = 0.8e-9
+SECONDS_PER_COMPLETE_CELL, SECONDS_PER_MARGIN = 1.5e-9, 3e-9
 SECONDS_PER_PREFIX_CELL = 12e-9
 SECONDS_PER_PREFIX = 80e-9
 SECONDS_PER_TERM = 10e-9
@@ -64,10 +65,11 @@ class Planner:
     """`variables` are the table's, in the order that they are counted in."""
 
     def __init__(self, table: CodedTable, variables: Ints) -> None:
-        self._n_states = n_states = table.n_states[variables]
+        self._n_states = n_states = table.n_codes[variables]
         self._active_shares = table.activity.active_rows[variables] / len(table.rows.counts)
         self._rows_by_activity, self._total = table.activity.rows_by_activity, table.rows.total
         self._n_classes, self._n_tables = table.n_classes, table.n_classes + table.has_target
+        self._has_gaps = table.has_gaps
         self._first_item = np.cumsum([0, *(n_states - 1)])
         self._n_items = int(self._first_item[-1])
         self._schedules: dict[int, Schedule | None] = {}
@@ -197,6 +199,8 @@ class Planner:
         n_cells = self._n_tables * mean_product(self._n_states, order - 1)
         per_prefix = SECONDS_PER_PREFIX + SECONDS_PER_PREFIX_CELL * n_cells
         per_subset = SECONDS_PER_CELL * n_cells * self._n_states.mean()
+        if self._has_gaps:
+            per_subset = SECONDS_PER_MARGIN * order**2 + SECONDS_PER_COMPLETE_CELL * order * n_cells
         n_prefixes = special.comb(n_variables - 1, order - 1)
         return per_prefix * n_prefixes + per_subset * special.comb(n_variables, order)
 
@@ -210,6 +214,8 @@ class Planner:
         if sizes.cells > MAX_BYTES_PER_THREAD:
             return math.inf
         n_rows = (self._n_classes + 1) * sizes.cells + int(n_slots) * sizes.lists * sizes.band
+        # A table of complete rows and its margins have up to 12 times the bytes.
+        n_rows += 12 * self._has_gaps * self._n_classes * sizes.cells
         lists = order * (12 * sizes.masks + 4 * sizes.lists * n_segments)
         bitmaps = has_pivots * n_words * (8 * self._n_items + 16 * 64)
         return 4 * n_rows * (self._n_items + 2 * LANES) + lists + bitmaps + 50 * n_cells

@@ -1,12 +1,15 @@
-"""Counting by a dense table for each subset: the quick way for gaps at low orders."""
+"""Counting by a dense table for each subset: the quick way for gaps in small tables."""
 
 import math
 from functools import partial
 
-from infolevels._core.arrays import Floats
+import numpy as np
+
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials
+from infolevels._kernels.table_gains import new_gain_tables
 from infolevels._kernels.tables import sum_table_gains
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
@@ -14,9 +17,9 @@ from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula
 
 # Predicted on one core. They choose kernels and size chunks, and change no result.
-SECONDS_PER_ROW = 1.2e-9
-SECONDS_PER_CELL = 2e-9
-SECONDS_PER_TABLE = 30e-9
+SECONDS_PER_ROW = 0.7e-9
+SECONDS_PER_CELL = 0.5e-9
+SECONDS_PER_TABLE = 25e-9
 MAX_CELLS = 2**20
 
 
@@ -34,23 +37,19 @@ class TableCounter:
             self._workloads[order] = self._predict(order) if fits else None
         return self._workloads[order]
 
-    def mean_gains(self, rows: Rows, order: int, runner: Runner) -> Floats:
-        """Per variable, its mean gain at this order. `rows` may be a resample."""
-        n, work = self._n_variables, self.workload(order)
+    def gain_sums(self, rows: Rows, order: int, runner: Runner) -> Floats:
+        """Per variable, its summed gains at this order. `rows` may be a resample."""
+        work = self.workload(order)
         assert work is not None
-        task = partial(
-            sum_table_gains,
-            rows.values,
-            self._n_states,
-            rows.counts,
-            self._terms,
-            binomials(n, order),
-            n,
-            order,
-            self._max_cells(order),
-        )
-        n_gains = math.comb(n - 1, order - 1) * (1 if self._has_target else order - 1)
-        return runner.sum(f"Order {order}", task, work) / n_gains
+        task = partial(self._sums, rows, binomials(self._n_variables, order), order)
+        return runner.sum(f"Order {order}", task, work)
+
+    def _sums(self, rows: Rows, choose: Ints, order: int, start: int, stop: int) -> Floats:
+        run = new_gain_tables(self._n_states, self._terms, order, self._max_cells(order))
+        cells = np.zeros((order + self._has_target + 1, len(rows.counts)), np.int32)
+        members, sums = np.empty(order, np.int64), np.zeros(self._n_variables)
+        sum_table_gains(rows.values, rows.counts, choose, start, stop, run, members, cells, sums)
+        return sums
 
     def _max_cells(self, order: int) -> int:
         return self._n_classes * largest_product(self._n_states[: self._n_variables], order)
