@@ -25,6 +25,7 @@ def table():
         ([2] * 24, 0, {}, "packed"),
         ([2] * 24, 0, {"target": 3}, "packed"),
         ([40] * 8, 0, {}, "refinement"),
+        ([40] * 14, 0, {}, "sorting"),
         ([3] * 8, 0.1, {}, "tables"),
         ([2] * 24, 0.05, {}, "packed"),
         ([2] * 10, 0, {"groups": np.arange(3001) % 9}, "lattice"),
@@ -38,6 +39,7 @@ def test_results_are_identical_for_any_n_jobs(
 ):
     monkeypatch.setattr(workload, "TYPICAL_CHUNK_SECONDS", 1e-4)
     monkeypatch.setattr(budgets, "MAX_CHAINS", 500)
+    monkeypatch.setattr("infolevels.estimators.counting.counters.MIN_SAVED_SECONDS", 0.005)
     rng = np.random.default_rng(0)
     data = with_gaps(rng, dependent_table(rng, 3001, alphabets), gaps)
     options = {"max_order": 4, "estimator": "tapered", "rng": 1, "n_resamples": 9} | options

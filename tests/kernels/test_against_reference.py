@@ -12,7 +12,7 @@ from infolevels._core import runner, workload
 from infolevels._kernels import histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.estimators import budgets
-from infolevels.estimators.counting import lattice, pivots, tables
+from infolevels.estimators.counting import lattice, pivots, sorting, tables
 from infolevels.estimators.counting.chains import ChainCounter
 from infolevels.estimators.counting.counters import Counters
 from tests.reference.orders import Reference, nsb
@@ -28,15 +28,16 @@ def allow_only(kernel, monkeypatch):
         monkeypatch.setattr(Counters, "_refining", lambda self, order: 1.0)
     if kernel != "packed":
         monkeypatch.setattr(pivots, "MAX_STORED_BYTES", 0)
-    if kernel != "lattice":
-        monkeypatch.setattr(lattice, "MAX_CELLS", 0)
+    for name, module in {"lattice": lattice, "sorting": sorting}.items():
+        if kernel != name:
+            monkeypatch.setattr(module, "MAX_CELLS", 0)
     if kernel == "refinement":
         monkeypatch.setattr(tables, "MAX_CELLS", 0)
     if kernel == "packed":  # Among gaps, it leaves single variables to `tables`.
         monkeypatch.setattr(Counters, "_tabulating", lambda self, top: float(top > 1))
 
 
-@pytest.fixture(params=["packed", "lattice", "refinement"])
+@pytest.fixture(params=["packed", "lattice", "sorting", "refinement"])
 def kernel(request, monkeypatch):
     allow_only(request.param, monkeypatch)
     return request.param
@@ -113,7 +114,9 @@ def test_gaps(seed, kernel, has_target, monkeypatch):
     profile = estimates(
         table, target=n - 1 if has_target else None, weights=weights, estimator=estimator
     )
-    assert set(profile.to_frame()["kernel"]) == {kernel if None in table else "refinement"}
+    assert set(profile.to_frame()["kernel"]) == {
+        "refinement" if kernel == "tables" and None not in table else kernel
+    }
     check(profile, Reference(table.tolist(), weights, estimator), n, has_target)
 
 

@@ -1,4 +1,4 @@
-"""Every subset's entropy from bitmaps, with each choice of pivots, and from tensors."""
+"""Every subset's entropy from bitmaps, with each choice of pivots, by sorting and from tensors."""
 
 import os
 import subprocess
@@ -18,7 +18,8 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting import tensors
+from infolevels.estimators.counting import sorting, tensors
+from infolevels.estimators.counting.alphabets import largest_product
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.counters import Counters
 from infolevels.estimators.counting.formulas import PLUGIN, TAPERED
@@ -47,6 +48,11 @@ def entropy(codes, counts):
     return -shares @ np.log(shares)
 
 
+def entropy_or_targets(codes, counts, subset, n):
+    alone = entropy(codes[subset], counts)
+    return entropy(codes[[*subset, n]], counts) - alone if len(codes) > n else alone
+
+
 def random_table(case, monkeypatch):
     alphabets, n_rows, activity, n_classes, order = CASES[case]
     rng, n, has_target = np.random.default_rng(0), len(alphabets), n_classes > 1
@@ -63,7 +69,7 @@ def random_table(case, monkeypatch):
 def check_counter(case, build, monkeypatch, *, moved_target=False):
     rng, table, order = random_table(case, monkeypatch)
     codes, counts = table.rows.values, table.rows.counts
-    counter, n, has_target = build(table, PLUGIN), table.n_variables, table.has_target
+    counter, n = build(table, PLUGIN), table.n_variables
     if moved_target:
         counter = counter.for_moved_target(order, RUNNER)
         codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])
@@ -75,12 +81,7 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
         place_runs(*walk.count(*chunk)[1:], order, choose, found)
     subsets = walk.variables[sorted(combinations(range(n), order), key=lambda s: s[::-1])]
     checked = rng.permutation(len(subsets))[:1000]
-    expected = [
-        entropy(codes[[*s, n]], counts) - entropy(codes[s], counts)
-        if has_target
-        else entropy(codes[s], counts)
-        for s in subsets[checked]
-    ]
+    expected = [entropy_or_targets(codes, counts, subset, n) for subset in subsets[checked]]
     assert_allclose(found[checked], expected, rtol=0, atol=1e-12)
     *_, sums = counter.entropy_sums(order, RUNNER)
     assert_allclose(sums, np.bincount(subsets.ravel(), found.repeat(order)), rtol=1e-12, atol=1e-12)
@@ -136,6 +137,23 @@ def test_a_subset_with_no_complete_row_has_no_gain(kernel):
     table = CodedTable(Rows(codes, np.ones(4, np.int64)), np.full(3, 2), 3, False, has_gaps=True)
     gains = Counters(table, PLUGIN).gains_among_gaps([kernel] * 2, RUNNER)
     assert_allclose(gains[:, 0], [np.nan, np.nan, np.log(2)])
+
+
+@pytest.mark.parametrize("case", ["bits", "sparse", "mixed", "wider than a band", "singles"])
+@pytest.mark.parametrize("n_tail", [1, 2, 5])
+def test_sorting(case, n_tail, monkeypatch):
+    _, table, order = random_table(case, monkeypatch)
+    n, codes, counts = table.n_variables, table.rows.values, table.rows.counts
+    counter, n_tail = sorting.SortingCounter(table, PLUGIN), min(n_tail, order)
+    monkeypatch.setattr(counter, "_split", lambda _: sorting.Split(n_tail, work))
+    monkeypatch.setattr(sorting, "MAX_CELLS", 3 * largest_product(table.variable_states, n_tail))
+    subsets = np.array(list(combinations(range(n), order)))
+    work, expected = Workload(len(subsets), 0.0), np.zeros(n)
+    for subset in subsets:
+        expected[subset] += entropy_or_targets(codes, counts, subset, n)
+    assert_allclose(
+        counter.entropy_sums(table.rows, order, RUNNER), expected, rtol=1e-12, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("features", ["+avx2", "-avx2"])

@@ -17,13 +17,16 @@ from infolevels.estimators.counting.lattice import lattice_seconds, lattice_sums
 from infolevels.estimators.counting.moments import MomentCounter
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.refinement import Refiner
+from infolevels.estimators.counting.sorting import SortingCounter
 from infolevels.estimators.counting.tables import TableCounter
 from infolevels.estimators.identities import first_order
 
 # Refinement takes a call for each order, which adds up over the strata of a covariate.
 SECONDS_PER_STRATUM_CALL = 50e-6
-# A smaller saving is not worth a first run's wait for one more kernel to compile.
-MIN_SAVED_SECONDS = 0.02
+# On a table of fewer values, a smaller saving is not worth the wait for one more kernel to compile.
+MIN_LARGE_VALUES, MIN_SAVED_SECONDS = 10**5, 0.05
+# These count any order by itself. The others count all the orders up to one.
+LONE_KERNELS = {"refinement", "sorting"}
 
 
 class Counters:
@@ -79,6 +82,12 @@ class Counters:
             return self._original._tables
         return TableCounter(self.table, self.formula)
 
+    @lazy
+    def _sorter(self) -> SortingCounter:
+        if self._original is not None:
+            return self._original._sorter
+        return SortingCounter(self.table, self.formula)
+
     def choose(self, top: int) -> tuple[list[str], float]:
         """A kernel for each order from 1 to `top`, and the seconds that they should take."""
         kernels, seconds = (self._original or self)._quickest(top)
@@ -94,7 +103,15 @@ class Counters:
         elif top := kernels.count("lattice"):
             sums += list(lattice_sums(self.table, self.formula, top, runner))
         higher = range(top + 1, len(kernels) + 1)
-        return sums + [self.refiner.entropy_sums(order, runner) for order in higher]
+        return sums + [self.one_order(order, runner, kernels[order - 1]) for order in higher]
+
+    def one_order(self, order: int, runner: Runner, kernel: str | None = None) -> Floats:
+        """Likewise, without the lower orders. The two kernels' steps mean the same."""
+        if kernel is None:
+            [(kernel, _)] = (self._original or self)._quickest_alone([order])
+        if kernel == "sorting":
+            return self._sorter.entropy_sums(self.table.rows, order, runner)
+        return self.refiner.entropy_sums(order, runner)
 
     def gains_among_gaps(self, kernels: Sequence[str], runner: Runner) -> Floats:
         """Means by [variable, order]."""
@@ -113,11 +130,10 @@ class Counters:
         return np.transpose(means)
 
     def _quickest(self, top: int) -> tuple[list[str], float]:
-        """Refinement can count any order by itself. The others count all the orders up to one."""
         if top not in self._choices:
             kernels, seconds = list[str](), 0.0
-            for order in range(1, top + 1):
-                kernels, seconds = [*kernels, "refinement"], seconds + self._refining(order)
+            for order, (kernel, alone) in enumerate(self._quickest_alone(range(1, top + 1)), 1):
+                kernels, seconds = [*kernels, kernel], seconds + alone
                 if self.table.rows.strata is not None:
                     seconds += SECONDS_PER_STRATUM_CALL
                 for kernel, shared in self._up_to(order).items():
@@ -125,6 +141,23 @@ class Counters:
                         kernels, seconds = [kernel] * order, shared
             self._choices[top] = kernels, seconds
         return self._choices[top]
+
+    def _quickest_alone(self, orders: Sequence[int]) -> list[tuple[str, float]]:
+        """For each, the quicker of the `LONE_KERNELS` and its seconds."""
+        refining = [self._refining(order) for order in orders]
+        may_sort = self.is_dense and self._is_worth_compiling(sum(refining))
+        works = [self._sorter.workload(order) if may_sort else None for order in orders]
+        return [
+            ("sorting", work.seconds)
+            if work and work.seconds < seconds
+            else ("refinement", seconds)
+            for work, seconds in zip(works, refining, strict=True)
+        ]
+
+    def _is_worth_compiling(self, seconds_without: float) -> bool:
+        return (
+            self.table.rows.values.size >= MIN_LARGE_VALUES or seconds_without > MIN_SAVED_SECONDS
+        )
 
     def _refining(self, order: int) -> float:
         if not self.table.has_gaps:
@@ -138,9 +171,8 @@ class Counters:
         if not self.table.has_gaps or self.formula.method is not None:
             return {}
         seconds = {"tables": self._tabulating(order)}
-        # Triples show whether the table is small. If not, its many resamples' pairs gain too.
-        is_small = self._tabulating(max(order, min(3, self.table.n_variables))) < MIN_SAVED_SECONDS
-        if order > 1 and not is_small and can_tabulate(self.table.rows):
+        can_pack = order > 1 and can_tabulate(self.table.rows)
+        if can_pack and self._is_worth_compiling(min(seconds["tables"], self._refining(order))):
             seconds["packed"] = self._tabulating(1) + self.packed.seconds(order)
         return seconds
 
@@ -154,6 +186,6 @@ class Counters:
         n_moved = sum(
             self.tensors.seconds(order) < math.inf for order in range(1, len(kernels) + 1)
         )
-        if set(kernels[n_moved:]) - {"refinement"}:  # That kernel counts the lower orders anyway.
+        if set(kernels[n_moved:]) - LONE_KERNELS:  # That kernel counts the lower orders anyway.
             return kernels
         return ["tensors"] * n_moved + kernels[n_moved:]

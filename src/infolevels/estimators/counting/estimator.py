@@ -86,7 +86,7 @@ class Counting(Estimator):
         return float(np.mean([formula.entropy(counts) for counts in self._marginals]))
 
     def entropy_sums(self, size: int, runner: Runner) -> Floats:
-        return self.counters.refiner.entropy_sums(size, runner)
+        return self.counters.one_order(size, runner)
 
     def every_subset(self, top: int, runner: Runner) -> EverySubset:
         kernels = runner.remember(f"kernels to order {top}", self.counters.choose(top)[0])
