@@ -1,5 +1,8 @@
 """The Gaussian kernels against NumPy's determinants, and the estimator against closed forms."""
 
+import math
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import infolevels as il
 from infolevels._core import runner, workload
-from infolevels._kernels import minors, schur
+from infolevels._kernels import logs, minors, pair_minors, schur
 from infolevels._kernels.subsets import binomials
 from infolevels.data import covariance
 from tests.reference.orders import GaussianReference
@@ -54,16 +57,52 @@ def test_the_whole_lattice(monkeypatch, chunk, n_tail, target):
 def test_the_lattice_and_the_walk_agree_up_to_singular_sizes(first):
     covariance = np.corrcoef(np.random.default_rng(0).normal(size=(14 + first, 9)))
     subtree = np.cumsum(binomials(14, 13), axis=0)
-    walked = schur.sum_log_minors(covariance, first, subtree, 0, 2**14 - 1)
+    walked = schur.sum_log_minors(covariance, first, subtree, None, 0, 2**14 - 1)
     whole = minors.sum_all_minors(covariance, first, minors.MAX_TAIL, 0, 2**14 >> minors.MAX_TAIL)
     assert_allclose(whole[:7], walked[:7], rtol=1e-9)
     assert np.isnan(whole[11:]).all()
 
 
+@pytest.mark.parametrize(
+    ("n", "top", "chunk"), [(33, 3, 10**4), (11, 3, 7), (12, 4, 41), (9, 6, 23)]
+)
+@pytest.mark.parametrize("target", [None, 0])
+def test_the_last_two_levels_at_once(monkeypatch, n, top, chunk, target):
+    monkeypatch.setattr(workload.Workload, "chunk_size", lambda self: chunk)
+    monkeypatch.setattr("infolevels.estimators.gaussian.MIN_SAVED_SECONDS", -math.inf)
+    monkeypatch.setattr(minors, "MAX_TAIL", n)
+    estimator = estimator_for(correlated(n, 200, n), "gaussian", target)
+    matrix, n = estimator._covariance, estimator.n_variables
+
+    def half_log_minors(subsets):
+        return np.linalg.slogdet(matrix[subsets[:, :, None], subsets[:, None]])[1] / 2
+
+    found = estimator._log_minor_sums(top, runner.Runner(1, lambda *_: None))
+    for size in range(1, top + 1):
+        subsets = np.array(list(combinations(range(n), size)))
+        scores = half_log_minors(subsets)
+        if target is not None:
+            scores = half_log_minors(estimator.with_target(subsets)) - scores
+        assert_allclose(found[size], np.bincount(subsets.ravel(), scores.repeat(size)), **TOLERANCE)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_products_of_tiny_variances_do_not_vanish_and_lost_ones_are_nan(first):
+    n, subtree = 40, np.cumsum(binomials(40, 2), axis=0)
+    for noise, is_lost in (1e-10, False), (1e-13, True):
+        matrix, n_steps = 1 + noise * np.eye(n + first), subtree[-1, :n].sum()
+        plain, paired = (
+            schur.sum_log_minors(matrix, first, subtree, pairs, 0, n_steps)
+            for pairs in (None, pair_minors.new_scratch(n + first))
+        )
+        assert_allclose(paired, plain, rtol=1e-6, atol=1e-8)
+        assert np.isnan(paired[3]).all() == is_lost
+
+
 def test_logs_are_right_to_rounding():
     values = np.append(np.geomspace(1e-200, 1e200, 999), np.linspace(0.7, 1.5, 999))
     found = values.copy()
-    minors._half_logs(found, 0.0)
+    logs.half_logs(found, 0.0)
     assert_allclose(found, np.log(values) / 2, rtol=1e-15, atol=1e-17)
 
 

@@ -7,19 +7,17 @@ subset. Conditioning on one more variable doubles the lanes, and the same arithm
 vectorises.
 """
 
-import math
-
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
-from infolevels._kernels.schur import MIN_VARIANCE, condition, half_log
+from infolevels._kernels.logs import MIN_VARIANCE, half_log, half_logs
+from infolevels._kernels.schur import condition
 
 u64 = np.uint64
 
 # The lanes of a longer tail would not fit the processor's first-level cache.
 MAX_TAIL = 11
-_HALF_ROOT_BITS = int(np.sqrt(0.5).view(np.int64))
 
 
 @kernel
@@ -62,7 +60,7 @@ def sum_all_minors(covariance: Floats, first: int, n_tail: int, start: int, stop
             for j in range(i + u64(1)):
                 entries[u64(offsets[i, j])] = conditional[u64(depth), i, j]
         _expand_tail(entries, offsets, first, scratch)
-        _half_logs(scratch[0], 0.0 if first else upper_scores[depth])
+        half_logs(scratch[0], 0.0 if first else upper_scores[depth])
 
         # Sum the lanes by subset size, as rows of `n_columns` so that the additions vectorise.
         for size in range(n_tail + 1):
@@ -116,19 +114,3 @@ def _expand_tail(entries: Floats, offsets: Ints, first: int, scratch: Floats) ->
         n_lanes += n_lanes
     for lane in range(n_lanes if first else u64(0)):
         scratch[0, lane] = entries[lane] if entries[lane] > MIN_VARIANCE else np.nan
-
-
-@helper
-def _half_logs(values: Floats, base: float) -> None:
-    """In place, `base` plus half the log. The C library's log would not vectorise."""
-    for at in range(u64(len(values))):
-        bits = np.float64(values[at]).view(np.int64)
-        exponent = (bits - _HALF_ROOT_BITS) >> 52
-        near_one = np.int64(bits - (exponent << 52)).view(np.float64)
-        s = (near_one - 1) / (near_one + 1)  # Half the log is atanh(s), and |s| < 0.172.
-        z = s * s
-        z2, z4 = z * z, (z * z) * (z * z)
-        low = (1 + z * (1 / 3)) + z2 * (1 / 5 + z * (1 / 7))
-        high = (1 / 9 + z * (1 / 11)) + z2 * (1 / 13 + z * (1 / 15)) + z4 * (1 / 17 + z * (1 / 19))
-        whole = np.float64(np.int32(exponent)) * (0.5 * math.log(2))
-        values[at] = base + (whole + s * (low + z4 * high)) if values[at] > 0 else np.nan

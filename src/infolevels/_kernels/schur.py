@@ -10,31 +10,34 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._kernels.logs import MIN_VARIANCE, half_log
+from infolevels._kernels.pair_minors import PADDING, add_pairs
 
 u64 = np.uint64
 
-# Variables are standardised, so a conditional variance (the elimination's pivot) below this is
-# rounding error.
-MIN_VARIANCE = 1e-11
-
-
-@helper
-def half_log(variance: float) -> float:
-    return 0.5 * math.log(variance) if variance > MIN_VARIANCE else np.nan
+# The pairs of fewer variables are quicker to walk through than to take at once.
+MIN_PAIRED = 4
 
 
 @kernel
-def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, stop: int) -> Floats:
+def sum_log_minors(
+    covariance: Floats, first: int, subtree: Ints, pairs: Floats | None, start: int, stop: int
+) -> Floats:
     """By [size, variable], half the log-determinants of its subsets that rank in [start, stop).
 
     If `first` is 1, index 0 is the target, and the score is half the log of its variance given the
     subset. Subsets are walked depth first, adding ever lower variables. `subtree[r, v]` counts a
     subset that ends in variable v together with its extensions by at most r more.
+
+    Given scratch space for `pairs`, and an order above 2, `pair_minors` takes the last two levels.
     """
     max_order, width = len(subtree), len(covariance)
-    conditional = np.empty((max_order, width, width), np.float64)  # By depth; lower triangles.
-    for i in range(width):
-        for j in range(i + 1):
+    # By depth. They are lower triangles, but for those that `add_pairs` reads.
+    conditional = np.empty((max_order, width, width + PADDING), np.float64)
+    if pairs is not None:
+        conditional[max_order - 3] = 0.0
+    for i in range(u64(width)):
+        for j in range(i + u64(1) if pairs is None else u64(width)):
             conditional[0, i, j] = covariance[i, j]
     scores, members = np.zeros(max_order + 1, np.float64), np.zeros(max_order + 1, np.int64)
     # A variable's sum is what the totals gain between entering its subtree and leaving it.
@@ -48,31 +51,56 @@ def sum_log_minors(covariance: Floats, first: int, subtree: Ints, start: int, st
         while to_skip >= subtree[max_order - 1 - depth, member]:
             to_skip -= subtree[max_order - 1 - depth, member]
             member += 1
-        index = u64(member + first)
-        variance = conditional[depth, index, index]
-        if first:
-            explained = (
-                conditional[depth, index, 0] ** 2 / variance if variance > MIN_VARIANCE else np.nan
-            )
-            score = half_log(conditional[depth, 0, 0] - explained)
-        else:
-            score = scores[depth] + half_log(variance)
-        if to_skip:  # An ancestor of the first subset, which an earlier chunk has scored.
-            to_skip -= 1
-        else:
-            totals[depth + 1] += score
-            sums[depth + 1, member] += score
-            n_left -= 1
+        end = member
+        can_pair = depth + 2 == max_order and members[depth] >= MIN_PAIRED and not to_skip
+        if pairs is not None and can_pair:
+            # As many members as the chunk holds with all their pairs, less those done before.
+            end, n_left = members[depth], n_left + member * (member + 1) // 2
+            while end * (end + 1) // 2 > n_left:
+                end -= 1
+            n_left -= end * (end + 1) // 2
+            for n_members, sign in ((end, 1.0), (member, -1.0)):
+                if n_members and end > member:
+                    singles, doubles = add_pairs(
+                        conditional[depth - 1], members[depth] + first, first, n_members,
+                        scores[depth], sign, pairs, sums, depth,
+                    )  # fmt: skip
+                    totals[depth + 1] += singles
+                    totals[depth + 2] += doubles
+        if end == member:
+            index = u64(member + first)
+            variance = conditional[depth, index, index]
+            if first:
+                explained = (
+                    conditional[depth, index, 0] ** 2 / variance
+                    if variance > MIN_VARIANCE
+                    else np.nan
+                )
+                score = half_log(conditional[depth, 0, 0] - explained)
+            else:
+                score = scores[depth] + half_log(variance)
+            if to_skip:  # An ancestor of the first subset, which an earlier chunk has scored.
+                to_skip -= 1
+            else:
+                totals[depth + 1] += score
+                sums[depth + 1, member] += score
+                n_left -= 1
 
-        if member > 0 and depth + 1 < max_order and n_left:
-            condition(conditional, depth, member + first, first, depth + 2 == max_order)
-            depth += 1
-            scores[depth], members[depth] = score, member
-            for size in range(depth + 1, min(depth + member, max_order) + 1):
-                sums[size, member] -= totals[size]
-            member = 0
-            continue
-        member += 1
+            if member > 0 and depth + 1 < max_order and n_left:
+                is_paired = pairs is not None and depth + 3 == max_order and member >= MIN_PAIRED
+                if not is_paired or to_skip or n_left < member * (member + 1) // 2:
+                    condition(conditional, depth, member + first, first, depth + 2 == max_order)
+                if pairs is not None:
+                    for i in range(u64(member + first if depth + 4 == max_order else 0)):
+                        for j in range(i):
+                            conditional[u64(depth + 1), j, i] = conditional[u64(depth + 1), i, j]
+                depth += 1
+                scores[depth], members[depth] = score, member
+                for size in range(depth + 1, min(depth + member, max_order) + 1):
+                    sums[size, member] -= totals[size]
+                member = 0
+                continue
+        member = max(end, member + 1)
         while depth > 0 and (member == members[depth] or not n_left):
             member = members[depth]
             for size in range(depth + 1, min(depth + member, max_order) + 1):

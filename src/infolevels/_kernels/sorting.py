@@ -184,7 +184,7 @@ def _sum_terms(
     for at in range(u64(end - first)):
         table[u64(cells[at])] += counts[u64(first) + at]
     one, other = 0.0, 0.0  # The sums take turns, so that additions overlap.
-    if n_cells < end - first:
+    if n_cells < 1.5 * (end - first):  # Cells are a little quicker to visit than rows.
         for cell in range(u64(n_cells)):
             one, other, table[cell] = other, one + terms[u64(table[cell])], 0
     else:

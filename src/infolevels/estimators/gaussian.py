@@ -11,7 +11,8 @@ from infolevels._core.errors import InputError
 from infolevels._core.lazy import lazy
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
-from infolevels._kernels import minors, schur
+from infolevels._kernels import minors, pair_minors, schur
+from infolevels._kernels.logs import MIN_VARIANCE
 from infolevels._kernels.subsets import binomials
 from infolevels.data.copies import ROUNDING
 from infolevels.data.dataset import Dataset
@@ -32,6 +33,11 @@ MAX_BYTES_PER_THREAD = 2**29
 # Predicted on one core, to choose between the two kernels and to size chunks.
 SECONDS_PER_WALKED_SUBSET = 20e-9
 SECONDS_PER_LATTICE_SUBSET = 2.5e-9
+SECONDS_PER_COVARIANCE = 3e-9
+# Where the walk's last two levels are taken at once: for the top size, the next, and the others.
+SECONDS_PER_PAIR, SECONDS_PER_PAIRED_VARIABLE, SECONDS_PER_PAIRING = 0.4e-9, 7e-9, 45e-9
+# A smaller saving is not worth a first run's wait for that to compile.
+MIN_SAVED_SECONDS = 0.03
 
 
 @register("gaussian")
@@ -78,7 +84,7 @@ class Gaussian(Estimator):
         """NaN where the covariance is singular. With gaps, on each subset's complete rows."""
         matrices, n_rows = self._covariances(subsets)
         eigenvalues = np.linalg.eigvalsh(matrices)
-        halved_logs = np.log(np.where(eigenvalues > schur.MIN_VARIANCE, eigenvalues, np.nan)) / 2
+        halved_logs = np.log(np.where(eigenvalues > MIN_VARIANCE, eigenvalues, np.nan)) / 2
         biases = self._bias(n_rows[:, None], np.arange(subsets.shape[1]))
         return np.sum(halved_logs - biases + self._unit_entropies[subsets], axis=1)
 
@@ -128,7 +134,7 @@ class Gaussian(Estimator):
     def every_subset(self, top: int, runner: Runner) -> EverySubset:
         if self.has_gaps:
             return super().every_subset(top, runner)
-        of_target = 0.5 * math.log(max(self._covariance[-1, -1], schur.MIN_VARIANCE))
+        of_target = 0.5 * math.log(max(self._covariance[-1, -1], MIN_VARIANCE))
         sums = list(self._log_minor_sums(top, runner)[1:])
         gains = gains_from_sums(sums, of_target if self.has_target else 0.0, self.has_target)
         gains -= self._gain_bias(self.rows.total, np.arange(gains.shape[1]))
@@ -152,7 +158,7 @@ class Gaussian(Estimator):
     def every_subset_seconds(self, top: int) -> float:
         if self.has_gaps:
             return super().every_subset_seconds(top)
-        return min(self._walk_seconds(top), self._lattice_seconds())
+        return min(self._walk(top)[0], self._lattice_seconds())
 
     @lazy
     def _covariance(self) -> Floats:
@@ -226,7 +232,7 @@ class Gaussian(Estimator):
         """By [size, variable], half the log-determinants, summed over the variable's subsets."""
         n, n_first = self.n_variables, int(self.has_target)
         target_first = np.roll(self._covariance, n_first, axis=(0, 1))
-        is_quicker = self._lattice_seconds() < self._walk_seconds(top)
+        is_quicker = self._lattice_seconds() < self._walk(top)[0]
         if runner.remember(f"lattice to order {top}", is_quicker):
             task = partial(minors.sum_all_minors, target_first, n_first, minors.MAX_TAIL)
             work = Workload(2 ** (n - minors.MAX_TAIL), self._lattice_seconds())
@@ -237,12 +243,21 @@ class Gaussian(Estimator):
                 "order, or leave out exhaustive to sample the subsets."
             )
         subtree_sizes = np.cumsum(binomials(n, top - 1), axis=0)
-        task = partial(schur.sum_log_minors, target_first, n_first, subtree_sizes)
-        work = Workload(int(subtree_sizes[-1, :n].sum()), self._walk_seconds(top))
+        seconds, takes_pairs = self._walk(top)
+        task = partial(_walked, target_first, n_first, subtree_sizes, takes_pairs)
+        set_up = SECONDS_PER_COVARIANCE * n**2 * takes_pairs
+        work = Workload(int(subtree_sizes[-1, :n].sum()), seconds, chunk_set_up_seconds=set_up)
         return runner.sum("Every subset", task, work, key=top + 1)
 
-    def _walk_seconds(self, top: int) -> float:
-        return SECONDS_PER_WALKED_SUBSET * sum(map(self.charges.n_subsets, range(1, top + 1)))
+    def _walk(self, top: int) -> tuple[float, bool]:
+        """Its seconds, and whether it takes its last two levels at once."""
+        n_subsets = [self.charges.n_subsets(size) for size in range(1, top + 1)]
+        plain = SECONDS_PER_WALKED_SUBSET * sum(n_subsets)
+        if top < 3:
+            return plain, False
+        paired = SECONDS_PER_PAIR * n_subsets[-1] + SECONDS_PER_PAIRED_VARIABLE * n_subsets[-2]
+        paired += SECONDS_PER_PAIRING * sum(n_subsets[:-2])
+        return (paired, True) if plain - paired > MIN_SAVED_SECONDS else (plain, False)
 
     def _lattice_seconds(self) -> float:
         """For the subsets of all sizes at once. A few variables are not worth compiling it for."""
@@ -260,6 +275,13 @@ class Gaussian(Estimator):
 
     def _gain_bias(self, n_rows: Floats | int, n_context: Ints) -> Floats:
         return self._bias(n_rows, n_context) - self._bias(n_rows, n_context + 1)
+
+
+def _walked(
+    covariance: Floats, first: int, subtree_sizes: Ints, takes_pairs: bool, start: int, stop: int
+) -> Floats:
+    pairs = pair_minors.new_scratch(len(covariance)) if takes_pairs else None
+    return schur.sum_log_minors(covariance, first, subtree_sizes, pairs, start, stop)
 
 
 @register("copula")
