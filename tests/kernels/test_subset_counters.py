@@ -1,8 +1,9 @@
-"""Every subset's entropy from bitmaps, with each choice of pivots, and from tensors."""
+"""Every subset's entropy from bitmaps, with each choice of pivots, by sorting and from tensors."""
 
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -17,9 +18,11 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting import tensors
+from infolevels.estimators.counting import sorting, tensors
+from infolevels.estimators.counting.alphabets import largest_product
 from infolevels.estimators.counting.coded_table import CodedTable
-from infolevels.estimators.counting.formulas import PLUGIN
+from infolevels.estimators.counting.counters import Counters
+from infolevels.estimators.counting.formulas import PLUGIN, TAPERED
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.pivots import Planner
 from tests.tables import dependent_table, with_gaps
@@ -45,7 +48,12 @@ def entropy(codes, counts):
     return -shares @ np.log(shares)
 
 
-def check_counter(case, build, monkeypatch, *, moved_target=False):
+def entropy_or_targets(codes, counts, subset, n):
+    alone = entropy(codes[subset], counts)
+    return entropy(codes[[*subset, n]], counts) - alone if len(codes) > n else alone
+
+
+def random_table(case, monkeypatch):
     alphabets, n_rows, activity, n_classes, order = CASES[case]
     rng, n, has_target = np.random.default_rng(0), len(alphabets), n_classes > 1
     monkeypatch.setattr(Workload, "chunk_size", lambda self: max(2, self.n_steps // 7))
@@ -55,7 +63,13 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
     codes = np.array(codes + [rng.integers(n_classes, size=n_rows)] * has_target, np.int8)
     counts = rng.integers(1, 4 if case in ("mixed", "sparse") else 2, n_rows)
     rows, n_states = Rows(codes, counts), np.array(alphabets + [n_classes] * has_target)
-    counter = build(CodedTable(rows, n_states, n, has_target, has_gaps=False), PLUGIN)
+    return rng, CodedTable(rows, n_states, n, has_target, has_gaps=False), order
+
+
+def check_counter(case, build, monkeypatch, *, moved_target=False):
+    rng, table, order = random_table(case, monkeypatch)
+    codes, counts = table.rows.values, table.rows.counts
+    counter, n = build(table, PLUGIN), table.n_variables
     if moved_target:
         counter = counter.for_moved_target(order, RUNNER)
         codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])
@@ -67,20 +81,13 @@ def check_counter(case, build, monkeypatch, *, moved_target=False):
         place_runs(*walk.count(*chunk)[1:], order, choose, found)
     subsets = walk.variables[sorted(combinations(range(n), order), key=lambda s: s[::-1])]
     checked = rng.permutation(len(subsets))[:1000]
-    expected = [
-        entropy(codes[[*s, n]], counts) - entropy(codes[s], counts)
-        if has_target
-        else entropy(codes[s], counts)
-        for s in subsets[checked]
-    ]
+    expected = [entropy_or_targets(codes, counts, subset, n) for subset in subsets[checked]]
     assert_allclose(found[checked], expected, rtol=0, atol=1e-12)
     *_, sums = counter.entropy_sums(order, RUNNER)
     assert_allclose(sums, np.bincount(subsets.ravel(), found.repeat(order)), rtol=1e-12, atol=1e-12)
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("pivot_bits", [0, 1, 3, 6])
-def test_bitmaps(case, pivot_bits, monkeypatch):
+def force_pivots(pivot_bits, monkeypatch):
     best = Planner._best_schedule
 
     def forced(planner, order):
@@ -93,9 +100,60 @@ def test_bitmaps(case, pivot_bits, monkeypatch):
         )
 
     monkeypatch.setattr(Planner, "_best_schedule", forced)
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("pivot_bits", [0, 1, 3, 6])
+def test_bitmaps(case, pivot_bits, monkeypatch):
+    force_pivots(pivot_bits, monkeypatch)
     check_counter(case, PackedCounter, monkeypatch)
     if CASES[case][3] > 1:
         check_counter(case, PackedCounter, monkeypatch, moved_target=True)
+
+
+@pytest.mark.parametrize("case", ["bits", "sparse", "mixed", "wider than a band", "pairs"])
+@pytest.mark.parametrize("pivot_bits", [0, 4])
+def test_bitmaps_among_gaps(case, pivot_bits, monkeypatch):
+    """Refinement has its own reference. The second table has gaps in more columns."""
+    force_pivots(pivot_bits, monkeypatch)
+    rng, table, order = random_table(case, monkeypatch)
+    counters = None
+    for step in (4, 2):
+        codes = table.rows.values.copy()
+        gappy = codes[: table.n_variables : step]
+        gappy[rng.random(gappy.shape) < 0.2] = -1
+        rows = table.rows.with_values(codes)
+        counters = counters or Counters(replace(table, rows=rows, has_gaps=True), TAPERED)
+        found, expected = (
+            counters.for_resample(rows).gains_among_gaps([kernel] * order, RUNNER)
+            for kernel in ("packed", "refinement")
+        )
+        assert_allclose(found, expected, rtol=0, atol=1e-12, equal_nan=False)
+
+
+@pytest.mark.parametrize("kernel", ["packed", "tables"])
+def test_a_subset_with_no_complete_row_has_no_gain(kernel):
+    codes = np.array([[0, 1, -1, -1], [-1, -1, 0, 1], [0, 1, 1, 0]], np.int8)
+    table = CodedTable(Rows(codes, np.ones(4, np.int64)), np.full(3, 2), 3, False, has_gaps=True)
+    gains = Counters(table, PLUGIN).gains_among_gaps([kernel] * 2, RUNNER)
+    assert_allclose(gains[:, 0], [np.nan, np.nan, np.log(2)])
+
+
+@pytest.mark.parametrize("case", ["bits", "sparse", "mixed", "wider than a band", "singles"])
+@pytest.mark.parametrize("n_tail", [1, 2, 5])
+def test_sorting(case, n_tail, monkeypatch):
+    _, table, order = random_table(case, monkeypatch)
+    n, codes, counts = table.n_variables, table.rows.values, table.rows.counts
+    counter, n_tail = sorting.SortingCounter(table, PLUGIN), min(n_tail, order)
+    monkeypatch.setattr(counter, "_split", lambda _: sorting.Split(n_tail, work))
+    monkeypatch.setattr(sorting, "MAX_CELLS", 3 * largest_product(table.variable_states, n_tail))
+    subsets = np.array(list(combinations(range(n), order)))
+    work, expected = Workload(len(subsets), 0.0), np.zeros(n)
+    for subset in subsets:
+        expected[subset] += entropy_or_targets(codes, counts, subset, n)
+    assert_allclose(
+        counter.entropy_sums(table.rows, order, RUNNER), expected, rtol=1e-12, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("features", ["+avx2", "-avx2"])

@@ -17,11 +17,16 @@ from infolevels.estimators.counting.lattice import lattice_seconds, lattice_sums
 from infolevels.estimators.counting.moments import MomentCounter
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.refinement import Refiner
+from infolevels.estimators.counting.sorting import SortingCounter
 from infolevels.estimators.counting.tables import TableCounter
 from infolevels.estimators.identities import first_order
 
 # Refinement takes a call for each order, which adds up over the strata of a covariate.
 SECONDS_PER_STRATUM_CALL = 50e-6
+# On a table of fewer values, a smaller saving is not worth the wait for one more kernel to compile.
+MIN_LARGE_VALUES, MIN_SAVED_SECONDS = 10**5, 0.05
+# These count any order by itself. The others count all the orders up to one.
+LONE_KERNELS = {"refinement", "sorting"}
 
 
 class Counters:
@@ -77,6 +82,12 @@ class Counters:
             return self._original._tables
         return TableCounter(self.table, self.formula)
 
+    @lazy
+    def _sorter(self) -> SortingCounter:
+        if self._original is not None:
+            return self._original._sorter
+        return SortingCounter(self.table, self.formula)
+
     def choose(self, top: int) -> tuple[list[str], float]:
         """A kernel for each order from 1 to `top`, and the seconds that they should take."""
         kernels, seconds = (self._original or self)._quickest(top)
@@ -92,25 +103,37 @@ class Counters:
         elif top := kernels.count("lattice"):
             sums += list(lattice_sums(self.table, self.formula, top, runner))
         higher = range(top + 1, len(kernels) + 1)
-        return sums + [self.refiner.entropy_sums(order, runner) for order in higher]
+        return sums + [self.one_order(order, runner, kernels[order - 1]) for order in higher]
+
+    def one_order(self, order: int, runner: Runner, kernel: str | None = None) -> Floats:
+        """Likewise, without the lower orders. The two kernels' steps mean the same."""
+        if kernel is None:
+            [(kernel, _)] = (self._original or self)._quickest_alone([order])
+        if kernel == "sorting":
+            return self._sorter.entropy_sums(self.table.rows, order, runner)
+        return self.refiner.entropy_sums(order, runner)
 
     def gains_among_gaps(self, kernels: Sequence[str], runner: Runner) -> Floats:
         """Means by [variable, order]."""
-        return np.transpose(
-            [
-                self._tables.mean_gains(self.table.rows, order, runner)
-                if kernels[order - 1] == "tables"
-                else self.refiner.mean_gains(order, runner)
-                for order in range(first_order(self.table.has_target), len(kernels) + 1)
-            ]
-        )
+        n, has_target = self.table.n_variables, self.table.has_target
+        top = kernels.count("packed")
+        sums = list(self.packed.entropy_sums(top, runner)) if top else []
+        means = []
+        for order in range(first_order(has_target), len(kernels) + 1):
+            n_gains = math.comb(n - 1, order - 1) * (1 if has_target else order - 1)
+            if kernels[order - 1] == "refinement":
+                means.append(self.refiner.mean_gains(order, runner))
+            elif kernels[order - 1] == "packed" and order > 1:
+                means.append(sums[order - 1] / n_gains)
+            else:  # Bitmaps give no gains at order 1, which has few tables.
+                means.append(self._tables.gain_sums(self.table.rows, order, runner) / n_gains)
+        return np.transpose(means)
 
     def _quickest(self, top: int) -> tuple[list[str], float]:
-        """Refinement can count any order by itself. The others count all the orders up to one."""
         if top not in self._choices:
             kernels, seconds = list[str](), 0.0
-            for order in range(1, top + 1):
-                kernels, seconds = [*kernels, "refinement"], seconds + self._refining(order)
+            for order, (kernel, alone) in enumerate(self._quickest_alone(range(1, top + 1)), 1):
+                kernels, seconds = [*kernels, kernel], seconds + alone
                 if self.table.rows.strata is not None:
                     seconds += SECONDS_PER_STRATUM_CALL
                 for kernel, shared in self._up_to(order).items():
@@ -118,6 +141,23 @@ class Counters:
                         kernels, seconds = [kernel] * order, shared
             self._choices[top] = kernels, seconds
         return self._choices[top]
+
+    def _quickest_alone(self, orders: Sequence[int]) -> list[tuple[str, float]]:
+        """For each, the quicker of the `LONE_KERNELS` and its seconds."""
+        refining = [self._refining(order) for order in orders]
+        may_sort = self.is_dense and self._is_worth_compiling(sum(refining))
+        works = [self._sorter.workload(order) if may_sort else None for order in orders]
+        return [
+            ("sorting", work.seconds)
+            if work and work.seconds < seconds
+            else ("refinement", seconds)
+            for work, seconds in zip(works, refining, strict=True)
+        ]
+
+    def _is_worth_compiling(self, seconds_without: float) -> bool:
+        return (
+            self.table.rows.values.size >= MIN_LARGE_VALUES or seconds_without > MIN_SAVED_SECONDS
+        )
 
     def _refining(self, order: int) -> float:
         if not self.table.has_gaps:
@@ -128,10 +168,17 @@ class Counters:
     def _up_to(self, order: int) -> dict[str, float]:
         if self.is_dense:
             return {"packed": self.packed.seconds(order), "lattice": lattice_seconds(self.table)}
-        if self.table.has_gaps and self.formula.method is None:
-            orders = range(first_order(self.table.has_target), order + 1)
-            return {"tables": summed_seconds(map(self._tables.workload, orders))}
-        return {}
+        if not self.table.has_gaps or self.formula.method is not None:
+            return {}
+        seconds = {"tables": self._tabulating(order)}
+        can_pack = order > 1 and can_tabulate(self.table.rows)
+        if can_pack and self._is_worth_compiling(min(seconds["tables"], self._refining(order))):
+            seconds["packed"] = self._tabulating(1) + self.packed.seconds(order)
+        return seconds
+
+    def _tabulating(self, top: int) -> float:
+        orders = range(first_order(self.table.has_target), top + 1)
+        return summed_seconds(map(self._tables.workload, orders))
 
     def _moved_to_device(self, kernels: list[str]) -> list[str]:
         if self.device is None or not self.is_dense:
@@ -139,6 +186,6 @@ class Counters:
         n_moved = sum(
             self.tensors.seconds(order) < math.inf for order in range(1, len(kernels) + 1)
         )
-        if set(kernels[n_moved:]) - {"refinement"}:  # That kernel counts the lower orders anyway.
+        if set(kernels[n_moved:]) - LONE_KERNELS:  # That kernel counts the lower orders anyway.
             return kernels
         return ["tensors"] * n_moved + kernels[n_moved:]
