@@ -83,7 +83,8 @@ def _sweep(
         while start < n_items:
             # A change of state drifts the item's count, and its count with each other item here.
             penalty = f32(stiffness * (n_active + 1) / 2)
-            if not (mask := exceeding_mask(log_odds, limits, penalty, start)):
+            mask = exceeding_mask(log_odds, limits, penalty, start)
+            if mask == 0:
                 start += FLOATS_AT_ONCE
                 continue
             column = u64(owners[u64(start + lowest_bit(mask))])
