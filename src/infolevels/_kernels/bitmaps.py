@@ -70,10 +70,10 @@ def sort_rows(
     cells = np.zeros(n_rows, np.int32)
     for at in range(len(columns)):
         column, stride = u64(columns[at]), np.int32(n_cells)
-        last_state = np.int32(n_states[column] - 1)
+        last_state = np.uint32(n_states[column] - 1)
         for row in range(u64(n_rows)):
-            code = np.int32(codes[column, row])
-            cells[row] += np.int32(stride * (code if code >= 0 else last_state))
+            code = min(np.uint32(codes[column, row]), last_state)  # Unsigned, a gap is the largest.
+            cells[row] += np.int32(stride * code)
         n_cells *= n_states[column]
         if at < n_pivots:
             n_patterns, n_items = n_cells, n_items + n_states[column] - 1
@@ -141,13 +141,14 @@ def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words, cach
                     squares[row, square] = cached[u64(order[first_row + row])]
             shift, low_bits = u64(32), u64(2**32 - 1)
             while shift:  # Swap the off-diagonal quarters of ever smaller squares.
-                for corner in range(u64(0), u64(64), shift + shift):
-                    for row in range(corner, corner + shift):
-                        for square in range(n_squares):
-                            upper, lower = squares[row, square], squares[row + shift, square]
-                            differ = ((upper >> shift) ^ lower) & low_bits
-                            squares[row, square] = upper ^ (differ << shift)
-                            squares[row + shift, square] = lower ^ differ
+                for pair in range(u64(32)):
+                    # Were rows taken in order, LLVM would fear an overlap and not vectorise.
+                    row = pair + pair - (pair & (shift - u64(1)))
+                    for square in range(n_squares):
+                        upper, lower = squares[row, square], squares[row + shift, square]
+                        differ = ((upper >> shift) ^ lower) & low_bits
+                        squares[row, square] = upper ^ (differ << shift)
+                        squares[row + shift, square] = lower ^ differ
                 shift >>= u64(1)
                 low_bits ^= low_bits << shift
             first_block = item_word * u64(64 // LANES)

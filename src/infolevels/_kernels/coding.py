@@ -74,6 +74,7 @@ def recode(
                 is_earlier = counts[other] == counts[offset] and firsts[other] < firsts[offset]
                 code = np.int8(code + (counts[other] > counts[offset] or is_earlier))
             for row in range(n_rows if counts[offset] else u64(0)):
-                values[column, row] = code if before[row] == state else values[column, row]
+                # A sum, since AVX2 cannot store only some of a vector's bytes.
+                values[column, row] += np.int8((code + 1) * (before[row] == state))
             if counts[offset]:
                 states[column, code], frequencies[column, code] = state, counts[offset]
