@@ -4,18 +4,21 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
+import numba
 import numpy as np
 import pytest
 import torch
 from llvmlite import binding as llvm
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import infolevels as il
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
+from infolevels._kernels import nibble_tables
+from infolevels._kernels.popcount import count_tile, counts_by_nibbles
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting import sorting, tensors
@@ -154,6 +157,46 @@ def test_sorting(case, n_tail, monkeypatch):
     assert_allclose(
         counter.entropy_sums(table.rows, order, RUNNER), expected, rtol=1e-12, atol=1e-12
     )
+
+
+@pytest.mark.skipif(not counts_by_nibbles(), reason="only AVX2 counts by tables of nibbles")
+@pytest.mark.parametrize("case", ["several bands", "wider than a band", "pairs"])
+@pytest.mark.parametrize("pivot_bits", [0, 3])
+def test_bitmaps_by_tables_of_nibbles(case, pivot_bits, monkeypatch):
+    monkeypatch.setattr(nibble_tables, "MIN_BITS", 0)
+    test_bitmaps(case, pivot_bits, monkeypatch)
+
+
+@pytest.mark.skipif(
+    not llvm.get_host_cpu_features().get("avx2"), reason="only AVX2 can look nibbles up"
+)
+def test_tables_of_nibbles_against_tiles():
+    """Segments of every length modulo three, an empty one, and a whole strip of set bits."""
+
+    @numba.njit
+    def compiled(bits, masks, words, bounds, first_slot, slots, out, places, place):
+        return nibble_tables.count_first_blocks(
+            bits, masks, words, bounds, first_slot, slots, out, places, place
+        )
+
+    rng, strip = np.random.default_rng(0), nibble_tables.STRIP_WORDS
+    places = np.empty(nibble_tables.PLACES_SHAPE, np.uint16)
+    for n_blocks, low, high, n_taken in (8, 0, 32, 8), (7, 11, 30, 8), (6, 7, 11, 4), (8, 2, 5, 0):
+        for bounds in [0, 0, 1, 3, 6, 40, strip], [0, strip]:
+            bits = rng.integers(2**64, size=(n_blocks, 2 * strip, 8), dtype=np.uint64)
+            masks = rng.integers(2**64, size=(4 * strip, 8), dtype=np.uint64)
+            if (n := len(bounds) - 1) == 1:
+                bits[:] = masks[:] = 2**64 - 1
+            words = np.sort(rng.permutation(2 * strip)[:strip])
+            lists = (*map(np.int32, (words, bounds, range(0, 2 * n + 1, 2), np.arange(2 * n) % 3)),)
+            ours, plain = np.zeros((2, 3, 32, 64), np.int32)
+            place = n_blocks, 0, n, low, high, low // 8, 0, 0
+            assert compiled(bits, masks, *lists, ours, places, place) == n_taken
+            for block, item in product(range(min(n_blocks, n_taken)), range(low, high)):
+                tile, lane = divmod(item, 8)
+                place = block, 0, n, lane, lane + 1, (tile - low // 8) * strip, 0, 8 * tile
+                count_tile(bits, masks, *lists, plain, place)
+            assert_array_equal(ours[..., : 8 * n_blocks], plain[..., : 8 * n_blocks])
 
 
 @pytest.mark.parametrize("features", ["+avx2", "-avx2"])

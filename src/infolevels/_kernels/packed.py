@@ -21,13 +21,12 @@ from infolevels._core.arrays import Floats, Ints, Words, aligned
 from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.bitmaps import STRIP_WORDS, Bitmaps
 from infolevels._kernels.moments import Moments, keep_complete, score_run, tabulate_prefix
+from infolevels._kernels.nibble_tables import BAND_TILES, count_first_blocks
 from infolevels._kernels.popcount import LANES, count_tile
 from infolevels._kernels.subsets import advance, set_subset
 from infolevels._kernels.table_gains import GainTables, add_gains
 
 u64 = np.uint64
-
-BAND_TILES = 4
 
 
 class Sizes(NamedTuple):
@@ -48,6 +47,7 @@ class Scratch(NamedTuple):
     bounds: Ints
     n_lists: Ints
     tiles: Words
+    places: Ints | None  # See `nibble_tables`.
     counted: Ints
     tables: Ints
     ranks: Ints
@@ -59,7 +59,7 @@ class Scratch(NamedTuple):
 
 def new_scratch(
     bitmaps: Bitmaps, n_classes: int, n_slots: int, n_items: int, order: int, depth: int,
-    n_variables: int, sizes: Sizes,
+    n_variables: int, sizes: Sizes, places: Ints | None,
 ) -> Scratch:  # fmt: skip
     """For heads of `depth` variables."""
     n_words, n_segments = bitmaps.bits.shape[1], len(bitmaps.first_word) - 1
@@ -69,10 +69,11 @@ def new_scratch(
     words[0, :n_words], masks[0, :n_words] = np.arange(n_words), ~u64(0)
     bounds[0, : n_segments + 1] = bitmaps.first_word
     # With an odd number of tiles a row, a tile's rows do not evict each other from the cache.
-    width, n_rows = LANES * ((n_items // LANES + 1) | 1), (n_classes + 1) * sizes.cells
+    width, n_rows = LANES * ((n_items // LANES + 2) | 1), (n_classes + 1) * sizes.cells
     return Scratch(
         words, masks, bounds, np.ones(depth + 1, np.int64),
         tiles=aligned((BAND_TILES * STRIP_WORDS, LANES), np.uint64),
+        places=places,
         counted=aligned((n_classes * n_slots, sizes.lists * sizes.band, width), np.int32),
         tables=np.empty(n_rows * (n_items + 1), np.int32),
         ranks=np.zeros((sizes.cells, 3), np.int64),
@@ -98,8 +99,8 @@ def sum_scores(
     `among_gaps`, a variable's score is its gains within the subset, and nothing is listed.
     """
     (
-        words, masks, bounds, n_lists, tiles, counted, tables, ranks, occupied, scores, members,
-        prefix,
+        words, masks, bounds, n_lists, tiles, places, counted, tables, ranks, occupied, scores,
+        members, prefix,
     ) = scratch  # fmt: skip
     first_item, n_segments = moments.first_item, len(bitmaps.first_word) - 1
     end_pivot, depth, n_classes = first_pivot + n_pivots, len(members) - 1, len(moments.counts)
@@ -123,7 +124,7 @@ def sum_scores(
             end += 1
         _count_band(
             bitmaps, words[depth], masks[depth], bounds[depth], n_lists[depth],
-            first_item[first], first_item[end], first_item[end - 1], band, tiles, counted,
+            first_item[first], first_item[end], first_item[end - 1], band, tiles, places, counted,
         )  # fmt: skip
 
         for second in range(first, end):
@@ -190,7 +191,7 @@ def _narrow(
 @helper
 def _count_band(
     bitmaps: Bitmaps, words: Ints, masks: Words, bounds: Ints, n_lists: int,
-    low: int, high: int, n_lower: int, band: int, tiles: Words, counted: Ints,
+    low: int, high: int, n_lower: int, band: int, tiles: Words, places: Ints | None, counted: Ints,
 ) -> None:  # fmt: skip
     """The moments of each list with each of the items [low, high) and each of the first `n_lower`.
 
@@ -220,7 +221,16 @@ def _count_band(
                         word, mask = u64(words[u64(t)]), masks[u64(t)]
                         for lane in range(u64(LANES)):
                             tiles[u64(line + t), lane] = mask & bits[u64(tile), word, lane]
-                for block in range(min(n_blocks, highest)):
+                n_done = 0
+                if places is not None:
+                    place = (
+                        min(n_blocks, highest), first, end, max(low, lowest * LANES),
+                        min(high, highest * LANES), lowest, bound, first_row,
+                    )  # fmt: skip
+                    n_done = count_first_blocks(
+                        bits, tiles, words, bounds, first_slot, slots, counted, places, place
+                    )
+                for block in range(n_done, min(n_blocks, highest)):
                     for tile in range(max(lowest, block), highest):
                         place = (
                             block, first, end, max(low - tile * LANES, 0),

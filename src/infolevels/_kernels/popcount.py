@@ -5,13 +5,16 @@ That count is the *popcount*. The first eight come as `masks`, which leave out t
 LLVM's own language, because the auto-vectoriser will not keep 64 sums in registers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 
 from infolevels._core.arrays import Ints, Words
@@ -28,6 +31,13 @@ _LINE, _COUNTS = ir.VectorType(_I64, LANES), ir.VectorType(_I32, LANES)
 _HALF, _BYTES = ir.VectorType(_I64, 4), ir.VectorType(ir.IntType(8), 32)
 # For a word of the lists: the line of bitmaps, and where each list's mask is.
 Operands = Callable[[Any], tuple[Any, list[Any]]]
+
+
+@cache
+def counts_by_nibbles() -> bool:
+    """Whether the processor that is compiled for has AVX2, but no popcount of whole vectors."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return "+avx2" in features and "+avx512vpopcntdq" not in features
 
 
 def count_tile(
@@ -51,24 +61,27 @@ def count_tile(
             out[slot, row + low : row + high, columns] += counts
 
 
-class _Emitter:
+class TileEmitter:
     """Writes the LLVM instructions of `count_tile`."""
+
+    ARRAYS = (
+        types.uint64[:, :, ::1], types.uint64[:, ::1], *[types.int32[::1]] * 4,
+        types.int32[:, :, ::1],
+    )  # fmt: skip
 
     def __init__(self, context: Any, builder: Any, signature: Any, args: Any) -> None:
         self.builder = builder
         self.bits, self.masks, self.words, self.bounds, self.first_slot, self.slots, self.out = (
             context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[:-1], args[:-1], strict=True)
+            for kind, value in zip(self.ARRAYS, args, strict=False)
         )
         self.place = cgutils.unpack_tuple(builder, args[-1])
-        features = context.codegen().magic_tuple()[2].split(",")
-        self.by_nibbles = "+avx2" in features and "+avx512vpopcntdq" not in features
 
     def emit(self) -> None:
         builder, (low, high) = self.builder, self.place[3:5]
         is_few = builder.icmp_signed("<=", builder.sub(high, low), _I64(FEW_LISTS))
         with builder.if_else(is_few) as (few, many):
-            with few, self._loop(low, high) as (one, _):
+            with few, self.loop(low, high) as one:
                 self._count_lists([one])
             with many:
                 self._count_lists([_I64(i) for i in range(LANES)])
@@ -81,44 +94,43 @@ class _Emitter:
 
         def operands(t: Any) -> tuple[Any, list[Any]]:
             masks = builder.gep(self.masks.data, [builder.mul(builder.add(line, t), _I64(LANES))])
-            bits = builder.load(builder.gep(lines, [self._item(self.words, t)]), align=8)
+            bits = builder.load(builder.gep(lines, [self.item(self.words, t)]), align=8)
             return bits, [builder.gep(masks, [i]) for i in lists]
 
-        with self._loop(first, end) as (segment, _):
-            start, stop = self._range(self.bounds, builder.add(bound, segment))
+        with self.loop(first, end) as segment:
+            start, stop = self.span(self.bounds, builder.add(bound, segment))
             with builder.if_then(builder.icmp_signed("<", start, stop)):
-                count_words = self._nibble_counts if self.by_nibbles else self._counts
+                count_words = self._nibble_counts if counts_by_nibbles() else self._counts
                 counts = count_words(operands, len(lists), start, stop)
-                with self._loop(*self._range(self.first_slot, segment)) as (at, _):
-                    first_row = builder.add(builder.mul(self._item(self.slots, at), n_rows), row)
+                with self.loop(*self.span(self.first_slot, segment)) as at:
+                    first_row = builder.add(builder.mul(self.item(self.slots, at), n_rows), row)
                     for i, count in zip(lists, counts, strict=True):
                         cell = builder.mul(builder.add(first_row, i), n_columns)
                         cell = builder.add(cell, builder.mul(block, _I64(LANES)))
                         to = builder.gep(self.out.data, [cell])
-                        self._add_to(builder.bitcast(to, _COUNTS.as_pointer()), count, align=4)
+                        self.add_to(builder.bitcast(to, _COUNTS.as_pointer()), count, align=4)
 
     def _counts(self, operands: Operands, n_lists: int, start: Any, stop: Any) -> list[Any]:
         builder = self.builder
-        popcount = self._intrinsic(f"llvm.ctpop.v{LANES}i64", _LINE, _LINE)
+        popcount = self.intrinsic(f"llvm.ctpop.v{LANES}i64", _LINE, _LINE)
         sums = [cgutils.alloca_once_value(builder, _LINE(None)) for _ in range(n_lists)]
-        with self._loop(start, stop) as (t, _):
+        with self.loop(start, stop) as t:
             bits, masks = operands(t)
             for total, mask in zip(sums, masks, strict=True):
                 shared = builder.and_(bits, self._in_every_lane(builder.load(mask)))
-                self._add_to(total, builder.call(popcount, [shared]))
+                self.add_to(total, builder.call(popcount, [shared]))
         return [builder.trunc(builder.load(total), _COUNTS) for total in sums]
 
     def _nibble_counts(self, operands: Operands, n_lists: int, start: Any, stop: Any) -> list[Any]:
         """AVX2 has no popcount, so half bytes are looked up. Sums stay in bytes while they fit."""
         builder = self.builder
-        look_up = self._intrinsic("llvm.x86.avx2.pshuf.b", _BYTES, _BYTES, _BYTES)
-        add_bytes = self._intrinsic("llvm.x86.avx2.psad.bw", _HALF, _BYTES, _BYTES)
+        look_up = self.intrinsic("llvm.x86.avx2.pshuf.b", _BYTES, _BYTES, _BYTES)
+        add_bytes = self.intrinsic("llvm.x86.avx2.psad.bw", _HALF, _BYTES, _BYTES)
         table = _BYTES([(nibble % 16).bit_count() for nibble in range(32)])
         four, low_nibbles = _HALF([4] * 4), _HALF([0x0F0F0F0F0F0F0F0F] * 4)
         totals = [cgutils.alloca_once_value(builder, _COUNTS(None)) for _ in range(n_lists)]
-        with self._loop(start, stop, MAX_BYTE_SUMS) as (first, _):
-            end = builder.add(first, _I64(MAX_BYTE_SUMS))
-            end = builder.select(builder.icmp_signed("<", end, stop), end, stop)
+        with self.loop(start, stop, MAX_BYTE_SUMS) as first:
+            end = self.least(builder.add(first, _I64(MAX_BYTE_SUMS)), stop)
             for lowest in range(0, n_lists, 4):  # More lists would not fit the registers.
                 lists = range(lowest, min(lowest + 4, n_lists))
                 sums = {
@@ -126,11 +138,11 @@ class _Emitter:
                     for i in lists
                     for half in range(2)
                 }
-                with self._loop(first, end) as (t, _):
+                with self.loop(first, end) as t:
                     bits, masks = operands(t)
                     nibbles = []
                     for lanes in (range(4), range(4, 8)):
-                        part = builder.shuffle_vector(bits, bits, _indices(lanes))
+                        part = builder.shuffle_vector(bits, bits, lane_numbers(lanes))
                         shifted = part, builder.lshr(part, four)
                         nibbles.append([builder.and_(x, low_nibbles) for x in shifted])
                     for (i, half), total in sums.items():
@@ -139,48 +151,50 @@ class _Emitter:
                             nibbles[half], (mask, builder.lshr(mask, four)), strict=True
                         ):
                             shared = builder.bitcast(builder.and_(x, y), _BYTES)
-                            self._add_to(total, builder.call(look_up, [table, shared]))
+                            self.add_to(total, builder.call(look_up, [table, shared]))
                 for i in lists:
                     halves = [
                         builder.call(add_bytes, [builder.load(sums[i, half]), _BYTES(None)])
                         for half in range(2)
                     ]
-                    line = builder.shuffle_vector(*halves, _indices(range(LANES)))
-                    self._add_to(totals[i], builder.trunc(line, _COUNTS))
+                    line = builder.shuffle_vector(*halves, lane_numbers(range(LANES)))
+                    self.add_to(totals[i], builder.trunc(line, _COUNTS))
         return [builder.load(total) for total in totals]
 
-    def _intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
+    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, arguments)
         return cgutils.get_or_insert_function(self.builder.module, kind, name)
 
-    def _add_to(self, total: Any, amount: Any, align: int | None = None) -> None:
+    def add_to(self, total: Any, amount: Any, align: int | None = None) -> None:
         before = self.builder.load(total, align=align)
         self.builder.store(self.builder.add(before, amount), total, align=align)
 
     def _in_every_lane(self, word: Any, n_lanes: int = LANES) -> Any:
         in_first = self.builder.insert_element(_LINE(None), word, _I32(0))
-        return self.builder.shuffle_vector(in_first, in_first, _indices([0] * n_lanes))
+        return self.builder.shuffle_vector(in_first, in_first, lane_numbers([0] * n_lanes))
 
-    def _loop(self, start: Any, stop: Any, step: int = 1) -> Any:
-        return cgutils.for_range_slice(self.builder, start, stop, _I64(step))
+    @contextmanager
+    def loop(self, start: Any, stop: Any, step: int = 1) -> Iterator[Any]:
+        with cgutils.for_range_slice(self.builder, start, stop, _I64(step)) as (index, _):
+            yield index
 
-    def _item(self, array: Any, at: Any) -> Any:
+    def least(self, one: Any, other: Any) -> Any:
+        return self.builder.select(self.builder.icmp_signed("<", one, other), one, other)
+
+    def item(self, array: Any, at: Any) -> Any:
         return self.builder.zext(self.builder.load(self.builder.gep(array.data, [at])), _I64)
 
-    def _range(self, bounds: Any, at: Any) -> tuple[Any, Any]:
-        return self._item(bounds, at), self._item(bounds, self.builder.add(at, _I64(1)))
+    def span(self, bounds: Any, at: Any) -> tuple[Any, Any]:
+        return self.item(bounds, at), self.item(bounds, self.builder.add(at, _I64(1)))
 
 
-def _indices(lanes: Sequence[int]) -> Any:
+def lane_numbers(lanes: Sequence[int]) -> Any:
     return ir.VectorType(_I32, len(lanes))(list(lanes))
 
 
 def _type_count_tile(context, bits, masks, words, bounds, first_slot, slots, out, place):  # type: ignore[no-untyped-def]
-    arguments = (
-        types.uint64[:, :, ::1], types.uint64[:, ::1], *[types.int32[::1]] * 4,
-        types.int32[:, :, ::1], types.UniTuple(types.int64, 8),
-    )  # fmt: skip
-    return types.void(*arguments), lambda *call: _Emitter(*call).emit()
+    arguments = *TileEmitter.ARRAYS, types.UniTuple(types.int64, 8)
+    return types.void(*arguments), lambda *call: TileEmitter(*call).emit()
 
 
 _vector_count_tile = intrinsic(_type_count_tile)

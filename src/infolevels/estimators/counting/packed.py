@@ -18,6 +18,7 @@ from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.bitmaps import SQUARES_AT_ONCE, Bitmaps, pack_rows, sort_rows, transpose
 from infolevels._kernels.moments import Moments
+from infolevels._kernels.nibble_tables import new_places
 from infolevels._kernels.packed import new_scratch, sum_scores
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials, subset_at
@@ -124,6 +125,7 @@ class PackedCounter(MomentCounter):
                 order - 2 - (n_pivots > 0),
                 n,
                 sizes,
+                new_places(int(self._first_item[-1]), self.table.rows.total),
             )
             size, room = order - (n_pivots > 0), listed * max(n_pivots, 1)
             ranks = [room and _first_rank(step, size, moments.choose) for step in (first, end)]

@@ -218,4 +218,4 @@ class Planner:
         n_rows += 12 * self._has_gaps * self._n_classes * sizes.cells
         lists = order * (12 * sizes.masks + 4 * sizes.lists * n_segments)
         bitmaps = has_pivots * n_words * (8 * self._n_items + 16 * 64)
-        return 4 * n_rows * (self._n_items + 2 * LANES) + lists + bitmaps + 50 * n_cells
+        return 4 * n_rows * (self._n_items + 3 * LANES) + lists + bitmaps + 50 * n_cells
