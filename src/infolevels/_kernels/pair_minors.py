@@ -19,7 +19,10 @@ MAX_FACTORS = 27
 
 
 def new_scratch(width: int) -> Floats:
-    return np.zeros((7, width + PADDING))
+    """Its last row is 0 but for a 1 at `width`, so it holds each row of an identity matrix."""
+    scratch = np.zeros((8, 2 * width + PADDING))
+    scratch[7, width] = 1.0
+    return scratch
 
 
 @helper
@@ -61,10 +64,12 @@ def add_pairs(
                     rest = with_target[j] - shared * own_slope
                     products[j] *= 1.0 if j == i else _resolved(own_left - rest * rest / variance)
             else:
+                # Given itself a variable has no variance. Adding 1 is quicker than skipping it.
+                identity = scratch[7, len(parent) - np.int64(i) :]
                 for j in range(padded):
                     shared = parent[i, j] - slope * along[j]
-                    variance = _resolved(variances[j] - shared * shared * scale)
-                    products[j] *= 1.0 if j == i else variance
+                    variance = variances[j] - shared * shared * scale
+                    products[j] *= _resolved(variance + identity[j])
         half_logs(products[:padded], 0.0)
         for j in range(padded):
             doubles[j] += products[j]
