@@ -102,10 +102,7 @@ def encode(name: Hashable, values: Any) -> Column:
     recode = np.full(len(states) + 1, GAP, np.min_scalar_type(-len(states) - 1))
     recode[by_frequency] = np.arange(len(states))
 
-    states = pd.Series(np.asarray(states)).infer_objects()
-    if pd.api.types.infer_dtype(states) in ("decimal", "mixed-integer-float"):
-        states = states.astype(np.float64)
-    is_categorical = _is_categorical(values)
+    states, is_categorical = _typed(np.asarray(states)), _is_categorical(values)
     fractional = (
         not is_categorical and states.dtype.kind in "fc" and bool((states != states.round()).any())
     )
@@ -114,7 +111,7 @@ def encode(name: Hashable, values: Any) -> Column:
     return Column(
         name,
         codes=recode[first_seen],
-        states=states.to_numpy()[by_frequency],
+        states=states[by_frequency],
         frequencies=frequencies[by_frequency],
         n_gaps=int(n_gaps),
         looks_continuous=fractional and (all_differ or len(states) > MAX_FRACTIONAL_STATES),
@@ -140,6 +137,16 @@ def distinct_labels(values: Any) -> tuple[Ints, Any, Respelling | None]:
         recode, states = pd.factorize(np.fromiter(found.labels, object)[np.argsort(by_frequency)])
         codes = np.append(recode, GAP)[codes]
     return codes, states, found if found.needs_a_note else None
+
+
+def _typed(states: np.ndarray) -> np.ndarray:
+    """With objects that are all numbers as numbers."""
+    if states.dtype.kind in "biufc":  # A Series would take longer than the rest of the coding.
+        return states
+    inferred = pd.Series(states).infer_objects()
+    if pd.api.types.infer_dtype(inferred) in ("decimal", "mixed-integer-float"):
+        inferred = inferred.astype(np.float64)
+    return inferred.to_numpy()
 
 
 def _is_categorical(values: Any) -> bool:
@@ -174,9 +181,9 @@ def measurements_as_text(column: Column) -> list[str]:
     return [text for text in texts if not PLAIN_NUMBER.fullmatch(text)] or texts
 
 
-def _labels_rows(states: pd.Series) -> bool:
+def _labels_rows(states: np.ndarray) -> bool:
     return (
         len(states) >= MIN_ROWS_FOR_ANY_IDENTIFIER
         or states.dtype.kind not in "iuf"
-        or states.is_monotonic_increasing
+        or bool((states[1:] >= states[:-1]).all())
     )
