@@ -1,13 +1,17 @@
 """A scan by a score that describes each group by itself, whatever else is in the table."""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
+from infolevels._core.workload import Workload
 from infolevels._kernels.maxent import fitted_margins
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.scan.cells import CellTable
@@ -25,6 +29,8 @@ from infolevels.estimators.scores import INFORMATION, REDUNDANCY, SCORES, Score
 from infolevels.inference.interactions.linkage import are_linked
 
 MAX_KEPT_CELLS = 10**6  # A limit on memory, for the tables of all the groups that are listed.
+
+T = TypeVar("T")
 
 
 def scan_by_score(analysis: Analysis, request: Request) -> Findings:
@@ -65,8 +71,10 @@ def scan_by_score(analysis: Analysis, request: Request) -> Findings:
         p_values=p_values[order],
         p_single=p_single[order],
         n_rows=n_rows[order].astype(np.int64),
-        linked=[_are_linked(estimator, group) for group in groups],
-        cells=[_cells(analysis, columns, len(groups)) for columns in estimator.with_target(groups)],
+        linked=_for_each(analysis, partial(_are_linked, estimator), groups),
+        cells=_for_each(
+            analysis, partial(_cells, analysis, n_listed=len(groups)), estimator.with_target(groups)
+        ),
         score_title=score.title,
         baseline=baseline_of_score(
             analysis.dataset, evidence.null, evidence.by_g_test, score.is_fitted
@@ -86,12 +94,25 @@ def scan_by_score(analysis: Analysis, request: Request) -> Findings:
     )
 
 
+def _for_each(analysis: Analysis, describe: Callable[[Ints], T], groups: Ints) -> list[T]:
+    """On threads, since each group takes a few passes over the rows."""
+    if not len(groups):
+        return []
+    work = Workload.charged(len(groups), groups.shape[1] * len(analysis.estimator.rows.counts))
+    with analysis.workers.running(work.seconds) as runner:
+        parts = runner.map(
+            "Listing", lambda start, stop: [*map(describe, groups[start:stop])], work
+        )
+        return [found for part in parts for found in part]
+
+
 def _are_linked(estimator: Estimator, group: Ints) -> bool:
     rows = estimator.rows
-    # Weighted rows are written out in proportion.
-    n_written = min(rows.total, max(len(rows.counts), budgets.EXACT_ROWS))
-    steps = (np.arange(n_written) + 0.5) * (rows.total / n_written)
-    values = rows.values[group][:, np.searchsorted(np.cumsum(rows.counts), steps)]
+    values = rows.values[group]
+    if rows.is_weighted:  # The rows are written out in proportion.
+        n_written = min(rows.total, max(len(rows.counts), budgets.EXACT_ROWS))
+        steps = (np.arange(n_written) + 0.5) * (rows.total / n_written)
+        values = values.take(np.searchsorted(np.cumsum(rows.counts), steps), axis=1)
     if rows.is_discrete:
         return are_linked(np.minimum(values, np.int16(1000)))
     edges = np.nanquantile(values, [1 / 3, 2 / 3], axis=1)[:, :, None]
@@ -106,10 +127,13 @@ def _cells(analysis: Analysis, columns: Ints, n_listed: int) -> CellTable | None
         return None
     tables: Floats = np.zeros((2, int(shape.prod())))
     is_complete = np.logical_and.reduce(rows.is_present(columns))
+    cells = np.zeros(len(rows.counts), np.int32)
+    for column, n_states in zip(columns, shape.tolist(), strict=True):
+        cells = cells * n_states + rows.values[column]
     for members in rows.by_stratum().values():
         if len(members := members[is_complete[members]]):
-            cells = np.ravel_multi_index(tuple(rows.values[np.ix_(columns, members)]), shape)
-            counts = np.bincount(cells, rows.counts[members], tables.shape[1]).astype(np.int64)
+            counts = np.bincount(cells[members], rows.counts[members], tables.shape[1])
+            counts = counts.astype(np.int64)
             tables += np.array([counts, fitted_margins(counts, shape)])
     tables /= rows.total if analysis.exact else 1
     names = [every[at].name for at in columns]
