@@ -24,7 +24,11 @@ def alone(function: Callable[..., Any], *arguments: object) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--retina", type=Path, help=f"bint_fishmovie32_100.mat: {RETINA_SOURCE}")
-    parser.add_argument("--only", help="Just the workloads with this in their name, or 'defaults'.")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        help="Just the workloads with any of these in their row, or 'defaults'.",
+    )
     options = parser.parse_args()
     if options.retina is None:
         print(f"To include the retina, pass --retina: {RETINA_SOURCE}", file=sys.stderr)
@@ -33,14 +37,14 @@ def main() -> None:
     print(f"{machine()}\nNanoseconds on one core: {each}")
     rows = []
     for workload in all_workloads(options.retina):
-        if (options.only or "").lower() in workload.name.lower():
+        if any(words.lower() in workload.title.lower() for words in options.only or [""]):
             timing = alone(measuring.time_ours, workload, 2)
             peers = alone(measuring.time_peers, workload)
             rows.append(measuring.cells(workload, timing, peers, rates))
             print(f"Timed: {rows[-1]['Workload']}", file=sys.stderr)
     for title, headings in measuring.TABLES.items() if rows else ():
         print(f"\n{title}\n\n{measuring.table(rows, headings)}", flush=True)
-    if options.only in (None, "defaults"):
+    if options.only is None or "defaults" in options.only:
         print(f"\n{defaults.HEADER}", *defaults.start_up_rows(), "", sep="\n", flush=True)
         print(*defaults.resampled_runs(options.retina), sep="\n")
 

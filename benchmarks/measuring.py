@@ -91,10 +91,9 @@ def cells(
 ) -> dict[str, str]:
     n_subsets = workload.n_subsets(workload.n_columns)
     each = timing.seconds / n_subsets
-    sizes = f"order {workload.order}" if workload.order else "all sizes"
     growth = ["", ""] if timing.growth is None else [f"{factor:.1f}" for factor in timing.growth]
     return {
-        "Workload": f"{workload.name}, {workload.n_rows:,} × {workload.n_columns}, {sizes}",
+        "Workload": workload.title,
         "Kernel": f"`{timing.kernel}`",
         "Subsets": f"{n_subsets:,}",
         "Whole call": f"{timing.seconds:.3g} s",

@@ -30,7 +30,13 @@ class Workload(ABC):
     order: int | None  # None for subsets of every size
     wanted_ratio: int | None = None
     is_long: bool = False  # Then it is timed once, and at no other size.
+    has_peers: bool = False
     estimator: ClassVar[str] = "plugin"
+
+    @property
+    def title(self) -> str:
+        sizes = f"order {self.order}" if self.order else "all sizes"
+        return f"{self.name}, {self.n_rows:,} × {self.n_columns}, {sizes}"
 
     def top(self, n_columns: int) -> int:
         return self.order or n_columns
@@ -90,16 +96,18 @@ class Counts(Workload):
 
     def least_work(self, table: np.ndarray, kernel: str) -> Operations:
         n, n_states = self.n_columns, int(table.max()) + 1
-        if (
-            kernel == "refinement"
-        ):  # It visits the rows outside the last variable's commonest state.
-            return Operations(increments=self.n_subsets(n) * len(table) * (1 - 1 / n_states))
+        n_visits = self.n_subsets(n) * len(table)
+        if kernel == "refinement":  # It skips the rows in the last variable's commonest state.
+            return Operations(increments=n_visits * (1 - 1 / n_states))
+        if kernel == "sorting":
+            n_cells = self.n_subsets(n) * min(len(table), n_states ** self.top(n))
+            return Operations(increments=n_visits, look_ups=n_cells)
         n_cells = sum(math.comb(n, k) * n_states**k for k in range(1, self.top(n) + 1))
         words = _least_words(table, self.top(n)) if kernel == "packed" else 0
         return Operations(words=words, look_ups=n_cells)
 
     def peers(self, table: np.ndarray) -> Iterator[tuple[str, Callable[[], peers.Call], float]]:
-        if self.wanted_ratio:
+        if self.has_peers:
             few, order, _ = self.few(table, 8)
             ours = self.ours(few, -1).mean_entropies()[order]
             yield "hoi", partial(peers.hoi_entropies, few, order), ours
@@ -118,7 +126,10 @@ class CountsAmongGaps(Counts):
         return best_seconds(partial(baselines.gains_among_gaps, *coded)) / N_BASELINE_SUBSETS
 
     def least_work(self, table: np.ndarray, kernel: str) -> Operations:
-        return Operations(increments=self.n_subsets(self.n_columns) * len(table))
+        n_subsets, n_states = self.n_subsets(self.n_columns), int(np.nanmax(table)) + 1
+        if kernel != "packed":
+            return Operations(increments=n_subsets * len(table))
+        return Operations(words=_least_words(table, 3), look_ups=n_subsets * n_states**3)
 
     def _coded(self, table: np.ndarray, subsets: list[np.ndarray]) -> tuple[Any, ...]:
         gap = int(np.nanmax(table)) + 1
@@ -181,10 +192,13 @@ class Gaussian(Workload):
         return seconds / len(subsets)
 
     def least_work(self, table: np.ndarray, kernel: str) -> Operations:
-        return Operations(logs=self.n_subsets(self.n_columns))
+        n = self.n_columns
+        if self.order is None:
+            return Operations(logs=self.n_subsets(n))
+        return Operations(factors=self.n_subsets(n), logs=math.comb(n, self.order - 1))
 
     def peers(self, table: np.ndarray) -> Iterator[tuple[str, Callable[[], peers.Call], float]]:
-        if self.wanted_ratio:
+        if self.has_peers:
             few, order, _ = self.few(table, 20)
             ours = self._uncorrected(few, order)
             yield "hoi", partial(peers.hoi_entropies, few, order), ours
@@ -199,7 +213,7 @@ class Gaussian(Workload):
 def _least_words(table: np.ndarray, order: int, target: np.ndarray | None = None) -> float:
     """For the top order: each group of pivots' rows, once for each set of the other items."""
     counters = Analysis(table, target, {"estimator": "plugin"}, Requirements()).estimator.counters
-    n, n_states, activity = table.shape[1], counters.table.n_states, counters.table.activity
+    n, n_states, activity = table.shape[1], counters.table.n_codes, counters.table.activity
     schedule = counters.packed._planner.schedule(order)
     assert schedule is not None
     if activity.active_rows.mean() < len(table) / 10:  # Most words are empty, and are skipped.
@@ -241,17 +255,19 @@ def _retina(path: Path, n_rows: int, n_columns: int) -> np.ndarray:
 def all_workloads(retina: Path | None) -> list[Workload]:
     bits, threes = partial(_uniform, 2), partial(_uniform, 3)
     spikes: list[Workload] = [] if retina is None else [
-        Counts("Retina", partial(_retina, retina), 283_041, 160, 4, 5000),
-        Counts("Retina", partial(_retina, retina), 283_041, 160, 5, 3000, is_long=True),
+        Counts("Retina", partial(_retina, retina), 283_041, 160, 4, 5000, has_peers=True),
+        Counts(
+            "Retina", partial(_retina, retina), 283_041, 160, 5, 3000, is_long=True, has_peers=True
+        ),
     ]  # fmt: skip
     return [
         *spikes,
-        Counts("Fair bits", bits, 100_000, 400, 3, 3000),
-        Scan("Scan, three states", threes, 100_000, 200, 3, 400),
-        Gaussian("Gaussian", _correlated, 1000, 26, None, 150),
+        Counts("Fair bits", bits, 100_000, 400, 3, 4000, has_peers=True),
+        Scan("Scan, three states", threes, 100_000, 200, 3, 600),
+        Gaussian("Gaussian", _correlated, 1000, 26, None, 150, has_peers=True),
         Gaussian("Gaussian", _correlated, 1000, 30, None, is_long=True),
-        Gaussian("Gaussian", _correlated, 1000, 100, 5),
+        Gaussian("Gaussian", _correlated, 1000, 100, 5, 300),
         Counts("Fair bits", bits, 100_000, 20, None),
-        Counts("100 states", partial(_uniform, 100), 100_000, 24, 3),
-        CountsAmongGaps("Three states, 2% gaps", _gappy, 100_000, 50, 3),
+        Counts("100 states", partial(_uniform, 100), 100_000, 24, 3, 20),
+        CountsAmongGaps("Three states, 2% gaps", _gappy, 100_000, 50, 3, 60),
     ]
