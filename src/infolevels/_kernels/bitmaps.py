@@ -143,12 +143,12 @@ def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words, cach
             while shift:  # Swap the off-diagonal quarters of ever smaller squares.
                 for pair in range(u64(32)):
                     # Were rows taken in order, LLVM would fear an overlap and not vectorise.
-                    row = pair + pair - (pair & (shift - u64(1)))
+                    top = pair + pair - (pair & (shift - u64(1)))
                     for square in range(n_squares):
-                        upper, lower = squares[row, square], squares[row + shift, square]
+                        upper, lower = squares[top, square], squares[top + shift, square]
                         differ = ((upper >> shift) ^ lower) & low_bits
-                        squares[row, square] = upper ^ (differ << shift)
-                        squares[row + shift, square] = lower ^ differ
+                        squares[top, square] = upper ^ (differ << shift)
+                        squares[top + shift, square] = lower ^ differ
                 shift >>= u64(1)
                 low_bits ^= low_bits << shift
             first_block = item_word * u64(64 // LANES)

@@ -151,11 +151,11 @@ class _Emitter(TileEmitter):
             vectors = []
             for lane in range(0, LANES, 2):
                 parts = [self._load(self._at(line, (lane, 1)), _TABLE) for line in lines]
-                joined = [
+                one, other = [
                     builder.shuffle_vector(*parts[i : i + 2], lane_numbers(range(32)))
                     for i in (0, 2)
                 ]
-                vectors += self._interleaved(*joined, 1)
+                vectors += self._interleaved(one, other, 1)
             for _ in range(3):  # Three perfect shuffles transpose eight by eight.
                 pairs = zip(vectors[:4], vectors[4:], strict=True)
                 vectors = [half for pair in pairs for half in self._interleaved(*pair, 2)]

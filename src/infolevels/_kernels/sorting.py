@@ -112,16 +112,16 @@ def sum_sorted(
                     for at in range(n_in_block):
                         upper_cells[at] = groups[u64(first) + at] - groups[u64(first)]
                     for position in range(1, n_tail):
-                        variable = u64(tail[position])
-                        radix = np.int32(n_states[variable])
+                        member = u64(tail[position])
+                        radix = np.int32(n_states[member])
                         n_upper_cells *= int(radix)
                         for at in range(n_in_block):
-                            code = np.int32(sorted_codes[variable, u64(first) + at])
+                            code = np.int32(sorted_codes[member, u64(first) + at])
                             upper_cells[at] = upper_cells[at] * radix + code
-                variable = u64(tail[0])
-                radix = np.int32(n_states[variable])
+                member = u64(tail[0])
+                radix = np.int32(n_states[member])
                 for at in range(n_in_block):
-                    code = np.int32(sorted_codes[variable, u64(first) + at])
+                    code = np.int32(sorted_codes[member, u64(first) + at])
                     cells[at] = upper_cells[at] * radix + code
                 entropy = set_aside + _sum_terms(
                     cells, sorted_counts, first, end, table, n_upper_cells * int(radix), terms
@@ -189,6 +189,6 @@ def _sum_terms(
             one, other, table[cell] = other, one + terms[u64(table[cell])], 0
     else:
         for at in range(u64(end - first)):
-            cell = u64(cells[at])
-            one, other, table[cell] = other, one + terms[u64(table[cell])], 0
+            own = u64(cells[at])
+            one, other, table[own] = other, one + terms[u64(table[own])], 0
     return one + other

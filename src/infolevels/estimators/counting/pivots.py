@@ -15,7 +15,8 @@ from scipy import special
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.workload import Workload
 from infolevels._kernels.bitmaps import STRIP_WORDS
-from infolevels._kernels.packed import BAND_TILES, Sizes
+from infolevels._kernels.nibble_tables import BAND_TILES
+from infolevels._kernels.packed import Sizes
 from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
