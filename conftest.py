@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,9 @@ os.environ |= dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"]
 # Or each of the tests' many processes would compile the package's source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# Triton's kernels then run on the CPU. It is read on import, so one process cannot do both.
+os.environ.setdefault("TRITON_INTERPRET", "1")
+collect_ignore = [] if find_spec("triton") else ["src/infolevels/_gpu"]
 gc.set_threshold(100_000)  # With PyTorch and Numba loaded, a full collection is slow.
 
 

@@ -77,17 +77,18 @@ def test_a_parity_gains_all_its_entropy_and_copies_have_no_freedom():
     assert likelihood_ratio(cells // 2 * 3, np.array([2, 2]), cells % 2 * np.int64(1), even)[1] == 0
 
 
-def naive_bound(codes, moments, skew, n_states):
-    complete = (codes >= 0).all(axis=0)
-    sums = np.zeros((2, *[n_states] * len(codes)))
+def naive_bound(codes, moments, skews, n_states):
+    complete, skews = (codes >= 0).all(axis=0), np.atleast_1d(skews)
+    sums = np.zeros((2 * len(skews), *[n_states] * len(codes)))
     for own, values in zip(sums, moments[complete].T, strict=True):
         np.add.at(own, tuple(codes[:, complete]), values)
 
-    def explained(totals, variances):
-        scales = np.maximum(variances + skew * totals / 3, variances / 2) + 0.25
+    def explained(sums):
+        totals, variances = sums[::2].T, sums[1::2].T
+        scales = np.maximum(variances + skews * totals / 3, variances / 2) + 0.25
         return np.array([np.sum(totals**2 / scales), np.sum(variances / scales)])
 
-    gains = [explained(*sums) - explained(*sums.sum(axis=1 + at)) for at in range(len(codes))]
+    gains = [explained(sums) - explained(sums.sum(axis=1 + at)) for at in range(len(codes))]
     return min(np.sqrt(max(0, gain)) - np.sqrt(max(0, freedom)) for gain, freedom in gains)
 
 

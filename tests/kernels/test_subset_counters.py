@@ -1,4 +1,4 @@
-"""Every subset's entropy from bitmaps, with each choice of pivots, by sorting and from tensors."""
+"""Every subset's entropy from bitmaps, with each choice of pivots, and by sorting."""
 
 import os
 import subprocess
@@ -8,27 +8,22 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import torch
 from llvmlite import binding as llvm
 from numpy.testing import assert_allclose
-from pandas.testing import assert_frame_equal
 
-import infolevels as il
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
-from infolevels.estimators.counting import sorting, tensors
+from infolevels.estimators.counting import sorting
 from infolevels.estimators.counting.alphabets import largest_product
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.counters import Counters
 from infolevels.estimators.counting.formulas import PLUGIN, TAPERED
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.pivots import Planner
-from tests.tables import dependent_table, with_gaps
 
 RUNNER = Runner(1, lambda *_: None)
-DEVICES = ["cpu:0", *["cuda"] * torch.cuda.is_available()]
 # The alphabets, the rows, the share of cells that are active, the classes and the order.
 CASES = {
     "bits": ([2] * 7, 130, 0.5, 1, 5),
@@ -66,10 +61,10 @@ def random_table(case, monkeypatch):
     return rng, CodedTable(rows, n_states, n, has_target, has_gaps=False), order
 
 
-def check_counter(case, build, monkeypatch, *, moved_target=False):
+def check_counter(case, monkeypatch, *, moved_target=False):
     rng, table, order = random_table(case, monkeypatch)
     codes, counts = table.rows.values, table.rows.counts
-    counter, n = build(table, PLUGIN), table.n_variables
+    counter, n = PackedCounter(table, PLUGIN), table.n_variables
     if moved_target:
         counter = counter.for_moved_target(order, RUNNER)
         codes = np.vstack([codes[:n], rng.permutation(codes[n:], axis=1)])
@@ -106,9 +101,9 @@ def force_pivots(pivot_bits, monkeypatch):
 @pytest.mark.parametrize("pivot_bits", [0, 1, 3, 6])
 def test_bitmaps(case, pivot_bits, monkeypatch):
     force_pivots(pivot_bits, monkeypatch)
-    check_counter(case, PackedCounter, monkeypatch)
+    check_counter(case, monkeypatch)
     if CASES[case][3] > 1:
-        check_counter(case, PackedCounter, monkeypatch, moved_target=True)
+        check_counter(case, monkeypatch, moved_target=True)
 
 
 @pytest.mark.parametrize("case", ["bits", "sparse", "mixed", "wider than a band", "pairs"])
@@ -177,44 +172,3 @@ def test_the_other_processors_popcount(features):
     """
     env = os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
     subprocess.run([sys.executable, "-c", script], env=env, check=True)
-
-
-@pytest.mark.parametrize("case", [case for case in CASES if case != "wider than a band"])
-@pytest.mark.parametrize("most_elements", [2**13, 2**24])
-@pytest.mark.parametrize("device", DEVICES)
-def test_tensors(case, most_elements, device, monkeypatch):
-    monkeypatch.setattr(tensors, "MAX_ELEMENTS", most_elements)
-    with torch.autocast(device.partition(":")[0]):  # It would round the counts.
-        check_counter(case, lambda *table: tensors.TensorCounter(*table, device), monkeypatch)
-
-
-@pytest.mark.parametrize("options", [{}, {"target": 0}, {"given": 1}])
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_device_changes_no_profile(options, device):
-    table = dependent_table(np.random.default_rng(0), 3000, [2, 3] * 6)
-    options = options | {"max_order": 4, "n_resamples": 5, "rng": 0}
-    there, here = (il.decompose(table, device=name, **options) for name in (device, "cpu"))
-    assert set(there.to_frame()["kernel"]) == {"tensors"}
-    assert there.notes == here.notes
-    frames = [profile.to_frame().drop(columns="kernel") for profile in (there, here)]
-    assert_frame_equal(*frames, rtol=0, atol=1e-11)
-
-
-@pytest.mark.parametrize("options", [{"target": 0, "score": "information"}, {"score": "connected"}])
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_device_changes_no_scan(options, device, monkeypatch):
-    table = dependent_table(np.random.default_rng(0), 1000, [2, 3] * 6)
-    here = il.scan(table, n_resamples=5, rng=0, **options)
-    monkeypatch.delattr(PackedCounter, "_count")
-    there = il.scan(table, n_resamples=5, rng=0, device=device, **options)
-    assert there.to_dict() == here.to_dict()
-
-
-@pytest.mark.parametrize("analysis", [il.decompose, il.scan])
-def test_what_a_device_cannot_count_is_said(analysis):
-    rng = np.random.default_rng(0)
-    table = with_gaps(rng, dependent_table(rng, 300, [2] * 5), 0.1)
-    notes = analysis(table, n_resamples=0, device="cpu:0").notes
-    assert "ran on the CPU, not on cpu:0" in " ".join(notes)
-    with pytest.raises(il.InputError, match="Cannot use device 'cuda:99'"):
-        analysis(table, device="cuda:99")

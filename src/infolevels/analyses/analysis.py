@@ -183,17 +183,20 @@ class Analysis:
 
     def notes(self, *, used_device: bool = False) -> list[str]:
         """On what was left out or binned, and on a device that was named but of no use."""
-        notes = [*self.encoding.dataset.notes, *self.encoding.notes]
-        if not used_device:
-            notes += self.note_on_device(
-                "A device only counts every subset of low orders, for discrete columns with few "
-                "states and no gaps, and not where the CPU needs them for the higher orders."
-            )
-        return notes
+        unused = [] if used_device else self.note_on_unused_device()
+        return [*self.encoding.dataset.notes, *self.encoding.notes, *unused]
 
-    def note_on_device(self, reason: str) -> list[str]:
-        if self._device is None:
+    def note_on_unused_device(self) -> list[str]:
+        if self.device is None:
             return []
+        from infolevels._gpu.support import usable_bytes
+
+        reason = "Counting needs an NVIDIA GPU from Ampere on, Triton and a C compiler."
+        if usable_bytes(self.device):
+            reason = (
+                "A device only counts up to order 3, for discrete columns with few states that fit "
+                "its memory. A profile must have no gaps, and a default scan many groups."
+            )
         return [f"This ran on the CPU, not on {self.options['device']}. {reason}"]
 
     @property
@@ -251,7 +254,7 @@ class Analysis:
             bins=self.options["bins"],
             columns_at_once=self._requirements.columns_at_once
             or len(self.dataset.columns_and_target),
-            device=self._device,
+            device=self.device,
         )
 
     @property
@@ -259,7 +262,7 @@ class Analysis:
         return self.options["rng"] if self._checkpoint is None else self._checkpoint.rng
 
     @lazy
-    def _device(self) -> str | None:
+    def device(self) -> str | None:
         """None for the compiled kernels, which need no PyTorch."""
         if str(name := self.options["device"]) in ("auto", "cpu"):
             return None
@@ -304,7 +307,7 @@ class Analysis:
             [bins.get(column.name) for column in columns] if isinstance(bins, Mapping) else bins,
             options["exhaustive"],
             self.n_resamples,
-            self._device is None,
+            self.device is None,
         )
 
         def contents() -> Iterator[np.ndarray]:  # Packed columns are unpacked one at a time.

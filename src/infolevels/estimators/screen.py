@@ -1,7 +1,8 @@
 """What an estimator can offer a search of every subset: quick upper bounds on all their scores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,8 +17,9 @@ class Bounds:
     """One pass over every subset, in numbered steps."""
 
     workload: Workload
-    # Takes a range of steps and a floor. Gives the numbers and bounds of subsets that may reach it.
-    above: Callable[[int, int, float], tuple[Ints, Floats]]
+    # Takes a range of steps and a floor, which may rise between the parts that it gives: the
+    # numbers and bounds of the subsets that may reach it.
+    above: Callable[[int, int, Callable[[], float]], Iterator[tuple[Ints, Floats]]]
     subsets: Callable[[Ints], Ints]  # from those numbers
 
 
@@ -28,11 +30,11 @@ class Screen(ABC):
     is_on_device: bool
 
     @abstractmethod
-    def bounds(self, runner: Runner) -> Bounds: ...
+    def bounds(self, runner: Runner) -> AbstractContextManager[Bounds]: ...
 
     @abstractmethod
-    def pair_scores(self) -> tuple[Ints, Floats]:
-        """For a screen of pairs by total correlation: every pair, and its score."""
+    def pair_scores(self) -> tuple[Ints, Floats] | None:
+        """For a screen of pairs by total correlation: every pair and its score, if it has them."""
 
     @abstractmethod
     def for_resample(self, rows: Rows) -> Self: ...

@@ -44,7 +44,7 @@ def scan_against_model(analysis: Analysis, request: Request) -> Findings:
     p_single = np.array([outcome.p_value if is_tested else np.nan for outcome in best])
 
     notes = [*dataset.notes, *baseline.notes, *notes_on_model(model)]
-    notes += analysis.note_on_device("A device counts only for the other scores.")
+    notes += [] if scanner.is_on_device else analysis.note_on_unused_device()
     notes += [TOO_SLOW] * (baseline.is_too_slow and analysis.n_resamples != 0)
     notes += [NOT_EXHAUSTIVE] * (scanner.search != "exhaustive")
     if tested.scale_dependent and is_tested:

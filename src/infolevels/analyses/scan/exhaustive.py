@@ -21,7 +21,6 @@ from infolevels.estimators.screen import Bounds
 
 # Batches start small, since the first sets a floor that spares work on all the rest.
 FIRST_BATCH, LARGEST_BATCH = 8, 16_384
-MAX_BOUNDS_AT_ONCE = 2**22
 
 
 class Exhaustive(Search):
@@ -50,12 +49,11 @@ class Exhaustive(Search):
     def best(self, n_best: int, runner: Runner, rng: np.random.Generator) -> Ranking:
         ranking, screen = Ranking(n_best, self.order), self.screen
         if screen is not None and runner.remember(f"screen of {self.order}", screen.is_preferred):
-            bounds = screen.bounds(runner)
-            batches, work = partial(self._screened, n_best, bounds), bounds.workload
-        else:
-            choose = binomials(self.estimator.n_variables, self.order)
-            batches = partial(self._listed, n_best, choose)
-            work = Workload(self.n_subsets, self._listing_seconds)
+            with screen.bounds(runner) as bounds:
+                batches = partial(self._screened, n_best, bounds)
+                return ranking.fill("Scanning", batches, bounds.workload, runner)
+        batches = partial(self._listed, n_best, binomials(self.estimator.n_variables, self.order))
+        work = Workload(self.n_subsets, self._listing_seconds)
         return ranking.fill("Scanning", batches, work, runner)
 
     def _listed(
@@ -70,11 +68,7 @@ class Exhaustive(Search):
     def _screened(
         self, n_best: int, bounds: Bounds, ranking: Ranking, start: int, stop: int
     ) -> Iterator[Batch]:
-        most_steps = 1 + MAX_BOUNDS_AT_ONCE * bounds.workload.n_steps // self.n_subsets
-        while start < stop:
-            n_steps = most_steps if ranking.floor > -math.inf else 1 + (stop - start) // 16
-            first, start = start, min(start + min(n_steps, most_steps), stop)
-            numbers, limits = bounds.above(first, start, ranking.floor)
+        for numbers, limits in bounds.above(start, stop, lambda: ranking.floor):
             size = min(FIRST_BATCH + n_best, LARGEST_BATCH)
             while len(numbers):  # The highest bounds first, since they raise the floor most.
                 highest = np.argpartition(-limits, min(size, len(numbers) - 1))[:size]

@@ -29,7 +29,7 @@ def has_plain_pairs(table: ScanTable, order: int) -> bool:
 class PlainPairs:
     """Gaps are filled at random, so that the bitmaps of the estimator can count every pair."""
 
-    def __init__(self, table: ScanTable, spacing: Spacing) -> None:
+    def __init__(self, table: ScanTable, spacing: Spacing, device: str | None) -> None:
         codes, rng = table.cells(range(table.n_variables)), np.random.default_rng(table.seed)
         columns = []
         for at, own in enumerate(codes):
@@ -38,11 +38,12 @@ class PlainPairs:
             frequencies = np.bincount(own, minlength=table.n_cells[at])
             columns.append(Column(at, own, np.arange(len(frequencies)), frequencies, 0))
         dataset = Dataset(tuple(columns), None, np.ones(table.n_rows, np.int64), len(columns), ())
-        settings = Settings(name="tapered")
+        settings = Settings(name="tapered", device=device)
         self._search = Exhaustive(Counting(as_codes(dataset, settings), settings), CONNECTED, 2)
         self._search.spacing, self._n_rows, self._rng = spacing, table.n_rows, rng
         self._kept = KEPT_SHARE ** (table.gap_shares.max() / MAX_GAP_SHARE)
         self.charge, self.seconds = self._search.charge, self._search.seconds
+        self.is_on_device = self._search.is_on_device
 
     def survivors(self, n_kept: int, top: int, level: float, runner: Runner) -> Ints:
         """The best few, and of the best `n_kept`, any that might have a p-value under the level."""

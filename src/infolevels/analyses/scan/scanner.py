@@ -36,11 +36,12 @@ class Scanner:
         order, first = request.order, first_order(model.table.target is not None)
         self.search = request.search if order > first else "exhaustive"
         self._heuristic, self.lacks_smaller_hits = None, False
-        screenings = {k: Screening(model, k, request.spacing) for k in range(first + 1, order)}
-        self._last = Screening(model, order, request.spacing)
+        spacing, device = request.spacing, analysis.device
+        screenings = {k: Screening(model, k, spacing, device) for k in range(first + 1, order)}
+        self._last = Screening(model, order, spacing, device)
         self._pairs = None
         if has_plain_pairs(model.table, order) and self._last.n_subsets > budgets.MIN_SURVIVORS:
-            self._pairs = PlainPairs(model.table, request.spacing)
+            self._pairs = PlainPairs(model.table, spacing, device)
             charge, self.seconds = self._pairs.charge, self._pairs.seconds
         elif self.search == "exhaustive":
             refuse_if_too_many(self._last.n_subsets, order, self._last.charge)
@@ -51,6 +52,7 @@ class Scanner:
         most = max(charge, budgets.BEAM_SEEDS)
         self._lower = {k: each for k, each in screenings.items() if each.charge <= most}
         self.seconds += sum(screening.seconds for screening in self._lower.values())
+        self.is_on_device = (self._pairs or self._heuristic or self._last).is_on_device
         announce_if_long(analysis, request, self.seconds)
 
     def run(self, runner: Runner) -> tuple[Tested, Floats]:

@@ -12,6 +12,7 @@ from infolevels._core.runner import INLINE, Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.interaction_screen import STRIP
 from infolevels._kernels.subsets import binomials, subsets_at
+from infolevels.analyses.scan.device_screening import DeviceScreening
 from infolevels.analyses.scan.ranking import Batch, Ranking
 from infolevels.analyses.scan.spacing import Spacing
 from infolevels.estimators import budgets
@@ -27,10 +28,12 @@ class Screening:
     """Variables are put in order of their number of states.
 
     Groups of the first so many go by bitmaps, padded to the widest of those, and the others row by
-    row. Without a target, a group's last variable is the response.
+    row. Without a target, a group's last variable is the response. A device may take the bitmaps' part.
     """
 
-    def __init__(self, model: ScanModel, order: int, spacing: Spacing) -> None:
+    def __init__(
+        self, model: ScanModel, order: int, spacing: Spacing, device: str | None = None
+    ) -> None:
         self._model, self._order, self._spacing, table = model, order, spacing, model.table
         n, self._size = table.n_variables, order - (table.target is None)
         self._have_gap_planes = table.gap_shares[:n] > budgets.FEW_GAPS
@@ -52,6 +55,14 @@ class Screening:
         self._charges = charges(self._n_narrow)
         self.charge = sum(self._charges)
         self.seconds = SECONDS_PER_CHARGE * self.charge
+        narrow, self._on_device = self._variables[: self._n_narrow], None
+        if device is not None and len(narrow) >= order and self.n_subsets > budgets.MIN_SURVIVORS:
+            self._on_device = DeviceScreening.of(
+                model, order, narrow, self._have_gap_planes, device
+            )
+        if self._on_device is not None:
+            self.seconds = self._on_device.workload.seconds + SECONDS_PER_CHARGE * self._charges[1]
+        self.is_on_device = self._on_device is not None
 
     def survivors(self, n_kept: int, runner: Runner) -> Ints:
         """At least the best so many groups."""
@@ -60,7 +71,9 @@ class Screening:
             every = subsets_at(np.arange(self.n_subsets), order, binomials(n, order))
             return every[self._spacing.allows(every)]
         found, n_screened = [], math.comb(self._n_narrow, order)
-        if n_screened:
+        if self._on_device is not None:
+            found.append(self._on_device.best(n_kept, self._spacing, runner).subsets)
+        elif n_screened:
             batches, work = self._by_bitmaps(runner)
             label = f"Screening groups of {order}"
             found.append(Ranking(n_kept, order).fill(label, batches, work, runner).subsets)

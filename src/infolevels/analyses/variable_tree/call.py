@@ -79,7 +79,7 @@ def variable_tree(
     whole, resampled = grower.grow(), grower.grow_on_halves(n_trees)
     center, statistics = _central(whole, resampled, options)
 
-    notes = analysis.notes(used_device=any(scan.is_on_device for scan in scans))
+    notes = analysis.notes(used_device=grower.is_on_device)
     if estimator.sees_only_pairs:
         notes.append(ONLY_PAIRS)
     if not grower.found_any:

@@ -55,6 +55,8 @@ class Grower:
         self._scores = self._pair_scores(analysis.encoding.rows)
         self._linked = self._scores > self._threshold
         self.n_unresolved_pairs = int(np.isnan(self._scores).sum()) // 2
+        has_listed_pairs = self._pairs.is_on_device and not analysis.estimator.has_gaps
+        self.is_on_device = has_listed_pairs or any(scan.is_on_device for scan in scans)
         self.found_any = bool(self._linked.any() or self._subsets)
 
     def grow(self) -> Hierarchy:
@@ -141,8 +143,8 @@ def _pair_matrix(search: Exhaustive) -> Floats:
         search.estimator.n_variables,
         search.estimator.rows.total,
     )
-    if search.screen is not None and search.screen.is_preferred:
-        pairs, scores = search.screen.pair_scores()
+    if search.screen and search.screen.is_preferred and (listed := search.screen.pair_scores()):
+        pairs, scores = listed
     else:
         pairs = np.column_stack(np.triu_indices(n, 1))
         scores, n_rows = estimator.scores(search.score, pairs)

@@ -14,11 +14,11 @@ from infolevels.estimators.counting.chains import ChainCounter
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula, can_tabulate
 from infolevels.estimators.counting.lattice import lattice_seconds, lattice_sums
-from infolevels.estimators.counting.moments import MomentCounter
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.refinement import Refiner
 from infolevels.estimators.counting.sorting import SortingCounter
 from infolevels.estimators.counting.tables import TableCounter
+from infolevels.estimators.counting.tensors import TensorCounter
 from infolevels.estimators.identities import first_order
 
 # Refinement takes a call for each order, which adds up over the strata of a covariate.
@@ -70,9 +70,7 @@ class Counters:
         return PackedCounter(self.table, self.formula)
 
     @lazy
-    def tensors(self) -> MomentCounter:
-        from infolevels.estimators.counting.tensors import TensorCounter
-
+    def tensors(self) -> TensorCounter:
         assert self.device is not None
         return TensorCounter(self.table, self.formula, self.device)
 
@@ -91,7 +89,21 @@ class Counters:
     def choose(self, top: int) -> tuple[list[str], float]:
         """A kernel for each order from 1 to `top`, and the seconds that they should take."""
         kernels, seconds = (self._original or self)._quickest(top)
-        return self._moved_to_device(kernels), seconds
+        return ["tensors"] * top if self._suits_device(top) else kernels, seconds
+
+    def remembered(self, top: int, runner: Runner) -> tuple[list[str], Runner]:
+        """The kernels that a resumed run began with, and the runner for their stages.
+
+        What a device began and this one cannot count goes on by bitmaps, whose steps are the same.
+        """
+        chosen = self.choose(top)[0]
+        kernels = runner.remember(f"kernels to order {top}", chosen)
+        if not (n_moved := kernels.count("tensors")) or self._suits_device(n_moved):
+            return kernels, runner
+        if self.packed.seconds(n_moved) == math.inf:
+            return chosen, runner.within("Again")
+        runner.remember(f"pivots of order {n_moved}", 0)
+        return ["packed"] * n_moved + kernels[n_moved:], runner
 
     def entropy_sums(self, kernels: Sequence[str], runner: Runner) -> list[Floats]:
         """By order from 1, as `Estimator.entropy_sums`. There must be no gaps."""
@@ -180,12 +192,5 @@ class Counters:
         orders = range(first_order(self.table.has_target), top + 1)
         return summed_seconds(map(self._tables.workload, orders))
 
-    def _moved_to_device(self, kernels: list[str]) -> list[str]:
-        if self.device is None or not self.is_dense:
-            return kernels
-        n_moved = sum(
-            self.tensors.seconds(order) < math.inf for order in range(1, len(kernels) + 1)
-        )
-        if set(kernels[n_moved:]) - LONE_KERNELS:  # That kernel counts the lower orders anyway.
-            return kernels
-        return ["tensors"] * n_moved + kernels[n_moved:]
+    def _suits_device(self, top: int) -> bool:
+        return self.device is not None and self.is_dense and self.tensors.seconds(top) < math.inf

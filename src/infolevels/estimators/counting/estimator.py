@@ -17,6 +17,7 @@ from infolevels.estimators.base import Estimator, EverySubset
 from infolevels.estimators.counting import probe, scoring
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.counters import Counters
+from infolevels.estimators.counting.device_screen import device_screen
 from infolevels.estimators.counting.formulas import FORMULAS, choose_formula
 from infolevels.estimators.counting.screen import can_screen, counting_screen
 from infolevels.estimators.encoding import Encoding, Settings
@@ -89,7 +90,7 @@ class Counting(Estimator):
         return self.counters.one_order(size, runner)
 
     def every_subset(self, top: int, runner: Runner) -> EverySubset:
-        kernels = runner.remember(f"kernels to order {top}", self.counters.choose(top)[0])
+        kernels, runner = self.counters.remembered(top, runner)
         if self.has_gaps:
             return EverySubset(self.counters.gains_among_gaps(kernels, runner), kernels)
         sums = self.counters.entropy_sums(kernels, runner)
@@ -117,7 +118,8 @@ class Counting(Estimator):
         return scoring.bounds(table, formula, score, self.with_target(subsets))
 
     def screen(self, score: Score, order: int) -> Screen | None:
-        return counting_screen(self.counters, score, order)
+        counters = self.counters
+        return device_screen(counters, score, order) or counting_screen(counters, score, order)
 
     def every_subset_seconds(self, top: int) -> float:
         return self.counters.choose(top)[1]

@@ -1,6 +1,8 @@
-"""Bounds on the score of every subset, from the entropies that bitmaps or a device count."""
+"""Bounds on the score of every subset, from the entropies that bitmaps count."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -23,6 +25,7 @@ from infolevels.estimators.screen import Bounds, Screen
 SECONDS_PER_BOUND = 4e-9
 # A smaller saving is not worth a first run's wait for more kernels to compile.
 MIN_SAVED_SECONDS = 4e-3
+MAX_BOUNDS_AT_ONCE = 2**22
 
 
 def can_screen(counters: Counters, score: Score) -> bool:
@@ -33,9 +36,7 @@ def counting_screen(counters: Counters, score: Score, order: int) -> Screen | No
     table = counters.table
     if not can_screen(counters, score):
         return None
-    counting = Counters(table, scoring.entropy_formula(counters.formula, score), counters.device)
-    is_on_device = counters.device is not None and counting.tensors.seconds(order) < math.inf
-    counter = counting.tensors if is_on_device else counting.packed
+    counter = Counters(table, scoring.entropy_formula(counters.formula, score)).packed
     if (counting_seconds := counter.seconds(order)) == math.inf:
         return None
     n_subsets = min(math.comb(table.n_variables, order), 10**100)
@@ -47,8 +48,8 @@ def counting_screen(counters: Counters, score: Score, order: int) -> Screen | No
         order=order,
         seconds=counting_seconds + scoring_seconds,
         scoring_seconds=scoring_seconds,
-        is_preferred=is_on_device or bool(saved > MIN_SAVED_SECONDS),
-        is_on_device=is_on_device,
+        is_preferred=bool(saved > MIN_SAVED_SECONDS),
+        is_on_device=False,
     )
 
 
@@ -59,16 +60,17 @@ class CountingScreen(Screen):
     order: int
     scoring_seconds: float  # the part of `seconds` that is not counting
 
-    def bounds(self, runner: Runner) -> Bounds:
+    @contextmanager
+    def bounds(self, runner: Runner) -> Iterator[Bounds]:
         walk = self.counter.walk(self.order, runner)
         choose = binomials(len(walk.variables), self.order)
-        return Bounds(
+        yield Bounds(
             workload=replace(walk.workload, seconds=walk.workload.seconds + self.scoring_seconds),
             above=partial(self._above, walk, choose),
             subsets=lambda ranks: np.sort(walk.variables[subsets_at(ranks, self.order, choose)]),
         )
 
-    def pair_scores(self) -> tuple[Ints, Floats]:
+    def pair_scores(self) -> tuple[Ints, Floats] | None:
         table, formula, walk = (
             self.counter.table,
             self.counter.formula,
@@ -91,6 +93,16 @@ class CountingScreen(Screen):
         return replace(self, counter=self.counter.for_moved_target(self.order, runner))
 
     def _above(
+        self, walk: Walk, choose: Ints, start: int, stop: int, floor: Callable[[], float]
+    ) -> Iterator[tuple[Ints, Floats]]:
+        n_subsets = math.comb(len(walk.variables), self.order)
+        most_steps = 1 + MAX_BOUNDS_AT_ONCE * walk.workload.n_steps // n_subsets
+        while start < stop:
+            n_steps = most_steps if floor() > -math.inf else 1 + (stop - start) // 16
+            first, start = start, min(start + min(n_steps, most_steps), stop)
+            yield self._screened(walk, choose, first, start, floor())
+
+    def _screened(
         self, walk: Walk, choose: Ints, start: int, stop: int, floor: float
     ) -> tuple[Ints, Floats]:
         counted = walk.count(start, stop)

@@ -54,6 +54,11 @@ class Classes:
         means = sums_by(labels, len(sizes), moments).T / sizes
         return cls(rows, _bitmaps(rows >= 0), first_word.astype(np.int32), means, residuals.skews)
 
+    def rows_and_labels(self) -> tuple[Ints, Ints]:
+        """Without the padding."""
+        labels = np.arange(len(self.first_word) - 1).repeat(64 * np.diff(self.first_word))
+        return self.rows[self.rows >= 0], labels[self.rows >= 0]
+
 
 class Screen:
     """Over some variables, which are numbered here by their places among themselves."""

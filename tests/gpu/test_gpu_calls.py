@@ -1,0 +1,150 @@
+"""Whole calls with a device, beside the same calls on the CPU."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import infolevels as il
+from infolevels._core import checkpoint
+from infolevels._core.stages import Stage
+from infolevels.analyses.scan.screening import Screening
+from infolevels.estimators.counting.packed import PackedCounter
+from tests.tables import dependent_table, with_gaps
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+
+
+def table_of(alphabets, n_rows=250, gaps=0.0):
+    rng = np.random.default_rng(0)
+    table = dependent_table(rng, n_rows, alphabets)
+    return with_gaps(rng, table, gaps) if gaps else table
+
+
+@pytest.fixture
+def no_usable_device(monkeypatch):
+    monkeypatch.setattr("infolevels._gpu.support.usable_bytes", lambda _: 0)
+
+
+@pytest.mark.parametrize("options", [{"target": 0}, {"given": 0, "max_order": 2}])
+def test_a_device_changes_no_profile(device, options, short_fits):
+    table, options = table_of([2, 3] * 3, 600), {"max_order": 3, "n_resamples": 0} | options
+    here = il.decompose(table, rng=0, **options)
+    with torch.autocast(torch.device(device).type), torch.inference_mode():
+        there = il.decompose(table, rng=0, device=device, **options)
+    assert set(there.to_frame()["kernel"]) == {"tensors"}
+    assert there.notes == here.notes
+    frames = [profile.to_frame().drop(columns="kernel") for profile in (there, here)]
+    assert_frame_equal(*frames, rtol=0, atol=1e-11)
+    assert_frame_equal(there.by_variable(), here.by_variable(), rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "options"),
+    [(0, {"target": 0, "score": "information"}), (0.05, {"order": 2, "score": "connected"})],
+)
+def test_a_device_changes_no_scan_or_surrogate(device, gaps, options, monkeypatch):
+    from infolevels._gpu.scores import Leaders
+
+    table, options = table_of([2, 3] * 3, gaps=gaps), options | {"n_resamples": 2, "top": 3}
+    here, searches, above = il.scan(table, rng=0, **options), set(), Leaders.above
+    monkeypatch.setattr(Leaders, "above", lambda own, *a: searches.add(own) or above(own, *a))
+    assert il.scan(table, rng=0, device=device, **options).to_dict() == here.to_dict()
+    assert len(searches) == 3
+
+
+@pytest.mark.parametrize(
+    ("n_columns", "options"), [(7, {"target": 0}), (6, {}), (11, {"order": 2})], ids=str
+)
+def test_a_device_changes_no_default_scan(device, n_columns, options, monkeypatch):
+    """Few enough survive the screen that it decides which groups are tested."""
+    monkeypatch.setattr("infolevels.estimators.budgets.MIN_SURVIVORS", 15)
+    monkeypatch.setattr("infolevels.estimators.budgets.n_residual_classes", lambda *_: 2)
+    table = table_of([2, 3, *[2] * (n_columns - 2)], gaps=0.05)
+    survivors, found = Screening.survivors, []
+    monkeypatch.setattr(Screening, "survivors", lambda *a: found.append(survivors(*a)) or found[-1])
+    options = options | {"top": 2, "n_resamples": 0, "rng": 0}
+    here, n_screens = il.scan(table, **options), len(found)
+    monkeypatch.delattr(Screening, "_by_bitmaps")
+    monkeypatch.delattr(PackedCounter, "_count")
+    assert il.scan(table, device=device, **options).to_dict() == here.to_dict()
+    for ours, theirs in zip(found[:n_screens], found[n_screens:], strict=True):
+        assert {*map(tuple, ours.tolist())} == {*map(tuple, theirs.tolist())}
+
+
+@pytest.mark.parametrize("gaps", [0, 0.02])
+def test_a_device_changes_no_tree(device, gaps, monkeypatch):
+    monkeypatch.setattr("infolevels.estimators.budgets.TREE_SURROGATES", 2)
+    table, options = table_of([2] * 5, gaps=gaps), {"max_order": 2, "n_resamples": 0, "rng": 0}
+    there, here = (il.variable_tree(table, device=name, **options) for name in (device, "cpu"))
+    assert there.hierarchy == here.hierarchy
+    assert any("ran on the CPU" in note for note in there.notes) == bool(gaps)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "table", "options"),
+    [
+        (il.decompose, table_of([2] * 5, gaps=0.1), {"max_order": 2}),
+        (il.decompose, table_of([2] * 5), {"max_order": 4}),
+        (il.scan, table_of([2] * 5), {"order": 4, "score": "gain"}),
+        (il.scan, table_of([2, 2, 16], 2000), {"order": 2, "score": "gain", "estimator": "plugin"}),
+        (il.scan, table_of([2] * 5), {"order": 2}),
+    ],
+)
+def test_what_a_device_cannot_count_is_said(device, analysis, table, options, short_fits):
+    notes = analysis(table, n_resamples=0, device=device, **options).notes
+    assert f"ran on the CPU, not on {device}. A device only counts" in " ".join(notes)
+
+
+def test_a_device_without_the_kernels_leaves_the_work_to_the_cpu(no_usable_device):
+    table, options = table_of([2] * 5), {"score": "gain", "n_resamples": 0}
+    there = il.scan(table, device="cpu:0", **options)
+    assert_frame_equal(there.to_frame(), il.scan(table, **options).to_frame())
+    assert "ran on the CPU, not on cpu:0. Counting needs an NVIDIA GPU" in " ".join(there.notes)
+
+
+def test_an_absent_device_is_refused():
+    with pytest.raises(il.InputError, match="Cannot use device 'cuda:99'"):
+        il.scan(table_of([2] * 5), device="cuda:99")
+
+
+def test_a_device_that_runs_out_of_memory_says_so(device, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("infolevels._gpu.slabs.Slabs._gather", full)
+    with pytest.raises(il.InputError, match="ran out of memory"):
+        il.scan(table_of([2] * 5), score="gain", device=device)
+
+
+def check_resumes(name, device, tmp_path, monkeypatch):
+    """These files were broken off within their top order, by the release that had float32 products.
+
+    Never make them again: users hold such files.
+    """
+    top, path = int(name[-1]), Path(shutil.copy(FORMAT_1 / f"{name}.npz", tmp_path))
+    stored = {label: stage.done for label, stage in checkpoint._read(path)[1].items()}
+    table, options = table_of([2, 3] * 4, 2000), {"max_order": top, "n_resamples": 0, "rng": 1}
+    reached, add = [], Stage.add
+    monkeypatch.setattr(Stage, "add", lambda own, *a: reached.append(own.done) or add(own, *a))
+    resumed = il.decompose(table, device=device, checkpoint=path, **options)
+    (done,) = (done for label, done in stored.items() if label.startswith(f"Order {top}"))
+    assert 0 < done in reached
+    expected = il.decompose(table, **options)
+    assert_allclose(resumed.by_variable(), expected.by_variable(), rtol=0, atol=1e-11)
+    return set(resumed.to_frame()["kernel"])
+
+
+@pytest.mark.parametrize(("name", "kernel"), [("order_3", "tensors"), ("order_4", "packed")])
+def test_a_stored_run_goes_on(device, name, kernel, tmp_path, monkeypatch, short_fits):
+    assert check_resumes(name, device, tmp_path, monkeypatch) == {kernel}
+
+
+def test_a_stored_run_goes_on_without_its_device(
+    no_usable_device, tmp_path, monkeypatch, short_fits
+):
+    assert check_resumes("order_3", "cpu:0", tmp_path, monkeypatch) == {"packed"}
