@@ -30,6 +30,11 @@ def pytest_collection_finish():
     gc.freeze()  # What the imports made lives to the end, so no collection need look at it.
 
 
+def pytest_unconfigure():
+    if "triton" in sys.modules:  # Or it would list its frozen objects as leaks.
+        gc.unfreeze()
+
+
 @pytest.fixture
 def example_files(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples" / "data", tmp_path, dirs_exist_ok=True)

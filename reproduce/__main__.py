@@ -48,12 +48,30 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--seeds", type=positive, help="how many, from 0; by default the paper's 5")
     add("--steps", type=positive, help="of training, for every model; by default 3,000")
     add("--jobs", type=positive, default=-1, help="cells at once; by default one a core")
+    add("--device", default="cpu", help="the PyTorch device that models train on, such as cuda")
     options = parser.parse_args(arguments)
     if unknown := [name for name in options.experiments if name not in EXPERIMENTS]:
         parser.error(f"Unknown experiment {unknown[0]!r}. Choose from {', '.join(EXPERIMENTS)}.")
     if options.data is not None and not options.data.is_dir():
         parser.error(f"There is no folder at {options.data}.")
+    if options.device != "cpu":
+        options.device = usable_device(options.device, parser)
     return options
+
+
+def usable_device(name: str, parser: argparse.ArgumentParser) -> str:
+    from infolevels import InputError
+
+    try:
+        import torch
+
+        from infolevels._core.device import choose_device
+
+        return str(choose_device(name, torch.float64))  # Scores are summed in float64.
+    except ModuleNotFoundError as error:
+        parser.error(f'--device needs {error.name}. Run: pip install ".[reproduce]"')
+    except InputError as error:
+        parser.error(str(error))
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -69,7 +87,7 @@ def main(arguments: list[str] | None = None) -> int:
         options.seeds or (1 if quick else 5),
         options.steps or (QUICK_STEPS if quick else 3000),
     )
-    lab = Lab(out, options.data, quick, n_seeds, steps, options.jobs)
+    lab = Lab(out, options.data, quick, n_seeds, steps, options.jobs, options.device)
     for name in options.experiments or EXPERIMENTS:
         print(f"## {name}\n", flush=True)
         try:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -45,31 +46,34 @@ NO_TIME_LIMIT = 1e6
 
 
 def fit(
-    split: Split, model: str, budget: Budget, seed: int, *, probe: bool = False, **options: Any
-) -> dict[str, Any]:
+    split: Split, model: str, budget: Budget, seed: int, *, probe: bool = False,
+    device: str = "cpu", **options: Any,
+) -> dict[str, Any]:  # fmt: skip
     """Held-out scores by name. With `probe`, MLPs are then trained on the model's outputs."""
     if model == SUBSETS:
         rng = np.random.default_rng(seed)
         return subset_scores(split.fitting, split.held_out, split.n_states, rng)
     if model == MASKED:
-        return _masked(split, budget, seed)
-    fitting, held_out = torch.tensor(split.fitting), torch.tensor(split.held_out)
+        return _masked(split, budget, seed, device)
+    fitting, held_out = (torch.tensor(x, device=device) for x in (split.fitting, split.held_out))
     n_states = np.full(fitting.shape[1], split.n_states)
     variables = Variables.fitted(split.fitting.astype(np.float32), n_states, prior=0.5)
     with computing(1), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         predict: Predict | None
         if model == DEFAULT_NID:
-            scores, predict = _default_nid(split, budget, seed)
+            scores, predict = _default_nid(split, budget, seed, device)
         else:
-            network = build(model, variables, **options)
-            train(network, fitting, budget)
-            scores = mean_scores(network, held_out)
+            with _making_tensors_on(device):
+                network = build(model, variables, **options)
+                train(network, fitting, budget)
+                scores = mean_scores(network, held_out)
             predict = network.predictions if isinstance(network, NID | Autoencoder) else None
         if probe:
             assert predict is not None
             blind = model.startswith("NID")
-            with computing(1):  # Again: `il.neural.NID` lets slow denormals back in as it ends.
+            # Again: `il.neural.NID` lets slow denormals back in as it ends.
+            with computing(1), _making_tensors_on(device):
                 scores |= _probed(predict, variables, fitting, held_out, budget, blind=blind)
     return {name: value.tolist() for name, value in scores.items()}
 
@@ -80,11 +84,18 @@ def build(model: str, variables: Variables, **options: Any) -> Model:
     return BASELINES[model](Symbols(variables), **options)
 
 
-def _default_nid(split: Split, budget: Budget, seed: int) -> tuple[dict[str, Tensor], Predict]:
+def _making_tensors_on(device: str) -> AbstractContextManager[object]:
+    """The CPU is spared this mode, which slows every call."""
+    return nullcontext() if device == "cpu" else torch.device(device)
+
+
+def _default_nid(
+    split: Split, budget: Budget, seed: int, device: str
+) -> tuple[dict[str, Tensor], Predict]:
     model = il.neural.NID(
         effort=budget.steps / USUAL_STEPS,
         time_limit=NO_TIME_LIMIT,
-        device="cpu",
+        device=device,
         n_jobs=1,
         rng=seed,
         progress=False,
@@ -98,7 +109,8 @@ def _default_nid(split: Split, budget: Budget, seed: int) -> tuple[dict[str, Ten
     state = model._fitted
 
     def predict(codes: Tensor) -> Tensor:
-        return logits(state.network, torch.as_tensor(state.vocabulary.read(codes.numpy())))
+        values = state.vocabulary.read(codes.cpu().numpy())
+        return logits(state.network, torch.as_tensor(values, device=device))
 
     return {name: torch.tensor(value) for name, value in scores.items()}, predict
 
@@ -133,11 +145,11 @@ def _probed(
     return scores
 
 
-def _masked(split: Split, budget: Budget, seed: int) -> dict[str, Any]:
+def _masked(split: Split, budget: Budget, seed: int, device: str) -> dict[str, Any]:
     """It holds out rows of its own, from among the fitting rows."""
     profile = il.decompose(
         split.fitting, groups=split.groups, estimator="neural", time_limit=NO_TIME_LIMIT,
-        effort=EFFORT_PER_STEP * budget.steps, device="cpu", n_jobs=1, rng=seed, progress=False,
+        effort=EFFORT_PER_STEP * budget.steps, device=device, n_jobs=1, rng=seed, progress=False,
     )  # fmt: skip
     entropies = profile.mean_entropies()
     return {

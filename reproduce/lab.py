@@ -91,11 +91,17 @@ class Lab:
     n_seeds: int = 5
     steps: int = 3000
     n_jobs: int = -1
+    device: str = "cpu"
     seconds_by_cell: dict[Path, float] = field(default_factory=dict, init=False)
 
     @property
     def seeds(self) -> range:
         return range(self.n_seeds)
+
+    @property
+    def device_option(self) -> dict[str, str]:
+        """For a cell that trains. A device draws other random numbers, so its cells are apart."""
+        return {} if self.device == "cpu" else {"device": self.device}
 
     def size(self, full: T, miniature: T) -> T:
         return miniature if self.quick else full

@@ -34,7 +34,7 @@ def on_code(
 def code_cell(lab: Lab, table: str, model: str, **changes: Any) -> Cell:
     """A cell of Tables 1 and 3, less its seed. Other experiments share those that they can."""
     rate = SLOW if model.startswith(("NID", "AE", "VAE")) else FAST
-    options = {"probe": model in (DEFAULT_NID, "AE-MLP")}
+    options = {"probe": model in (DEFAULT_NID, "AE-MLP"), **lab.device_option}
     usual = {
         "n_rows": lab.size(100_000, 500),
         "steps": lab.steps,

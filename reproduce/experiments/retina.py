@@ -57,6 +57,7 @@ def retina(lab: Lab) -> None:
     cell = partial(
         Cell,
         on_retina,
+        **lab.device_option,
         file=file,
         n_rows=n_rows,
         n_scored=n_scored,

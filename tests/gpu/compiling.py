@@ -20,7 +20,7 @@ from triton.backends.compiler import GPUTarget
 
 from infolevels._gpu import slabs
 from infolevels._gpu.layout import Layout
-from infolevels._gpu.scores import Entropies, Leaders, Logs
+from infolevels._gpu.scores import Leaders, Logs, Sums
 from infolevels._kernels import scores as kinds
 
 CUOBJDUMP = Path(triton.__file__).parent / "backends" / "nvidia" / "bin" / "cuobjdump"
@@ -77,7 +77,7 @@ def call_kernels(order, n_states, *, has_gaps=False, has_target=True, scores=(ki
     searches = [Leaders.by_score(counted, logs, kind, np.ones(3), **limits) for kind in scores]
     for search in *searches, Leaders.by_interaction(weighted, np.ones(1)):
         list(search.above(range(n), lambda: 0.0))
-    Entropies(counted, logs, has_target=has_target).sums(order, range(n), listed=False)
+    Sums(counted, logs, has_target=has_target).over(order, range(n), listed=False)
 
 
 if __name__ == "__main__":

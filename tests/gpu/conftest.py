@@ -1,4 +1,4 @@
-"""Where the GPU's kernels are tested: in Triton's interpreter, or on CUDA with TRITON_INTERPRET=0."""
+"""The GPU's kernels are tested in Triton's interpreter, or on CUDA with TRITON_INTERPRET=0."""
 
 import os
 

@@ -1,6 +1,7 @@
 """Whole calls with a device, beside the same calls on the CPU."""
 
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,11 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import infolevels as il
-from infolevels._core import checkpoint
 from infolevels._core.stages import Stage
+from infolevels._core.workload import Workload
 from infolevels.analyses.scan.screening import Screening
 from infolevels.estimators.counting.packed import PackedCounter
+from infolevels.estimators.counting.tensors import TensorCounter
 from tests.tables import dependent_table, with_gaps
 
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -25,14 +27,11 @@ def table_of(alphabets, n_rows=250, gaps=0.0):
     return with_gaps(rng, table, gaps) if gaps else table
 
 
-@pytest.fixture
-def no_usable_device(monkeypatch):
-    monkeypatch.setattr("infolevels._gpu.support.usable_bytes", lambda _: 0)
-
-
-@pytest.mark.parametrize("options", [{"target": 0}, {"given": 0, "max_order": 2}])
-def test_a_device_changes_no_profile(device, options, short_fits):
-    table, options = table_of([2, 3] * 3, 600), {"max_order": 3, "n_resamples": 0} | options
+@pytest.mark.parametrize(
+    ("gaps", "options"), [(0, {"target": 0}), (0, {"given": 0, "max_order": 2}), (0.03, {})]
+)
+def test_a_device_changes_no_profile(device, gaps, options, short_fits):
+    table, options = table_of([2, 3] * 3, 600, gaps), {"max_order": 3, "n_resamples": 0} | options
     here = il.decompose(table, rng=0, **options)
     with torch.autocast(torch.device(device).type), torch.inference_mode():
         there = il.decompose(table, rng=0, device=device, **options)
@@ -88,7 +87,7 @@ def test_a_device_changes_no_tree(device, gaps, monkeypatch):
 @pytest.mark.parametrize(
     ("analysis", "table", "options"),
     [
-        (il.decompose, table_of([2] * 5, gaps=0.1), {"max_order": 2}),
+        (il.decompose, table_of([2] * 5), {"max_order": 2, "estimator": "chao-shen"}),
         (il.decompose, table_of([2] * 5), {"max_order": 4}),
         (il.scan, table_of([2] * 5), {"order": 4, "score": "gain"}),
         (il.scan, table_of([2, 2, 16], 2000), {"order": 2, "score": "gain", "estimator": "plugin"}),
@@ -100,7 +99,8 @@ def test_what_a_device_cannot_count_is_said(device, analysis, table, options, sh
     assert f"ran on the CPU, not on {device}. A device only counts" in " ".join(notes)
 
 
-def test_a_device_without_the_kernels_leaves_the_work_to_the_cpu(no_usable_device):
+def test_a_device_without_the_kernels_leaves_the_work_to_the_cpu(monkeypatch):
+    monkeypatch.setattr("infolevels._gpu.support.usable_bytes", lambda _: 0)
     table, options = table_of([2] * 5), {"score": "gain", "n_resamples": 0}
     there = il.scan(table, device="cpu:0", **options)
     assert_frame_equal(there.to_frame(), il.scan(table, **options).to_frame())
@@ -121,30 +121,56 @@ def test_a_device_that_runs_out_of_memory_says_so(device, monkeypatch):
         il.scan(table_of([2] * 5), score="gain", device=device)
 
 
-def check_resumes(name, device, tmp_path, monkeypatch):
-    """These files were broken off within their top order, by the release that had float32 products.
+@pytest.fixture
+def resume(tmp_path, monkeypatch, short_fits):
+    """Gives the kernels that were used, and the step from which each chunk went on.
 
-    Never make them again: users hold such files.
+    The release that had float32 products broke these runs off within their top order: that of
+    order 3 at step 12. Never make the files again: users hold such files.
     """
-    top, path = int(name[-1]), Path(shutil.copy(FORMAT_1 / f"{name}.npz", tmp_path))
-    stored = {label: stage.done for label, stage in checkpoint._read(path)[1].items()}
-    table, options = table_of([2, 3] * 4, 2000), {"max_order": top, "n_resamples": 0, "rng": 1}
-    reached, add = [], Stage.add
-    monkeypatch.setattr(Stage, "add", lambda own, *a: reached.append(own.done) or add(own, *a))
-    resumed = il.decompose(table, device=device, checkpoint=path, **options)
-    (done,) = (done for label, done in stored.items() if label.startswith(f"Order {top}"))
-    assert 0 < done in reached
-    expected = il.decompose(table, **options)
-    assert_allclose(resumed.by_variable(), expected.by_variable(), rtol=0, atol=1e-11)
-    return set(resumed.to_frame()["kernel"])
+    table, add = table_of([2, 3] * 4, 2000), Stage.add
+
+    def run(top, device):
+        path, reached = tmp_path / f"order_{top}.npz", []
+        if not path.exists():
+            shutil.copy(FORMAT_1 / path.name, path)
+        monkeypatch.setattr(Stage, "add", lambda own, *a: reached.append(own.done) or add(own, *a))
+        options = {"max_order": top, "n_resamples": 0, "rng": 1}
+        resumed = il.decompose(table, device=device, checkpoint=path, **options)
+        expected = il.decompose(table, **options)
+        assert_allclose(resumed.by_variable(), expected.by_variable(), rtol=0, atol=1e-11)
+        return set(resumed.to_frame()["kernel"]), reached
+
+    return run
 
 
-@pytest.mark.parametrize(("name", "kernel"), [("order_3", "tensors"), ("order_4", "packed")])
-def test_a_stored_run_goes_on(device, name, kernel, tmp_path, monkeypatch, short_fits):
-    assert check_resumes(name, device, tmp_path, monkeypatch) == {kernel}
+def test_a_stored_run_goes_on_from_its_step(device, resume):
+    kernels, reached = resume(3, device)
+    assert kernels == {"tensors"}
+    assert 12 in reached
 
 
-def test_a_stored_run_goes_on_without_its_device(
-    no_usable_device, tmp_path, monkeypatch, short_fits
-):
-    assert check_resumes("order_3", "cpu:0", tmp_path, monkeypatch) == {"packed"}
+def test_a_stored_run_of_a_higher_order_ends_on_the_cpu(device, resume):
+    assert "tensors" not in resume(4, device)[0]
+
+
+def test_a_run_that_remembers_its_device_goes_on_without_it(device, resume, monkeypatch):
+    count = TensorCounter._count
+
+    def interrupted(*arguments):
+        if arguments[-2] > 12:
+            raise KeyboardInterrupt
+        return count(*arguments)
+
+    monkeypatch.setattr(TensorCounter, "_count", interrupted)
+    monkeypatch.setattr(Workload, "chunks", lambda work, done=0: in_two(done, work.n_steps))
+    with pytest.raises(KeyboardInterrupt):
+        resume(3, device)
+    monkeypatch.setattr("infolevels._gpu.support.usable_bytes", lambda _: 0)
+    kernels, reached = resume(3, device)
+    assert kernels == {"packed"}
+    assert 16 in reached
+
+
+def in_two(start, stop):
+    return pairwise(sorted({start, (start + stop) // 2, stop}))

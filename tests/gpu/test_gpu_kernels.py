@@ -106,6 +106,29 @@ def test_entropies_and_their_sums(device, alphabets, n_classes, order):
         assert_allclose(sum(part.sums for part in parts), sums, rtol=0, atol=1e-11)
 
 
+@pytest.mark.parametrize("n_classes", [1, 2])
+def test_gains_among_gaps(device, n_classes):
+    counter = counter_for(device, [3, 2, 3, 2], n_classes=n_classes, gaps=0.1)
+    expected = []
+    for order in range(2 - (n_classes > 1), 4):
+        gains = [[] for _ in range(4)]
+        for subset in map(set, combinations(range(4), order)):
+            h = entropy_within(counter, subset)[0]
+            for a in subset:
+                rest = subset - {a}
+                shared = [h(subset - {b}) - h(rest - {b}) for b in rest] if n_classes == 1 else [0]
+                gains[a] += [h(rest) - h(subset) + more for more in shared]
+        expected.append(np.mean(gains, axis=1))
+    assert_allclose(counter.mean_gains(3, INLINE), np.transpose(expected), rtol=0, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")  # From the interpreter's NumPy.
+def test_a_pair_with_no_complete_row_has_no_gain(device):
+    counter = counter_for(device, [2] * 3, gaps=0.01)
+    counter.table.rows.values[0, :70] = counter.table.rows.values[2, 70:] = -1
+    assert np.isnan(counter.mean_gains(2, INLINE)[:, 0]).tolist() == [True, False, True]
+
+
 @pytest.mark.parametrize(
     ("name", "order", "n_classes", "gaps"),
     [
@@ -234,7 +257,7 @@ def test_the_kernels_compile_for_an_h100(tmp_path):
     run = subprocess.run(command, env=env, cwd=root, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr[-3000:]
     kernels = [json.loads(line) for line in run.stdout.splitlines()]
-    scoring = ["list_entropies", "screen_interactions", "screen_scores"]
+    scoring = ["list_shares", "screen_interactions", "screen_scores"]
     assert sorted(k["name"] for k in kernels) == sorted(["gather", *2 * ["multiply"], *scoring])
     for kernel in kernels:
         assert kernel["shared_bytes"] <= 227 * 1024

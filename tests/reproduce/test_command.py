@@ -15,6 +15,7 @@ from reproduce.experiments.gates import gate_terms
 from reproduce.experiments.triangles import slack_counts, slacks
 from reproduce.lab import Cell, Lab
 from reproduce.pid import least_information, two_source_terms
+from reproduce.runs import code_cell, over_seeds
 
 
 def test_every_experiment_in_miniature(tmp_path, capsys, monkeypatch, short_fits):
@@ -40,6 +41,26 @@ def test_an_absent_file_says_where_to_get_it(tmp_path, capsys):
     assert main(["retina", "animals", "--out", str(tmp_path)]) == 2
     said = capsys.readouterr().err
     assert all(text in said for text in ("10.15479/AT:ISTA:61", "cluster::animals"))
+
+
+def test_a_device_has_cells_of_its_own_and_trains_the_same_models(tmp_path):
+    """On "cpu:0" the random numbers are the same too."""
+    labs = [
+        Lab(tmp_path, quick=True, n_seeds=1, steps=3, n_jobs=1, device=d) for d in ("cpu", "cpu:0")
+    ]
+    here, there = (over_seeds(lab, {0: code_cell(lab, "5-parity", "AE-MLP")})[0][0] for lab in labs)
+    assert here["probe"] == there["probe"]
+    stored = [json.loads(path.read_bytes())["arguments"] for path in tmp_path.glob("cells/*")]
+    assert sorted(arguments.get("device", "") for arguments in stored) == ["", "cpu:0"]
+
+
+def test_the_device_is_checked_and_passed_on(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("reproduce.experiments.codes.parity", (labs := []).append)
+    assert main(["parity", "--device", "cpu:0", "--out", str(tmp_path)]) == 0
+    assert labs[0].device == "cpu:0"
+    with pytest.raises(SystemExit):
+        main(["parity", "--device", "cuda:99"])
+    assert "Cannot use device 'cuda:99'" in capsys.readouterr().err
 
 
 def test_a_stopped_run_goes_on_from_its_cells(tmp_path):

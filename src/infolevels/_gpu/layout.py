@@ -54,7 +54,7 @@ class Layout:
         """How many seconds a launch takes at most."""
         if self.order == 3:
             return self.n_variables
-        each = 4 * self.n_layers * self.n_planes * self.n_items + 8 * self.n_variables
+        each = 4 * self.n_layers * self.n_planes * self.n_items + 16 * self.n_variables
         return min(self.n_variables, max(1, BATCH_BYTES // (each * STRIP)) * STRIP)
 
     @property
@@ -110,9 +110,9 @@ class Layout:
         return self.n_blocks(n_heads) * BLOCK_ROWS * (self.n_items + BYTES_PER_SORTED_ROW)
 
     def _bytes_to_score(self, n_slabs_a_layer: int) -> int:
-        """With room to list every subset's score."""
+        """With room to list what every subset adds to each of its members."""
         slabs = 4 * n_slabs_a_layer * self.n_layers * self.slab_height * self.n_items
-        return slabs + 8 * self.band * self.n_variables
+        return slabs + 8 * self.order * self.band * self.n_variables
 
 
 def first_rank(step: int, order: int) -> int:

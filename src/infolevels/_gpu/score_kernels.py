@@ -26,18 +26,30 @@ ENTROPY = tl.constexpr(-1)
 PRIOR_VARIANCE = tl.constexpr(interactions.PRIOR_VARIANCE)
 
 # Triton would compile again whenever one of these became 1 or a multiple of 16.
-_VARYING = ["first_rank", "n_subsets", "first_member", "n_layers", "n_variables", "n_rows"]
+_VARYING = [
+    "first_rank",
+    "n_subsets",
+    "first_member",
+    "n_layers",
+    "n_rows",
+    "n_variables",
+    "box_size",
+]
 
 
 @triton.jit(do_not_specialize=_VARYING)
-def list_entropies(
+def list_shares(
     slabs: tl.tensor, first_rank: tl.tensor, n_subsets: tl.tensor, first_member: tl.tensor,
     first_item: tl.tensor, n_items: tl.tensor, slab_size: tl.tensor, n_layers: tl.tensor,
-    cell_logs: tl.tensor, whole_logs: tl.tensor, entropies: tl.tensor, n_variables: tl.tensor,
-    ORDER: tl.constexpr, N_STATES: tl.constexpr, N_PLANES: tl.constexpr, DEPTH: tl.constexpr,
-    SIDE: tl.constexpr, AT_ONCE: tl.constexpr, HAS_TARGET: tl.constexpr,
+    cell_logs: tl.tensor, whole_logs: tl.tensor, boxes: tl.tensor, box_size: tl.tensor,
+    n_variables: tl.tensor, ORDER: tl.constexpr, N_STATES: tl.constexpr, N_PLANES: tl.constexpr,
+    DEPTH: tl.constexpr, SIDE: tl.constexpr, AT_ONCE: tl.constexpr, HAS_TARGET: tl.constexpr,
 ) -> None:  # fmt: skip
-    """In float64, by [member, ...] from the highest down, which counts from `first_member`."""
+    """What a subset adds to each member's sum: its entropy or, among gaps, the member's gains.
+
+    There is a box for each member, from the highest down. It has an axis for each member in the
+    same order, and the first counts from `first_member`. With no complete row, the gains are NaN.
+    """
     _, is_real, heads, seconds, lasts = subsets_of_program(first_rank, n_subsets, ORDER, AT_ONCE)
     heads -= first_member
     sums = locate(
@@ -47,12 +59,26 @@ def list_entropies(
     pooled = _pooled(sums, slab_size, n_layers, N_STATES, N_PLANES)
     total = sum_cells(pooled)
     formula = total, tl.load(whole_logs + total), cell_logs, cell_logs
-    summed = _summed_score(
-        sums, slab_size, n_layers, pooled, formula, cell_logs, N_STATES, N_PLANES, HAS_TARGET,
-        ENTROPY, True,
+    HAS_GAPS: tl.constexpr = N_PLANES == N_STATES
+    entropies = _entropies(
+        sums, slab_size, n_layers, pooled, formula, N_STATES, N_PLANES, HAS_TARGET,
+        GAIN if HAS_GAPS else ENTROPY, True,
     )  # fmt: skip
+    joint, no_head, no_second, no_last = entropies
+    if not HAS_GAPS:
+        shares = joint, joint, joint
+    elif HAS_TARGET:
+        shares = no_head - joint, no_second - joint, no_last - joint
+    else:
+        gains = _pair_gains(entropies, _alone(pooled, formula, True))
+        if ORDER == 3:
+            shares = gains[1] + gains[2], gains[0] + gains[2], gains[0] + gains[1]
+        else:
+            shares = gains[0], gains[0], gains[0]
     lines = heads * n_variables + seconds if ORDER == 3 else seconds - first_member
-    tl.store(entropies + lines * n_variables + lasts, summed / total.to(tl.float64), mask=is_real)
+    for member in tl.static_range(ORDER):
+        own = boxes + member * box_size.to(tl.int64) + lines * n_variables + lasts
+        tl.store(own, shares[3 - ORDER + member] / total.to(tl.float64), mask=is_real)
 
 
 @triton.jit(do_not_specialize=_VARYING)
@@ -165,31 +191,23 @@ def _summed_score(
     formula: "tuple[tl.tensor, ...]", weights: tl.tensor, N_STATES: tl.constexpr,
     N_PLANES: tl.constexpr, HAS_TARGET: tl.constexpr, KIND: tl.constexpr, IS_EXACT: tl.constexpr,
 ) -> tl.tensor:  # fmt: skip
-    """Times the complete rows. With a target, an entropy is the target's given some members."""
-    joint, no_head, no_second, no_last = _entropies(pooled, formula, KIND, IS_EXACT)
-    if HAS_TARGET:
-        joint, no_head, no_second, no_last = -joint, -no_head, -no_second, -no_last
-        for layer in range(n_layers):
-            table = load_table(sums + layer * slab_size.to(tl.int64), N_STATES, N_PLANES)
-            own = _entropies(table, formula, KIND, IS_EXACT)
-            joint, no_head = joint + own[0], no_head + own[1]
-            no_second, no_last = no_second + own[2], no_last + own[3]
+    """A bound on the score, times the complete rows."""
+    entropies = _entropies(
+        sums, slab_size, n_layers, pooled, formula, N_STATES, N_PLANES, HAS_TARGET, KIND, IS_EXACT
+    )
+    joint, no_head, no_second, no_last = entropies
     IS_TRIPLE: tl.constexpr = pooled.shape[0] > 1
-    if KIND == ENTROPY:
-        score = joint
-    elif HAS_TARGET:
+    if HAS_TARGET:
         score = tl.minimum(no_second, no_last) - joint
         if IS_TRIPLE:
             score = tl.minimum(score, no_head - joint)
     else:
-        head = summed_entropy(pooled, SECOND | LAST, formula, IS_EXACT)
-        second = summed_entropy(pooled, HEAD | LAST, formula, IS_EXACT)
-        last = summed_entropy(pooled, HEAD | SECOND, formula, IS_EXACT)
+        alone = _alone(pooled, formula, IS_EXACT)
+        head, second, last = alone
         if KIND == CONNECTED:
-            score = no_second + no_last - head
+            score, given_second, given_last = _pair_gains(entropies, alone)
             if IS_TRIPLE:
-                score = tl.minimum(score, no_head + tl.minimum(no_last - second, no_second - last))
-            score -= joint
+                score = tl.minimum(score, tl.minimum(given_second, given_last))
         elif KIND == GAIN:
             score = tl.minimum(second + no_second, last + no_last) - joint
             if IS_TRIPLE:
@@ -206,7 +224,49 @@ def _summed_score(
 
 
 @triton.jit
+def _pair_gains(
+    entropies: "tuple[tl.tensor, ...]", alone: "tuple[tl.tensor, ...]"
+) -> "tuple[tl.tensor, ...]":
+    """What two members share given the third: the head, the second or the last."""
+    joint, no_head, no_second, no_last = entropies
+    return (
+        (no_second - joint) + (no_last - alone[0]),
+        (no_head - joint) + (no_last - alone[1]),
+        (no_head - joint) + (no_second - alone[2]),
+    )
+
+
+@triton.jit
+def _alone(
+    table: tl.tensor, formula: "tuple[tl.tensor, ...]", IS_EXACT: tl.constexpr
+) -> "tuple[tl.tensor, ...]":
+    return (
+        summed_entropy(table, SECOND | LAST, formula, IS_EXACT),
+        summed_entropy(table, HEAD | LAST, formula, IS_EXACT),
+        summed_entropy(table, HEAD | SECOND, formula, IS_EXACT),
+    )
+
+
+@triton.jit
 def _entropies(
+    sums: tl.tensor, slab_size: tl.tensor, n_layers: tl.tensor, pooled: tl.tensor,
+    formula: "tuple[tl.tensor, ...]", N_STATES: tl.constexpr, N_PLANES: tl.constexpr,
+    HAS_TARGET: tl.constexpr, KIND: tl.constexpr, IS_EXACT: tl.constexpr,
+) -> "tuple[tl.tensor, ...]":  # fmt: skip
+    """As `_entropies_of_table`. With a target, each is the target's given those members."""
+    joint, no_head, no_second, no_last = _entropies_of_table(pooled, formula, KIND, IS_EXACT)
+    if HAS_TARGET:
+        joint, no_head, no_second, no_last = -joint, -no_head, -no_second, -no_last
+        for layer in range(n_layers):
+            table = load_table(sums + layer * slab_size.to(tl.int64), N_STATES, N_PLANES)
+            own = _entropies_of_table(table, formula, KIND, IS_EXACT)
+            joint, no_head = joint + own[0], no_head + own[1]
+            no_second, no_last = no_second + own[2], no_last + own[3]
+    return joint, no_head, no_second, no_last
+
+
+@triton.jit
+def _entropies_of_table(
     table: tl.tensor, formula: "tuple[tl.tensor, ...]", KIND: tl.constexpr, IS_EXACT: tl.constexpr
 ) -> "tuple[tl.tensor, ...]":
     """Of the whole table, and then of what the score compares it with, for each axis."""

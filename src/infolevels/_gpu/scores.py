@@ -1,4 +1,4 @@
-"""Passes over the slabs: for every subset's entropy, or for the few subsets that reach a floor."""
+"""Passes over the slabs: for sums over every subset, or for the few subsets that reach a floor."""
 
 import math
 import threading
@@ -11,9 +11,10 @@ import triton
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._gpu.layout import Layout
-from infolevels._gpu.score_kernels import list_entropies, screen_interactions, screen_scores
+from infolevels._gpu.score_kernels import list_shares, screen_interactions, screen_scores
 from infolevels._gpu.slabs import OPTIONS, Batch, Slabs, working_on
 from infolevels._gpu.table_kernels import N_EXCESSES
+from infolevels._kernels.subsets import binomials, subsets_at
 
 # A program's 128 threads have one subset each, or share those with larger tables.
 MAX_SUBSETS_AT_ONCE, MAX_CELLS_AT_ONCE = 128, 128 * 64
@@ -31,31 +32,33 @@ class Logs(NamedTuple):
     whole: Floats
 
 
-class Entropies:
-    """Of each subset, or if there are several classes, of the class given the subset."""
+class Sums:
+    """Over each variable's subsets, of what `score_kernels.list_shares` gives."""
 
     def __init__(self, slabs: Slabs, logs: Logs, *, has_target: bool) -> None:
         self._slabs, self._has_target = slabs, has_target
         self._logs = [slabs.upload(each, np.float64) for each in logs]
 
-    def sums(self, order: int, ranks: range, *, listed: bool) -> tuple[Floats, Floats]:
-        """For each variable, the sum over its subsets. And if `listed`, each subset's entropy."""
+    def over(self, order: int, ranks: range, *, listed: bool) -> tuple[Floats, Floats]:
+        """By variable. And if `listed`, which is for tables with no gaps, each subset's entropy."""
         slabs, n, each = self._slabs, self._slabs.layout.n_variables, [np.empty(0)]
         with working_on(slabs.device):
             sums = slabs.sums.new_zeros(n, dtype=torch.float64)
             for batch in slabs.batches(order, ranks.start, ranks.stop):
                 low, high = batch.members.start, batch.members.stop
-                entropies = sums.new_full((high - low, *[high] * (order - 1)), math.nan)
+                boxes = sums.new_zeros((order, high - low, *[high] * (order - 1)))
                 _launch(
-                    list_entropies, slabs, order, batch, *self._logs, entropies, high,
+                    list_shares, slabs, order, batch, *self._logs, boxes, boxes[0].numel(), high,
                     HAS_TARGET=self._has_target,
                 )  # fmt: skip
                 # Sums over a box are the same every time, which atomic additions are not.
-                for axis in range(order):
+                for axis, box in enumerate(boxes):
                     others = [other for other in range(order) if other != axis]
-                    sums[0 if axis else low : high] += entropies.nansum(others)
+                    sums[0 if axis else low : high] += box.sum(others)
                 if listed:
-                    each.append(entropies[~entropies.isnan()].cpu().numpy())
+                    own = batch.first_rank + np.arange(batch.n_subsets)
+                    highest, *lower = subsets_at(own, order, binomials(n, order)).T[::-1]
+                    each.append(boxes[0].cpu().numpy()[highest - low, *lower])
             return sums.cpu().numpy(), np.concatenate(each)
 
 
@@ -132,8 +135,8 @@ def float32_margin(layout: Layout, weights: Floats) -> float:
     n_cells = layout.n_layers * layout.n_states**layout.order
     n_operations = layout.order * layout.n_states + layout.n_layers + 10
     each = 3 * math.log(layout.n_rows) + 5 + n_operations * (math.log(n_cells) + 2)
-    n_entropies = max(4, np.abs(weights) @ [1, layout.order, layout.order])
-    return float(2.0**-24 * each * n_entropies)
+    n_entropies = max(4.0, float(np.abs(weights) @ [1, layout.order, layout.order]))
+    return 2.0**-24 * each * n_entropies
 
 
 def _launch(

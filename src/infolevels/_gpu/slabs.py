@@ -129,13 +129,14 @@ class Slabs:
             yield Batch(start, stop - start, members, first_item)
 
     def single_counts(self) -> Ints:
-        """By [class, state, variable], for counts with no gaps."""
+        """By [variable, class, state], of the complete rows."""
         with working_on(self.device):
             layout, own = self.layout, self._slabs(range(0))[:, :2].cpu().numpy()
         n_items = round_up(layout.n_variables, STRIP) * layout.n_planes
         rarer = own[:, 1, :n_items].reshape(len(own), -1, layout.n_planes, STRIP).swapaxes(1, 2)
         rarer = rarer.reshape(len(own), layout.n_planes, -1)[..., : layout.n_variables]
-        return np.hstack([own[:, :1, :1] - rarer.sum(axis=1, keepdims=True), rarer])
+        counts = np.hstack([own[:, :1, :1] - rarer.sum(axis=1, keepdims=True), rarer])
+        return counts[:, : layout.n_states].transpose(2, 0, 1)
 
     def _slabs(self, heads: range) -> Tensor:
         n_layers = self.layout.n_layers

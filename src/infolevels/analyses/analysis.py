@@ -195,7 +195,7 @@ class Analysis:
         if usable_bytes(self.device):
             reason = (
                 "A device only counts up to order 3, for discrete columns with few states that fit "
-                "its memory. A profile must have no gaps, and a default scan many groups."
+                "its memory, where every subset is counted or many groups are screened."
             )
         return [f"This ran on the CPU, not on {self.options['device']}. {reason}"]
 

@@ -28,7 +28,8 @@ class Screening:
     """Variables are put in order of their number of states.
 
     Groups of the first so many go by bitmaps, padded to the widest of those, and the others row by
-    row. Without a target, a group's last variable is the response. A device may take the bitmaps' part.
+    row. Without a target, a group's last variable is the response.
+    A device may take the bitmaps' part.
     """
 
     def __init__(

@@ -100,7 +100,7 @@ class Counters:
         kernels = runner.remember(f"kernels to order {top}", chosen)
         if not (n_moved := kernels.count("tensors")) or self._suits_device(n_moved):
             return kernels, runner
-        if self.packed.seconds(n_moved) == math.inf:
+        if not self.is_dense or self.packed.seconds(n_moved) == math.inf:
             return chosen, runner.within("Again")
         runner.remember(f"pivots of order {n_moved}", 0)
         return ["packed"] * n_moved + kernels[n_moved:], runner
@@ -193,4 +193,4 @@ class Counters:
         return summed_seconds(map(self._tables.workload, orders))
 
     def _suits_device(self, top: int) -> bool:
-        return self.device is not None and self.is_dense and self.tensors.seconds(top) < math.inf
+        return self.device is not None and self.tensors.seconds(top) < math.inf

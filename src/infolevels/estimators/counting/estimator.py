@@ -91,6 +91,8 @@ class Counting(Estimator):
 
     def every_subset(self, top: int, runner: Runner) -> EverySubset:
         kernels, runner = self.counters.remembered(top, runner)
+        if self.has_gaps and "tensors" in kernels:
+            return EverySubset(self.counters.tensors.mean_gains(top, runner), kernels)
         if self.has_gaps:
             return EverySubset(self.counters.gains_among_gaps(kernels, runner), kernels)
         sums = self.counters.entropy_sums(kernels, runner)

@@ -1,5 +1,6 @@
 """Counting pairs and triples on a GPU's tensor cores. `_gpu` has the method."""
 
+import math
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
@@ -15,15 +16,19 @@ from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula, can_tabulate
 from infolevels.estimators.counting.moments import Count, Counted, MomentCounter
 from infolevels.estimators.counting.scoring import MAX_SEEN_ONCE
+from infolevels.estimators.identities import first_order
 from infolevels.estimators.scores import Score
 
 if TYPE_CHECKING:  # These need Triton.
-    from infolevels._gpu.scores import Entropies, Leaders, Logs
+    from infolevels._gpu.scores import Leaders, Logs, Sums
     from infolevels._gpu.slabs import Slabs
 
 
 class TensorCounter(MomentCounter):
-    """Only `leaders` allows gaps. A step is a prefix: all of a subset's variables but the lowest."""
+    """A step is a prefix: all of a subset's variables but the lowest.
+
+    Among gaps it sums each variable's gains, in place of its subsets' entropies.
+    """
 
     def __init__(self, table: CodedTable, formula: Formula, device: str) -> None:
         super().__init__(table, formula)
@@ -42,6 +47,17 @@ class TensorCounter(MomentCounter):
             return None
         return layout.workload() if order > 1 else Workload(1, SECONDS_PER_CHUNK)
 
+    def mean_gains(self, top_order: int, runner: Runner) -> Floats:
+        """Among gaps, by [variable, order]."""
+        n, has_target = self.table.n_variables, self.table.has_target
+        sums = list(self.entropy_sums(top_order, runner))
+        return np.transpose(
+            [
+                sums[order - 1] / (math.comb(n - 1, order - 1) * (1 if has_target else order - 1))
+                for order in range(first_order(has_target), top_order + 1)
+            ]
+        )
+
     def leaders(self, score: Score, order: int) -> "Leaders":
         from infolevels._gpu.scores import Leaders
 
@@ -57,30 +73,34 @@ class TensorCounter(MomentCounter):
         )
 
     def _counter(self, top_order: int, runner: Runner) -> Count:
-        from infolevels._gpu.scores import Entropies
+        from infolevels._gpu.scores import Sums
 
         slabs = self._slabs(top_order)
-        entropies = Entropies(slabs, self._logs(), has_target=self.table.has_target)
-        return partial(self._count, slabs.single_counts(), entropies)
+        sums = Sums(slabs, self._logs(), has_target=self.table.has_target)
+        return partial(self._count, slabs.single_counts(), sums)
 
     def _count(
-        self, singles: Ints, entropies: "Entropies", order: int, listed: bool, start: int, stop: int
+        self, singles: Ints, sums: "Sums", order: int, listed: bool, start: int, stop: int
     ) -> Counted:
         if order == 1:
-            terms = self.formula.entropy_terms(self.table.rows.total)
-            pooled = self.table.has_target * terms[singles.sum(axis=0)]
-            each: Floats = (terms[singles].sum(axis=0) - pooled).sum(axis=0)
+            each = np.array([self._first_order(counts) for counts in singles])
             return Counted(each, each, np.zeros(1, np.int64))
         ranks = range(first_rank(start, order), first_rank(stop, order))
         runs = np.array([first_rank(step, order) for step in range(start, stop * listed)], np.int64)
-        return Counted(*entropies.sums(order, ranks, listed=listed), runs)
+        return Counted(*sums.over(order, ranks, listed=listed), runs)
+
+    def _first_order(self, counts: Ints) -> float:
+        """From one variable's table, by [class, state]."""
+        entropy = self.formula.entropy
+        own = entropy(counts) - self.table.has_target * entropy(counts.sum(axis=0))
+        return entropy(counts.sum(axis=1)) - own if self.table.has_gaps else own
 
     def layout(self, order: int) -> Layout:
         """Single variables are the margins of pairs."""
         return Layout(
             order=max(order, 2),
             n_variables=len(self._variables),
-            n_states=max(int(self._n_states.max()), 2),
+            n_states=max(int(self.table.variable_states.max()), 2),
             has_gaps=self.table.has_gaps,
             n_rows=self.table.rows.total,
             n_classes=self.table.n_classes,
