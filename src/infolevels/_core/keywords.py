@@ -64,7 +64,7 @@ class DeviceOption(TypedDict, total=False):
         str,
         Option(
             "auto",
-            'A PyTorch device, such as "cuda", to count every subset on or to train on. "auto" '
+            'A PyTorch device, such as "cuda", to count pairs and triples or to train on. "auto" '
             "counts on the CPU, and trains on a GPU if there is one.",
         ),
     ]
