@@ -22,7 +22,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 # Triton's kernels then run on the CPU. It is read on import, so one process cannot do both.
 os.environ.setdefault("TRITON_INTERPRET", "1")
-collect_ignore = [] if find_spec("triton") else ["src/infolevels/_gpu"]
+if not find_spec("triton"):  # It is for Linux only, and the search for doctests imports every file.
+    collect_ignore = ["src/infolevels/_gpu", "tests/gpu/compiling.py", "tests/gpu/probe.py"]
 gc.set_threshold(100_000)  # With PyTorch and Numba loaded, a full collection is slow.
 
 

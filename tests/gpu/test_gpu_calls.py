@@ -1,8 +1,10 @@
 """Whole calls with a device, beside the same calls on the CPU."""
 
 import shutil
+import sys
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from pandas.testing import assert_frame_equal
 import infolevels as il
 from infolevels._core.stages import Stage
 from infolevels._core.workload import Workload
+from infolevels._gpu import support
 from infolevels.analyses.scan.screening import Screening
 from infolevels.estimators.counting.packed import PackedCounter
 from infolevels.estimators.counting.tensors import TensorCounter
@@ -99,12 +102,20 @@ def test_what_a_device_cannot_count_is_said(device, analysis, table, options, sh
     assert f"ran on the CPU, not on {device}. A device only counts" in " ".join(notes)
 
 
-def test_a_device_without_the_kernels_leaves_the_work_to_the_cpu(monkeypatch):
-    monkeypatch.setattr("infolevels._gpu.support.usable_bytes", lambda _: 0)
-    table, options = table_of([2] * 5), {"score": "gain", "n_resamples": 0}
-    there = il.scan(table, device="cpu:0", **options)
-    assert_frame_equal(there.to_frame(), il.scan(table, **options).to_frame())
-    assert "ran on the CPU, not on cpu:0. Counting needs an NVIDIA GPU" in " ".join(there.notes)
+@pytest.mark.parametrize(
+    ("triton", "cause"),
+    [(None, "needs Triton, which"), (SimpleNamespace(__version__="3.2.0"), "needs Triton 3.3")],
+)
+@pytest.mark.parametrize(
+    ("analysis", "options"), [(il.scan, {"score": "gain"}), (il.decompose, {"max_order": 2})]
+)
+def test_without_triton_the_cpu_works(triton, cause, analysis, options, monkeypatch, short_fits):
+    monkeypatch.setitem(sys.modules, "triton", triton)
+    monkeypatch.setattr(support, "obstacle", support.obstacle.__wrapped__)
+    table, options = table_of([2] * 5), options | {"n_resamples": 0, "rng": 0}
+    there = analysis(table, device="cpu:0", **options)
+    assert_frame_equal(there.to_frame(), analysis(table, **options).to_frame())
+    assert f"ran on the CPU, not on cpu:0. Counting on a device {cause}" in " ".join(there.notes)
 
 
 def test_an_absent_device_is_refused():

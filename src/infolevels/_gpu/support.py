@@ -1,7 +1,6 @@
 """Which devices the kernels run on."""
 
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 
 import torch
 
@@ -14,25 +13,34 @@ INTERPRETER_BYTES = 2**33
 
 
 @cache
-def usable_bytes(device: str) -> int:
-    """0 if the kernels cannot run there. They run on the CPU only in Triton's interpreter."""
-    try:
-        if tuple(map(int, version("triton").split(".")[:2])) < OLDEST_TRITON:
-            return 0
-    except PackageNotFoundError:
-        return 0
-    import triton
+def obstacle(device: str) -> str | None:
+    """Why the kernels cannot run there. They run on the CPU only in Triton's interpreter."""
+    try:  # By import, since PyTorch's own builds and containers give the package other names.
+        import triton
+    except ImportError:
+        return "Counting on a device needs Triton, which the gpu extra installs on Linux only."
+    if tuple(map(int, triton.__version__.split(".")[:2])) < OLDEST_TRITON:
+        return "Counting on a device needs Triton {}.{} or later.".format(*OLDEST_TRITON)
 
     from infolevels._gpu.product_kernels import gather
 
     if not isinstance(gather, triton.JITFunction):
-        return INTERPRETER_BYTES
-    if torch.device(device).type != "cuda" or torch.version.hip is not None:
-        return 0
-    if torch.cuda.get_device_capability(device) < OLDEST_CAPABILITY:
-        return 0
+        return None
+    is_nvidia = torch.device(device).type == "cuda" and torch.version.hip is None
+    if not is_nvidia or torch.cuda.get_device_capability(device) < OLDEST_CAPABILITY:
+        return "Counting on a device needs an NVIDIA GPU from Ampere on."
     try:
         triton.runtime.driver.active.get_current_target()
-    except Exception:  # Triton builds its launcher with a C compiler, and fails in many ways.
+    except Exception as error:  # Triton builds its launcher here, and fails in many ways.
+        cause = str(error).partition("\n")[0][:120]
+        return f"Triton could not start ({cause}). It needs a C compiler and Python's headers."
+    return None
+
+
+def usable_bytes(device: str) -> int:
+    """0 if the kernels cannot run there."""
+    if obstacle(device) is not None:
         return 0
+    if torch.device(device).type != "cuda":
+        return INTERPRETER_BYTES
     return int(USABLE_SHARE * torch.cuda.get_device_properties(device).total_memory)

@@ -189,14 +189,12 @@ class Analysis:
     def note_on_unused_device(self) -> list[str]:
         if self.device is None:
             return []
-        from infolevels._gpu.support import usable_bytes
+        from infolevels._gpu.support import obstacle
 
-        reason = "Counting needs an NVIDIA GPU from Ampere on, Triton and a C compiler."
-        if usable_bytes(self.device):
-            reason = (
-                "A device only counts up to order 3, for discrete columns with few states that fit "
-                "its memory, where every subset is counted or many groups are screened."
-            )
+        reason = obstacle(self.device) or (
+            "A device only counts up to order 3, for discrete columns with few states that fit "
+            "its memory, where every subset is counted or many groups are screened."
+        )
         return [f"This ran on the CPU, not on {self.options['device']}. {reason}"]
 
     @property
