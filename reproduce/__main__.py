@@ -67,7 +67,8 @@ def usable_device(name: str, parser: argparse.ArgumentParser) -> str:
 
         from infolevels._core.device import choose_device
 
-        return str(choose_device(name, torch.float64))  # Scores are summed in float64.
+        # Scores are summed in float64, which the GPU that "auto" picks may lack.
+        return str(choose_device(str(choose_device(name)), torch.float64))
     except ModuleNotFoundError as error:
         parser.error(f'--device needs {error.name}. Run: pip install ".[reproduce]"')
     except InputError as error:
