@@ -19,11 +19,11 @@ import numpy as np
 import torch
 
 import infolevels as il
-from benchmarks import cohorts, known
+from benchmarks import cohorts
 from benchmarks.timing import machine
 from infolevels._core.device import counting_device
 from infolevels._core.keywords import defaults
-from infolevels._gpu.support import usable_bytes
+from infolevels._gpu.support import obstacle
 from infolevels.analyses.analysis import Analysis, Requirements
 from infolevels.analyses.options import SubsetOptions
 from infolevels.analyses.scan.exhaustive import Exhaustive
@@ -32,6 +32,8 @@ from infolevels.estimators.scores import INFORMATION
 SHARED = {"rng": 0, "progress": False}
 # In nats. Counts differ by rounding alone, and networks by their random batches.
 ROUNDING, TRAINING_NOISE = 1e-10, 0.05
+# Each of a neural profile's three runs stops by then, so that the whole keeps to five minutes.
+NEURAL_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,19 @@ def same_scan(there, here) -> bool:
     return there.to_dict() == here.to_dict()
 
 
-def like_training(there, here) -> bool:
-    return np.allclose(there.mean_entropies(), here.mean_entropies(), rtol=0, atol=TRAINING_NOISE)
+def within_training_noise(there, here) -> bool:
+    return np.allclose(there, here, rtol=0, atol=TRAINING_NOISE)
+
+
+def trained_losses(table: np.ndarray, **options: object) -> np.ndarray:
+    """By layer, on rows held out. A network that learnt nothing would be off by 0.37 nats."""
+    n_held_out = len(table) // 10
+    model = il.neural.NID(**options).fit(table[n_held_out:])
+    return model.nll(table[:n_held_out]).mean(axis=1).to_numpy()
+
+
+def neural_entropies(table: np.ndarray, **options: object) -> np.ndarray:
+    return np.asarray(il.decompose(table, estimator="neural", **options).mean_entropies())
 
 
 def cases(tiny: bool) -> Iterator[Case]:
@@ -70,9 +83,8 @@ def cases(tiny: bool) -> Iterator[Case]:
 
     def sized(full, miniature, gaps=0.0):
         shape = miniature if tiny else full
-        return f"{shape[0]:,} × {shape[1]:,}" + f", {gaps:.0%} gaps" * bool(gaps), *study(
-            *shape, gaps
-        )
+        size = f"{shape[0]:,} × {shape[1]:,}" + (f", {gaps:.0%} gaps" if gaps else "")
+        return size, *study(*shape, gaps)
 
     for full, gaps in ((50_000, 300), 0.0), ((20_000, 60), 0.02):
         size, table, _ = sized(full, (600, 5), gaps)
@@ -94,11 +106,17 @@ def cases(tiny: bool) -> Iterator[Case]:
     call = partial(il.scan, table, n_resamples=0, **SHARED)
     yield Case(f"Default scan of 3, no target, {size}", call, same_scan)
 
-    rng, n_rows = np.random.default_rng(0), 600 if tiny else 20_000
-    table = known.with_xor(rng, known.markov_chain(rng, (n_rows, 2 if tiny else 9), 2), 0.1)
-    limits = {"effort": 0.001 if tiny else 0.05, "time_limit": 25}
-    call = partial(il.decompose, table, estimator="neural", **limits, **SHARED)
-    yield Case(f"Neural profile, {n_rows:,} × {table.shape[1]}", call, like_training)
+    rng, n_rows = np.random.default_rng(0), 200 if tiny else 20_000
+    bits = rng.integers(2, size=(n_rows, 1 if tiny else 6))
+    table = np.hstack([bits, bits ^ (rng.random(bits.shape) < 0.1)])
+    size = f"{n_rows:,} × {table.shape[1]}"
+    # With no time limit, both devices take the same steps, so the times compare.
+    options = SHARED | ({"effort": 0.001, "n_jobs": 1} if tiny else {"effort": 0.1})
+    call = partial(trained_losses, table, **options)
+    yield Case(f"Training NID, {size}", call, within_training_noise)
+    options |= {} if tiny else {"effort": 0.01, "time_limit": NEURAL_SECONDS}
+    call = partial(neural_entropies, table, **options)
+    yield Case(f"Neural profile, {size}", call, within_training_noise)
 
 
 def timed(call: Callable[[], object]) -> tuple[object, float]:
@@ -146,23 +164,24 @@ def time_triples(n_rows: int, n_snps: int, device: str) -> bool:
     return agrees
 
 
-def main() -> int:
+def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.gpu", description=__doc__.split("\n")[0])
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--tiny", action="store_true", help="in miniature; the times mean nothing")
-    asked, start = parser.parse_args(), time.perf_counter()
+    asked, start = parser.parse_args(arguments), time.perf_counter()
     try:
         device = counting_device(asked.device)
     except il.InputError as error:
         parser.error(str(error))
-    if not usable_bytes(device):
-        parser.error(f"The kernels cannot run on {asked.device}. See docs/long-runs.md.")
+    if (reason := obstacle(device)) is not None:
+        parser.error(reason)
     is_gpu = device.startswith("cuda")
     print(f"{torch.cuda.get_device_name(device) if is_gpu else 'The interpreter'}; {machine()}\n")
     print("| Call | CPU | Device, with compiling | Device, again | Agree |\n|---|--:|--:|--:|---|")
-    warnings.simplefilter("ignore", il.ResultWarning)
-    agreements = [compare(case, asked.device, warm=not asked.tiny) for case in cases(asked.tiny)]
-    agreements.append(time_triples(*((1000, 7) if asked.tiny else (131_072, 2048)), asked.device))
+    tiny, shape = asked.tiny, (1000, 7) if asked.tiny else (131_072, 2048)
+    with warnings.catch_warnings(action="ignore", category=il.ResultWarning):
+        agreements = [compare(case, asked.device, warm=not tiny) for case in cases(tiny)]
+        agreements.append(time_triples(*shape, asked.device))
     print(f"\nAll this took {time.perf_counter() - start:.0f} s.")
     return 0 if all(agreements) else 1
 
