@@ -24,4 +24,19 @@ def device(request, monkeypatch):
         # Its time goes by the number of programs, whatever their size.
         monkeypatch.setattr("infolevels._gpu.scores.MAX_SUBSETS_AT_ONCE", 1024)
         monkeypatch.setattr("infolevels._gpu.scores.MAX_CELLS_AT_ONCE", 2**16)
+        from triton.runtime.interpreter import GridExecutor
+
+        monkeypatch.setattr(GridExecutor, "__call__", checking_arguments(GridExecutor.__call__))
     return request.param
+
+
+def checking_arguments(launch):
+    """The interpreter takes NumPy's scalars, which a real launch refuses."""
+
+    def checked(kernel, *arguments, **constants):
+        for value in (*arguments, *constants.values(), *kernel.grid):
+            assert type(value) in (torch.Tensor, int, float, bool), (kernel.fn.__name__, value)
+            assert not isinstance(value, torch.Tensor) or value.is_contiguous()
+        return launch(kernel, *arguments, **constants)
+
+    return checked

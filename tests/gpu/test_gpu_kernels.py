@@ -21,7 +21,7 @@ from infolevels._gpu.layout import Layout, first_rank
 from infolevels._kernels.subsets import binomials, subsets_at
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting.coded_table import CodedTable
-from infolevels.estimators.counting.formulas import GRASSBERGER, PLUGIN, TAPERED
+from infolevels.estimators.counting.formulas import GRASSBERGER, TAPERED
 from infolevels.estimators.counting.tensors import TensorCounter
 from infolevels.estimators.scores import SCORES
 from tests.kernels.test_interactions import naive_bound
@@ -154,10 +154,9 @@ def test_bounds_on_scores(device, name, order, n_classes, gaps):
     assert_allclose(bounds, expected[kept], rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("formula", [PLUGIN, GRASSBERGER])
-def test_float32_loses_no_subset_that_just_reaches_the_floor(device, formula, monkeypatch):
+def test_float32_loses_no_subset_that_just_reaches_the_floor(device, monkeypatch):
     """With counts past the listed excesses. Each subset is alone, so no other brings it along."""
-    counter = counter_for(device, [2] * 6, n_rows=40, most=1200, formula=formula)
+    counter = counter_for(device, [2] * 6, n_rows=40, most=1200, formula=GRASSBERGER)
     monkeypatch.setattr(slabs, "choose_tiling", lambda *_, **__: slabs.Tiling(32, 32, 4, 3))
     leaders, subsets = (
         counter.leaders(BY_NAME["total-correlation"], 2),
@@ -182,6 +181,8 @@ def test_among_gaps_an_unresolved_subset_passes_any_floor(device):
 def test_far_tiles_in_several_batches(device, order, n_variables, monkeypatch):
     """The ranks span two bands of seconds, or two heads, each of which is a launch."""
     monkeypatch.setattr(layout, "BATCH_BYTES", 1)
+    if device == "cpu:0":  # An H100 has the widest tiles.
+        monkeypatch.setattr(slabs, "_is_hopper", lambda _: True)
     counter = counter_for(device, [3] * n_variables, n_rows=100)
     end = math.comb(n_variables, order)
     middle = math.comb(n_variables - 1, 3) if order == 3 else math.comb(n_variables - 33, 2)

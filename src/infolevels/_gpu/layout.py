@@ -81,9 +81,14 @@ class Layout:
         is_small = self.n_states <= MAX_STATES and self.n_variables <= MAX_VARIABLES
         if self.order not in (2, 3) or not is_small or self.n_classes > MAX_CLASSES:
             return False
+        return self.n_bytes <= usable_bytes(device)
+
+    @property
+    def n_bytes(self) -> int:
+        """Of the device's memory, for the table and one launch."""
         codes = self.n_rows * round_up(self.n_variables, STRIP)
         batch = self.n_heads * self._bytes_per_head or self._bytes_to_gather(0)
-        return codes + self._bytes_to_score(1) + batch <= usable_bytes(device)
+        return codes + self._bytes_to_score(1) + batch
 
     def workload(self) -> Workload:
         """A step is a *prefix*: the subsets that differ only in their last variable."""
