@@ -25,8 +25,6 @@ from infolevels.estimators.identities import first_order
 SECONDS_PER_STRATUM_CALL = 50e-6
 # On a table of fewer values, a smaller saving is not worth the wait for one more kernel to compile.
 MIN_LARGE_VALUES, MIN_SAVED_SECONDS = 10**5, 0.05
-# These count any order by itself. The others count all the orders up to one.
-LONE_KERNELS = {"refinement", "sorting"}
 
 
 class Counters:
@@ -155,7 +153,7 @@ class Counters:
         return self._choices[top]
 
     def _quickest_alone(self, orders: Sequence[int]) -> list[tuple[str, float]]:
-        """For each, the quicker of the `LONE_KERNELS` and its seconds."""
+        """For each, the quicker of the two kernels that need no lower orders, and its seconds."""
         refining = [self._refining(order) for order in orders]
         may_sort = self.is_dense and self._is_worth_compiling(sum(refining))
         works = [self._sorter.workload(order) if may_sort else None for order in orders]

@@ -50,8 +50,7 @@ class TensorCounter(MomentCounter):
     def mean_gains(self, top_order: int, runner: Runner) -> Floats:
         """Among gaps, by [variable, order]."""
         n, has_target = self.table.n_variables, self.table.has_target
-        # The CPU's kernels store gains under the same labels, with the variables in another order.
-        sums = list(self.entropy_sums(top_order, runner.within("Gains on a device")))
+        sums = list(self.entropy_sums(top_order, runner))
         return np.transpose(
             [
                 sums[order - 1] / (math.comb(n - 1, order - 1) * (1 if has_target else order - 1))
