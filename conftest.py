@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -19,11 +20,20 @@ os.environ |= dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"]
 # Or each of the tests' many processes would compile the package's source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# Triton's kernels then run on the CPU. It is read on import, so one process cannot do both.
+os.environ.setdefault("TRITON_INTERPRET", "1")
+if not find_spec("triton"):  # It is for Linux only, and the search for doctests imports every file.
+    collect_ignore = ["src/infolevels/_gpu", "tests/gpu/compiling.py", "tests/gpu/probe.py"]
 gc.set_threshold(100_000)  # With PyTorch and Numba loaded, a full collection is slow.
 
 
 def pytest_collection_finish():
     gc.freeze()  # What the imports made lives to the end, so no collection need look at it.
+
+
+def pytest_unconfigure():
+    if "triton" in sys.modules:  # Or it would list its frozen objects as leaks.
+        gc.unfreeze()
 
 
 @pytest.fixture

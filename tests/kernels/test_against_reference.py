@@ -14,8 +14,8 @@ from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.estimators import budgets
 from infolevels.estimators.counting import lattice, pivots, sorting, tables
 from infolevels.estimators.counting.chains import ChainCounter
-from infolevels.estimators.counting.refinement import Refiner
 from infolevels.estimators.counting.counters import Counters
+from infolevels.estimators.counting.refinement import Refiner
 from tests.reference.orders import Reference, nsb
 from tests.tables import dependent_table, estimates, estimator_for, with_gaps
 
