@@ -106,11 +106,11 @@ def _sweep(
 
             codes[row, column] = new
             if old:
-                item, place = offset + first + old - 1, u64(0)
-                for at in range(u64(n_active)):
-                    place = at if active[at] == item else place
+                item, place = offset + first + old - 1, 0
+                for at in range(n_active):
+                    place = at if active[u64(at)] == item else place
                 n_active -= 1
-                active[place] = active[u64(n_active)]
+                active[u64(place)] = active[u64(n_active)]
                 _add(log_odds, f32(-1), couplings[u64(item)])
                 _drift(couplings, fields, active, n_active, item, offset, stiffness)
             if new:

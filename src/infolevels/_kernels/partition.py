@@ -58,7 +58,10 @@ class Partitions(NamedTuple):
 def row_lists(codes: Ints, n_states: Ints, counts: Ints) -> RowLists:
     """From `codes[variable, row]`, with -1 for a gap."""
     first_list = np.cumsum([0, *n_states[: len(codes)].tolist()])
-    rows, bounds = np.empty(np.count_nonzero(codes), np.int32), np.zeros(first_list[-1] + 1, np.int64)
+    rows, bounds = (
+        np.empty(np.count_nonzero(codes), np.int32),
+        np.zeros(first_list[-1] + 1, np.int64),
+    )
     lists = RowLists(first_list, bounds, rows, counts)
     _fill_lists(np.ascontiguousarray(codes), lists, np.empty(codes.shape[1] + 1, np.int32))
     return lists

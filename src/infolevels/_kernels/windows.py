@@ -117,8 +117,8 @@ def _split(window: Window, n_cells: int, lists: RowLists, entering: int) -> int:
         unused[n_used - u64(1)], common = number, ALL_SHARED if mass > 0 else common
         n_left, n_used = n_left + u64(mass > 0), n_used - u64(mass == 0)
     for at in range(end - u64(n_cells) if n_used < end else u64(0)):
-        source, place = u64(n_cells) + at, n_left + at
-        numbers[place], masses[place], shared[place] = numbers[source], masses[source], shared[source]
+        source, to = u64(n_cells) + at, n_left + at
+        numbers[to], masses[to], shared[to] = numbers[source], masses[source], shared[source]
     return np.int64(n_used)  # type: ignore[return-value]
 
 

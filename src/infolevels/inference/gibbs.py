@@ -170,7 +170,10 @@ def _pair_counts(
         places, columns = np.divmod(np.flatnonzero(codes != 0), len(n_states))
         states = starts[columns] + codes[places, columns].clip(0)
         ones = np.ones(len(places) + len(codes), np.float32)
-        cells = np.append(places, np.arange(len(codes))), np.append(states, [starts[-1]] * len(codes))
+        cells = (
+            np.append(places, np.arange(len(codes))),
+            np.append(states, [starts[-1]] * len(codes)),
+        )
         held = sparse.coo_array((ones, cells), (len(codes), len(together)))
         held = held.tocsc() if len(places) < SPARSE_SHARE * codes.size else held.toarray()
         together += held.T @ held[:, free.start :]

@@ -106,7 +106,9 @@ class ChainCounter:
             refiner = self._refiner
             is_long = refiner.n_variables * self.seconds_alone(length) > MIN_SLID_SECONDS
             can_slide = is_long and self._is_sum and not self._has_gaps
-            self._window_seconds[length] = window_seconds(refiner, length) if can_slide else math.inf
+            self._window_seconds[length] = (
+                window_seconds(refiner, length) if can_slide else math.inf
+            )
         return self._window_seconds[length]
 
 

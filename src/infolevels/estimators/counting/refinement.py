@@ -49,9 +49,7 @@ class Refiner:
         self._merges = activity.n_distinct <= WORTH_MERGING * len(rows.counts)
         n_rows = activity.n_distinct if self._merges else len(rows.counts)
         self.active_rows = activity.active_rows[:n_variables]
-        visits = self.active_rows * (
-            activity.distinct_share if self._merges else 1
-        )
+        visits = self.active_rows * (activity.distinct_share if self._merges else 1)
         scatter = np.minimum(n_states[:n_variables] / SCATTERING_STATES, 1)
         slowdown = np.minimum(1 + scatter * n_rows / CACHED_ROWS, MAX_SLOWDOWN)
         self._split_seconds = SECONDS_PER_SPLIT + SECONDS_PER_VISITED_ROW * slowdown * visits

@@ -49,9 +49,13 @@ def window_seconds(refiner: Refiner, length: int) -> float:
         of_patterns = special.xlogy(active, n_states - 1)
         return float(np.exp(log_ways + np.minimum(of_patterns, np.log(n_rows) + of_rows)).sum())
 
-    seconds = SECONDS_PER_ROW * share * n_rows + SECONDS_PER_LISTED_CELL * n_states * n_cells(length)
+    seconds = SECONDS_PER_ROW * share * n_rows + SECONDS_PER_LISTED_CELL * n_states * n_cells(
+        length
+    )
     sizes = np.linspace(1, length, 4).round().astype(int).tolist()
-    seconds += length * (SECONDS_PER_SIZE + SECONDS_PER_SUMMED_CELL * np.mean([*map(n_cells, sizes)]))
+    seconds += length * (
+        SECONDS_PER_SIZE + SECONDS_PER_SUMMED_CELL * np.mean([*map(n_cells, sizes)])
+    )
     n_passes = 1 + (refiner.n_states[n] if has_target else 0)
     return float(n_passes * (seconds * (n + length) + SECONDS_PER_CALL + n_rows * 1e-9) / n)
 

@@ -3,7 +3,7 @@
 A predictor counts only where it has a value. Gaps that merely coincide bias nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ MAX_PRODUCTS, MAX_CELLS, MIN_SAMPLED_ROWS = 10**10, 10**7, 1000
 MAX_LABELS, MAX_CANDIDATES = 64, 12
 # Numbers with more values than this are cut into this many classes, by their order.
 ORDERED_CLASSES = 6
+CELLS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
@@ -62,46 +63,68 @@ def screen(
     most = max(MIN_SAMPLED_ROWS, min(MAX_CELLS, MAX_PRODUCTS // len(gaps)) // n_classes)
     rows = slice(None) if len(counts) <= most else np.sort(rng.choice(len(counts), most, False))
     # Single precision is exact up to 2^24, and twice as quick.
-    weights = counts[rows].astype(np.float32 if counts[rows].sum() < 2**24 else np.float64)
-    members = np.empty((n_classes, len(weights)), weights.dtype)
+    weights: np.ndarray = counts[rows].astype(
+        np.float32 if counts[rows].sum() < 2**24 else np.float64
+    )
+    members = np.empty((n_classes, len(weights)), bool)
     for column, start, size in zip(columns, starts, sizes, strict=True):
-        members[start : start + size] = classes(column, rows) == np.arange(size)[:, None]
+        labels = np.arange(size, dtype=np.int8)[:, None]
+        np.equal(classes(column, rows), labels, out=members[start : start + size])
+    gaps = [flags[rows] for flags in gaps]
 
-    n_products = n_classes**2 * (len(weights) + sum(int(flags[rows].sum()) for flags in gaps))
+    n_products = n_classes**2 * (len(weights) + sum(int(np.count_nonzero(flags)) for flags in gaps))
     has_pairs = len(columns) > 1 and n_products <= MAX_PRODUCTS
     has_pairs &= n_classes**2 * len(gaps) <= MAX_CELLS
     level = FALSE_ALARM_RATE / (len(gaps) * len(columns) * (1 + has_pairs))
     pair_level = 2 * level / max(1, len(columns) - 1)
-    totals = members @ weights
-    pair_totals = members * weights @ members.T if has_pairs else None
-
-    found = {}
-    for some in np.array_split(range(len(gaps)), 1 + len(gaps) * n_classes // MAX_CELLS):
-        missing = np.array([gaps[at][rows] for at in some]) * weights
-        for at, weighted, tallies in zip(some, missing, missing @ members.T, strict=True):
-            statistics, freedom = _g_tests(tallies, totals, starts)
-            p_values, pair = _p_values(statistics, freedom), None
-            if pair_totals is not None:
-                held = members[:, weighted > 0]
-                tables = held * weighted[weighted > 0] @ held.T
-                pair = _best_pair(*_g_tests(tables, pair_totals, starts), pair_level)
-            if pair is not None or p_values.min() < level:
-                best = np.lexsort((-statistics, p_values))[:MAX_CANDIDATES].tolist()
-                # Among few columns, one that shows nothing alone is worth trying beside the others.
-                best = [i for i in best if p_values[i] < level or len(columns) <= MAX_CANDIDATES]
-                found[int(at)] = Candidates([i for i in best if freedom[i] > 0], pair, level)
+    tabulate = _pair_tallies if has_pairs else _tallies
+    tables = tabulate(members, weights, [np.ones(len(weights), bool), *gaps])
+    totals = next(tables)
+    test_columns = _g_tests(totals.diagonal() if has_pairs else totals, starts)
+    test_pairs, found = _g_tests(totals, starts), {}
+    for at, tallies in enumerate(tables):
+        statistics, freedom = test_columns(tallies.diagonal() if has_pairs else tallies)
+        p_values = _p_values(statistics, freedom)
+        pair = _best_pair(*test_pairs(tallies), pair_level) if has_pairs else None
+        if pair is not None or p_values.min() < level:
+            best = np.lexsort((-statistics, p_values))[:MAX_CANDIDATES].tolist()
+            # Among few columns, one that shows nothing alone is worth trying beside the others.
+            best = [i for i in best if p_values[i] < level or len(columns) <= MAX_CANDIDATES]
+            found[at] = Candidates([i for i in best if freedom[i] > 0], pair, level)
     return found
+
+
+def _tallies(members: Flags, weights: Floats, selections: list[Flags]) -> Iterator[Floats]:
+    """For each selection of rows, how often they have each class. `members` is [class, row]."""
+    by_row, at_once = members.astype(weights.dtype).T, 1 + MAX_CELLS // len(members)
+    for first in range(0, len(selections), at_once):
+        weighted = np.array(selections[first : first + at_once]) * weights
+        yield from (weighted @ by_row).astype(np.float64)
+
+
+def _pair_tallies(members: Flags, weights: Floats, selections: list[Flags]) -> Iterator[Floats]:
+    """Likewise for each two classes."""
+    by_row = np.ascontiguousarray(members.T)
+    for rows in map(np.flatnonzero, selections):
+        total = np.zeros((len(members), len(members)))
+        for some in np.array_split(rows, 1 + len(rows) * len(members) // CELLS_AT_ONCE):
+            held, weight = by_row[some].astype(weights.dtype), weights[some, None]
+            # A matrix times itself takes half the work.
+            total += held.T @ (held if (weight == 1).all() else held * weight)
+        yield total
 
 
 def _best_pair(statistics: Floats, freedom: Floats, level: float) -> tuple[int, int] | None:
     p_values = _p_values(np.triu(statistics, 1), freedom)
+    if p_values.min() >= level:
+        return None
     best = np.lexsort((-statistics.ravel(), p_values.ravel()))[0]
     first, second = divmod(int(best), len(statistics))
-    return (first, second) if p_values[first, second] < level else None
+    return first, second
 
 
-def _g_tests(missing: Floats, totals: Floats, starts: Ints) -> tuple[Floats, Floats]:
-    """The statistic and its degrees of freedom, for each column's classes or each pair's."""
+def _g_tests(totals: Floats, starts: Ints) -> Callable[[Floats], tuple[Floats, Floats]]:
+    """From the gaps' tallies, the statistic and degrees of freedom of each column or pair."""
 
     def summed(values: Floats) -> Floats:
         for axis in range(values.ndim):
@@ -112,9 +135,12 @@ def _g_tests(missing: Floats, totals: Floats, starts: Ints) -> tuple[Floats, Flo
         one, other = (n * np.log(n.clip(1) / rows.clip(1)) for n in (gaps, rows - gaps))
         return one + other
 
-    missing, totals = missing.astype(np.float64), totals.astype(np.float64)
-    gain = summed(log_likelihood(missing, totals)) - log_likelihood(summed(missing), summed(totals))
-    return 2 * gain, summed(np.sign(totals)) - 1
+    def test(missing: Floats) -> tuple[Floats, Floats]:
+        gain = summed(log_likelihood(missing, totals)) - log_likelihood(summed(missing), n_rows)
+        return 2 * gain, freedom
+
+    n_rows, freedom = summed(totals), summed(np.sign(totals)) - 1
+    return test
 
 
 def _p_values(statistics: Floats, freedom: Floats) -> Floats:
