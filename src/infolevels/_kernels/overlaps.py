@@ -8,7 +8,7 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.jit import helper, kernel
-from infolevels._kernels.trees import place_by_label
+from infolevels._kernels.rooting import node_ranges
 
 
 @helper
@@ -81,7 +81,7 @@ def transfers(
     divides among the elements that the nearest branches would move.
     """
     n, m = len(leaf_of), len(parent)
-    start, members = _ranges(leaf_of, parent, size, order)
+    start, members = node_ranges(leaf_of, parent, size, order)
     large = order[size[order] > n - 2 * groups[:, 1].max()] if len(groups) else order
     found, votes = np.zeros((len(groups), 2), np.int64), np.zeros(n)
     counts, touched = np.zeros(m, np.int32), np.empty(m, np.int32)
@@ -128,18 +128,6 @@ def _vote(votes: Floats, inside: Ints, first: int, size: int, vote: float, inver
         votes[element] += vote
     for element in inside:
         votes[element] += -vote if first <= element < first + size else vote
-
-
-@kernel
-def _ranges(leaf_of: Ints, parent: Ints, size: Ints, order: Ints) -> tuple[Ints, Ints]:
-    """Where each node starts in a list of the elements that keeps each node's together."""
-    start, free = np.zeros(len(parent), np.int32), np.zeros(len(parent), np.int32)
-    for node in order[1:]:
-        start[node] = free[node] = free[parent[node]]
-        free[parent[node]] += size[node]
-    members = np.empty(len(leaf_of), np.int32)
-    place_by_label(leaf_of, free, members)
-    return start, members
 
 
 @kernel

@@ -124,41 +124,12 @@ def joint_entropies(a: Ints, b: Ints, logs: Floats, reach: int) -> Floats:
 
 @kernel
 def level_by_level_hvi(a: Ints, b: Ints, logs: Floats) -> float:
-    """The mean over `a[assignment, partition, element]`, where `b` has the same shape."""
-    hvi, last = 0.0, a.shape[1]
-    for at in range(len(a)):
-        h = joint_entropies(a[at], b[at], logs, 1)
-        for p in range(last):
-            hvi -= 2 * (h[p + 1, p] + h[p, p + 1] - h[p + 1, p + 1] - h[p, p])
-    finest = joint_entropies(a[0, last - 1 :], b[0, last - 1 :], logs, 1)
-    return finest[1, 0] + finest[0, 1] + hvi / len(a)
-
-
-@kernel
-def hvi_on_shared(
-    parents: Ints,
-    bounds: Ints,
-    leaves: Ints,
-    at_centroid: bool,
-    a: int,
-    start: int,
-    stop: int,
-    logs: Floats,
-) -> Floats:
-    """By size, of tree `a` and each from `start` to `stop`, on the elements that both have.
-
-    The trees' `parents` lie end to end, and `leaves[tree, element]` is -1 where a tree lacks one.
-    """
-    hvi, shared = np.empty(stop - start), np.empty((2, leaves.shape[1]), np.int32)
-    for b in range(start, stop):
-        n = 0
-        for element in range(leaves.shape[1]):
-            shared[0, n], shared[1, n] = leaves[a, element], leaves[b, element]
-            n += min(leaves[a, element], leaves[b, element]) >= 0
-        one = by_size(parents[bounds[a] : bounds[a + 1]], shared[0, :n], at_centroid)
-        other = by_size(parents[bounds[b] : bounds[b + 1]], shared[1, :n], at_centroid)
-        hvi[b - start] = level_by_level_hvi(one, other, logs)
-    return hvi
+    """Of labels with the same shape."""
+    h, last, hmi = joint_entropies(a, b, logs, 1), len(a), 0.0
+    for p in range(last):
+        hmi += h[p + 1, p] + h[p, p + 1] - h[p + 1, p + 1] - h[p, p]
+    finest = joint_entropies(a[last - 1 :], b[last - 1 :], logs, 1)
+    return finest[1, 0] + finest[0, 1] - 2 * hmi
 
 
 @kernel

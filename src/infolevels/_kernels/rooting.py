@@ -8,6 +8,7 @@ import numpy as np
 
 from infolevels._core.arrays import Ints
 from infolevels._core.jit import kernel
+from infolevels._kernels.trees import place_by_label
 
 
 @kernel
@@ -46,3 +47,15 @@ def rooted(parent: Ints, leaf_of: Ints, at_centroid: bool) -> tuple[Ints, Ints, 
             order[end] = node
             end += 1
     return above, size, order[:end]
+
+
+@kernel
+def node_ranges(leaf_of: Ints, parent: Ints, size: Ints, order: Ints) -> tuple[Ints, Ints]:
+    """Where each node starts in a list of the elements that keeps each node's together."""
+    start, free = np.zeros(len(parent), np.int32), np.zeros(len(parent), np.int32)
+    for node in order[1:]:
+        start[node] = free[node] = free[parent[node]]
+        free[parent[node]] += size[node]
+    members = np.empty(len(leaf_of), np.int32)
+    place_by_label(leaf_of, free, members)
+    return start, members

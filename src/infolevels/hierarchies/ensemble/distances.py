@@ -9,6 +9,7 @@ from infolevels._core.arrays import Floats, Ints
 from infolevels._core.parallel import Workers
 from infolevels._core.workload import Workload
 from infolevels._kernels import partitions
+from infolevels._kernels.shared_elements import hvi_on_shared
 from infolevels.hierarchies.ensemble.forest import Forest
 from infolevels.hierarchies.measures import scores
 from infolevels.hierarchies.measures.alignment import AlignedTree, assign_levels
@@ -28,6 +29,7 @@ TREES_AT_ONCE = 1024
 # Predicted times, which only size the chunks of parallel work.
 SECONDS_PER_PAIR_OF_ELEMENTS = 1e-10
 SECONDS_PER_CALL, SECONDS_PER_SHARED_ELEMENT = 50e-6, 0.3e-6
+SECONDS_PER_ELEMENT_BY_SIZE = 0.1e-6
 
 
 @dataclass(frozen=True)
@@ -137,10 +139,10 @@ def _on_shared_elements(forest: Forest, entropies: Floats) -> _Route:
     logs = log_table(n := len(forest.elements))
 
     def hmi(a: int, start: int, stop: int) -> Floats:
-        hvi = partitions.hvi_on_shared(*trees, forest.is_unrooted, a, start, stop, logs)
+        hvi = hvi_on_shared(*trees, forest.is_unrooted, a, start, stop, logs)
         return (entropies[a] + entropies[start:stop] - hvi) / 2
 
-    return _Route(hmi, SECONDS_PER_SHARED_ELEMENT * n)
+    return _Route(hmi, SECONDS_PER_ELEMENT_BY_SIZE * n)
 
 
 def _pair_by_pair(forest: Forest, align: Align, entropies: Floats) -> _Route:
@@ -149,10 +151,10 @@ def _pair_by_pair(forest: Forest, align: Align, entropies: Floats) -> _Route:
     def labels_of(index: int, leaf_of: Ints) -> Ints:
         hierarchy, is_unrooted = forest.hierarchies[index], forest.is_unrooted
         skips = is_unrooted or (hierarchy.alignment == "size" and len(leaf_of) < len(hierarchy))
-        return partitions.by_depth(hierarchy.tree.parent, leaf_of, is_unrooted, skips)[None]
+        return partitions.by_depth(hierarchy.tree.parent, leaf_of, is_unrooted, skips)
 
     whole = [
-        Levels.that_split(labels_of(index, forest.leaves[index])[0])
+        Levels.that_split(labels_of(index, forest.leaves[index]))
         for index in range(len(forest) * forest.is_complete)
     ]
 
@@ -171,10 +173,10 @@ def _pair_by_pair(forest: Forest, align: Align, entropies: Floats) -> _Route:
             return by_levels(a, b, whole[a], whole[b])
         one, other = map(labels_of, (a, b), forest.shared_leaves(a, b))
         if align == "levels" and one.any() and other.any():
-            return by_levels(a, b, Levels.that_split(one[0]), Levels.that_split(other[0]))
+            return by_levels(a, b, Levels.that_split(one), Levels.that_split(other))
         if one.shape != other.shape:  # A leaf stays one block at the depths below its own.
-            depths = np.arange(max(one.shape[1], other.shape[1]))
-            one, other = (labels.take(depths, axis=1, mode="clip") for labels in (one, other))
+            depths = np.arange(max(len(one), len(other)))
+            one, other = (labels.take(depths, axis=0, mode="clip") for labels in (one, other))
         return partitions.level_by_level_hvi(one, other, logs)
 
     def hmi(a: int, start: int, stop: int) -> Floats:
