@@ -36,7 +36,8 @@ class Residuals:
         moments = np.stack([values, variances], axis=2).reshape(len(values), -1)
         self.moments: NDArray[np.float32] = np.ascontiguousarray(moments, np.float32)
         self.total_variance = float(variances.sum(dtype=np.float64))
-        self.skews: Floats = np.sum(values**3, axis=0) / (np.sum(values**2, axis=0) + 1e-12)
+        squares = values * values
+        self.skews: Floats = np.sum(squares * values, axis=0) / (squares.sum(axis=0) + 1e-12)
 
     def rough_scores(self, table: ScanTable, members: Ints) -> Floats:
         """See the kernel. `members` is by [group, place]."""

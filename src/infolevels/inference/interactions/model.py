@@ -39,6 +39,7 @@ NEGLIGIBLE_SHARE = 0.01
 PROMISING_SCORE, N_NEIGHBOURS = 1.0, 5
 # If this share of the columns look promising, three times what chance gives, couplings are dense.
 DENSE_SHARE = 0.15
+MAX_KEPT_REFITS, MAX_KEPT_ROWS = 32, 100_000  # Limits on memory, for a target's regressions.
 
 
 class ScanModel:
@@ -54,6 +55,8 @@ class ScanModel:
         n_kept = 4
         if table.target is None:
             n_kept += min(table.n_variables, int(budgets.MAX_RESIDUALS / table.n_rows))
+        else:  # Many groups need the same few main effects added, and each such fit has its design.
+            n_kept += min(MAX_KEPT_REFITS, MAX_KEPT_ROWS // table.n_rows)
         self._fitted = lru_cache(n_kept)(partial(fitted_on, table))
 
     def fitted(self, response: int, including: Sequence[int] = ()) -> Fitted:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import sparse, special
 
-from infolevels._core.arrays import Floats
-from infolevels.inference.lower_order.design_matrix import Information
+from infolevels._core.arrays import Floats, Ints
+from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
 from infolevels.inference.lower_order.regression import PROJECTION_RIDGE, Regression
 
 CELLS_AT_ONCE = 2**23
@@ -27,7 +27,7 @@ class Candidates:
         scales = np.sqrt(variances.sum(axis=0).clip(1e-9) / max(1e-9, weights.sum()))
         self._scores = features.T @ (regression.residuals[:, tested] / scales)
 
-        shared = design.products_with(features, weights)
+        shared = _shared_products(design, features, weights)
         own = design.products(weights.astype(np.float32)[:, None, None], np.flatnonzero(weights))
         slopes = Information(*own, PROJECTION_RIDGE).solve(shared[:, None])[:, 0]
         self._covariance = _weighted_products(features, weights) - shared.T @ slopes
@@ -38,7 +38,11 @@ class Candidates:
     def take_best(self, levels: Sequence[float], room: float) -> int | None:
         """The block whose p-value is furthest under its level, among those that fit the room."""
         fitting = [at for at, places in self.waiting.items() if 0 < len(places) <= room]
-        tests = {at: self._test(self.waiting[at]) for at in fitting}
+        tests: dict[int, Floats] = dict.fromkeys(fitting, np.empty(0))
+        for width in {len(self.waiting[at]) for at in fitting}:
+            alike = [at for at in fitting if len(self.waiting[at]) == width]
+            found = self._tests(np.array([self.waiting[at] for at in alike]))
+            tests.update(zip(alike, found, strict=True))
         ranks = {at: (test[1] / levels[at], -test[0]) for at, test in tests.items()}
         best = min(ranks, key=ranks.__getitem__, default=None)
         if best is None or ranks[best][0] >= 1:
@@ -55,16 +59,30 @@ class Candidates:
         self._covariance -= self._covariance[:, places] @ slopes
 
     def joint_p_value(self, blocks: Sequence[int]) -> float:
-        return self._test(np.concatenate([self.waiting[at] for at in blocks]))[1]
+        return float(self._tests(np.concatenate([self.waiting[at] for at in blocks])[None])[0, 1])
 
-    def _test(self, places: np.ndarray) -> tuple[float, float]:
-        """One event's worth is added to each variance, as in `cell_tests`."""
-        variances, axes = linalg.eigh(self._covariance[np.ix_(places, places)], check_finite=False)
-        kept = variances > LEAST_VARIANCE
-        scores, variances = axes[:, kept].T @ self._scores[places], variances[kept]
-        statistic = float(np.sum(scores**2 / (variances[:, None] + 1)))
-        freedom = scores.shape[1] * np.sum(variances / (variances + 1))
-        return statistic, float(special.chdtrc(max(1, freedom), statistic))
+    def _tests(self, places: Ints) -> Floats:
+        """For each row of features, the statistic and its p-value.
+
+        One event's worth is added to each variance, as in `cell_tests`.
+        """
+        variances, axes = np.linalg.eigh(self._covariance[places[:, :, None], places[:, None]])
+        factors = (variances > LEAST_VARIANCE) / (np.abs(variances) + 1)
+        squares = np.sum((axes.mT @ self._scores[places]) ** 2, axis=2)
+        statistics = np.sum(factors * squares, axis=1)
+        freedom = self._scores.shape[1] * np.sum(factors * variances, axis=1)
+        return np.column_stack([statistics, special.chdtrc(freedom.clip(1), statistics)])
+
+
+def _shared_products(design: DesignMatrix, features: sparse.csc_array, weights: Floats) -> Floats:
+    """By [the design's feature or stratum, other feature]: their weighted sums of products."""
+    n_rows, width = features.shape
+    products, at_once = np.empty((design.width, width)), 1 + CELLS_AT_ONCE // n_rows
+    for start in range(0, width, at_once):
+        some = (features if at_once >= width else features[:, start : start + at_once]).toarray("C")
+        some *= weights[:, None]
+        products[:, start : start + at_once] = design.transposed_times(some)
+    return products
 
 
 def _weighted_products(features: sparse.csc_array, weights: Floats) -> Floats:

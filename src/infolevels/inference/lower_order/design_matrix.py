@@ -82,14 +82,6 @@ class DesignMatrix:
         sums[self._unused] = 0
         return sums
 
-    def products_with(self, features: sparse.csc_array, weights: Floats) -> Floats:
-        """By [own feature or stratum, other feature]: their weighted sums of products."""
-        weighted = features.copy()
-        weighted.data *= weights[weighted.indices]
-        sums = (weighted.T @ self._matrix).toarray().T
-        sums[self._unused] = 0
-        return sums
-
     def products(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
         """Over these rows, as `Information` takes them."""
         return self._of_used(*self._products_of_all(weights, rows))
