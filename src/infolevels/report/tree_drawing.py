@@ -19,8 +19,8 @@ SMALLEST_NAMED_CLADE, LARGEST_NAMED_CLADE = 1 / 70, 1 / 12
 INCHES_WITHOUT_NAMES = 8.0
 # A clade with less than this share of the elements is drawn as one wedge.
 THINNEST_CLADE = 1 / 120
-# Of the nodes that fall in one cell of this grid, only one is drawn.
-GRID_ROWS, GRID_COLUMNS = 1000, 100
+# Of the nodes that fall in one cell of a grid with so many rows and columns, only one is drawn.
+GRID = 1000, 100
 
 
 def name_font_size(n_elements: int) -> float:
@@ -88,7 +88,7 @@ class Drawing:
         y = self.top + tree.size / 2
         forks = (tree.size > THINNEST_CLADE * n) & ~tree.is_leaf
         shown = np.append(True, forks[tree.parent[1:]])
-        branches = self._distinguishable(1 + np.flatnonzero(shown[1:]))
+        branches = self.distinguishable(1 + np.flatnonzero(shown[1:]))
         above = tree.parent[branches]
         corners = [(x[above], y[above]), (x[above], y[branches]), (x[branches], y[branches])]
         axes.add_collection(
@@ -98,7 +98,7 @@ class Drawing:
                 linewidths=0.5 + 2.5 * (tree.size[branches] / n) ** 0.3,
             )
         )
-        wedge_nodes = self._distinguishable(np.flatnonzero(shown & ~forks))
+        wedge_nodes = self.distinguishable(np.flatnonzero(shown & ~forks))
         self._draw_wedges(axes, wedge_nodes, paint(norm(clades[wedge_nodes])))
         axes.set(xlim=(-0.02, 1), ylim=(n, 0))
         axes.set_axis_off()
@@ -129,10 +129,10 @@ class Drawing:
             for node, name in zip(nodes, names, strict=True)
         ]
 
-    def _distinguishable(self, nodes: Ints) -> Ints:
+    def distinguishable(self, nodes: Ints, grid: tuple[int, int] = GRID) -> Ints:
         """One of the nodes in each cell of the grid: the eye cannot tell the others from it."""
         rows = (self.top[nodes] + self.tree.size[nodes] / 2) / len(self.tree.order)
-        cells = np.round([GRID_ROWS * rows, GRID_COLUMNS * self.x[nodes]])
+        cells = np.round([grid[0] * rows, grid[1] * self.x[nodes]])
         return nodes[np.unique(cells, axis=1, return_index=True)[1]]
 
     def _draw_wedges(self, axes: Axes, wedge_nodes: Ints, colours: Floats) -> None:

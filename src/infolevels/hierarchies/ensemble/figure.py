@@ -11,6 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from infolevels._core.arrays import Ints
 from infolevels.data.trees.hierarchy import Hierarchy
 from infolevels.report.style import BLUE, DARK_VIRIDIS, add_titles, new_figure, short_label
 from infolevels.report.tree_drawing import MAX_NAMED_ELEMENTS, Drawing, name_font_size, tree_inches
@@ -22,6 +23,8 @@ N_UNSTABLE, MAX_RUNS = 10, 10
 _PLACE = re.compile(r" \[\d+\]$")  # of a tree in its file
 # Among many elements, a support is written only on a clade with this share of them.
 SMALLEST_NUMBERED_CLADE = 1 / 40
+# A chain has thousands of those, so only one is written in each cell of about a number's size.
+GRID_OF_NUMBERS = 80, 25
 
 
 def plot_ensemble(group: "Ensemble") -> Figure:
@@ -64,8 +67,11 @@ def _draw_consensus(axes: Axes, consensus: Hierarchy, threshold: float) -> None:
     support = np.where((tree.size > 1) & (tree.depth > 0), tree.marks["support"], np.nan)
     drawing.draw(axes, support, support, colours, norm, by_branch=True)
     drawing.name_tips(axes, consensus)
-    smallest = 0 if n <= MAX_NAMED_ELEMENTS else SMALLEST_NUMBERED_CLADE * n
-    for node in np.flatnonzero((tree.size > smallest) & ~np.isnan(support)):
+    numbered: Ints = np.flatnonzero(~np.isnan(support))
+    if n > MAX_NAMED_ELEMENTS:
+        numbered = numbered[tree.size[numbered] > SMALLEST_NUMBERED_CLADE * n]
+        numbered = drawing.distinguishable(numbered, GRID_OF_NUMBERS)
+    for node in numbered:
         percent = 100 if support[node] == 1 else min(99, round(100 * support[node]))
         place = drawing.x[node], drawing.top[node] + tree.size[node] / 2
         style: dict[str, Any] = {
