@@ -1,13 +1,15 @@
 """From a cohort to its contrast: each subject's values, the units, and the tests."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from infolevels._core.arrays import Floats
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.analyses.analysis import ONLY_PAIRS
 from infolevels.analyses.contrast import wording
@@ -23,8 +25,9 @@ from infolevels.inference.uncertainty import RATIO_ERROR
 
 # Roughly, for the progress bar.
 SECONDS_PER_WINDOW = 0.1
-# Smaller windows spend their time in the interpreter, where threads only get in each other's way.
-MIN_THREADED_CELLS = 50_000
+# Windows that are smaller and have quicker estimates spend their time in the interpreter, where
+# threads only get in each other's way.
+MIN_THREADED_CELLS, MIN_THREADED_SECONDS = 50_000, 0.002
 
 
 class Samples(NamedTuple):
@@ -58,10 +61,12 @@ def compared(
     if sides.is_single:
         folds, units = folds_of(cohort, paired=sides.is_paired, rng=analysis.rng)
     if sides.is_single and n_known:
-        a, b = (
-            own + analysis.scale * deviations(subject, by_row, quantities)
-            for own, subject, by_row in zip(values, cohort.subjects, folds, strict=True)
-        )
+        n_estimates = budgets.JACKKNIFE_FOLDS * sum(len(s.windows) for s in cohort.subjects)
+        with _running(cohort, quantities, n_estimates * quantities.seconds) as runner:
+            a, b = (
+                own + analysis.scale * deviations(subject, by_row, quantities, runner)
+                for own, subject, by_row in zip(values, cohort.subjects, folds, strict=True)
+            )
     errors = _error_of_corrections(sides, biases, analysis.scale * quantities.hidden_bias)
     samples = Samples(*(each[..., :n_known] for each in (a, b, errors[:-1])))
 
@@ -133,14 +138,20 @@ def _subjects_values(sides: Sides, cohort: Cohort, quantities: Quantities) -> tu
         return np.array(found)
 
     work = Workload(len(windows), SECONDS_PER_WINDOW * len(windows))
-    with cohort.analysis.workers.running(work.seconds) as runner:
-        if windows[0][1].encoding.rows.values.size < MIN_THREADED_CELLS:
-            runner = runner.one_at_a_time()
+    with _running(cohort, quantities, work.seconds) as runner:
         found = np.concatenate([*runner.map("Subjects", task, work)])
     owners = np.array([place for place, _ in windows])
     means = [found[owners == place].mean(axis=0) for place in range(len(cohort.subjects))]
     scaled = cohort.analysis.scale * np.swapaxes(means, 0, 1)
     return scaled[0], scaled[1:]
+
+
+@contextmanager
+def _running(cohort: Cohort, quantities: Quantities, seconds: float) -> Iterator[Runner]:
+    n_cells = cohort.subjects[0].windows[0][1].encoding.rows.values.size
+    is_threaded = n_cells >= MIN_THREADED_CELLS or quantities.seconds >= MIN_THREADED_SECONDS
+    with cohort.analysis.workers.running(seconds) as runner:
+        yield runner if is_threaded else runner.one_at_a_time()
 
 
 def _error_of_corrections(sides: Sides, biases: Floats, hidden: float) -> Floats:

@@ -4,10 +4,14 @@ A trial is often too short for an estimate of its own. Leaving each out in turn 
 moves the table's estimate (Tukey, "Bias and Confidence in Not-quite Large Samples").
 """
 
+from itertools import starmap
+
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.errors import InputError
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
 from infolevels.analyses.contrast.quantities import Quantities
 from infolevels.analyses.contrast.windows import Cohort, Subject
 from infolevels.data.dataset import MIN_GROUPS
@@ -51,19 +55,26 @@ def _folds(subject: Subject, cohort: Cohort, rng: np.random.Generator) -> tuple[
     return labels * min(most, n_units) // n_units, kind
 
 
-def deviations(subject: Subject, folds: Ints, quantities: Quantities) -> Floats:
+def deviations(subject: Subject, folds: Ints, quantities: Quantities, runner: Runner) -> Floats:
     """By [fold, part, quantity]: the pseudo-values, about their mean."""
     n_folds = int(folds.max()) + 1
     wholes = np.array([quantities.of(analysis.estimator) for _, analysis in subject.windows])
+    by_row = [folds[rows] for rows, _ in subject.windows]
+    left_out = [(window, fold) for window, own in enumerate(by_row) for fold in np.unique(own)]
+
+    def influence(window: int, fold: int) -> Floats:
+        estimator, whole = subject.windows[window][1].estimator, wholes[window]
+        share = np.mean(is_left_out := by_row[window] == fold)
+        found = share * (whole - wholes.mean(axis=0))  # as part of its window
+        if share < 1:
+            rest = estimator.for_resample(estimator.rows.with_counts(1 * ~is_left_out))
+            found += (1 - share) * np.nan_to_num(whole - quantities.of(rest))
+        return found
+
+    work = Workload(len(left_out), len(left_out) * quantities.seconds)
+    parts = runner.map("Jackknife", lambda i, j: [*starmap(influence, left_out[i:j])], work)
     influences = np.zeros((n_folds, *wholes.shape[1:]))
-    for (rows, analysis), whole in zip(subject.windows, wholes, strict=True):
-        estimator, own = analysis.estimator, folds[rows]
-        for fold in np.unique(own):
-            share = np.mean(own == fold)
-            influences[fold] += share * (whole - wholes.mean(axis=0))  # as part of its window
-            if share < 1:
-                rest = estimator.with_rows(estimator.rows.with_counts(1 * (own != fold)))
-                influences[fold] += (1 - share) * np.nan_to_num(whole - quantities.of(rest))
+    np.add.at(influences, [fold for _, fold in left_out], np.concatenate([*parts]))
     return n_folds / len(wholes) * (influences - influences.mean(axis=0))
 
 

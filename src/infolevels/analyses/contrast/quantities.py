@@ -14,11 +14,11 @@ from infolevels._core.runner import INLINE
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.statistic import LocalDifferences
 from infolevels.analyses.measures.definitions import Measure
-from infolevels.analyses.measures.entropy_sum import EntropySum, entropy_sum
+from infolevels.analyses.measures.entropy_sum import EntropySum, entropy_sum, entropy_sum_seconds
 from infolevels.analyses.measures.measuring import resampled_sum, resolved_sum
 from infolevels.data.dataset import take_rows
 from infolevels.estimators.base import Estimator
-from infolevels.estimators.gains import Gains, compute_gains
+from infolevels.estimators.gains import Gains, compute_gains, plan_seconds
 from infolevels.estimators.identities import local_differences
 from infolevels.estimators.plan import default_top_order, plan_estimate
 from infolevels.inference.infer import row_bias
@@ -32,6 +32,7 @@ class Quantities(ABC):
     """Values are in nats, by [part, quantity], and a quantity is the sum of its parts."""
 
     labels: list[Hashable]
+    seconds: float  # of one estimate, as predicted on one core
 
     is_information = True  # Whether they are 0 at independence, and otherwise above it.
     hidden_bias = 0.0  # How much more the patterns that the rows miss add to b than to a.
@@ -56,6 +57,7 @@ class Orders(Quantities):
             top = min(median_low(_resolved(each, top) for each in side) for side in windows)
         self.labels = [*range(first.estimator.first_order, top + 1)]
         self._plan, self._seed = plan_estimate(charges, top, exhaustive, n_estimates), seed
+        self.seconds = plan_seconds(first.estimator, self._plan)
 
     def of(self, estimator: Estimator) -> Floats:
         return _shares(self._gains(estimator).by_variable, estimator)
@@ -85,6 +87,9 @@ class OneMeasure(Quantities):
                 raise errors[0]
         first, second = (np.mean([_hidden(each, measure) for each in side]) for side in windows)
         self.hidden_bias = float(second - first)
+        estimator = windows[0][0].estimator
+        coefficients = measure.coefficients(estimator.n_variables)
+        self.seconds = entropy_sum_seconds(estimator, coefficients, self._exhaustive)
 
     def of(self, estimator: Estimator) -> Floats:
         return np.array([[self._sum(estimator).value]])

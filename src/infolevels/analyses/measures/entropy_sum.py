@@ -53,6 +53,27 @@ def entropy_sum(
     rng: np.random.Generator,
 ) -> EntropySum:
     """Σ coefficient · (the mean entropy of the subsets of that size)."""
+    terms, plan, seconds = _planned(estimator, coefficients, exhaustive)
+    with workers.running(seconds) as runner:
+        value = terms.direct_sum(estimator, runner)
+        if not terms.top:
+            return EntropySum(value)
+        gains = compute_gains(estimator, plan, runner, new_seed(rng))
+    value += float(terms.sum_from(gains.mean, estimator.base_entropy()))
+    error = float(standard_error(terms.sum_from(gains.deviations, 0.0)))
+    return EntropySum(value, error if plan.n_rounds else None, "tensors" in gains.kernels)
+
+
+def entropy_sum_seconds(
+    estimator: Estimator, coefficients: Mapping[int, float], exhaustive: bool | None
+) -> float:
+    """Predicted on one core."""
+    return _planned(estimator, coefficients, exhaustive)[2]
+
+
+def _planned(
+    estimator: Estimator, coefficients: Mapping[int, float], exhaustive: bool | None
+) -> tuple["_Terms", Plan, float]:
     terms = _Terms(estimator.charges, coefficients, counting_budget(exhaustive))
     try:
         plan = plan_estimate(estimator.charges, terms.top, exhaustive)
@@ -62,14 +83,7 @@ def entropy_sum(
             "Leave out exhaustive to sample them, or use fewer variables."
         ) from None
     seconds = plan_seconds(estimator, plan) + SECONDS_PER_CHARGED_ROW * terms.direct_charge
-    with workers.running(seconds) as runner:
-        value = terms.direct_sum(estimator, runner)
-        if not terms.top:
-            return EntropySum(value)
-        gains = compute_gains(estimator, plan, runner, new_seed(rng))
-    value += float(terms.sum_from(gains.mean, estimator.base_entropy()))
-    error = float(standard_error(terms.sum_from(gains.deviations, 0.0)))
-    return EntropySum(value, error if plan.n_rounds else None, "tensors" in gains.kernels)
+    return terms, plan, seconds
 
 
 class ResampledSum(Statistic):
