@@ -37,6 +37,7 @@ reproduce: .venv/installed-dev
 
 benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks $(if $(RETINA),--retina $(RETINA))
+	$(BIN)/python -m benchmarks.calls
 	$(BIN)/python -m benchmarks.hierarchies
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.newick

@@ -8,14 +8,24 @@ from collections.abc import Callable
 import joblib
 from llvmlite import binding as llvm
 
+Clock = Callable[[], float]
 
-def best_seconds(call: Callable[[], object], n_repeats: int = 3) -> float:
+
+def best_seconds(
+    call: Callable[[], object], n_repeats: int = 3, clock: Clock = time.perf_counter
+) -> float:
     timings = []
     for _ in range(n_repeats):
-        start = time.perf_counter()
+        start = clock()
         call()
-        timings.append(time.perf_counter() - start)
+        timings.append(clock() - start)
     return min(timings)
+
+
+def processor_time() -> float:
+    """Of all threads, and of the child processes that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_memory() -> str:
