@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse, special, stats
 
+from infolevels._kernels import regression
 from infolevels._kernels.cell_sums import search_cells
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
 from infolevels.inference.lower_order.regression import RIDGE, ExponentialFamily
@@ -72,6 +73,22 @@ def test_the_information_solves_the_dense_system(rng, size):
     right = rng.normal(size=(design.width, size))
     solved = Information(*design.products(weights, np.arange(90)), 1e-6).solve(right)
     assert_allclose(solved.ravel(), np.linalg.solve(matrix, right.ravel()), rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize("route", ["add_by_entries", "add_by_matrices", "add_information"])
+def test_each_route_adds_the_dense_products(rng, route, size, monkeypatch):
+    monkeypatch.setattr(regression, "CELLS_AT_ONCE", 150)
+    features = rng.normal(size=(90, 4)) * (rng.random((90, 4)) < 0.5)
+    matrix = sparse.csr_array(dense := np.hstack([features, np.eye(3)[np.arange(90) % 3]]))
+    roots = rng.normal(size=(90, size, size)) * (rng.random((90, 1, 1)) < 0.8)
+    weights, rows = (roots @ roots.mT).astype("f4").reshape(90, -1), rng.permutation(90)[:70]
+    products, intercepts = np.ones((4, 7, size**2)), np.ones((3, size**2))
+    entries = matrix.indptr, matrix.indices, matrix.data
+    getattr(regression, route)(*entries, weights, rows, products, intercepts)
+    expected = np.einsum("ri,rj,rw->wij", dense[rows], dense[rows], weights[rows])
+    assert_allclose(products - 1, np.triu(expected)[:, :4].transpose(1, 2, 0), atol=1e-11)
+    assert_allclose(intercepts - 1, np.einsum("wii->iw", expected)[4:], atol=1e-11)
 
 
 @pytest.mark.parametrize("n_states", [2, 4])
