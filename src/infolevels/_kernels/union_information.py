@@ -25,13 +25,16 @@ TO_BOUNDARY = 0.99
 # A pivot that is this small beside its diagonal entry is rounding error.
 LEAST_PIVOT = 1e-14
 N_CELL_ROWS, N_MARGIN_ROWS = 7, 5
+# A row of the matrix is updated in whole vectors of this many. What falls outside is never read.
+LANES = u64(4)
 
 
 def scratch(n_a: int, n_b: int, n_y: int) -> tuple[Ints, Floats, Floats, Floats]:
     """The working space of `bracket_by_newton`."""
     n_cells, size = n_a * n_b * n_y, (n_a + n_b) * n_y
     by_cell, by_margin = np.empty((N_CELL_ROWS, n_cells)), np.empty((N_MARGIN_ROWS, size))
-    return np.empty((3, n_cells + 1), np.uint64), by_cell, by_margin, np.empty((size, size))
+    matrix = np.zeros((size, size + -size % int(LANES)))
+    return np.empty((3, n_cells + 1), np.uint64), by_cell, by_margin, matrix
 
 
 @bare_kernel
@@ -134,7 +137,7 @@ def _newton_step(
     scale = by_cell[6]
     for row in range(len(step)):
         step[row] = margins[row]
-        for column in range(row, len(step)):
+        for column in range(u64(row) // LANES * LANES, u64(len(step))):
             matrix[row, column] = 0.0
     for block in range(n_blocks):
         start, stop, spare[block], pull = starts[block], starts[block + 1], 0.0, 0.0
@@ -176,26 +179,42 @@ def _newton_step(
 
 
 @helper
-def _solve(matrix: Floats, vector: Floats, diagonal: Floats) -> None:
-    """In place, from the upper triangle of a semidefinite matrix. Redundant unknowns get 0."""
-    size = u64(len(vector))
+def _solve(matrix: Floats, vector: Floats, inverses: Floats) -> None:
+    """In place, from the upper triangle of a semidefinite matrix. Redundant unknowns get 0.
+
+    Four rows are eliminated among themselves, and then from each later row in one pass over it.
+    """
+    size, width = u64(len(vector)), u64(matrix.shape[1])
     for row in range(size):
-        diagonal[row] = matrix[row, row]
-    for row in range(size):
-        pivots = matrix[row]
-        if not pivots[row] > LEAST_PIVOT * diagonal[row]:
-            pivots[row] = math.inf
-        for below in range(row + u64(1), size):
-            factor, entries = pivots[below] / pivots[row], matrix[below]
-            if factor != 0:
+        inverses[row] = matrix[row, row]  # until the pivot is known
+    for top in range(u64(0), size, u64(4)):
+        end = min(top + u64(4), size)
+        for row in range(top, end):
+            pivots = matrix[row]
+            inverses[row] = 1 / pivots[row] if pivots[row] > LEAST_PIVOT * inverses[row] else 0.0
+            for below in range(row + u64(1), end):
+                factor, entries = pivots[below] * inverses[row], matrix[below]
                 vector[below] -= factor * vector[row]
-                for column in range(below, size):
+                for column in range(below // LANES * LANES, width):
                     entries[column] -= factor * pivots[column]
+        if end == size:
+            break
+        i, j, k, m = top, top + u64(1), top + u64(2), top + u64(3)
+        p, q, r, s = matrix[i], matrix[j], matrix[k], matrix[m]
+        for below in range(end, size):
+            a, b = p[below] * inverses[i], q[below] * inverses[j]
+            c, d = r[below] * inverses[k], s[below] * inverses[m]
+            if a != 0 or b != 0 or c != 0 or d != 0:
+                entries = matrix[below]
+                vector[below] -= a * vector[i] + b * vector[j] + c * vector[k] + d * vector[m]
+                for at in range(below // LANES * LANES, width):
+                    entries[at] -= (a * p[at] + b * q[at]) + (c * r[at] + d * s[at])
     for done in range(size):
         last = size - done - u64(1)
+        total = vector[last]
         for column in range(last + u64(1), size):
-            vector[last] -= matrix[last, column] * vector[column]
-        vector[last] /= matrix[last, last]
+            total -= matrix[last, column] * vector[column]
+        vector[last] = total * inverses[last]
 
 
 @helper
