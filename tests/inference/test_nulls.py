@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import infolevels as il
 from benchmarks import known
+from infolevels._kernels import shuffling
 from infolevels.data.rows import Rows
 from infolevels.inference import nulls, rearranging
 from infolevels.inference.significance import NullTest
@@ -18,6 +19,16 @@ TRIALS = np.repeat(np.arange(30), 60)
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("fewest", [2, shuffling.FEWEST_BY_KERNEL])
+@pytest.mark.parametrize("n", [0, 1, 2, 3, 4, 5, 100, 4096, 4097, 9001])
+def test_the_shuffle_is_numpys_and_leaves_the_generator_as_that_does(n, fewest, monkeypatch):
+    monkeypatch.setattr(shuffling, "FEWEST_BY_KERNEL", fewest)
+    ours, theirs, values = np.random.default_rng(n), np.random.default_rng(n), np.arange(n)
+    shuffling.shuffle(values, ours)
+    assert_array_equal(values, theirs.permutation(n))
+    assert ours.bit_generator.state == theirs.bit_generator.state
 
 
 def numbered(n_rows, strata=None):

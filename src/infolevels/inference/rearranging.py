@@ -11,6 +11,7 @@ import numpy as np
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.errors import InputError
 from infolevels._kernels.segments import copy_segments
+from infolevels._kernels.shuffling import shuffle
 from infolevels.data.rows import Rows
 
 Draw: TypeAlias = Callable[[np.random.Generator], Rows]
@@ -31,7 +32,11 @@ def permutations(rows: Rows, has_target: bool) -> Draw:
         values = rows.values.copy()
         for column, parts in places.items():
             for members in parts:
-                values[column][members] = values[column].take(rng.permutation(members))
+                if len(members) == values.shape[1]:
+                    shuffle(values[column], rng)
+                else:
+                    shuffle(moved := values[column].take(members), rng)
+                    values[column][members] = moved
         return rows.with_values(values)
 
     return draw
