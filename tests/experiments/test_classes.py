@@ -8,6 +8,8 @@ from scipy import special, stats
 import infolevels as il
 from benchmarks import known
 from benchmarks.experiments import responses, true_information
+from infolevels._kernels.class_losses import ROWS_AT_ONCE
+from infolevels.estimators import class_conditional
 from infolevels.estimators.class_model import RIDGE, ClassModel
 
 pytestmark = pytest.mark.filterwarnings("ignore::infolevels.ResultWarning")
@@ -41,14 +43,32 @@ def refitted_information(values, classes, is_shared):
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
-def test_the_closed_form_equals_refitting_without_each_row(is_shared):
+@pytest.mark.parametrize(("largest", "spread"), [(14, 1), (14, 30), (ROWS_AT_ONCE, 1)])
+def test_the_closed_form_equals_refitting_without_each_row(is_shared, largest, spread):
     rng = np.random.default_rng(0)
-    classes = rng.permutation(np.repeat([0, 1, 2], [7, 9, 14]))
-    values = rng.normal(size=(3, 3))[classes] + rng.normal(size=(30, 3))
-    model = ClassModel(values.T, classes, np.ones(30), is_shared=is_shared)
+    classes = rng.permutation(np.repeat([0, 1, 2], [7, 9, largest]))
+    values = spread * rng.normal(size=(3, 3))[classes] + rng.normal(size=(len(classes), 3))
+    model = ClassModel(values.T, classes, np.ones(len(classes)), is_shared=is_shared)
     expected = [refitted_information(values[:, [2, 0, 1][:k]], classes, is_shared) for k in (1, 3)]
     found = model.informations(np.array([[2, 0, 1]]), of_prefixes=True)[0, [0, 2]]
     np.testing.assert_allclose(found, expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("most_columns", [0, 4])
+@pytest.mark.parametrize("missing", [0, 0.05])
+def test_a_scan_scores_each_subset_by_its_own_information(most_columns, missing, monkeypatch):
+    monkeypatch.setattr(class_conditional, "MAX_COLUMNS_AT_ONCE", most_columns)
+    rng = np.random.default_rng(0)
+    classes = rng.choice([*"abc"], 300)
+    values = rng.normal(size=(300, 4)) + (classes == "a")[:, None] * np.arange(4) / 2
+    values = known.with_gaps(rng, values, missing)
+    options = {"estimator": "gaussian", "null": "permute", "n_resamples": 0}
+    hits = il.scan(values, order=2, target=classes, **options).to_frame()
+    assert len(hits) == 6
+    for variables, score in zip(hits["variables"], hits["score"], strict=True):
+        rows = ~np.isnan(pair := values[:, list(variables)]).any(axis=1)
+        expected = il.mutual_information(pair[rows], classes[rows], **options)
+        assert score == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

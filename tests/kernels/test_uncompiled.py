@@ -8,7 +8,10 @@ from pathlib import Path
 TESTS = Path(__file__).parents[1]
 SELECTIONS = {
     "analyses/test_scan_scores.py": ("target1-gain or bitmaps-target0-syn or bitmaps-2-target4"),
+    "experiments/test_classes.py": ("closed_form and 14-1"),
     "hierarchies/test_compare.py": ("definition or permutations"),
+    "hierarchies/test_support.py": ("definitions and 0-2"),
+    "inference/test_nulls.py": ("numpys"),
     "inference/test_pairwise.py": ("visits"),
     "io/test_newick.py": ("malformed or programs_write"),
     "kernels/test_against_reference.py": (

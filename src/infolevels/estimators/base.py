@@ -194,10 +194,9 @@ class Estimator(ABC):
 
         A score under `floor` may be given as any number under it, if that saves work.
         """
-        entropies = self.subset_entropies(self.with_target(subsets))
-        is_resolved = self._is_exact | self._is_scorable(entropies.n_rows, subsets.shape[1])
-        scores = np.where(is_resolved, score.of(entropies, self.has_target), np.nan)
-        return np.array([scores, entropies.n_rows])
+        scores, n_rows = self._scores_and_rows(score, subsets)
+        is_resolved = self._is_exact | self._is_scorable(n_rows, subsets.shape[1])
+        return np.array([np.where(is_resolved, scores, np.nan), n_rows])
 
     def subset_entropies(self, subsets: Ints) -> SubsetEntropies:
         places = list(range(size := subsets.shape[1]))
@@ -241,6 +240,10 @@ class Estimator(ABC):
             "has_target": self.has_target,
             "has_gaps": self.has_gaps,
         }
+
+    def _scores_and_rows(self, score: Score, subsets: Ints) -> tuple[Floats, Floats]:
+        entropies = self.subset_entropies(self.with_target(subsets))
+        return score.of(entropies, self.has_target), entropies.n_rows
 
     def _is_scorable(self, n_rows: Floats, order: int) -> Flags:
         return n_rows >= max(MIN_ROWS, self.rows_needed(order))

@@ -20,6 +20,8 @@ from infolevels.estimators.smooth_terms import ROWS_PER_COLUMN
 FALSE_ALARM_RATE = 0.01
 # With each row repeated this often, leaving one out changes nothing, as in a whole distribution.
 EXACT_REPEATS = 1e7
+# The covariance of so many columns costs less than scoring the rows on a few subsets.
+MAX_COLUMNS_AT_ONCE = 64
 
 OWN_COVARIANCES = "Each class of the target is a Gaussian with its own means and covariance."
 SHARED_COVARIANCE = (
@@ -69,6 +71,15 @@ class ClassConditional(Estimator):
         sources = subsets[~is_target].reshape(len(subsets), -1)
         return self.base_entropy() + self._within_classes(sources)
 
+    def _scores_and_rows(self, score: Score, subsets: Ints) -> tuple[Floats, Floats]:
+        """The information takes one pass over the rows, where every part's entropy takes many."""
+        if score.kind != INFORMATION.kind:
+            return super()._scores_and_rows(score, subsets)
+        size = subsets.shape[1]
+        parts = [[*range(size)], [size], [*range(size + 1)]]
+        entropies, n_rows = self._on_complete_rows(self.with_target(subsets), parts)
+        return entropies @ [1, 1, -1], n_rows
+
     def base_entropy(self) -> float:
         """Of the classes' frequencies as they are, which the model takes as its priors."""
         shares = np.bincount(self._classes, self.rows.counts) / self.rows.total
@@ -88,16 +99,27 @@ class ClassConditional(Estimator):
 
     def _informations(self, chains: Ints, *, of_prefixes: bool = False) -> Floats:
         distinct, places = np.unique(chains, axis=0, return_inverse=True)
-        model, renumbered, share = self._model(self.rows, distinct, self._has_own_covariances)
+        model, renumbered, share = self._own_model(distinct)
         if model is None:
             return np.zeros((len(chains), chains.shape[1] if of_prefixes else 1))
         return share * model.informations(renumbered, of_prefixes=of_prefixes)[places.ravel()]
 
     def _within_classes(self, subsets: Ints) -> Floats:
-        model, renumbered, _ = self._model(self.rows, subsets, self._has_own_covariances)
+        model, renumbered, _ = self._own_model(subsets)
         if model is None:
             return np.full(len(subsets), np.nan)
         return model.log_determinants(renumbered) + self._unit_entropies[subsets].sum(axis=1)
+
+    def _own_model(self, subsets: Ints) -> tuple[ClassModel | None, Ints, float]:
+        """Of a narrow table, one model of all the columns serves every batch of subsets."""
+        if self.has_gaps or self.n_variables > MAX_COLUMNS_AT_ONCE:
+            return self._model(self.rows, subsets, self._has_own_covariances)
+        model, _, share = self._whole_model
+        return model, subsets, share
+
+    @lazy
+    def _whole_model(self) -> tuple[ClassModel | None, Ints, float]:
+        return self._model(self.rows, np.arange(self.n_variables), self._has_own_covariances)
 
     def _model(
         self, rows: Rows, subsets: Ints, wants_own: bool
