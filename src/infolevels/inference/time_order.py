@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft, special
 
 from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.blas import one_blas_thread
 from infolevels.data.columns import GAP, Column, joint_codes
 from infolevels.data.covariates import discrete_strata
 from infolevels.data.dataset import Dataset
@@ -31,6 +32,7 @@ class TimeOrder:
     memory: float  # The longest integrated autocorrelation time within them, in rows.
 
 
+@one_blas_thread()
 def find_time_order(dataset: Dataset, *, for_prediction: bool = False) -> TimeOrder | None:
     """None if neighbouring rows are no more alike than sorting the table would make them.
 
@@ -126,7 +128,8 @@ def _beyond_sorting(
 
 def _has_many_events(values: Floats) -> bool:
     """A few rare events would seem to repeat at some lag or other."""
-    return bool((values @ values) ** 2 > MIN_EVENTS * np.sum(values**4))
+    squares = values * values
+    return bool(squares.sum() ** 2 > MIN_EVENTS * (squares @ squares))
 
 
 def _sorted_runs(labels: list[Column], n_rows: int) -> Ints:
