@@ -166,7 +166,8 @@ def _ids_of_plinks_vcf(frame: pd.DataFrame) -> Iterator[tuple[Hashable, pd.Index
 def _comparable(one: pd.Index, other: pd.Index) -> tuple[pd.Index, pd.Index]:
     """As text. If either was read as numbers, 007 and 7.0 are 7 in both."""
     are_numbers = any(pd.api.types.is_numeric_dtype(ids) for ids in (one, other))
-    texts = [pd.Index([str(each).strip() for each in ids]) for ids in (one, other)]
+    texts = [pd.Index([str(each).strip() for each in ids.tolist()]) for ids in (one, other)]
     if are_numbers:
         texts = [ids.str.replace(r"^0*(\d+?)(\.0*)?$", r"\1", regex=True) for ids in texts]
-    return texts[0], texts[1]
+    # For Arrow's strings, `isin` converts each value in Python, which is far slower.
+    return texts[0].astype(object), texts[1].astype(object)
