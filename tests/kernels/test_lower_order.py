@@ -10,8 +10,9 @@ from scipy import optimize, sparse, special, stats
 
 from infolevels._kernels import regression
 from infolevels._kernels.cell_sums import search_cells
+from infolevels._kernels.logistic import FACTORS_AT_ONCE, logistic
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
-from infolevels.inference.lower_order.regression import RIDGE, ExponentialFamily
+from infolevels.inference.lower_order.regression import CONVERGED, RIDGE, ExponentialFamily
 from infolevels.inference.lower_order.variables import label_response
 from infolevels.inference.order_tests.cell_tests import cells_p_value
 from infolevels.inference.order_tests.terms import g_test_p_value
@@ -104,6 +105,28 @@ def test_the_fit_reaches_the_greatest_likelihood(rng, n_states):
     best = -optimize.minimize(loss, np.zeros(4 * n_states)).fun
     found = fitted(features, labels, n_states).distribution().log_likelihood
     assert best - 10 * RIDGE < found <= best + 1e-6
+
+
+@pytest.mark.parametrize("n_states", [2, 4])
+@pytest.mark.parametrize("spread", [0.1, 30], ids=["near", "wild"])
+def test_a_guess_leads_to_the_same_fit(rng, n_states, spread):
+    features = rng.normal(size=(2000, 3))
+    logits = features @ rng.normal(size=(3, n_states)) + rng.gumbel(size=(2000, n_states))
+    plain = fitted(features, logits.argmax(axis=1), n_states)
+    guess = plain.parameters + spread * rng.normal(size=plain.parameters.shape)
+    guessed = ExponentialFamily(plain.design, plain.response, np.arange(2000) % 2, guess=guess)
+    found, expected = (fit.distribution().log_likelihood for fit in (guessed, plain))
+    assert found == pytest.approx(expected, abs=CONVERGED)
+
+
+@pytest.mark.parametrize("most_count", [1, 3])
+def test_the_logistic_function_is_scipys(rng, most_count):
+    values, states = rng.normal(size=1500) * rng.choice([0.1, 30], 1500), rng.integers(2, size=1500)
+    counts, chances = rng.integers(most_count + 1, size=1500).astype(float), np.empty(1500)
+    found = logistic(values, -1.5, 0.3, states, counts, chances, np.empty((2, FACTORS_AT_ONCE)))
+    log_odds = 0.3 - 1.5 * values
+    assert_allclose(chances, special.expit(log_odds), rtol=1e-13)
+    assert found == pytest.approx(counts @ special.log_expit((2 * states - 1) * log_odds), 1e-13)
 
 
 def test_the_score_test_is_near_the_likelihood_ratio_test(rng):

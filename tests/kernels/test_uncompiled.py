@@ -19,7 +19,7 @@ SELECTIONS = {
     ),
     "kernels/test_gaussian.py": ("chains or 5-5-0 or 3-None-0 or 7-3-2 or None-5-3 or 12-4-41"),
     "kernels/test_interactions.py": ("least_squares or parity or rough or head1"),
-    "kernels/test_lower_order.py": ("dictionary or dense"),
+    "kernels/test_lower_order.py": ("dictionary or logistic or dense"),
     "pid/test_solver.py": ("gates or loop or hypergeometric"),
     "kernels/test_subset_counters.py": (
         "test_bitmaps and (3-mixed or 0-bits or 1-wider or 0-singles) or sorting and 2-mixed"

@@ -7,7 +7,7 @@ groups, and the factors are scaled by how alike a group's rows are.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,7 @@ class Persistence:
         self, dataset: Dataset, factors: Callable[[int], Floats], length: int, n_units: int
     ) -> None:
         self._factors, self._length, self._n_units = cache(factors), length, n_units
+        self._weight = cache(partial(_weight, self._factors))
         self._sources = _some_sources(dataset)
         self._target = None if dataset.target is None else len(dataset.columns)
         self._by_pair: dict[tuple[int, ...], Band] = {}
@@ -53,29 +54,46 @@ class Persistence:
         """One slow column does no harm by itself. With a target, the pair must hold it."""
         ranked = sorted(variables, key=lambda at: (at == self._target, self._weight(at)))
         if (pair := tuple(sorted(ranked[-2:]))) not in self._by_pair:
-            self._by_pair[pair] = self._band(self._factors(pair[0]) * self._factors(pair[1]))
+            self._by_pair[pair] = self._band(_product(*map(self._factors, pair)))
         return self._by_pair[pair]
 
     def of_all_pairs(self) -> Band:
         """Slow columns count for more, as their chance sums do."""
         weights = np.array([self._weight(at) for at in self._sources])
-        parts = [w * self._factors(at) for w, at in zip(weights, self._sources, strict=True)]
-        total = np.sum(parts, axis=0)
+        total, squares = np.zeros((2, self._length))
+        for weight, at in zip(weights, self._sources, strict=True):
+            part = weight * self._factors(at)
+            total[: len(part)] += part
+            squares[: len(part)] += part**2
         if self._target is not None:
-            return self._band(self._factors(self._target) * total / weights.sum())
-        pairs = total**2 - np.sum(np.square(parts), axis=0)
+            return self._band(_product(self._factors(self._target), total) / weights.sum())
+        pairs = total**2 - squares
         return self._band(pairs / (weights.sum() ** 2 - weights @ weights))
 
-    def _weight(self, variable: int) -> float:
-        factors = self._factors(variable)
-        return 1 + 2 * float(factors @ factors) - factors[0] ** 2
-
     def _band(self, product: Floats) -> Band:
-        spectrum = 1 - product[0] + 2 * fft.rfft(product, 2 * self._length).real[: self._n_units]
+        spectrum = 1 - product[0] + 2 * _cosine_sums(product, self._length, self._n_units)
         means = np.cumsum(spectrum[1:]) / np.arange(1, self._n_units)
         is_flat = np.logical_and.accumulate(means >= (1 - TOLERATED_BIAS) * spectrum[0])
         freedom = min(self._n_units - 1, max(MIN_FREEDOM, int(is_flat.sum())))
         return Band(freedom, float(spectrum[0]), max(1, spectrum[0] / max(means[freedom - 1], 1)))
+
+
+def _weight(factors_of: Callable[[int], Floats], variable: int) -> float:
+    factors = factors_of(variable)
+    return 1 + 2 * float(factors @ factors) - factors[0] ** 2
+
+
+def _product(one: Floats, other: Floats) -> Floats:
+    """Factors are 0 past their ends."""
+    return one[: len(other)] * other[: len(one)]
+
+
+def _cosine_sums(values: Floats, length: int, n_frequencies: int) -> Floats:
+    """Σ values[lag] cos(π k lag / length), for the first few k."""
+    lags = np.flatnonzero(values)
+    if len(lags) * n_frequencies > 2 * length:
+        return fft.rfft(values, 2 * length).real[:n_frequencies]
+    return np.cos(np.outer(np.arange(n_frequencies) * (np.pi / length), lags)) @ values[lags]
 
 
 def in_time(dataset: Dataset, in_order: Ints, n_units: int) -> Persistence:
@@ -86,7 +104,7 @@ def in_time(dataset: Dataset, in_order: Ints, n_units: int) -> Persistence:
         sizes = _autocorrelation(values)
         if dataset.columns_and_target[variable].is_measurement:
             sizes = np.maximum(sizes, _autocorrelation(np.abs(values) - np.abs(values).mean()))
-        return np.append(0, sizes[1:])
+        return np.append(0, np.trim_zeros(sizes[1:], "b"))
 
     return Persistence(dataset, factors, len(in_order), n_units)
 

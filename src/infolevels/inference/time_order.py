@@ -153,6 +153,8 @@ def about_means(column: Column, classes: Ints) -> Floats:
 
 
 def _about_class_means(values: Floats | Ints, present: Flags, classes: Ints) -> Floats:
+    if present.all() and not classes.any():
+        return values - values.mean()
     values = values * present.astype(float)
     means = np.bincount(classes, values) / np.bincount(classes, present).clip(1)
     return (values - means[classes]) * present

@@ -7,7 +7,8 @@ from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.linalg import lapack
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.regression import add_by_label, add_information
@@ -36,16 +37,15 @@ class DesignMatrix:
     def __init__(self, features: sparse.csr_array, strata: Ints, n_strata: int) -> None:
         self.n_features, self.n_strata, self.strata = features.shape[1], n_strata, strata
         self.width = self.n_features + n_strata
-        self._matrix = indicators(strata, n_strata)
-        if self.n_features:
-            self._matrix = sparse.hstack([features, self._matrix], "csr")
-        self._transposed, self.n_entries = self._matrix.T, self._matrix.nnz
-        starts, places = self._matrix.indptr, self._matrix.indices
-        self._entries: tuple[Ints, Ints, Floats] = (
-            starts.astype(np.int32, copy=False),
-            places.astype(np.int32, copy=False),
-            self._matrix.data,
-        )
+        starts = (features.indptr + np.arange(len(strata) + 1)).astype(np.int32)
+        is_feature = np.ones(starts[-1], bool)
+        is_feature[starts[1:] - 1] = False
+        places, values = np.empty(len(is_feature), np.int32), np.ones(len(is_feature))
+        places[is_feature], values[is_feature] = features.indices, features.data
+        places[starts[1:] - 1] = self.n_features + strata
+        self._entries: tuple[Ints, Ints, Floats] = starts, places, values
+        self._matrix = sparse.csr_array((values, places, starts), (len(strata), self.width))
+        self._transposed, self.n_entries = self._matrix.T, len(values)
         self._unused: Ints = np.zeros(0, np.intp)
         self._plain_products: dict[bytes, tuple[Floats, Floats]] = {}
 
@@ -123,30 +123,38 @@ class Information:
         self._n_features, n = n_features, n_features * size
         # Weights in single precision are this far from positive semi-definite.
         ridge += 1e-6 * max(intercepts.max(), products.max(initial=0)) * (size > 1)
-        self._inverses = np.linalg.inv(intercepts + ridge * np.eye(size))
+        intercepts = intercepts + ridge * np.eye(size)
+        self._inverses = 1 / intercepts if size == 1 else np.linalg.inv(intercepts)
         if not n_features:
             return
         among, cross = products[:, :n_features], products[:, n_features:]
-        is_above = np.triu(np.ones((n_features, n_features), bool), 1)[..., None, None]
-        among = among + (among * is_above).transpose(1, 0, 2, 3)
 
         def flat(blocks: Floats) -> Floats:
             return blocks.transpose(0, 2, 1, 3).reshape(n, blocks.shape[1] * size)
 
-        self._eliminated = flat(cross @ self._inverses)
-        reduced = flat(among) - self._eliminated @ flat(cross).T + ridge * np.eye(n)
-        self._factor = linalg.cho_factor(reduced, check_finite=False)
+        self._eliminated = flat(_block_products(cross, self._inverses))
+        reduced = flat(among) - self._eliminated @ flat(cross).T
+        reduced.flat[:: n + 1] += ridge
+        # It reads only the triangle that was filled, and SciPy's wrapper takes as long as it does.
+        self._factor, failure = lapack.dpotrf(reduced.T, lower=True, clean=False, overwrite_a=True)
+        if failure:
+            raise np.linalg.LinAlgError("The information is not positive definite.")
 
     def solve(self, right: Floats) -> Floats:
         """`right` has the shape of coefficients, and perhaps one more axis."""
         stacked = right.reshape(*right.shape[:2], -1)
-        of_features, of_strata = np.split(stacked, [self._n_features])
-        intercepts = self._inverses @ of_strata
+        of_features, of_strata = stacked[: self._n_features], stacked[self._n_features :]
+        intercepts = _block_products(self._inverses, of_strata)
         if not self._n_features:
             return intercepts.reshape(right.shape)
         n_columns = stacked.shape[2]
         reduced = of_features.reshape(-1, n_columns)
         reduced = reduced - self._eliminated @ of_strata.reshape(-1, n_columns)
-        slopes = linalg.cho_solve(self._factor, reduced, check_finite=False)
+        slopes = lapack.dpotrs(self._factor, reduced, lower=True)[0]
         intercepts = intercepts.reshape(-1, n_columns) - self._eliminated.T @ slopes
-        return np.vstack([slopes, intercepts]).reshape(right.shape)
+        return np.concatenate([slopes, intercepts]).reshape(right.shape)
+
+
+def _block_products(left: Floats, right: Floats) -> Floats:
+    """`matmul` is very slow on a stack of single numbers."""
+    return left * right if left.shape[-1] == 1 else left @ right

@@ -6,6 +6,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats
 from infolevels._core.lazy import lazy
+from infolevels._kernels.logistic import FACTORS_AT_ONCE, logistic
 from infolevels.inference.lower_order.design_matrix import Weights
 from infolevels.inference.lower_order.variables import Response
 
@@ -38,7 +39,7 @@ class _Softmax(Distribution):
         logits = response.statistics @ parameters.T
         logits += response.log_base[:, None]
         logits -= logits.max(axis=0)
-        own = logits[response.states, np.arange(len(parameters))]
+        own = logits.take(response.states * np.intp(len(parameters)) + np.arange(len(parameters)))
         totals = np.exp(logits, out=logits).sum(axis=0)
         logits /= totals
         self._response, self.probabilities = response, logits
@@ -46,16 +47,13 @@ class _Softmax(Distribution):
 
     def residuals(self) -> Floats:
         response, means = self._response, self.probabilities.T @ self._response.statistics
-        return response.counts[:, None] * (response.statistics[response.states] - means)
+        return response.counts[:, None] * (response.statistics.take(response.states, 0) - means)
 
     def weights(self) -> Weights:
         """As a sum over pairs of states, which rounding cannot make negative."""
-        statistics = self._response.statistics.astype(np.float32)
         scaled = (self.probabilities * np.sqrt(self._response.counts)).astype(np.float32)
         scaled[scaled < 1e-15] = 0  # Subnormal products are very slow.
-        size, (first, second) = statistics.shape[1], np.triu_indices(len(statistics), 1)
-        steps = statistics[first] - statistics[second]
-        squares = (steps[:, :, None] * steps[:, None]).reshape(-1, size**2)
+        size, (first, second, squares) = self._response.statistics.shape[1], self._response.pairs
         weights = np.empty((scaled.shape[1], size**2), np.float32)
         for start in range(0, len(weights), 1024):  # So that the pairs stay in the cache.
             some = scaled[:, start : start + 1024]
@@ -70,19 +68,24 @@ class _Softmax(Distribution):
 
 
 class _Bernoulli(Distribution):
-    """The same for two states, in a third of the time."""
+    """The same for two states, in a tenth of the time."""
 
     def __init__(self, response: Response, parameters: Floats) -> None:
-        self._response, self._step = response, float(np.diff(response.statistics[:, 0])[0])
-        log_odds = parameters[:, 0] * self._step
-        log_odds += response.log_base[1] - response.log_base[0]
-        np.clip(log_odds, -200, 200, out=log_odds)
-        odds = np.exp(log_odds)
-        totals = odds + 1
-        self._chances = np.divide(odds, totals, out=odds)
-        log_odds *= response.states
-        log_odds -= np.log(totals, out=totals)
-        self.log_likelihood = float(response.counts @ log_odds)
+        (first,), (second,) = response.statistics.tolist()
+        self._response, self._step, self._chances = (
+            response,
+            second - first,
+            np.empty(len(parameters)),
+        )
+        self.log_likelihood = logistic(
+            np.ascontiguousarray(parameters[:, 0]),
+            self._step,
+            float(response.log_base[1] - response.log_base[0]),
+            response.states,
+            response.counts,
+            self._chances,
+            np.empty((2, FACTORS_AT_ONCE)),
+        )
 
     @property
     def probabilities(self) -> Floats:  # type: ignore[override]
@@ -91,7 +94,8 @@ class _Bernoulli(Distribution):
     def residuals(self) -> Floats:
         residuals = self._response.states - self._chances
         residuals *= self._response.counts
-        return self._step * residuals[:, None]
+        residuals *= self._step
+        return residuals[:, None]
 
     def weights(self) -> Weights:
         return self._variances.astype(np.float32)[:, None]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy import sparse, special
@@ -65,6 +65,10 @@ class Fitter:
         features, n_rows = self.features, self.sample.n_rows
         return features.multiply(features).sum(axis=0) - features.sum(axis=0) ** 2 / n_rows
 
+    @lazy
+    def _transposed(self) -> sparse.csr_array:
+        return self.features.T
+
     def n_statistics(self, response: int) -> int:
         return n_statistics(self.sample.variables[response])
 
@@ -78,7 +82,9 @@ class Fitter:
         predictors: Sequence[int],
         is_crossed: bool,
         varying: VaryingSlopes | None = None,
+        near: Fit | None = None,
     ) -> Fit:
+        """A fit of the same response that is `near` this one saves steps."""
         sample = self.sample
 
         def design() -> DesignMatrix:
@@ -94,23 +100,24 @@ class Fitter:
             seed=[self._seed, response],
             has_rivals=bool(predictors or varying or sample.covariates.nnz),
             keeps_design=self._keeps_designs,
+            guess=near.family.parameters if near and near.predictors else None,
         )
         return Fit(family, rivals, predictors, is_crossed, varying)
 
     def entry_p_values(self, residuals: Floats) -> Floats:
         """By variable, roughly the log p-value of the score test of its main effect."""
-        scores, variances = self.features.T @ residuals, np.mean(residuals**2, axis=0)
+        scores, variances = self._transposed @ residuals, np.mean(residuals**2, axis=0)
         squares = np.sum(scores**2 / (np.outer(self.spreads, variances) + 1), axis=1)
-        statistics = np.diff(np.cumsum([0, *squares])[self.starts])
+        statistics = np.diff(np.append(0, np.cumsum(squares))[self.starts])
         freedom = np.diff(self.starts).clip(1) * residuals.shape[1]
         # Wilson and Hilferty's approximation, whose logarithm does not underflow.
         spread = 2 / (9 * freedom)
         return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
 
     def features_of(self, variables: Sequence[int]) -> Flags:
-        return np.repeat(
-            np.isin(range(len(self.sample.variables)), variables), np.diff(self.starts)
-        )
+        is_chosen = np.zeros(len(self.sample.variables), bool)
+        is_chosen[list(variables)] = True
+        return is_chosen.repeat(np.diff(self.starts))
 
     def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         is_used = self.features_of(predictors)
@@ -142,17 +149,19 @@ def regressions_of(
     seed: list[int],
     has_rivals: bool,
     keeps_design: bool = True,
+    guess: Floats | None = None,
 ) -> tuple[ExponentialFamily, Callable[[], list[AdditiveNoise]]]:
     """The first two fields of its `Fit`."""
     kept = cache(design)
     design = kept if keeps_design else design
-    counts, noise = response.is_present.astype(np.float64), np.empty(0)
+    is_present, noise = response.is_present, np.empty(0)
+    counts = _ones(len(is_present)) if is_present.all() else is_present.astype(np.float64)
     if response.is_ordered:
         noise = np.random.default_rng(seed).normal(size=len(counts))
         family = ordered_regression(kept, response.normal_scores, noise, counts, halves)
     else:
         labels = label_response(response.codes, counts, n_statistics(response) + 1)
-        family = ExponentialFamily(kept, labels, halves)
+        family = ExponentialFamily(kept, labels, halves, guess=guess)
     family.design = design
 
     @cache
@@ -161,6 +170,12 @@ def regressions_of(
         return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
 
     return family, rivals
+
+
+@lru_cache(maxsize=1)
+def _ones(n_rows: int) -> Floats:
+    """Thousands of responses can share them."""
+    return np.ones(n_rows)
 
 
 def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:

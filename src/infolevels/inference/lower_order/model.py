@@ -60,7 +60,8 @@ class LowerOrderModel:
 
     def possible_predictors(self, response: int) -> list[int]:
         """A variable is not predicted from its own copies, though they are from it."""
-        return [s for s in self.sample.sources if response not in (s, self.originals[s])]
+        sources = np.arange(len(self.sample.sources))
+        return sources[(sources != response) & (self.originals[sources] != response)].tolist()
 
     def lacks(self, response: int, members: Sequence[int]) -> bool:
         """Whether some of these variables' main effects were not selected."""
@@ -80,7 +81,7 @@ class LowerOrderModel:
         @lru_cache(MAX_KEPT_REFITS)
         def refit(response: int, predictors: tuple[int, ...]) -> Fit:
             fit = fits[response]
-            return fitter.fit_on(response, predictors, fit.is_crossed, fit.varying)
+            return fitter.fit_on(response, predictors, fit.is_crossed, fit.varying, near=fit)
 
         return refit
 
@@ -92,7 +93,8 @@ class LowerOrderModel:
             residuals = fit.family.residuals[:, : fit.family.n_tested]
             if (missed := self._fitter.slope_scores.missed(residuals, is_allowed)) is None:
                 break
-            fit = self._fitter.fit_on(response, fit.predictors, False, missed.joined(fit.varying))
+            varying = missed.joined(fit.varying)
+            fit = self._fitter.fit_on(response, fit.predictors, False, varying, near=fit)
         return fit
 
     def _fill_gaps(self, rng: np.random.Generator) -> None:
@@ -121,26 +123,27 @@ class LowerOrderModel:
         possible = self.possible_predictors(response)
         if to_fill:
             possible = [other for other in range(len(self.originals)) if other != response]
+        is_possible = np.zeros(len(self.originals), bool)
+        is_possible[possible] = True
         room = room_for_features(self.sample.variables[response], self.sample.units)
         n_strata = self.sample.n_strata
         starts = self._fitter.starts
         sizes, n_entries = np.diff(starts), np.diff(self._fitter.features.indptr[starts])
-        is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[possible].sum()))
+        is_crossed = 1 < n_strata <= max(FEW_STRATA, room / max(1, sizes[is_possible].sum()))
         # Each predictor's share of what the rows can bear, and of what the budget allows.
         costs = np.array(
             [sizes * n_strata**is_crossed / room, n_entries / self._most_entries(response)]
         )
-        if costs[:, possible].sum(axis=1).max() <= 1:
+        if costs[:, is_possible].sum(axis=1).max() <= 1:
             return self._fitter.fit_on(response, possible, is_crossed)
 
         chosen: list[int] = []
         fit = self._fitter.fit_on(response, chosen, is_crossed)
         for rounds_left in range(SELECTION_ROUNDS, 0, -1):
             p_values = self._fitter.entry_p_values(fit.family.residuals[:, : fit.family.n_tested])
-            waiting = [
-                s for s in possible if s not in chosen and p_values[s] < math.log(ENTRY_LEVEL)
-            ]
-            waiting.sort(key=p_values.__getitem__)
+            is_waiting = is_possible & (p_values < math.log(ENTRY_LEVEL))
+            is_waiting[chosen] = False
+            waiting = sorted(np.flatnonzero(is_waiting).tolist(), key=p_values.__getitem__)
             spare = 1 - costs[:, chosen].sum(axis=1, keepdims=True)
             used = np.cumsum(costs[:, waiting], axis=1)
             # The best always enters if it can. The rest share the room with later rounds.
@@ -148,7 +151,7 @@ class LowerOrderModel:
             if not fits.any():
                 break
             chosen = sorted(chosen + waiting[: fits.sum()])
-            fit = self._fitter.fit_on(response, chosen, is_crossed)
+            fit = self._fitter.fit_on(response, chosen, is_crossed, near=fit)
         return fit
 
     def _most_entries(self, response: int) -> float:

@@ -67,7 +67,7 @@ class Regression(ABC):
         terms = np.zeros_like(self.residuals)
         terms[:, : self.n_tested] = predictions
         pulls, in_second = weighed(terms), self._halves[:, None] == 1
-        second = design.transposed_times(in_second * pulls)
+        second = design.transposed_times(pulls * in_second)
         rights = design.transposed_times(pulls) - second, second
         fitted = [
             design.times(each.solve(right))
@@ -80,7 +80,8 @@ class Regression(ABC):
 class ExponentialFamily(Regression):
     """log p(y | x) = f(y) + Σ g_j(y, x_j) - log Z(x), fitted by Newton's method.
 
-    For labels that is a multinomial logistic regression. The ridge pulls towards `start`.
+    For labels that is a multinomial logistic regression. The ridge pulls towards `start`. A
+    `guess` at the parameters, such as those of a like model, only saves steps.
     """
 
     sharp_means: Floats | None = None  # the predicted normal scores, if noise had to be added
@@ -92,12 +93,13 @@ class ExponentialFamily(Regression):
         halves: Ints,
         start: Floats | None = None,
         ridge: float = RIDGE,
+        guess: Floats | None = None,
     ) -> None:
         super().__init__(design, response.counts, halves)
         self.response, self.n_tested = response, response.n_tested
         shape = len(response.states), response.statistics.shape[1]
         self.parameters = np.zeros(shape) if start is None else start
-        self.residuals = self._fit(design(), ridge).residuals()
+        self.residuals = self._fit(design(), ridge, guess)
 
     def distribution(self) -> Distribution:
         return distribution(self.response, self.parameters)
@@ -114,22 +116,32 @@ class ExponentialFamily(Regression):
         wider = ExponentialFamily(lambda: design, self.response, self._halves, self.parameters)
         return wider.distribution().log_likelihood - self.distribution().log_likelihood
 
-    def _fit(self, design: DesignMatrix, ridge: float) -> Distribution:
-        rows, current = np.flatnonzero(self.counts), self.distribution()
+    def _fit(self, design: DesignMatrix, ridge: float, guess: Floats | None) -> Floats:
+        """Returns the residuals."""
+        rows, current = np.flatnonzero(self.counts != 0), self.distribution()
         coefficients = np.zeros((design.width, self.parameters.shape[1]))
         information, best, last_decrement = None, current.log_likelihood, np.inf
+        if guess is not None:  # One step of reweighted least squares, which needs no coefficients.
+            near = distribution(self.response, guess)
+            there = Information(*design.products(near.weights(), rows), ridge)
+            pulls = near.weighed(guess - self.parameters) + near.residuals()
+            step = there.solve(design.transposed_times(pulls))
+            tried = distribution(self.response, parameters := self.parameters + design.times(step))
+            if (value := tried.log_likelihood - ridge / 2 * np.vdot(step, step)) > best:
+                information, last_decrement = there, 2 * abs(value - near.log_likelihood)
+                coefficients, self.parameters, current, best = step, parameters, tried, value
         for _ in range(MAX_NEWTON_STEPS):
-            gradient = design.transposed_times(current.residuals()) - ridge * coefficients
-            if np.sum(gradient**2) < ridge * CONVERGED:  # As at the start, with no features.
-                break
+            residuals = current.residuals()
+            gradient = design.transposed_times(residuals) - ridge * coefficients
+            if np.vdot(gradient, gradient) < ridge * CONVERGED:  # As at once, with no features.
+                return residuals
             # The costly matrix is kept for as long as the steps go on shrinking quickly.
-            if information is None or np.sum(gradient * information.solve(gradient)) > max(
-                CONVERGED, last_decrement / 8
-            ):
+            step = gradient if information is None else information.solve(gradient)
+            if information is None or np.vdot(gradient, step) > max(CONVERGED, last_decrement / 8):
                 information = Information(*design.products(current.weights(), rows), ridge)
-            step = information.solve(gradient)
-            if (last_decrement := np.sum(gradient * step)) < CONVERGED:
-                break
+                step = information.solve(gradient)
+            if (last_decrement := np.vdot(gradient, step)) < CONVERGED:
+                return residuals
             change = design.times(step)
             for _ in range(MAX_HALVINGS):
                 tried = distribution(self.response, parameters := self.parameters + change)
@@ -141,4 +153,4 @@ class ExponentialFamily(Regression):
                 break
             coefficients, self.parameters = coefficients + step, parameters
             current, best = tried, tried.log_likelihood - penalty
-        return current
+        return current.residuals()

@@ -82,7 +82,7 @@ class Variable:
     @lazy
     def features(self) -> sparse.csc_array:
         """Its main effect. That holds every function of its cells, so no test can mistake one."""
-        rows = np.flatnonzero(self.cells)
+        rows = np.flatnonzero(self.cells != 0)
         shape = len(self.codes), int(self.cells.max())
         steps = sparse.csc_array((np.ones(len(rows)), (rows, self.cells[rows] - 1)), shape)
         if not self.is_ordered:
@@ -135,6 +135,14 @@ class Response:
     n_tested: int  # how many of the statistics, from the first
     grid: Floats | None = None  # the normal score of each state, if they are ordered
 
+    @lazy
+    def pairs(self) -> tuple[Ints, Ints, np.ndarray]:
+        """Each pair of states, and the flat outer product of the step between their statistics."""
+        statistics = self.statistics.astype(np.float32)
+        first, second = np.triu_indices(len(statistics), 1)
+        steps = statistics[first] - statistics[second]
+        return first, second, (steps[:, :, None] * steps[:, None]).reshape(len(steps), -1)
+
 
 def label_response(
     codes: Ints, counts: Floats, max_states: int, limit: int = MAX_RESPONSE_STATES
@@ -143,16 +151,16 @@ def label_response(
     frequencies = np.bincount(codes, counts)
     kept = np.argsort(-frequencies, kind="stable")[: min(max_states, limit)]
     kept = kept[: max(2, np.count_nonzero(frequencies))]
-    places = np.full(len(frequencies), -1)
+    places = np.full(len(frequencies), -1, np.min_scalar_type(-len(kept) - 1))
     places[kept] = np.arange(len(kept))
     shares = np.pad(frequencies[kept], (0, max(0, 2 - len(kept)))).clip(1e-9)
     # Helmert's contrasts: each state against all the commoner ones. One event adds at most 1.
     is_within = np.triu(np.ones((len(shares), len(shares))))
     contrasts = (np.eye(len(shares)) - is_within * shares / np.cumsum(shares))[:, 1:]
-    states = places[codes]
-    return Response(
-        states.clip(0), counts * (states >= 0), contrasts, np.log(shares), contrasts.shape[1]
-    )
+    states = places.take(codes)
+    if places.min() < 0:
+        states, counts = states.clip(0), counts * (states >= 0)
+    return Response(states, counts, contrasts, np.log(shares), contrasts.shape[1])
 
 
 def ordered_response(scores: Floats, counts: Floats) -> Response:

@@ -35,13 +35,12 @@ class Excess:
 def excess(tests: OrderTests, order: int, is_significant: bool, runner: Runner) -> Excess:
     model, test = tests.model, tests.by_order[order]
     sample, responses = model.sample, model.sample.responses
-    terms = tests.candidates(order) if is_significant else []
+    terms: dict[int, list[Term]] = {response: [] for response in responses}
+    for term in tests.candidates(order) if is_significant else []:
+        terms[term.response].append(term)
 
     def task(start: int, stop: int) -> list[tuple[dict[Term, float], float]]:
-        return [
-            _gains(tests, order, response, [term for term in terms if term.response == response])
-            for response in responses[start:stop]
-        ]
+        return [_gains(tests, order, at, terms[at]) for at in responses[start:stop]]
 
     work = Workload.charged(len(responses), budgets.regression_charge(0, sample.n_rows))
     gains = (each for part in runner.map("Measuring the excess", task, work) for each in part)
@@ -70,9 +69,8 @@ def spread_carriers(tests: OrderTests, order: int, in_terms: set[int]) -> set[in
     If neither names a source, it is those that are in more than their share of the better terms.
     """
     test, sample = tests.by_order[order], tests.model.sample
-    level = LEVEL * test.share
-    found = in_terms | {response for response, p in test.response_p_values.items() if p < level}
-    found &= {*sample.sources}
+    found = in_terms & {*sample.sources}
+    found |= tests.significant_responses(order, {*sample.sources} - found)
     if len(found) >= order:
         return found
     involvement = test.findings.involvement[sample.sources]

@@ -37,7 +37,7 @@ class OrderTest:
     share: float  # of the level, for each of its two tests
     n_compared: float  # for Bonferroni's correction
     p_value: float  # allowing for that share
-    response_p_values: dict[int, float]  # of each response's own sum, allowing for their number
+    sums: dict[int, tuple[Floats, float]] | None  # by response, as far as they have been needed
     is_complete: bool  # whether every subset was searched
 
 
@@ -92,6 +92,12 @@ class OrderTests:
         level = LEVEL * test.share / test.n_compared
         return self.terms.p_value(term, level) < level
 
+    def significant_responses(self, order: int, among: set[int]) -> set[int]:
+        """Those whose own terms are significant together, allowing for the number of responses."""
+        test = self.by_order[order]
+        level = LEVEL * test.share / max(1, len(self._summed))
+        return {at for at, (_, p) in self._sums(test, among & self._summed).items() if p < level}
+
     def share_from(self, order: int) -> float:
         """Of the level, for this order and all above it."""
         return sum(share for at, share in self._shares.items() if at >= order)
@@ -132,34 +138,44 @@ class OrderTests:
                 least = min(least, self.terms.p_value(term, least))
                 if least * n_compared / share < SMALLEST_SHOWN:
                     break
-            overall, by_response = 1.0, dict[int, float]()
-            if has_sum:
-                overall, by_response = self._sums(
-                    findings, 1 + (order - 1) * findings.n_terms / n_terms
-                )
-            p_value = min(1, min(least * max(1, n_compared), overall) / share)
-            tests.append(OrderTest(findings, share, n_compared, p_value, by_response, is_complete))
+            p_value, sums = min(1, least * max(1, n_compared) / share), {} if has_sum else None
+            test = OrderTest(findings, share, n_compared, p_value, sums, is_complete)
+            is_settled = (
+                p_value < SMALLEST_SHOWN and len(self._summed) > 1 and len(self._crossings) == 1
+            )
+            if has_sum and not is_settled:
+                overall = self._p_of_sum(test, 1 + (order - 1) * findings.n_terms / n_terms)
+                test = replace(test, p_value=min(p_value, overall / share))
+            tests.append(test)
         return min(tests, key=lambda test: test.p_value)
 
-    def _sums(self, findings: Findings, n_repeats: float) -> tuple[float, dict[int, float]]:
-        """The p-value of all the terms together, and those of each response's.
+    def _p_of_sum(self, test: OrderTest, n_repeats: float) -> float:
+        """Of all the terms together.
 
         Without a target, a set of variables is in the sum `n_repeats` times, once a response.
         """
-        sample, responses = self.model.sample, sorted(self._summed)
-        units = sample.units
-
-        def task(start: int, stop: int) -> list[tuple[Floats, float]]:
-            return [self._own_sum(at, findings.predictions[at]) for at in responses[start:stop]]
-
-        work = Workload.charged(len(responses), budgets.regression_charge(0, sample.n_rows) / 4)
-        sums = [each for part in self._runner.map("Testing orders", task, work) for each in part]
-        by_response = {at: len(sums) * p for at, (_, p) in zip(responses, sums, strict=True)}
+        sample, sums = self.model.sample, self._sums(test, self._summed).values()
         if sample.has_target:
-            return min(by_response.values()), by_response
+            return min(p_value for _, p_value in sums)
         totals = np.sum([scores for scores, _ in sums], axis=0)
         totals[1:] *= n_repeats
-        return held_out_p_value(totals, units), by_response
+        return held_out_p_value(totals, sample.units)
+
+    def _sums(self, test: OrderTest, responses: set[int]) -> dict[int, tuple[Floats, float]]:
+        if test.sums is None:
+            return {}
+        new, predictions = sorted(responses - {*test.sums}), test.findings.predictions
+
+        def task(start: int, stop: int) -> list[tuple[Floats, float]]:
+            return [self._own_sum(at, predictions[at]) for at in new[start:stop]]
+
+        if new:
+            work = Workload.charged(
+                len(new), budgets.regression_charge(0, self.model.sample.n_rows)
+            )
+            parts = self._runner.map("Testing orders", task, work)
+            test.sums.update(zip(new, (each for part in parts for each in part), strict=True))
+        return {at: test.sums[at] for at in sorted(responses)}
 
     def _own_sum(self, response: int, predictions: np.ndarray) -> tuple[Floats, float]:
         """Its scores and its p-value. Rivals are asked only if it is small enough to matter."""

@@ -51,11 +51,11 @@ class CellSearch:
         self.model, sample = model, model.sample
         self._responses = np.array(sample.responses)
         # The strata come last, to be one more member of a crossed term.
-        self.codes = np.array([*(v.cells for v in sample.variables), sample.strata], np.int32)
-        self.n_states = self.codes.max(axis=1) + 1
-        self.codes = self.codes.astype(np.min_scalar_type(-self.n_states.max() - 1))
+        columns = [*(v.cells for v in sample.variables), sample.strata]
+        self.n_states = np.array([column.max() for column in columns], np.int32) + 1
+        self.codes = np.array(columns, np.min_scalar_type(-self.n_states.max() - 1))
         families = [fit.family for fit in model.fits.values()]
-        self._residuals = np.hstack([_tested(family) for family in families])
+        self._residuals = _side_by_side([_tested(family) for family in families])
         self._variances = np.concatenate([f.variances for f in families]).astype(np.float32)
         self._first = np.cumsum([0, *(family.n_tested for family in families)])
 
@@ -86,7 +86,7 @@ class CellSearch:
 
     def run(self, subsets: Ints, is_crossed: bool, runner: Runner) -> Findings:
         seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])
-        n_lanes = np.clip(MAX_LANE_CELLS // self._residuals.size, 2, MAX_LANES)
+        n_lanes = np.clip(MAX_LANE_CELLS // self._residuals.size // 2 * 2, 2, MAX_LANES)
         n_lanes = int(np.clip(len(subsets) * seconds / 0.02, 1, n_lanes))
         at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / len(self._responses))))
         members = self._with_strata(subsets) if is_crossed else subsets
@@ -177,6 +177,11 @@ class Leaders:
         scores, subsets = self._scores[places, responses], self._subsets[places, responses]
         found = zip(scores.tolist(), subsets.tolist(), responses.tolist(), strict=True)
         return sorted(found, key=lambda term: (-term[0], *term[1:]))
+
+
+def _side_by_side(blocks: list[Singles]) -> Singles:
+    """A few at a time, since a wide table's rows are too far apart to be written column by column."""
+    return np.hstack([np.hstack(blocks[at : at + 16]) for at in range(0, len(blocks), 16)])
 
 
 def _tested(regression: Regression) -> Singles:

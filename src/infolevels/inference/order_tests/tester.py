@@ -115,7 +115,10 @@ class _Tester:
         use. If main effects explain the term, it was no higher order, and they get the whole level.
         """
         tests = self.of_independence(None)
-        claims = self.beyond_pairs(dependence := self.dependence(tests))
+        dependence = self.dependence(tests)
+        if dependence.order in (None, self.first):
+            del tests  # Its residuals are as large as the next model's.
+        claims = self.beyond_pairs(dependence)
         if (order := dependence.order) is None or order == self.first:
             return claims
         share = tests.share_from(order) if claims.beyond_pairs.order == order else 1
