@@ -14,7 +14,7 @@ from infolevels._kernels.logistic import FACTORS_AT_ONCE, logistic
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
 from infolevels.inference.lower_order.regression import CONVERGED, RIDGE, ExponentialFamily
 from infolevels.inference.lower_order.variables import label_response
-from infolevels.inference.order_tests.cell_tests import cells_p_value
+from infolevels.inference.order_tests.cell_tests import CellTests
 from infolevels.inference.order_tests.terms import g_test_p_value
 from infolevels.inference.units import independent_units
 
@@ -135,7 +135,8 @@ def test_the_score_test_is_near_the_likelihood_ratio_test(rng):
     labels = (rng.logistic(size=20_000) < bits @ [1, -0.5] + 0.2 * both).astype(int)
     additive = fitted(bits.astype(float), labels, 2)
     ratio = 2 * additive.gain_from(both[:, None].astype(float))
-    p_value = cells_p_value(additive, bits @ [2, 1], independent_units(20_000, rng))
+    units = independent_units(20_000, rng)
+    p_value = CellTests(additive, units).p_value(bits @ [2, 1], units)
     assert ratio > 5
     assert stats.chi2.isf(p_value, 1) == pytest.approx(ratio, rel=0.2)
 

@@ -17,7 +17,12 @@ from infolevels.inference.lower_order.regression import (
     Regression,
 )
 from infolevels.inference.lower_order.sample import Sample
-from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
+from infolevels.inference.lower_order.variables import (
+    N_POLYNOMIALS,
+    Response,
+    Variable,
+    label_response,
+)
 from infolevels.inference.lower_order.varying_slopes import SlopeScores, VaryingSlopes
 from infolevels.inference.units import Units
 
@@ -28,6 +33,8 @@ EVENTS_PER_PARAMETER = 5
 # limit on the entries of the matrices that are kept, only trade time against memory.
 NEARLY_ALL = 0.85
 MAX_KEPT_ENTRIES = 30_000_000
+# About what the ridge leaves expected of a state that a stratum lacks. It only starts a fit.
+UNSEEN_COUNT = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,11 @@ class Fit:
     predictors: Sequence[int]
     is_crossed: bool  # whether each stratum has its own main effects
     varying: VaryingSlopes | None = None  # If not, what stands in for those.
+
+    @property
+    def as_guess(self) -> Floats | None:
+        """For a like fit of the same response to start from."""
+        return self.family.parameters if self.predictors else None
 
     @property
     def regressions(self) -> Iterator[Regression]:
@@ -82,9 +94,8 @@ class Fitter:
         predictors: Sequence[int],
         is_crossed: bool,
         varying: VaryingSlopes | None = None,
-        near: Fit | None = None,
+        guess: Floats | None = None,
     ) -> Fit:
-        """A fit of the same response that is `near` this one saves steps."""
         sample = self.sample
 
         def design() -> DesignMatrix:
@@ -100,7 +111,7 @@ class Fitter:
             seed=[self._seed, response],
             has_rivals=bool(predictors or varying or sample.covariates.nnz),
             keeps_design=self._keeps_designs,
-            guess=near.family.parameters if near and near.predictors else None,
+            guess=guess,
         )
         return Fit(family, rivals, predictors, is_crossed, varying)
 
@@ -161,6 +172,8 @@ def regressions_of(
         family = ordered_regression(kept, response.normal_scores, noise, counts, halves)
     else:
         labels = label_response(response.codes, counts, n_statistics(response) + 1)
+        if guess is None and kept().n_strata > 1:
+            guess = _by_stratum(labels, kept())
         family = ExponentialFamily(kept, labels, halves, guess=guess)
     family.design = design
 
@@ -170,6 +183,16 @@ def regressions_of(
         return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
 
     return family, rivals
+
+
+def _by_stratum(response: Response, design: DesignMatrix) -> Floats:
+    """Parameters that give each stratum's frequencies. Newton's method is slow to reach a 0."""
+    n_states = len(response.statistics)
+    cells = design.strata * np.intp(n_states) + response.states
+    counts = np.bincount(cells, response.counts, design.n_strata * n_states).reshape(-1, n_states)
+    basis = np.column_stack([np.ones(n_states), response.statistics])
+    log_ratios = np.log(counts + UNSEEN_COUNT) - response.log_base
+    return (log_ratios @ np.linalg.pinv(basis)[1:].T).take(design.strata, axis=0)
 
 
 @lru_cache(maxsize=1)

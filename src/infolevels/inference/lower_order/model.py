@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
 from infolevels._core.options import new_seed
 from infolevels._core.runner import Runner
@@ -81,7 +81,7 @@ class LowerOrderModel:
         @lru_cache(MAX_KEPT_REFITS)
         def refit(response: int, predictors: tuple[int, ...]) -> Fit:
             fit = fits[response]
-            return fitter.fit_on(response, predictors, fit.is_crossed, fit.varying, near=fit)
+            return fitter.fit_on(response, predictors, fit.is_crossed, fit.varying, fit.as_guess)
 
         return refit
 
@@ -94,7 +94,7 @@ class LowerOrderModel:
             if (missed := self._fitter.slope_scores.missed(residuals, is_allowed)) is None:
                 break
             varying = missed.joined(fit.varying)
-            fit = self._fitter.fit_on(response, fit.predictors, False, varying, near=fit)
+            fit = self._fitter.fit_on(response, fit.predictors, False, varying, fit.as_guess)
         return fit
 
     def _fill_gaps(self, rng: np.random.Generator) -> None:
@@ -108,10 +108,18 @@ class LowerOrderModel:
         # That goes on until the error is as small as the noise.
         lost = 1 - np.prod(np.sort([1 - share for share in shares.values()])[:3])
         n_rounds = math.ceil(math.log(sample.n_rows) / -2 / math.log(min(lost, 0.9)))
-        for _ in range(min(n_rounds, budgets.MAX_FILLING_ROUNDS) if self.has_main_effects else 1):
+        n_rounds = min(n_rounds, budgets.MAX_FILLING_ROUNDS) if self.has_main_effects else 1
+        chosen: dict[int, tuple[Sequence[int], bool, Floats | None]] = {}
+        for rounds_left in range(n_rounds, 0, -1):
             for at in gappy:
+                if rounds_left == 1 and at in chosen:  # So little moves now that the choice stands.
+                    predictors, is_crossed, guess = chosen.pop(at)
+                    fit = self._fitter.fit_on(at, predictors, is_crossed, guess=guess)
+                else:
+                    fit = self._fitted(at, to_fill=True)
+                    chosen[at] = fit.predictors, fit.is_crossed, fit.as_guess
                 variables = list(self.sample.variables)
-                variables[at] = _redrawn(variables[at], self._fitted(at, to_fill=True).family, rng)
+                variables[at] = _redrawn(variables[at], fit.family, rng)
                 self.sample = replace(self.sample, variables=tuple(variables))
                 self._fitter = Fitter(
                     self.sample, has_main_effects=self.has_main_effects, seed=self._seed
@@ -151,7 +159,7 @@ class LowerOrderModel:
             if not fits.any():
                 break
             chosen = sorted(chosen + waiting[: fits.sum()])
-            fit = self._fitter.fit_on(response, chosen, is_crossed, near=fit)
+            fit = self._fitter.fit_on(response, chosen, is_crossed, guess=fit.as_guess)
         return fit
 
     def _most_entries(self, response: int) -> float:

@@ -30,6 +30,11 @@ class CellTests:
         self.regression, self._units = regression, units
         self.design, self.weights = regression.design(), regression.weights()
 
+    def p_value(self, cells: Ints, units: Units, trend: Floats | None = None) -> float:
+        """Of every tested statistic or, given a `trend`, of the first one's slopes on that."""
+        tested = range(self.regression.n_tested if trend is None else 1)
+        return self.test(self.scores(cells, int(cells.max()) + 1, tested, trend), units).p_value
+
     def scores(
         self, cells: Ints, n_cells: int, tested: range, trend: Floats | None = None
     ) -> "CellScores":
@@ -151,14 +156,6 @@ class CellScores(NamedTuple):
     slopes: Floats  # of these scores on those of the regression's own terms
     plain: Floats  # their covariance
     covariance: Floats  # the same, with those terms projected out
-
-
-def cells_p_value(
-    regression: Regression, cells: Ints, units: Units, trend: Floats | None = None
-) -> float:
-    """Of every tested statistic or, given a `trend`, of the first one's slopes on that."""
-    tests, tested = CellTests(regression, units), range(regression.n_tested if trend is None else 1)
-    return tests.test(tests.scores(cells, int(cells.max()) + 1, tested, trend), units).p_value
 
 
 def _principal(

@@ -1,6 +1,7 @@
 """The p-value of one term, before any allowance for the search that found it."""
 
 import math
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import sparse, special
@@ -8,7 +9,7 @@ from scipy import sparse, special
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.hypergeometric import expected_terms
 from infolevels.inference.lower_order.regression import Regression
-from infolevels.inference.order_tests.cell_tests import cells_p_value
+from infolevels.inference.order_tests.cell_tests import CellTests
 from infolevels.inference.order_tests.score_tests import (
     held_out_p_value,
     held_out_scores,
@@ -18,6 +19,7 @@ from infolevels.inference.order_tests.search import CellSearch, Term
 # The units cannot show the covariance of more scores than there are of them. Larger tables are
 # tested on held-out rows, which takes about twice as many.
 MAX_SCORES = 256
+MAX_KEPT_TESTS = 4  # A response's terms come together, and share their set-up.
 
 
 class TermTests:
@@ -25,6 +27,7 @@ class TermTests:
         self._search, self._model, self._sample = search, search.model, search.model.sample
         self._p_values: dict[tuple[Term, int], float] = {}
         sample = self._sample
+        self._cell_tests = lru_cache(MAX_KEPT_TESTS)(partial(CellTests, units=sample.units))
         # Then a subset's table has a known null distribution, whichever member is the response.
         self.are_symmetric = (
             sample.units.persistence is None
@@ -87,13 +90,14 @@ class TermTests:
     def _score_test(self, term: Term, regression: Regression) -> float:
         units = self._sample.units.for_variables(term.variables)
         if self.is_small(term):
-            p_value = cells_p_value(regression, self._cells(term), units)
+            p_value = self._cell_tests(regression).p_value(self._cells(term), units)
         else:
             predictions = self._search.predictions_of(term, regression)
             p_value = held_out_p_value(held_out_scores(regression, predictions, units), units)
         if (product := self.product(term)) is None:
             return p_value
-        return min(1, 2 * min(p_value, cells_p_value(regression, product[0], units, product[1])))
+        of_product = self._cell_tests(regression).p_value(product[0], units, product[1])
+        return min(1, 2 * min(p_value, of_product))
 
     def product(self, term: Term) -> tuple[Ints, Floats] | None:
         """The cells of its labels, and the product of its ordered members, if it has any.
