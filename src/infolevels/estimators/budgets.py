@@ -74,6 +74,8 @@ EXACT_ROWS = 2**14  # An exact distribution is written out as this many.
 # The tests of orders, by the size of a term's subset from 1: for all of them, or else a sample.
 WHOLE_SEARCH, SAMPLED_SEARCH = (5e9, 5e9, 5e8, 1e8), (1e9, 1e9, 1e8, 2e7)
 MIN_SEARCHED = 8
+# Each order also takes a pass over all the residuals. A sparse table could have hundreds.
+TESTED_ORDERS, RESIDUAL_CHARGE, MIN_TESTED_ORDERS = 10**10, 25, 8
 EXCESS, MIN_EXCESS_TERMS, MAX_EXCESS_TERMS = 3e9, 2, 50  # The terms tried for each response.
 
 # The search for terms that start a network, by the size of a term's subset from 1. It screens on
@@ -337,6 +339,10 @@ def n_searched(size: int, n_subsets: int, charge: float) -> int:
     if min(n_subsets, 10**100) * charge <= WHOLE_SEARCH[place]:
         return n_subsets
     return min(n_subsets, max(MIN_SEARCHED, int(SAMPLED_SEARCH[place] / charge)))
+
+
+def n_tested_orders(n_residuals: int) -> int:
+    return max(MIN_TESTED_ORDERS, TESTED_ORDERS // (RESIDUAL_CHARGE * n_residuals))
 
 
 def n_excess_terms(n_rows: int, n_responses: int, n_statistics: int) -> int:

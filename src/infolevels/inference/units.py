@@ -13,6 +13,7 @@ import numpy as np
 from scipy import fft
 
 from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.lazy import lazy
 from infolevels.data.dataset import Dataset
 from infolevels.inference.design import RowDesign
 from infolevels.inference.persistence import Band, Persistence, among_groups, in_time
@@ -32,7 +33,11 @@ class Units:
     def design_effect(self) -> float:
         return self.band.design_effect
 
-    @property
+    @lazy
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels, minlength=self.n_units)
+
+    @lazy
     def halves(self) -> Ints:
         return (self.labels >= self.n_units // 2).astype(np.int8)
 
@@ -58,7 +63,7 @@ class Units:
 
     def replicates(self, sums: Floats, first: int = 0) -> Floats:
         """From the sums, by [unit, ...], of all the units or of a half that begins at `first`."""
-        sizes = np.bincount(self.labels, minlength=self.n_units)[first : first + len(sums)]
+        sizes = self.sizes[first : first + len(sums)]
         # Or units of unequal size would turn the total itself into variance.
         errors = sums - np.multiply.outer(sizes / max(1, sizes.sum()), sums.sum(axis=0))
         n_cosines = max(1, self.band.freedom * len(sums) // self.n_units)

@@ -32,7 +32,7 @@ EVENTS_PER_PARAMETER = 5
 # A regression with this share of the features uses the one matrix of them all. That, and the
 # limit on the entries of the matrices that are kept, only trade time against memory.
 NEARLY_ALL = 0.85
-MAX_KEPT_ENTRIES = 30_000_000
+MAX_KEPT_ENTRIES, RECENT_DESIGNS = 30_000_000, 8
 # About what the ridge leaves expected of a state that a stratum lacks. It only starts a fit.
 UNSEEN_COUNT = 0.2
 
@@ -68,6 +68,7 @@ class Fitter:
         self.features = sparse.hstack(blocks, "csc")
         self.starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
         self._whole_design = cache(partial(_design_of, self.features, sample))
+        self._own_design = lru_cache(RECENT_DESIGNS)(partial(_design_on, self.features, sample))
         self.n_entries = self.features.nnz + sample.covariates.nnz
         self._keeps_designs = len(sample.responses) * self.n_entries <= MAX_KEPT_ENTRIES
 
@@ -132,10 +133,10 @@ class Fitter:
 
     def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         is_used = self.features_of(predictors)
-        if is_used.sum() >= NEARLY_ALL * len(is_used):
+        if np.count_nonzero(is_used) >= NEARLY_ALL * len(is_used):
             unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
             return self._whole_design(is_crossed).without(unused)
-        return _design_of(self.features[:, np.flatnonzero(is_used)], self.sample, is_crossed)
+        return self._own_design(tuple(np.flatnonzero(is_used).tolist()), is_crossed)
 
 
 def n_statistics(response: Variable) -> int:
@@ -199,6 +200,12 @@ def _by_stratum(response: Response, design: DesignMatrix) -> Floats:
 def _ones(n_rows: int) -> Floats:
     """Thousands of responses can share them."""
     return np.ones(n_rows)
+
+
+def _design_on(
+    features: sparse.csc_array, sample: Sample, used: tuple[int, ...], is_crossed: bool
+) -> DesignMatrix:
+    return _design_of(features[:, np.array(used, np.intp)], sample, is_crossed)
 
 
 def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from infolevels._core.arrays import Ints
+from infolevels._core.lazy import lazy
 from infolevels.data.columns import GAP, Column
 from infolevels.inference.lower_order.variables import Variable
 from infolevels.inference.units import Units
@@ -26,7 +27,7 @@ class Sample:
     def n_rows(self) -> int:
         return len(self.strata)
 
-    @property
+    @lazy
     def n_strata(self) -> int:
         return int(self.strata.max()) + 1
 

@@ -19,6 +19,7 @@ from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.cell_passes import coinciding_pairs
 from infolevels.inference.lower_order.model import LowerOrderModel
+from infolevels.inference.order_tests.claims import Claim
 from infolevels.inference.order_tests.score_tests import TINY, held_out_p_value, held_out_scores
 from infolevels.inference.order_tests.search import CellSearch, Findings, Term
 from infolevels.inference.order_tests.terms import TermTests
@@ -68,11 +69,14 @@ class OrderTests:
             or not (model.has_main_effects and sample.variables[response].is_ordered)
         }
         self.by_order: dict[int, OrderTest] = {}
-        for order in tested:
+        n_residuals = sample.n_rows * sum(fit.family.n_tested for fit in model.fits.values())
+        for order in tested[: budgets.n_tested_orders(max(1, n_residuals))]:
             subsets = self.search.subsets(self._size(order), rng)
             self.by_order[order] = test = self._tested(order, subsets)
             if test.p_value < LEVEL:
                 self._narrow_down(order)
+            if order > tested[0] and Claim(self.p_values).order != order:
+                test.findings.predictions.clear()  # They are large, and no claim will read them.
             if test.p_value < SMALLEST_SHOWN or not self._rows_coincide(subsets):
                 break
 
@@ -91,6 +95,19 @@ class OrderTests:
         test = self.by_order[order]
         level = LEVEL * test.share / test.n_compared
         return self.terms.p_value(term, level) < level
+
+    def in_significant_terms(self, order: int) -> set[int]:
+        """The variables. Which terms are spared a test depends on the threads, but this does not."""
+        terms, found = self.candidates(order), set[int]()
+
+        def task(start: int, stop: int) -> None:
+            for term in terms[start:stop]:
+                if not found.issuperset(term.variables) and self.is_significant(term, order):
+                    found.update(term.variables)
+
+        work = Workload.charged(len(terms), budgets.regression_charge(0, self.model.sample.n_rows))
+        list(self._runner.map("Finding the carriers", task, work) if terms else ())
+        return found
 
     def significant_responses(self, order: int, among: set[int]) -> set[int]:
         """Those whose own terms are significant together, allowing for the number of responses."""

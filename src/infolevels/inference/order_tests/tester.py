@@ -137,10 +137,7 @@ class _Tester:
     def dependence(self, tests: OrderTests) -> Claim:
         carriers = set[int]()
         if (order := Claim(tests.p_values).order) is not None:
-            for term in tests.candidates(order):
-                if not carriers >= {*term.variables} and tests.is_significant(term, order):
-                    carriers.update(term.variables)
-            carriers = spread_carriers(tests, order, carriers)
+            carriers = spread_carriers(tests, order, tests.in_significant_terms(order))
         return self._claim(tests, tests.p_values, carriers)
 
     def beyond_pairs(self, dependence: Claim) -> Claims:
