@@ -10,7 +10,9 @@ import pytest
 
 import infolevels as il
 from benchmarks import calibration, cases, known
+from infolevels.estimators import budgets
 from infolevels.inference.lower_order.sample import Sample
+from infolevels.inference.order_tests.orders import OrderTests
 
 pytestmark = pytest.mark.usefixtures("short_pairwise_fit")
 
@@ -208,3 +210,19 @@ def test_the_models_are_freed_without_the_garbage_collector(rng):
         assert not any(type(kept) is Sample for kept in gc.get_objects())
     finally:
         gc.enable()
+
+
+def test_a_sparse_table_is_tested_within_a_budget_and_keeps_one_orders_predictions(monkeypatch):
+    table, made = np.random.default_rng(1).random((2000, 40)) < 0.02, []
+    monkeypatch.setattr(budgets, "TESTED_ORDERS", 10 * budgets.RESIDUAL_CHARGE * table.size)
+    monkeypatch.setattr(budgets, "SAMPLED_SEARCH", (1e6,) * 4)
+    monkeypatch.setattr(budgets, "WHOLE_SEARCH", (1e6,) * 4)
+    start = OrderTests.__init__
+    monkeypatch.setattr(
+        OrderTests, "__init__", lambda self, *a, **k: (start(self, *a, **k), made.append(self))[0]
+    )
+    profile = il.decompose(table, rng=0, n_resamples=39)
+    assert profile.first_order is None
+    assert profile.to_frame()["p_value"].last_valid_index() == 11
+    kept = [order for order, test in made[0].by_order.items() if test.findings.predictions]
+    assert kept == [2]
