@@ -9,8 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import infolevels as il
 from benchmarks import known
-from infolevels._core import workload
-from infolevels.analyses.scan import searches
+from infolevels._core import forecast, workload
 from infolevels.estimators import budgets
 from infolevels.estimators.counting import packed, screen
 from tests.reference.orders import GaussianReference, Reference, connected_information
@@ -239,10 +238,10 @@ def test_results_are_identical_for_any_n_jobs(rng, monkeypatch):
 
 
 def test_a_long_scan_says_so_first_and_tests_without_surrogates(rng, monkeypatch, capsys):
-    monkeypatch.setattr(searches, "ANNOUNCED_SECONDS", 0)
+    monkeypatch.setattr(forecast, "LONG_SECONDS", 0)
     monkeypatch.setattr(budgets, "SCAN_TEST", 0)
     hits = scan(known.with_xor(rng, rng.integers(2, size=(500, 7)), 0))
-    assert "Searching 120 groups of 3, in about" in capsys.readouterr().err
+    assert "Searching 120 groups of 3: expect roughly" in capsys.readouterr().err
     assert "G-tests alone" in hits.notes[0]
     assert 0 < hits.to_frame().loc[1, "p_value"] < 1e-100
 

@@ -36,7 +36,7 @@ class WorkerOptions(TypedDict, total=False):
         ),
     ]
     progress: Annotated[
-        bool, Option(True, "Whether long runs show a progress bar in a terminal or notebook.")
+        bool, Option(True, "Whether long runs state their time, and show a progress bar.")
     ]
 
 

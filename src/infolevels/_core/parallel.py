@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import joblib
 from infolevels._core.blas import one_blas_thread
 from infolevels._core.checkpoint import Checkpoint
 from infolevels._core.errors import InputError, require_extra
+from infolevels._core.forecast import Forecast
 from infolevels._core.progress import progress_bar
 from infolevels._core.runner import Runner
 
@@ -29,6 +30,8 @@ class Workers:
     show_progress: bool
     cluster: "Cluster | None" = None
     checkpoint: Checkpoint | None = None
+    # Copies share it, so that a call states its time once.
+    forecast: Forecast = field(default_factory=lambda: Forecast(1), compare=False)
 
     @classmethod
     def from_options(cls, n_jobs: int | None, progress: bool) -> "Workers":
@@ -39,17 +42,31 @@ class Workers:
                 f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}."
             )
         n_threads = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
-        return cls(int(n_threads), progress, _active_cluster())
+        workers = cls(int(n_threads), progress, _active_cluster())
+        return replace(workers, forecast=Forecast(workers.n_threads))
 
     @property
     def n_threads(self) -> int:
         return self.n_jobs if self.cluster is None else self.cluster.n_threads
 
+    def expect(self, seconds: float, doing: str) -> None:
+        """Before several stages that add up to `seconds`, so that the time stated covers all."""
+        if self.show_progress:
+            self.forecast.plan(seconds, doing)
+
     @contextmanager
     def running(self, seconds: float) -> Iterator[Runner]:
         """A runner whose one progress bar spans workloads that add up to `seconds`."""
+        if self.show_progress:
+            self.forecast.begin_stage(seconds)
         try:
-            with one_blas_thread(), progress_bar(seconds, show=self.show_progress) as advance:
+            with one_blas_thread(), progress_bar(seconds, show=self.show_progress) as move_bar:
+
+                def advance(label: str, amount: float) -> None:
+                    if self.show_progress:
+                        self.forecast.advance(label, amount)
+                    move_bar(label, amount)
+
                 yield Runner(self.n_jobs, advance, self.cluster, self.checkpoint)
         finally:
             if self.checkpoint is not None:

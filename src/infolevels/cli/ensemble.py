@@ -57,6 +57,7 @@ def ensemble(
             common=matching.common,
             unit=cast(Any, running.unit),
             n_jobs=running.jobs,
+            progress=running.progress,
             checkpoint=long_run.checkpoint,
         )
     tables: dict[str, Callable[[], Any]] = {

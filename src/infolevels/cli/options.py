@@ -35,9 +35,10 @@ class Running:
     unit: Annotated[str, results("nats or bits.")] = "nats"
     seed: Annotated[int, typer.Option(min=0, help="Seed for whatever is sampled.")] = DEFAULT_SEED
     jobs: Annotated[int | None, typer.Option(help="Threads.", show_default="all cores")] = None
+    progress: Annotated[bool, typer.Option(help="Show a long run's time and progress.")] = True
 
     def keywords(self) -> dict[str, Any]:
-        return {"unit": self.unit, "n_jobs": self.jobs, "rng": self.seed}
+        return {"unit": self.unit, "n_jobs": self.jobs, "rng": self.seed, "progress": self.progress}
 
 
 long_runs = panel("Long runs")

@@ -104,11 +104,13 @@ def infer(
     rearrange, only the first step is taken.
     """
     is_tested = n_resamples != 0 and statistic.is_dependence and resampler.rows.can_expand
-    charge = charge_of_a_draw(statistic, resampler)
-    n_steps = (bias is not None) + is_tested * needs_p_values
-    n_draws = n_steps * (n_resamples or budgets.n_surrogates(charge))  # Roughly, for the bar.
-    n_draws += 2 * budgets.MIN_SURROGATES * (pairwise_model is not None)
-    with resampler.workers.running(Workload.charged(n_draws, charge).seconds) as runner:
+    seconds = inference_seconds(
+        charge_of_a_draw(statistic, resampler),
+        n_resamples,
+        n_steps=(bias is not None) + is_tested * needs_p_values,
+        has_pairwise_model=pairwise_model is not None,
+    )
+    with resampler.workers.running(seconds) as runner:
         draws = Draws(statistic, resampler, n_resamples, runner)
         interval = None if bias is None else _interval(draws, bias)
         if not is_tested:
@@ -121,6 +123,15 @@ def infer(
         if (n_resolved if bias.is_subtracted else len(statistic.values)) < 2:
             return Inference(interval, test)
         return Inference(interval, test, expected_rises(draws, pairwise_model))
+
+
+def inference_seconds(
+    charge: float, n_resamples: int | None, *, n_steps: int, has_pairwise_model: bool
+) -> float:
+    """Roughly, for so many of the first two steps of `infer`, given the `charge` of a draw."""
+    n_draws = n_steps * (n_resamples or budgets.n_surrogates(charge))
+    n_draws += 2 * budgets.MIN_SURROGATES * has_pairwise_model
+    return Workload.charged(n_draws, charge).seconds
 
 
 def row_bias(

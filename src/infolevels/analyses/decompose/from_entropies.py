@@ -12,6 +12,7 @@ from infolevels.analyses.decompose.claiming import (
     claims_of_a_sample,
     has_too_few_surrogates,
 )
+from infolevels.analyses.decompose.cost import seconds_after_counting
 from infolevels.analyses.decompose.evidence import ProfileEvidence, profile_evidence
 from infolevels.analyses.decompose.findings import Findings, balances_of, findings_of
 from infolevels.analyses.decompose.headline import (
@@ -49,11 +50,16 @@ class OrderLimits:
 def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile:
     estimator, limits = analysis.estimator, _order_limits(analysis, max_order)
     plan = plan_estimate(estimator.charges, limits.computed, analysis.options["exhaustive"])
-    with analysis.workers.running(plan_seconds(estimator, plan)) as runner:
+    has_estimates, counting = (
+        limits.computed >= estimator.first_order,
+        plan_seconds(estimator, plan),
+    )
+    later = seconds_after_counting(analysis, plan, has_estimates=has_estimates)
+    analysis.workers.expect(counting + later, f"Decomposing {estimator.n_variables:,} variables")
+    with analysis.workers.running(counting) as runner:
         gains = compute_gains(estimator, plan, runner, new_seed(analysis.rng))
 
     evidence = ProfileEvidence(gains, n_resolved=limits.resolved - estimator.first_order + 1)
-    has_estimates = limits.computed >= estimator.first_order
     if limits.resolution is not None and analysis.n_resamples != 0 and has_estimates:
         evidence = profile_evidence(analysis, plan, evidence, limits.resolution)
 

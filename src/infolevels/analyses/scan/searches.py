@@ -2,8 +2,6 @@
 
 from infolevels._core.errors import InputError
 from infolevels._core.options import choose
-from infolevels._core.phrases import duration
-from infolevels._core.progress import announce
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.scan.exhaustive import Exhaustive
 from infolevels.analyses.scan.findings import Request
@@ -14,8 +12,6 @@ from infolevels.estimators.base import Estimator
 from infolevels.estimators.scores import Score
 
 SEARCHES: dict[str, type[Search]] = {kind.name: kind for kind in (Exhaustive, Beam, Annealing)}
-# A scan that is predicted to take longer on one core says so first.
-ANNOUNCED_SECONDS = 15.0
 NOT_EXHAUSTIVE = (
     "This search is not exhaustive. It can miss a group whose parts show no dependence."
 )
@@ -39,7 +35,5 @@ def refuse_if_too_many(n_subsets: int, order: int, charge: float) -> None:
 
 
 def announce_if_long(analysis: Analysis, request: Request, seconds: float) -> None:
-    if analysis.options["progress"] and seconds > ANNOUNCED_SECONDS:
-        n_groups = request.spacing.n_groups(request.order)
-        expected = duration(seconds / analysis.workers.n_threads)
-        announce(f"Searching {n_groups:,} groups of {request.order}, in about {expected}.")
+    n_groups = request.spacing.n_groups(request.order)
+    analysis.workers.expect(seconds, f"Searching {n_groups:,} groups of {request.order}")
