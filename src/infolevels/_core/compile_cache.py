@@ -38,6 +38,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
         self._cache_file = _CheckedFiles(Path(self.cache_path), name, repr(origin).encode())
 
+    def has_files(self) -> bool:
+        """Whether code was ever saved. It may be stale, or for other types."""
+        return bool(self._cache_file.paths())
+
     def save_overload(self, sig: object, data: object) -> None:
         with suppress(OSError):  # On a full or read-only disk, the next process compiles again.
             super().save_overload(sig, data)
@@ -75,8 +79,11 @@ class _CheckedFiles:
             draft.unlink(missing_ok=True)
 
     def flush(self) -> None:
-        for path in self._folder.glob(f"{self._name}-*.nbc"):
+        for path in self.paths():
             path.unlink(missing_ok=True)
+
+    def paths(self) -> list[Path]:
+        return list(self._folder.glob(f"{self._name}-*.nbc"))
 
     def _path(self, key: tuple[object, ...]) -> Path:
         signature, processor, *_ = key

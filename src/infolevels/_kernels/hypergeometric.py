@@ -10,6 +10,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._core.plain import plain_while_tiny
 
 # Overlaps this much less likely than the likeliest change no digit of the result.
 NEGLIGIBLE = 1e-18
@@ -41,6 +42,12 @@ def expected_overlap_term(a: int, b: int, n: int, logs: Floats) -> float:
     return total / total_weight
 
 
+def overlap_steps(a: Ints, b: Ints, logs: Floats) -> float:
+    """Roughly, for a term between each two rows. It counts n too, so products fit in 32 bits."""
+    return len(logs) + len(a) * len(b) * math.sqrt(len(logs))
+
+
+@plain_while_tiny(lambda changes, other, _, logs: overlap_steps(changes, other, logs))
 @kernel
 def expected_terms(changes: Ints, other: Ints, other_bounds: Ints, logs: Floats) -> Floats:
     """For each change of one tree, n times its part of the expected HMI.

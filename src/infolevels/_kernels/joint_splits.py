@@ -14,11 +14,15 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import kernel
+from infolevels._core.plain import plain_while_tiny
 
 u64 = np.uint64
 SIZE, MOVING, SUCCESSOR = 0, 1, 2
 
 
+@plain_while_tiny(
+    lambda order, moves, _, others, logs: len(order) + moves[:, 2].sum() + others[:, 2].sum()
+)
 @kernel
 def walk(
     order: Ints, moves: Ints, other_order: Ints, other_moves: Ints, logs: Floats

@@ -4,29 +4,34 @@ After one pass over the rows, n variables of q states cost (q + 1)^n cell operat
 laid out as in `contingency`, with the first column as their fastest axis.
 """
 
+import math
+
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import helper, kernel
+from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.contingency import add_slowest_axis, sum_out
 
 u64 = np.uint64
 
 
-@kernel
 def joint_table(codes: Ints, n_states: Ints, counts: Ints) -> Ints:
     """The contingency table of all columns. There must be no gaps."""
-    n_cells, cells = 1, np.zeros(len(counts), np.int32)
-    for column in range(len(codes)):
-        add_slowest_axis(cells, n_cells, codes, column, 0, len(counts))
-        n_cells *= n_states[column]
-    table = np.zeros(n_cells, np.int32)
-    for row in range(u64(len(counts))):
-        table[u64(cells[row])] += counts[row]
+    table = np.zeros(math.prod(n_states.tolist()), np.int32)
+    _add_rows(codes, n_states, counts, np.zeros(len(counts), np.int32), table)
     return table
 
 
-@kernel
+@bare_kernel
+def _add_rows(codes: Ints, n_states: Ints, counts: Ints, cells: Ints, table: Ints) -> None:
+    n_cells = 1
+    for column in range(len(codes)):
+        add_slowest_axis(cells, n_cells, codes, column, 0, len(counts))
+        n_cells *= n_states[column]
+    for row in range(u64(len(counts))):
+        table[u64(cells[row])] += counts[row]
+
+
 def sum_lattice(
     joint: Ints,
     n_states: Ints,
@@ -42,16 +47,22 @@ def sum_lattice(
     bit. A column past the variables is the target, and the entropies are then the target's given
     each subset. `terms[count]` is what a cell adds to an entropy.
     """
-    n_constants = 0
-    for length in n_states:
-        n_constants += length == 1
     # Each margin is at most half of the table before it, unless it sums out a constant.
-    tables = np.empty((2 + n_constants) * len(joint), np.int32)
-    for cell in range(u64(len(joint))):
-        tables[cell] = joint[cell]
+    tables = np.empty((2 + n_states.tolist().count(1)) * len(joint), np.int32)
+    tables[: len(joint)] = joint
     sums = np.zeros((max_order + 1, n_variables), np.float64)
     ends = np.zeros(n_variables + 2, np.int64)
-    ends[1], depth = len(joint), 0
+    ends[1] = len(joint)
+    _sum_lattice(tables, ends, n_states, terms, start, stop, sums)
+    return sums
+
+
+@bare_kernel
+def _sum_lattice(
+    tables: Ints, ends: Ints, n_states: Ints, terms: Floats, start: int, stop: int, sums: Floats
+) -> None:
+    """The table with d variables summed out lies in `tables` from `ends[d]` to `ends[d + 1]`."""
+    depth, max_order, n_variables = 0, len(sums) - 1, sums.shape[1]
     for step in range(start, stop):
         stride = 1
         for variable in range(n_variables):
@@ -71,7 +82,6 @@ def sum_lattice(
             for variable in range(n_variables):
                 is_member = 1 - (step >> (n_variables - 1 - variable) & 1)
                 sums[n_variables - depth, variable] += is_member * entropy
-    return sums
 
 
 @helper

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from infolevels._core.arrays import Ints
 from infolevels._core.jit import bare_kernel, helper
+from infolevels._core.plain import plain_while_tiny
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -51,6 +52,7 @@ _PRECEDES_QUOTE = _IS_BLANK | _among(b"(),:;=/{")
 _FOLLOWS_QUOTE = _among(b"(),:;['\"\n") | (np.arange(256) == END)
 
 
+@plain_while_tiny()
 @bare_kernel
 def blot(mask: Bytes) -> tuple[int, int]:
     """Turn a copy of a text, ending in END, into its mask. Returns a fault, and where it is."""
@@ -91,6 +93,7 @@ def blot(mask: Bytes) -> tuple[int, int]:
             at += 1
 
 
+@plain_while_tiny(lambda mask, *_: len(mask))
 @bare_kernel
 def parse_tree(
     mask: Bytes, at: int, root: int, nodes: Ints, spans: Ints, max_depth: int
@@ -174,6 +177,7 @@ def _is_one_word(mask: Bytes, stop: int, start: int) -> bool:
     return stop == start
 
 
+@plain_while_tiny()
 @bare_kernel
 def copy_words(text: Bytes, mask: Bytes, spans: Ints, words: Bytes, offsets: Ints) -> None:
     """Lay the spans end to end in `words`, less their quoting, comments and line breaks."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._core.plain import plain_while_tiny
 from infolevels._kernels.rooting import node_ranges
 
 
@@ -35,6 +36,9 @@ def _count(elements: Ints, leaf_of: Ints, parent: Ints, counts: Ints, touched: I
     return n_touched
 
 
+@plain_while_tiny(
+    lambda groups, _, __, parent, *rest: groups[:, 1].sum() + len(groups) * len(parent) / 16
+)
 @kernel
 def best_counterparts(
     groups: Ints,

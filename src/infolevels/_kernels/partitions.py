@@ -9,7 +9,8 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
-from infolevels._kernels.hypergeometric import expected_overlap_term
+from infolevels._core.plain import plain_while_tiny
+from infolevels._kernels.hypergeometric import expected_overlap_term, overlap_steps
 from infolevels._kernels.rooting import rooted
 from infolevels._kernels.trees import place_by_label
 
@@ -66,6 +67,8 @@ def by_size(parent: Ints, leaf_of: Ints, at_centroid: bool) -> Ints:
     return labels
 
 
+# Only a ladder has as many levels as nodes, and even its wait is then less than a compile.
+@plain_while_tiny(lambda parent, leaf_of, *_: len(parent) * (len(parent) + len(leaf_of)) / 64)
 @kernel
 def by_depth(parent: Ints, leaf_of: Ints, at_centroid: bool, skips_only_children: bool) -> Ints:
     above, size, order = rooted(parent, leaf_of, at_centroid)
@@ -95,6 +98,7 @@ def _sort_by_block(labels: Ints, members: Ints, ends: Ints) -> int:
     return n_blocks
 
 
+@plain_while_tiny(lambda a, b, *_: (len(a) + 1) * (len(b) + 1) * a.shape[1])
 @kernel
 def joint_entropies(a: Ints, b: Ints, logs: Floats, reach: int) -> Floats:
     """Of each partition of `a` with each of `b` that is at most `reach` places from it.
@@ -132,6 +136,7 @@ def level_by_level_hvi(a: Ints, b: Ints, logs: Floats) -> float:
     return finest[1, 0] + finest[0, 1] - 2 * hmi
 
 
+@plain_while_tiny(overlap_steps)
 @kernel
 def expected_information(a: Ints, b: Ints, logs: Floats) -> Floats:
     """The mean over relabellings, for each two partitions.
@@ -147,6 +152,7 @@ def expected_information(a: Ints, b: Ints, logs: Floats) -> Floats:
     return expected
 
 
+@plain_while_tiny(lambda scores, k: k * scores.size * sum(scores.shape))
 @kernel
 def best_pairs(scores: Floats, k: int) -> Ints:
     """The `k` pairs (row, column) with the greatest sum, of those that keep both in order.

@@ -8,9 +8,11 @@ import numpy as np
 
 from infolevels._core.arrays import Ints
 from infolevels._core.jit import kernel
+from infolevels._core.plain import plain_while_tiny
 from infolevels._kernels.trees import place_by_label
 
 
+@plain_while_tiny()
 @kernel
 def rooted(parent: Ints, leaf_of: Ints, at_centroid: bool) -> tuple[Ints, Ints, Ints]:
     """Each node's parent and size, and the nodes that hold elements, parents first.

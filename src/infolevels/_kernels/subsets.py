@@ -11,6 +11,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._core.plain import plain_while_tiny
 
 # Larger than any rank in use, and safe to add to itself.
 _SATURATED = 2**61
@@ -59,6 +60,7 @@ def set_subset(members: Ints, rank: int, choose: Ints) -> None:
         rank -= choose[position + 1, member]
 
 
+@plain_while_tiny(lambda ranks, size, choose: len(ranks) * size * choose.shape[1].bit_length())
 @kernel
 def subsets_at(ranks: Ints, size: int, choose: Ints) -> Ints:
     subsets = np.empty((len(ranks), size), np.int64)

@@ -7,8 +7,10 @@ import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.jit import helper, kernel
+from infolevels._core.plain import plain_while_tiny
 
 
+@plain_while_tiny()
 @kernel
 def breadth_first(parent: Ints, root: int) -> Ints:
     """The nodes that hang from `root`, parents before children and siblings in order."""
@@ -28,6 +30,7 @@ def breadth_first(parent: Ints, root: int) -> Ints:
     return queue[:end]
 
 
+@plain_while_tiny()
 @kernel
 def preorder(parent: Ints, leaf_of: Ints, queue: Ints) -> tuple[Ints, Ints]:
     """Renumber the nodes that hold elements in preorder.
@@ -75,6 +78,7 @@ def place_by_label(labels: Ints, next_place: Ints, listed: Ints) -> None:
 # The passes below need parents numbered before their children.
 
 
+@plain_while_tiny()
 @kernel
 def sum_up(parent: Ints, values: Floats) -> Floats:
     """Each node's value plus its descendants'."""
@@ -84,6 +88,7 @@ def sum_up(parent: Ints, values: Floats) -> Floats:
     return sums
 
 
+@plain_while_tiny()
 @kernel
 def max_up(parent: Ints, values: Floats) -> Floats:
     """The largest of each node's value and its descendants'."""
@@ -93,6 +98,7 @@ def max_up(parent: Ints, values: Floats) -> Floats:
     return largest
 
 
+@plain_while_tiny()
 @kernel
 def sum_down(parent: Ints, values: Floats) -> Floats:
     """Each node's value plus its ancestors'."""
@@ -102,6 +108,7 @@ def sum_down(parent: Ints, values: Floats) -> Floats:
     return sums
 
 
+@plain_while_tiny()
 @kernel
 def nearest_kept(parent: Ints, kept: Flags) -> Ints:
     """Each node if it is kept, or else its nearest kept ancestor, or else -1."""
@@ -114,6 +121,7 @@ def nearest_kept(parent: Ints, kept: Flags) -> Ints:
     return nearest
 
 
+@plain_while_tiny()
 @kernel
 def smaller_children(parent: Ints, size: Ints) -> Ints:
     """All children but each node's largest. An element is in at most log2(n) of them."""
