@@ -36,6 +36,12 @@ def pytest_unconfigure():
         gc.unfreeze()
 
 
+@pytest.fixture(autouse=True)
+def compiled_kernels(monkeypatch):
+    """Or on an empty cache, tests of small inputs would not reach the compiled code."""
+    monkeypatch.setattr("infolevels._core.plain.MAX_STEPS", 0)
+
+
 @pytest.fixture
 def example_files(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples" / "data", tmp_path, dirs_exist_ok=True)

@@ -16,22 +16,32 @@ from benchmarks import known
 from benchmarks.timing import best_seconds
 
 HEADER = "| Command | First run | Later runs |\n|---|--:|--:|"
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples" / "data"
+README_COMMANDS = [("orders", "adder.csv"), ("compare", "types.csv", "clusters.nwk")]
 SMALL_TABLES = [("orders", 1000, 8), ("orders", 5000, 12), ("orders", 2000, 20), ("scan", 5000, 12)]
 
 
 def start_up_rows() -> Iterator[str]:
-    """Each table is bits with one exclusive or, so that no test stops early."""
+    """The README's commands, and then bits with one exclusive or, so that no test stops early."""
+    for command, *files in README_COMMANDS:
+        words = [command, *(EXAMPLES / file for file in files), "--report", "report.html"]
+        yield _start_up_row(f"the README's `{command}`", words)
     for command, n_rows, n_columns in SMALL_TABLES:
         rng = np.random.default_rng(0)
         table = known.with_xor(rng, rng.integers(2, size=(n_rows, n_columns - 3)), 0.1)
         with TemporaryDirectory() as folder:
             pd.DataFrame(table).add_prefix("x").to_csv(path := Path(folder, "t.csv"), index=False)
-            # An installed package has its bytecode.
-            env = os.environ | {"NUMBA_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}
-            words = [sys.executable, "-m", "infolevels", command, path]
-            run = partial(subprocess.run, words, env=env, check=True, capture_output=True)
-            first, later = best_seconds(run, 1), best_seconds(run, 5)
-        yield f"| `{command}`, {n_rows:,} × {n_columns} | {first:.1f} s | {later:.2f} s |"
+            yield _start_up_row(f"`{command}`, {n_rows:,} × {n_columns}", [command, path])
+
+
+def _start_up_row(name: str, arguments: list[str | Path]) -> str:
+    with TemporaryDirectory() as folder:
+        # An installed package has its bytecode.
+        env = os.environ | {"NUMBA_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}
+        words = [sys.executable, "-m", "infolevels", *arguments]
+        run = partial(subprocess.run, words, cwd=folder, env=env, check=True, capture_output=True)
+        first, later = best_seconds(run, 1), best_seconds(run, 5)
+    return f"| {name} | {first:.1f} s | {later:.2f} s |"
 
 
 def resampled_runs(retina: Path | None) -> Iterator[str]:

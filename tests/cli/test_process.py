@@ -20,6 +20,13 @@ def test_help_and_import_load_nothing_heavy():
     assert not loaded & {"numba", "matplotlib", "pandas", "numpy", "torch"}
 
 
+def test_importing_decompose_leaves_the_slow_parts_of_scipy_unloaded():
+    """After `import scipy`, each loads only when it is first used."""
+    code = "import sys, infolevels as il; il.decompose; print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"scipy.optimize", "scipy.interpolate", "scipy.ndimage"} & set(run.stdout.split())
+
+
 def test_names_that_the_terminal_cannot_show_are_spelt_out(tmp_path):
     il.datasets.gate("and").rename(columns={"y": "短"}).to_csv(tmp_path / "and.csv", index=False)
     command = [sys.executable, "-m", "infolevels", "orders", tmp_path / "and.csv", "--exact"]

@@ -58,10 +58,10 @@ def test_a_stage_that_no_plan_foresaw_speaks_for_itself(capsys, seconds, progres
     assert capsys.readouterr().err.count("expect roughly") == n_lines
 
 
-@pytest.mark.parametrize("call", [il.decompose, il.scan])
-def test_a_line_changes_no_result_and_can_be_turned_off(call, monkeypatch, capsys):
+@pytest.mark.parametrize(("call", "long"), [(il.decompose, 0.01), (il.scan, 0)])
+def test_a_line_changes_no_result_and_can_be_turned_off(call, long, monkeypatch, capsys):
     short = call(BITS, rng=0)
-    monkeypatch.setattr(forecast, "LONG_SECONDS", 0)
+    monkeypatch.setattr(forecast, "LONG_SECONDS", long)
     call(BITS, rng=0, progress=False)
     assert not capsys.readouterr().err
     assert call(BITS, rng=0).to_dict() == short.to_dict()

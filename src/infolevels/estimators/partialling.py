@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import encode
@@ -99,7 +100,7 @@ def likeliest_warp(scores: Floats, less_fit: Callable[[Floats], Floats]) -> Floa
         parts = slopes * (products @ slopes)
         return parts.sum() / 2 - log_slopes.mean(), parts - 1 / len(slopes)
 
-    best = optimize.minimize(loss, np.zeros(len(ramps)), jac=True, method="L-BFGS-B")
+    best = scipy.optimize.minimize(loss, np.zeros(len(ramps)), jac=True, method="L-BFGS-B")
     warped = np.exp(best.x) @ ramps
     return warped / warped.std()
 

@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-from scipy import interpolate
+import scipy
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.copies import ROUNDING
@@ -49,7 +49,7 @@ def _spline(values: Floats, n_terms: int) -> Floats:
     if len(knots) < 2:
         return np.zeros((1, len(values)))
     knots = np.pad(knots, degree, mode="edge")
-    return interpolate.BSpline.design_matrix(values, knots, degree).toarray().T[1:]
+    return scipy.interpolate.BSpline.design_matrix(values, knots, degree).toarray().T[1:]
 
 
 def residuals(values: Floats, terms: Floats, counts: Ints) -> tuple[Floats, int]:

@@ -3,7 +3,8 @@
 from functools import partial
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy
+from scipy import fft
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels.data.columns import joint_codes
@@ -64,6 +65,6 @@ def _in_time(members: Floats, runs: Ints, cells: Ints, residuals: Floats) -> flo
     leverages = np.sum(fft.dct(axes[:, sizes > 1e-6].T, norm="ortho") ** 2, axis=0)[1:]
     # Fitting the classes' means took that share of each cosine out of the residuals.
     width = 2 * (N_NEIGHBOURS // 2 + int(np.count_nonzero(leverages > 0.5))) + 1
-    near, left = (ndimage.uniform_filter1d(each, width) for each in (powers, 1 - leverages))
+    near, left = (scipy.ndimage.uniform_filter1d(each, width) for each in (powers, 1 - leverages))
     spectrum = near / left.clip(1e-9)
     return float(np.average(spectrum, weights=leverages) / max(spectrum.mean(), 1e-12))

@@ -11,7 +11,8 @@ deterministic equivalent for a sum of unequally weighted outer products, written
 """
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy
+from scipy import fft
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
@@ -99,7 +100,7 @@ def _errors(cosines: Floats, chains: Ints) -> Floats:
 def _has_rhythm(cosines: Floats) -> bool:
     axes = np.linalg.eigh(cosines @ cosines.T)[1][:, -MAX_RHYTHM_COMPONENTS:]
     powers = (axes.T @ cosines) ** 2
-    usual = np.array([ndimage.percentile_filter(each, 75, N_NEIGHBOURS) for each in powers])
+    usual = np.array([scipy.ndimage.percentile_filter(each, 75, N_NEIGHBOURS) for each in powers])
     # Beyond a filter's band there is only leakage, whose peaks are too faint to matter.
     usual = np.maximum(usual, 4 * powers.mean(axis=1, keepdims=True) / RHYTHM_POWER)
     return bool((powers > RHYTHM_POWER * usual)[:, FIRST_RHYTHM:].any())

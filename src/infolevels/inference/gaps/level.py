@@ -7,7 +7,7 @@ that are kept, is the most by which any probability can then be wrong.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from infolevels._core.arrays import Floats
 from infolevels.data.dataset import MIN_ROWS
@@ -63,7 +63,7 @@ def even_level(presence: Presence, n_values: float) -> Level:
         elif _excess(lowest, chances, within, leverages) > 0:
             level = lowest
         else:
-            level = optimize.brentq(_excess, lowest, mean, (chances, within, leverages))
+            level = scipy.optimize.brentq(_excess, lowest, mean, (chances, within, leverages))
     return Level(level, fewest, float(1 - within.sum() / weights.sum()))
 
 

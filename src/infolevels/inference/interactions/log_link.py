@@ -1,7 +1,7 @@
 """Means that multiply, as counts' usually do. Zeros rule out simply taking logarithms."""
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from infolevels._core.arrays import Floats
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
@@ -22,7 +22,7 @@ def log_link_scores(design: DesignMatrix, values: Floats) -> tuple[Floats, Float
     coefficients, means = np.zeros((design.width, 1)), np.ones(len(values))
     for _ in range(MAX_NEWTON_STEPS):
         squares = (values - means) ** 2 / means
-        a, b = optimize.nnls(np.column_stack([np.ones(len(means)), means]), squares)[0]
+        a, b = scipy.optimize.nnls(np.column_stack([np.ones(len(means)), means]), squares)[0]
         dispersions = (a + b * means).clip(LEAST_DISPERSION)
         scores, weights = (values - means) / dispersions, means / dispersions
         gradient = design.transposed_times(scores[:, None]) - RIDGE * coefficients

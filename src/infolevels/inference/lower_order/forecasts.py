@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
-from scipy import interpolate, special
+import scipy
+from scipy import special
 
 from infolevels._core.arrays import Flags, Floats
 from infolevels._core.lazy import lazy
@@ -121,8 +122,8 @@ class Warp:
         return np.log(self._spline(values, 1))
 
     @lazy
-    def _spline(self) -> interpolate.BSpline:
-        return interpolate.make_interp_spline(self._inputs, self._outputs, k=1)
+    def _spline(self) -> "scipy.interpolate.BSpline":
+        return scipy.interpolate.make_interp_spline(self._inputs, self._outputs, k=1)
 
 
 IDENTITY = Warp(np.array([0.0, 1.0]), np.array([0.0, 1.0]))

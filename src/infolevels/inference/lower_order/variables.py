@@ -7,7 +7,8 @@ so they are never binned before they are fitted, and a monotone warp of one chan
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import interpolate, sparse, special
+import scipy
+from scipy import sparse, special
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.lazy import lazy
@@ -93,7 +94,7 @@ class Variable:
         inner = 1.5 * special.ndtri(edges)
         inner = inner[(inner > scores.min()) & (inner < scores.max())]
         knots = np.concatenate([[scores.min()] * 4, inner, [scores.max()] * 4])
-        splines = interpolate.BSpline.design_matrix(scores, knots, 3)[:, 1:]
+        splines = scipy.interpolate.BSpline.design_matrix(scores, knots, 3)[:, 1:]
         # The raw values make a linear effect exact. Scaled so, no outlier can swamp the ridge.
         raw = self.scales[0] / max(1, self.scales[0].std())
         return sparse.hstack([steps, splines, sparse.csc_array(raw[:, None])], "csc")
