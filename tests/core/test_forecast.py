@@ -34,14 +34,18 @@ def test_many_stages_share_one_line(clock, capsys):
 
 
 def test_the_measured_pace_corrects_a_large_miss(clock, capsys):
-    work(Forecast(n_threads=1), clock, 14, pace=10)
-    assert capsys.readouterr().err == "Counting: expect roughly 90 seconds more.\n"
+    call = Forecast(n_threads=1)
+    call.begin_stage(2)
+    for _ in range(128):
+        clock[0] += 0.5
+        call.advance("Counting", 2 / 128)
+    assert capsys.readouterr().err == "Counting: expect roughly 53 seconds more.\n"
 
 
 def test_a_wait_for_the_compiler_is_no_slow_pace(clock, capsys):
     call = Forecast(n_threads=1)
     call.begin_stage(10)
-    for wait in [30, *[1] * 9]:
+    for wait in [30, 1, 30, *[1] * 7]:
         clock[0] += wait
         call.advance("Counting", 1)
     assert not capsys.readouterr().err

@@ -8,9 +8,9 @@ from infolevels._core.progress import announce
 LONG_SECONDS = 15.0
 # Predictions are good to a factor of two or so. Only a larger miss is worth a second line.
 RESTATING_FACTOR = 3.0
-# The pace is measured over at least this much of the clock and of the predicted time, so that a
-# wait for a kernel to compile is not taken for a slow machine.
-MEASURED_SECONDS = 3.0
+# A pace is measured over this long on the clock, and over as much predicted work or this share of
+# its stage. With less, the waits for kernels to compile would be taken for slow work.
+MEASURED_SECONDS, MEASURED_SHARE = 3.0, 0.1
 
 
 class Forecast:
@@ -20,8 +20,7 @@ class Forecast:
         self._n_threads = n_threads
         self._began, self._stated = monotonic(), 0.0
         self._planned = self._in_stage = 0.0  # the work after this stage, and that left in it
-        self._paced_from: float | None = None
-        self._paced = 0.0
+        self._begin_pacing()
 
     def plan(self, seconds: float, doing: str) -> None:
         """All the work that is still to come, in however many stages."""
@@ -30,20 +29,27 @@ class Forecast:
 
     def begin_stage(self, seconds: float) -> None:
         self._planned, self._in_stage = max(self._planned - seconds, 0.0), seconds
-        self._paced_from, self._paced = None, 0.0
+        self._begin_pacing()
         self._state((seconds + self._planned) / self._n_threads, "Working")
 
     def advance(self, label: str, seconds: float) -> None:
         """A stage's measured pace corrects its prediction, and says nothing of later stages."""
         self._in_stage = max(self._in_stage - seconds, 0.0)
-        if self._paced_from is None:  # The first chunk compiles, or comes from a checkpoint.
-            self._paced_from = monotonic()
+        before = self._last_chunk_at
+        self._last_chunk_at = now = monotonic()
+        if before is None:  # The first chunk compiles, or comes from a checkpoint.
             return
-        self._paced += seconds
-        elapsed = monotonic() - self._paced_from
-        if min(elapsed, self._paced) > MEASURED_SECONDS:
+        self._paced, self._elapsed = self._paced + seconds, self._elapsed + now - before
+        self._longest_wait = max(self._longest_wait, now - before)  # It may be a compile too.
+        elapsed = self._elapsed - self._longest_wait
+        enough = min(MEASURED_SECONDS, MEASURED_SHARE * (self._paced + self._in_stage))
+        if elapsed > MEASURED_SECONDS and self._paced > enough:
             left = self._in_stage * elapsed / self._paced + self._planned / self._n_threads
             self._state(left, label)
+
+    def _begin_pacing(self) -> None:
+        self._last_chunk_at: float | None = None
+        self._paced = self._elapsed = self._longest_wait = 0.0
 
     def _state(self, left: float, doing: str) -> None:
         whole = monotonic() - self._began + left
