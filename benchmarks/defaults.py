@@ -24,8 +24,9 @@ SMALL_TABLES = [("orders", 1000, 8), ("orders", 5000, 12), ("orders", 2000, 20),
 def start_up_rows() -> Iterator[str]:
     """The README's commands, and then bits with one exclusive or, so that no test stops early."""
     for command, *files in README_COMMANDS:
-        words = [command, *(EXAMPLES / file for file in files), "--report", "report.html"]
-        yield _start_up_row(f"the README's `{command}`", words)
+        with TemporaryDirectory() as folder:
+            paths, report = [EXAMPLES / file for file in files], Path(folder, "report.html")
+            yield _start_up_row(f"the README's `{command}`", [command, *paths, "--report", report])
     for command, n_rows, n_columns in SMALL_TABLES:
         rng = np.random.default_rng(0)
         table = known.with_xor(rng, rng.integers(2, size=(n_rows, n_columns - 3)), 0.1)
@@ -39,7 +40,7 @@ def _start_up_row(name: str, arguments: list[str | Path]) -> str:
         # An installed package has its bytecode.
         env = os.environ | {"NUMBA_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}
         words = [sys.executable, "-m", "infolevels", *arguments]
-        run = partial(subprocess.run, words, cwd=folder, env=env, check=True, capture_output=True)
+        run = partial(subprocess.run, words, env=env, check=True, capture_output=True)
         first, later = best_seconds(run, 1), best_seconds(run, 5)
     return f"| {name} | {first:.1f} s | {later:.2f} s |"
 

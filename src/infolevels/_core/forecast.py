@@ -22,6 +22,10 @@ class Forecast:
         self._planned = self._in_stage = 0.0  # the work after this stage, and that left in it
         self._begin_pacing()
 
+    def _begin_pacing(self) -> None:
+        self._last_chunk_at: float | None = None
+        self._paced = self._elapsed = self._longest_wait = 0.0
+
     def plan(self, seconds: float, doing: str) -> None:
         """All the work that is still to come, in however many stages."""
         self._planned, self._in_stage = seconds, 0.0
@@ -46,10 +50,6 @@ class Forecast:
         if elapsed > MEASURED_SECONDS and self._paced > enough:
             left = self._in_stage * elapsed / self._paced + self._planned / self._n_threads
             self._state(left, label)
-
-    def _begin_pacing(self) -> None:
-        self._last_chunk_at: float | None = None
-        self._paced = self._elapsed = self._longest_wait = 0.0
 
     def _state(self, left: float, doing: str) -> None:
         whole = monotonic() - self._began + left
