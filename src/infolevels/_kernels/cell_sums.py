@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infolevels._core.arrays import Flags, Floats, Ints
-from infolevels._core.jit import helper, kernel
+from infolevels._core.jit import bare_kernel, helper
 
 u64, f32 = np.uint64, np.float32
 Singles = NDArray[np.float32]
 
 
-@kernel
 def search_cells(
     codes: Ints, n_states: Ints, subsets: Ints, least_active: int, halves: Ints,
     residuals: Singles, variances: Singles, first_contrast: Ints, may_predict: Flags,
@@ -30,21 +29,37 @@ def search_cells(
     `numbers` (zeros, one for each possible cell) and `sums[cell, half, power, contrast]` are work
     space. `variances` are the contrasts' mean squares.
     """
-    n_rows, n_responses = len(halves), len(first_contrast) - 1
-    n_contrasts = u64(residuals.shape[1])
-    rows, cells = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
-    keys, n_active = np.empty(n_rows, np.int32), np.empty(n_rows, np.uint8)
-    sizes = np.empty((n_rows + 1, 2), f32)
+    n_rows, scores = len(halves), np.zeros((len(subsets), len(first_contrast) - 1))
+    (rows, cells, keys), n_active = np.empty((3, n_rows), np.int32), np.empty(n_rows, np.uint8)
     excess, noise, is_used = np.empty((3, residuals.shape[1]), f32)
-    scores = np.zeros((len(subsets), n_responses))
+    _search_cells(
+        codes, n_states, subsets, least_active, halves, residuals, variances, first_contrast,
+        may_predict, numbers, sums, predictions, scores, rows, cells, keys, n_active,
+        np.empty((len(sums), 2), f32), excess, noise, is_used,
+    )  # fmt: skip
+    return scores
+
+
+@bare_kernel
+def _search_cells(
+    codes: Ints, n_states: Ints, subsets: Ints, least_active: int, halves: Ints,
+    residuals: Singles, variances: Singles, first_contrast: Ints, may_predict: Flags,
+    numbers: Ints, sums: Singles, predictions: Singles, scores: Floats, rows: Ints, cells: Ints,
+    keys: Ints, n_active: Ints, sizes: Singles, excess: Singles, noise: Singles, is_used: Singles,
+) -> None:  # fmt: skip
+    """With no allocation and no assignment to slices, it compiles in half the time."""
+    n_responses, n_contrasts = len(first_contrast) - 1, u64(residuals.shape[1])
     for at in range(len(subsets)):
         members = subsets[at]
         n_kept = _active_rows(codes, members, least_active, n_active, rows)
         n_kept, n_cells = _shared_cells(
-            codes, n_states, members, rows[:n_kept], cells, keys, numbers
+            codes, n_states, members, rows, n_kept, cells, keys, numbers
         )
-        sums[:n_cells] = 0
-        sizes[:n_cells] = 0
+        for each in range(n_cells):
+            sizes[each, 0] = sizes[each, 1] = 0
+            for power in range(2):
+                for c in range(n_contrasts):
+                    sums[each, 0, power, c] = sums[each, 1, power, c] = 0
         for place in range(n_kept):
             row, cell = u64(rows[place]), u64(cells[place])
             half = u64(halves[row])
@@ -55,11 +70,10 @@ def search_cells(
 
         for response in range(n_responses):
             is_allowed = True
-            for member in members:
-                is_allowed &= may_predict[member, response]
-            is_used[first_contrast[response] : first_contrast[response + 1]] = is_allowed
-        excess[:] = 0
-        noise[:] = 0
+            for place in range(len(members)):
+                is_allowed &= may_predict[members[place], response]
+            for own in range(first_contrast[response], first_contrast[response + 1]):
+                is_used[own], excess[own], noise[own] = is_allowed, 0, 0
         for each in range(n_cells):
             _score_cell(sums[each], sizes[each], variances, is_used, excess, noise)
         for response in range(n_responses):
@@ -73,7 +87,6 @@ def search_cells(
             other = u64(1 - halves[row])
             for c in range(n_contrasts):
                 predictions[row, c] += sums[cell, other, 0, c]
-    return scores
 
 
 @helper
@@ -97,13 +110,14 @@ def _active_rows(codes: Ints, members: Ints, least_active: int, n_active: Ints, 
 
 @helper
 def _shared_cells(
-    codes: Ints, n_states: Ints, members: Ints, rows: Ints, cells: Ints, keys: Ints, numbers: Ints
-) -> tuple[int, int]:
-    """Number the cells of `rows`. Once cells are many, rows that are alone in theirs are dropped.
+    codes: Ints, n_states: Ints, members: Ints, rows: Ints, n_kept: int, cells: Ints, keys: Ints,
+    numbers: Ints,
+) -> tuple[int, int]:  # fmt: skip
+    """Number the cells of `n_kept` rows. Once cells are many, rows that are alone are dropped.
 
     Returns how many rows and cells there are.
     """
-    n_kept, n_cells = len(rows), 1
+    n_cells = 1
     for place in range(u64(n_kept)):
         cells[place] = 0
     for at in range(len(members)):

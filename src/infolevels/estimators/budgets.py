@@ -67,6 +67,7 @@ MIN_MODELLED_ROWS, MAX_MODELLED_ROWS = 20_000, 500_000
 MAX_RESIDUALS = 1.6e7  # Rows × the responses' statistics.
 ROW_WEIGHTS = 6e8  # One response's: rows × pairs of states × pairs of statistics.
 SMALL_REGRESSION = 10**6  # Rows × parameters. A larger one that shows nothing gets no ridges.
+ORDERED_FEATURES = 6  # An ordered predictor's, in each row.
 MAX_COVARIATE_TERMS = 150
 MAX_FILLING_ROUNDS = 6
 EXACT_ROWS = 2**14  # An exact distribution is written out as this many.
@@ -299,9 +300,11 @@ def fitting_charge(n_parameters: int, n_strata: int) -> float:
 
 
 def modelled_rows(n_statistics: list[int], *, n_ordered: int, has_target: bool) -> int:
-    """The most that a model is fitted to. An ordered predictor has six features in each row."""
+    """The most that a model is fitted to."""
     of_responses = np.minimum(n_statistics[-1:] if has_target else n_statistics, 11).clip(1)
-    affordable = REGRESSIONS / (np.sum(of_responses**2) * (6 * n_ordered) ** 2 / 2 + 1)
+    affordable = REGRESSIONS / (
+        np.sum(of_responses**2) * (ORDERED_FEATURES * n_ordered) ** 2 / 2 + 1
+    )
     most = min(MAX_MODELLED_ROWS, MAX_RESIDUALS / of_responses.sum())
     return int(max(MIN_MODELLED_ROWS, min(affordable, most)))
 

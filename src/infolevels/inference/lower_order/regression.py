@@ -127,7 +127,7 @@ class ExponentialFamily(Regression):
             pulls = near.weighed(guess - self.parameters) + near.residuals()
             step = there.solve(design.transposed_times(pulls))
             tried = distribution(self.response, parameters := self.parameters + design.times(step))
-            if (value := tried.log_likelihood - ridge / 2 * np.vdot(step, step)) > best:
+            if (value := tried.log_likelihood - ridge / 2 * float(np.vdot(step, step))) > best:
                 information, last_decrement = there, 2 * abs(value - near.log_likelihood)
                 coefficients, self.parameters, current, best = step, parameters, tried, value
         for _ in range(MAX_NEWTON_STEPS):
@@ -140,7 +140,7 @@ class ExponentialFamily(Regression):
             if information is None or np.vdot(gradient, step) > max(CONVERGED, last_decrement / 8):
                 information = Information(*design.products(current.weights(), rows), ridge)
                 step = information.solve(gradient)
-            if (last_decrement := np.vdot(gradient, step)) < CONVERGED:
+            if (last_decrement := float(np.vdot(gradient, step))) < CONVERGED:
                 return residuals
             change = design.times(step)
             for _ in range(MAX_HALVINGS):

@@ -17,7 +17,6 @@ from infolevels.inference.lower_order.distributions import distribution
 from infolevels.inference.lower_order.regression import CONVERGED, ExponentialFamily
 from infolevels.inference.order_tests.orders import OrderTests
 from infolevels.inference.order_tests.search import Term
-from infolevels.inference.significance import LEVEL
 
 # A term that loses most of its gain to better ones was only standing in for them.
 KEPT_SHARE = 0.5

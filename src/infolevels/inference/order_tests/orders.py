@@ -97,7 +97,7 @@ class OrderTests:
         return self.terms.p_value(term, level) < level
 
     def in_significant_terms(self, order: int) -> set[int]:
-        """The variables. Which terms are spared a test depends on the threads, but this does not."""
+        """The variables, which are the same whichever terms the threads spare a test."""
         terms, found = self.candidates(order), set[int]()
 
         def task(start: int, stop: int) -> None:
@@ -155,12 +155,12 @@ class OrderTests:
                 least = min(least, self.terms.p_value(term, least))
                 if least * n_compared / share < SMALLEST_SHOWN:
                     break
-            p_value, sums = min(1, least * max(1, n_compared) / share), {} if has_sum else None
+            p_value = min(1, least * max(1, n_compared) / share)
+            sums: dict[int, tuple[Floats, float]] | None = {} if has_sum else None
             test = OrderTest(findings, share, n_compared, p_value, sums, is_complete)
-            is_settled = (
-                p_value < SMALLEST_SHOWN and len(self._summed) > 1 and len(self._crossings) == 1
-            )
-            if has_sum and not is_settled:
+            # Many responses' sums are dear. They are needed to choose between two crossings.
+            may_skip = len(self._summed) > 1 and len(self._crossings) == 1
+            if has_sum and not (may_skip and p_value < SMALLEST_SHOWN):
                 overall = self._p_of_sum(test, 1 + (order - 1) * findings.n_terms / n_terms)
                 test = replace(test, p_value=min(p_value, overall / share))
             tests.append(test)

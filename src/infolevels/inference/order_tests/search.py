@@ -180,7 +180,7 @@ class Leaders:
 
 
 def _side_by_side(blocks: list[Singles]) -> Singles:
-    """A few at a time, since a wide table's rows are too far apart to be written column by column."""
+    """A few at a time, since a wide table is slow to write column by column."""
     return np.hstack([np.hstack(blocks[at : at + 16]) for at in range(0, len(blocks), 16)])
 
 

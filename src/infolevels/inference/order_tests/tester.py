@@ -63,7 +63,10 @@ def expected_seconds(encoding: Encoding) -> float:
     values = encoding.rows.values
     n_responses = len(values) if encoding.dataset.target is None else 1
     fit = budgets.regression_charge(int(np.count_nonzero(values)), values.shape[1])
-    return SECONDS_PER_CHARGED_ROW * (3 * n_responses * fit + budgets.SAMPLED_SEARCH[0])
+    # Measurements have dense features, and several statistics.
+    n_entries = budgets.ORDERED_FEATURES * np.count_nonzero(encoding.bins) * N_POLYNOMIALS
+    dense = min(budgets.REGRESSIONS, n_responses * values.shape[1] * float(n_entries) ** 2 / 2)
+    return SECONDS_PER_CHARGED_ROW * (3 * n_responses * fit + dense + budgets.SAMPLED_SEARCH[0])
 
 
 def _of_sample(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> "_Tester":
