@@ -1,5 +1,6 @@
 """Every subset's entropy from bitmaps, with each choice of pivots, and by sorting."""
 
+import math
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
-from infolevels._kernels import nibble_tables
+from infolevels._kernels import bit_scores, nibble_tables
 from infolevels._kernels.popcount import count_tile, counts_by_nibbles
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
@@ -31,6 +32,8 @@ RUNNER = Runner(1, lambda *_: None)
 CASES = {
     "bits": ([2] * 7, 130, 0.5, 1, 5),
     "several bands": ([2] * 75, 200, 0.5, 1, 3),
+    "bits with a target": ([2] * 13, 1500, 0.3, 3, 3),
+    "bits and constants": ([2] * 11 + [1] * 100, 700, 0.2, 1, 3),
     "sparse": ([2] * 14, 3000, 0.03, 2, 4),
     "several strips": ([2, 3, 2, 2, 3], 70_001, 0.99, 2, 3),
     "mixed": ([3, 2, 5, 1, 2, 4, 3, 1], 257, 0.6, 3, 4),
@@ -127,6 +130,51 @@ def test_bitmaps_among_gaps(case, pivot_bits, monkeypatch):
             for kernel in ("packed", "refinement")
         )
         assert_allclose(found, expected, rtol=0, atol=1e-12, equal_nan=False)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if CASES[case][0][:2] == [2, 2]])
+@pytest.mark.parametrize("pivot_bits", [0, 3])
+def test_bitmaps_scored_by_splits(case, pivot_bits, monkeypatch):
+    monkeypatch.setattr(bit_scores, "MIN_CELLS", 0)
+    test_bitmaps(case, pivot_bits, monkeypatch)
+
+
+def test_splits():
+    for total in 5, 1000:
+        terms = TAPERED.entropy_terms(total)
+        own, count = np.tril_indices(min(total + 1, bit_scores.N_SPLITS))
+        expected = terms[count] + terms[own - count]
+        assert_array_equal(bit_scores.new_splits(terms)[own, count], expected)
+
+
+def force_rows(monkeypatch):
+    monkeypatch.setattr(Planner, "bitmap_seconds", lambda *_: math.inf)
+    monkeypatch.delattr(PackedCounter, "_bitmaps")
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("pivot_bits", [0, 3])
+def test_counting_by_rows(case, pivot_bits, monkeypatch):
+    force_pivots(pivot_bits, monkeypatch)
+    force_rows(monkeypatch)
+    check_counter(case, monkeypatch)
+
+
+@pytest.mark.parametrize("case", ["sparse", "mixed"])
+def test_counting_by_rows_among_gaps(case, monkeypatch):
+    force_rows(monkeypatch)
+    test_bitmaps_among_gaps(case, 4, monkeypatch)
+
+
+def test_rows_and_bitmaps_give_the_same_bits_for_each_step(monkeypatch):
+    """So a run that began with the one can resume with the other."""
+    force_pivots(3, monkeypatch)
+    _, table, order = random_table("sparse", monkeypatch)
+    by_bitmaps = PackedCounter(table, TAPERED).walk(order, RUNNER)
+    expected = [by_bitmaps.count(*chunk).sums for chunk in by_bitmaps.workload.chunks()]
+    force_rows(monkeypatch)
+    by_rows = PackedCounter(table, TAPERED).walk(order, RUNNER)
+    assert_array_equal([by_rows.count(*c).sums for c in by_rows.workload.chunks()], expected)
 
 
 @pytest.mark.parametrize("kernel", ["packed", "tables"])

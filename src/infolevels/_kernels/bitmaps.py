@@ -18,16 +18,18 @@ from typing import NamedTuple
 import numpy as np
 
 from infolevels._core.arrays import Ints, Words
-from infolevels._core.jit import bare_kernel, kernel
+from infolevels._core.jit import bare_kernel, helper, kernel
 from infolevels._kernels.popcount import LANES
 
-u64 = np.uint64
+u8, u64 = np.uint8, np.uint64
 
 # The most words in a segment, so that the bitmaps being counted stay in the processor's
 # cache.
 STRIP_WORDS = 512
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 4096
 SQUARES_AT_ONCE = 32
+# With fewer rows taken than one in so many, it is not worth reading them all into the cache.
+MAX_ROWS_PER_TAKEN = 3
 
 
 class Bitmaps(NamedTuple):
@@ -39,20 +41,35 @@ class Bitmaps(NamedTuple):
     slots: Ints
 
 
+def no_bitmaps() -> Bitmaps:
+    """Of no rows."""
+    return Bitmaps(np.empty((0, 0, LANES), np.uint64), *np.zeros((3, 1), np.int32))
+
+
 @bare_kernel
 def pack_rows(
-    codes: Ints, columns: Ints, n_states: Ints, out: Words, start: int, stop: int
-) -> None:
-    """Set bit `item % 64` of `out[item // 64, row]` where the row has the item, for some rows."""
-    for first in range(start, stop, ROWS_AT_ONCE):
-        end, item = min(first + ROWS_AT_ONCE, stop), 0
+    codes: Ints, columns: Ints, n_states: Ints, n_items: int, out: Words, octets: Ints, start: int,
+    stop: int,
+) -> None:  # fmt: skip
+    """Set bit `item % 64` of `out[item // 64, row]` where the row has the item, for some rows.
+
+    Eight items at a time are gathered in `octets`, zeroed bytes of scratch space, since a vector
+    holds eight times as many rows of those as of words.
+    """
+    for first in range(start, stop, len(octets)):
+        n_rows, item = u64(min(len(octets), stop - first)), 0
         for column in columns:
             for state in range(1, n_states[column]):
-                bit, word = u64(1) << u64(item % 64), u64(item // 64)
-                gap_bit = bit if state == n_states[column] - 1 else u64(0)
-                for row in range(u64(first), u64(end)):
-                    code = codes[u64(column), row]
-                    out[word, row] |= bit if code == state else gap_bit if code < 0 else u64(0)
+                bit, wanted = u8(1 << (item & 7)), codes.dtype.type(state)
+                gap_bit = bit if state == n_states[column] - 1 else u8(0)
+                for row in range(n_rows):
+                    code = codes[u64(column), u64(first) + row]
+                    octets[row] |= bit if code == wanted else gap_bit if code < 0 else u8(0)
+                if item & 7 == 7 or item == n_items - 1:
+                    word, shift = u64(item >> 6), u64(item & 56)
+                    for row in range(n_rows):
+                        out[word, u64(first) + row] |= u64(octets[row]) << shift
+                        octets[row] = 0
                 item += 1
 
 
@@ -67,20 +84,33 @@ def sort_rows(
     before `first_class` are left out.
     """
     n_rows, n_cells, n_patterns, n_items = len(counts), 1, 1, 0
-    cells = np.zeros(n_rows, np.int32)
     for at in range(len(columns)):
-        column, stride = u64(columns[at]), np.int32(n_cells)
-        last_state = np.uint32(n_states[column] - 1)
-        for row in range(u64(n_rows)):
-            code = min(np.uint32(codes[column, row]), last_state)  # Unsigned, a gap is the largest.
-            cells[row] += np.int32(stride * code)
-        n_cells *= n_states[column]
+        n_cells *= n_states[columns[at]]
         if at < n_pivots:
-            n_patterns, n_items = n_cells, n_items + n_states[column] - 1
+            n_patterns, n_items = n_cells, n_items + n_states[columns[at]] - 1
+
+    # Only this pass sees every row, a cache's worth at a time. It lists those with a pivot's item.
+    rows, cells = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
+    patterns, n_listed = np.zeros(ROWS_AT_ONCE, np.int32), u64(0)
+    for first in range(0, n_rows, ROWS_AT_ONCE):
+        size, stride = u64(min(ROWS_AT_ONCE, n_rows - first)), np.int32(1)
+        for at in range(n_pivots):
+            column = u64(columns[at])
+            for row in range(size):
+                state = _state(codes[column, u64(first) + row], n_states[column])
+                patterns[row] += np.int32(stride * state)
+            stride = np.int32(stride * n_states[column])
+        for row in range(size):
+            pattern, patterns[row] = patterns[row], 0
+            rows[n_listed], cells[n_listed] = u64(first) + row, pattern
+            n_listed += u64((pattern != 0) | (n_pivots == 0))
     places, total = np.zeros(n_cells, np.int64), 0
-    for row in range(u64(n_rows)):
-        places[u64(cells[row])] += counts[row]
-        total += counts[row]
+    for at in range(n_listed):
+        if len(columns) > n_pivots:
+            column = u64(columns[n_pivots])
+            cells[at] += n_patterns * _state(codes[column, u64(rows[at])], n_states[column])
+        places[u64(cells[at])] += counts[u64(rows[at])]
+        total += counts[u64(rows[at])]
 
     max_segments = n_cells + total // (64 * STRIP_WORDS) + 2
     first_word, first_slot = np.zeros(max_segments, np.int32), np.zeros(max_segments, np.int32)
@@ -89,7 +119,7 @@ def sort_rows(
     n_segments, n_slots, first_discarded = 0, 0, len(order)
     for cell in range(n_cells):
         in_cell, (label, pattern) = places[cell], divmod(cell, n_patterns)
-        if label < first_class or (n_pivots and not pattern):
+        if label < first_class:
             # Rows that are left out go past the end, which is quicker than a test for each row.
             first_discarded -= in_cell
             places[cell] = first_discarded
@@ -110,9 +140,10 @@ def sort_rows(
             first_word[n_segments] = min(end, first_word[n_segments - 1] + STRIP_WORDS)
             first_slot[n_segments] = n_slots
 
-    for row in range(u64(n_rows)):
-        place = places[u64(cells[row])]
-        places[u64(cells[row])] = place + counts[row]
+    for listed in range(n_listed):
+        row = u64(rows[listed])
+        place = places[u64(cells[listed])]
+        places[u64(cells[listed])] = place + counts[row]
         if counts[row] == 1:
             order[u64(place)] = row
         else:
@@ -120,6 +151,11 @@ def sort_rows(
                 order[at] = row
     n_kept = 64 * first_word[n_segments]
     return order[:n_kept], first_word[: n_segments + 1], first_slot[: n_segments + 1], slots
+
+
+@helper
+def _state(code: int, n_states: int) -> np.uint32:
+    return min(np.uint32(code), np.uint32(n_states - 1))  # Unsigned, a gap is the largest.
 
 
 @bare_kernel
@@ -131,14 +167,17 @@ def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words, cach
     """
     n_blocks, n_words, _ = bits.shape
     for item_word in range(u64((n_blocks * LANES + 63) // 64)):
-        for row in range(u64(len(cached))):  # Memory is far quicker to read in order.
-            cached[row] = packed_rows[item_word, row]
+        source = packed_rows[item_word]
+        if n_words * 64 * MAX_ROWS_PER_TAKEN >= len(source):
+            for row in range(u64(len(source))):  # Memory is far quicker to read in order.
+                cached[row] = source[row]
+            source = cached
         for first in range(0, n_words, SQUARES_AT_ONCE):
             n_squares = u64(min(SQUARES_AT_ONCE, n_words - first))
             for square in range(n_squares):
                 first_row = u64(64) * (u64(first) + square)
                 for row in range(u64(64)):
-                    squares[row, square] = cached[u64(order[first_row + row])]
+                    squares[row, square] = source[u64(order[first_row + row])]
             shift, low_bits = u64(32), u64(2**32 - 1)
             while shift:  # Swap the off-diagonal quarters of ever smaller squares.
                 for pair in range(u64(32)):

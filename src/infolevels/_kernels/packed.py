@@ -6,7 +6,8 @@ stored at lower orders. `moments` turns them into entropies.
 
 From its highest variable down, a subset consists of a pivot if there are any, the variables of its
 *head*, a *second* (second lowest) variable and a *last* one. All but the last are its *prefix*.
-Subsets with the same prefix have consecutive ranks, and form a *run*.
+Subsets with the same prefix have consecutive ranks, and form a *run*. All but the second and the
+last are its *stem*, whose runs are tabulated together.
 
 Heads are visited depth first. For each choice of one item from each variable of a head, a *list*
 holds the AND of their bitmaps, as just the words that are not empty. Under a head, a *band* of
@@ -19,8 +20,17 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints, Words, aligned
 from infolevels._core.jit import bare_kernel, helper
+from infolevels._kernels.bit_scores import score_bits
 from infolevels._kernels.bitmaps import STRIP_WORDS, Bitmaps
-from infolevels._kernels.moments import Moments, keep_complete, score_run, tabulate_prefix
+from infolevels._kernels.moments import (
+    MAX_PAIRS,
+    Moments,
+    Stem,
+    keep_complete,
+    list_cells,
+    score_run,
+    tabulate_stem,
+)
 from infolevels._kernels.nibble_tables import BAND_TILES, count_first_blocks
 from infolevels._kernels.popcount import LANES, count_tile
 from infolevels._kernels.subsets import advance, set_subset
@@ -51,8 +61,8 @@ class Scratch(NamedTuple):
     counted: Ints
     tables: Ints
     ranks: Ints
-    occupied: Ints
-    scores: Floats
+    cells: Ints
+    scores: Floats  # zeros between stems
     members: Ints
     prefix: Ints
 
@@ -75,10 +85,10 @@ def new_scratch(
         tiles=aligned((BAND_TILES * STRIP_WORDS, LANES), np.uint64),
         places=places,
         counted=aligned((n_classes * n_slots, sizes.lists * sizes.band, width), np.int32),
-        tables=np.empty(n_rows * (n_items + 1), np.int32),
-        ranks=np.zeros((sizes.cells, 3), np.int64),
-        occupied=np.empty(n_rows, np.int64),
-        scores=np.empty(n_variables),
+        tables=aligned((MAX_PAIRS + 2 * n_rows * (n_items + 3 * LANES),), np.int32),
+        ranks=np.zeros((sizes.cells, 4), np.int64),
+        cells=np.empty((n_rows, 2), np.int64),
+        scores=np.zeros(MAX_PAIRS + n_variables),
         members=np.empty(depth + 1, np.int64),
         prefix=np.empty(order - 1, np.int64),
     )  # fmt: skip
@@ -86,9 +96,10 @@ def new_scratch(
 
 @bare_kernel
 def sum_scores(
-    bitmaps: Bitmaps, moments: Moments, terms: Floats, has_target: bool, first_pivot: int,
-    n_pivots: int, start: int, stop: int, band: int, scratch: Scratch,
-    among_gaps: GainTables | None, sums: Floats, listed: Floats, first_ranks: Ints,
+    bitmaps: Bitmaps, moments: Moments, terms: Floats, splits: Floats | None, n_binary: int,
+    has_target: bool, first_pivot: int, n_pivots: int, start: int, stop: int, band: int,
+    scratch: Scratch, among_gaps: GainTables | None, sums: Floats, listed: Floats,
+    first_ranks: Ints,
 ) -> tuple[int, int]:  # fmt: skip
     """Add to each variable's sum the scores of its subsets within steps [start, stop).
 
@@ -97,13 +108,14 @@ def sum_scores(
     `first_ranks` the first rank of each run. Returns the numbers of scores and runs so listed.
 
     `among_gaps`, a variable's score is its gains within the subset, and nothing is listed.
+    `splits`, from `bit_scores`, speed up the first `n_binary` variables, which have two states.
     """
     (
-        words, masks, bounds, n_lists, tiles, places, counted, tables, ranks, occupied, scores,
+        words, masks, bounds, n_lists, tiles, places, counted, tables, ranks, cells, scores,
         members, prefix,
     ) = scratch  # fmt: skip
     first_item, n_segments = moments.first_item, len(bitmaps.first_word) - 1
-    end_pivot, depth, n_classes = first_pivot + n_pivots, len(members) - 1, len(moments.counts)
+    end_pivot, depth = first_pivot + n_pivots, len(members) - 1
     n_walked = end_pivot - 1 if n_pivots else len(sums)
     set_subset(members, start, moments.choose)
     unchanged, n_listed, n_runs = 0, 0, 0
@@ -122,49 +134,86 @@ def sum_scores(
         base = first_item[first] // LANES * LANES
         while end < limit and first_item[end + 1] <= base + band:
             end += 1
-        _count_band(
-            bitmaps, words[depth], masks[depth], bounds[depth], n_lists[depth],
-            first_item[first], first_item[end], first_item[end - 1], band, tiles, places, counted,
-        )  # fmt: skip
+        if not moments.is_complete:
+            _count_band(
+                bitmaps, words[depth], masks[depth], bounds[depth], n_lists[depth],
+                first_item[first], first_item[end], first_item[end - 1], band, tiles, places,
+                counted,
+            )  # fmt: skip
 
-        for second in range(first, end):
-            prefix[0] = second
-            lowest = max(first_pivot, prefix[depth] + 1) if n_pivots else end_pivot - 1
-            for pivot in range(lowest, end_pivot):
-                first_slot = 0
-                if n_pivots:
-                    prefix[depth + 1] = pivot
-                    first_slot = first_item[pivot] - first_item[first_pivot]
-                n_cells = tabulate_prefix(
-                    prefix, moments, counted, first_slot, first_item[second] - base, band,
-                    n_lists[depth], tables, ranks,
+        lowest = max(first_pivot, prefix[depth] + 1) if n_pivots else end_pivot - 1
+        for pivot in range(lowest, end_pivot):
+            prefix[0], first_slot, n_seconds = first, 0, end
+            if n_pivots:
+                prefix[depth + 1], n_seconds = pivot, min(end, pivot)
+                first_slot = first_item[pivot] - first_item[first_pivot]
+            while prefix[0] < n_seconds:
+                stem = tabulate_stem(
+                    prefix, n_seconds, moments, counted, first_slot, -base, band, n_lists[depth],
+                    has_target, tables, ranks,
                 )  # fmt: skip
                 if among_gaps is not None:
-                    size = keep_complete(
-                        tables, n_classes * n_cells, prefix, first_item, among_gaps
-                    )
-                    add_gains(among_gaps, size, prefix, 0, second, sums)
-                    continue
-                score_run(
-                    tables, n_classes, n_cells, first_item, second, terms, has_target, occupied,
-                    scores,
-                )  # fmt: skip
-                prefix_sum, rank = 0.0, 0
-                for last in range(u64(second)):
-                    sums[last] += scores[last]
-                    prefix_sum += scores[last]
-                for position in range(len(prefix)):
-                    sums[u64(prefix[position])] += prefix_sum
-                    rank += moments.choose[position + 2, u64(prefix[position])]
-                if len(listed):
-                    for last in range(u64(second)):
-                        listed[u64(n_listed) + last] = scores[last]
-                    first_ranks[n_runs] = rank
-                    n_listed, n_runs = n_listed + second, n_runs + 1
+                    _add_gains(tables, stem, prefix, first_item, cells, among_gaps, sums)
+                else:
+                    _score_stem(tables, stem, first_item, terms, splits, n_binary, cells, scores)
+                    stem_sum, at = 0.0, u64(0)
+                    for second in range(u64(stem.first), u64(stem.end)):
+                        run_sum = 0.0
+                        for last in range(second):
+                            score, scores[at + last] = scores[at + last], 0.0
+                            sums[last] += score
+                            run_sum += score
+                            if len(listed):
+                                listed[u64(n_listed) + last] = score
+                        sums[second] += run_sum
+                        stem_sum, at = stem_sum + run_sum, at + second
+                        if len(listed):
+                            prefix[0], rank = second, 0
+                            for position in range(len(prefix)):
+                                rank += moments.choose[position + 2, u64(prefix[position])]
+                            first_ranks[n_runs] = rank
+                            n_listed, n_runs = n_listed + prefix[0], n_runs + 1
+                    for position in range(1, len(prefix)):
+                        sums[u64(prefix[position])] += stem_sum
+                prefix[0] = stem.end
         start += end - first
         members[0] = end - 2
         unchanged = advance(members)
     return n_listed, n_runs
+
+
+@helper
+def _score_stem(
+    tables: Ints, stem: Stem, first_item: Ints, terms: Floats, splits: Floats | None,
+    n_binary: int, cells: Ints, scores: Floats,
+) -> None:  # fmt: skip
+    """Add its subsets' scores, run after run, to `scores`.
+
+    The target's entropy given a subset is that with the classes apart less that with them pooled.
+    """
+    first_row, end_row, sign = 0, stem.n_apart, 1.0
+    while first_row < stem.n_rows:
+        if splits is not None and stem.end <= n_binary:
+            score_bits(tables, stem, first_row, end_row, sign, terms, splits, cells, scores)
+        else:
+            at = 0
+            for second in range(stem.first, stem.end):
+                n_cells = list_cells(tables, stem, first_row, end_row, second, first_item, cells)
+                score_run(tables, cells, n_cells, first_item, second, sign, terms, scores, at)
+                at += second
+        first_row, end_row, sign = end_row, stem.n_rows, -1.0
+
+
+@helper
+def _add_gains(
+    tables: Ints, stem: Stem, prefix: Ints, first_item: Ints, cells: Ints, run: GainTables,
+    sums: Floats,
+) -> None:  # fmt: skip
+    for second in range(stem.first, stem.end):
+        prefix[0] = second
+        n_cells = list_cells(tables, stem, 0, stem.n_apart, second, first_item, cells)
+        size = keep_complete(tables, cells, n_cells, prefix, first_item, run)
+        add_gains(run, size, prefix, 0, second, sums)
 
 
 @helper

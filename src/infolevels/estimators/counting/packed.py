@@ -3,7 +3,7 @@
 `moments` explains what is counted, and `pivots` how the work is arranged. This module prepares the
 arrays for three kernels: `bitmaps` sorts the rows and turns each item into a bitmap, `packed`
 counts the moments, and `moments` turns those into entropies. Among gaps, `table_gains` turns them
-into gains.
+into gains. Where `sparse_rows` counts the moments sooner, no bitmaps are made.
 """
 
 import math
@@ -16,7 +16,16 @@ import numpy as np
 from infolevels._core.arrays import Floats, Ints, Words, aligned
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
-from infolevels._kernels.bitmaps import SQUARES_AT_ONCE, Bitmaps, pack_rows, sort_rows, transpose
+from infolevels._kernels import bit_scores
+from infolevels._kernels.bitmaps import (
+    ROWS_AT_ONCE,
+    SQUARES_AT_ONCE,
+    Bitmaps,
+    no_bitmaps,
+    pack_rows,
+    sort_rows,
+    transpose,
+)
 from infolevels._kernels.moments import Moments
 from infolevels._kernels.nibble_tables import new_places
 from infolevels._kernels.packed import new_scratch, sum_scores
@@ -24,6 +33,7 @@ from infolevels._kernels.popcount import LANES
 from infolevels._kernels.subsets import binomials, subset_at
 from infolevels._kernels.table_gains import GainTables, new_gain_tables
 from infolevels.data.rows import Rows
+from infolevels.estimators.counting import sparse_rows
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula
 from infolevels.estimators.counting.moments import Count, Counted, MomentCounter, summed
@@ -37,6 +47,7 @@ class PackedCounter(MomentCounter):
         super().__init__(table, formula)
         self._planner = Planner(table, self._variables)
         self._first_item = np.cumsum([0, *(self._n_states - 1)])
+        self._n_binary = int(np.cumprod(self._n_states == 2).sum())  # before any other variable
         self._n_codes = table.n_codes
         self._pooled: Ints | None = None
 
@@ -56,7 +67,7 @@ class PackedCounter(MomentCounter):
         if order == 1 or n_bytes > MAX_POOLED_BYTES or alone.seconds(order) == math.inf:
             return self
         moments = alone._new_moments(order + 1)
-        count = alone._counter_into(moments, order, runner)
+        count = alone._counter_into(alone._pack(runner), moments, order)
         for size in range(1, order + 1):
             task = partial(summed, count, size)
             sum(runner.map(f"Order {size}", task, alone._known_workload(size)))
@@ -72,7 +83,23 @@ class PackedCounter(MomentCounter):
         if (schedule := self._planner.schedule(top_order)) is not None:
             n_bits = runner.remember(f"pivots of order {top_order}", schedule.n_bits)
             self._planner.keep_to(top_order, n_bits)
-        return self._counter_into(self._new_moments(top_order), top_order, runner)
+        packed = self._pack(runner)
+        moments = self._by_rows(packed, top_order, runner) or self._new_moments(top_order)
+        return self._counter_into(packed, moments, top_order)
+
+    def _by_rows(self, packed: Words, top_order: int, runner: Runner) -> Moments | None:
+        """Every moment, if that is quicker than the bitmaps would be."""
+        if self._pooled is not None:
+            return None
+        table, n_items = self.table, int(self._first_item[-1])
+        seconds = self._planner.bitmap_seconds(top_order)
+        work = sparse_rows.workload_if_quicker(packed, n_items, table.n_classes, top_order, seconds)
+        if work is None:
+            return None
+        moments, rows = self._new_moments(top_order + 1), table.rows
+        labels = rows.values[-1] if table.has_target else np.zeros_like(rows.values[0])
+        sparse_rows.count_by_rows(packed, rows.counts, labels, moments, work, runner)
+        return moments._replace(is_complete=True)
 
     def _new_moments(self, n_sizes: int) -> Moments:
         n, n_items = len(self._variables), int(self._first_item[-1])
@@ -82,14 +109,18 @@ class PackedCounter(MomentCounter):
         choose = binomials(max(n_items, n), n_sizes)
         return Moments(counts, np.cumsum([0, *sizes]), self._first_item, choose, counts[0, :0])
 
-    def _counter_into(self, moments: Moments, top_order: int, runner: Runner) -> Count:
-        packed, n = self._pack(runner), len(self._variables)
+    def _counter_into(self, packed: Words, moments: Moments, top_order: int) -> Count:
+        n = len(self._variables)
         terms = self.formula.entropy_terms(self.table.rows.total)
-        lower = partial(self._count, packed, self._bitmaps(packed, n, n, 0), moments, terms)
+        n_cells = self.table.n_classes * math.comb(self._n_binary, top_order) << top_order
+        is_large = n_cells >= bit_scores.MIN_CELLS and not self.table.has_gaps
+        splits = bit_scores.new_splits(terms) if is_large else None
+        by_class = no_bitmaps() if moments.is_complete else self._bitmaps(packed, n, n, 0)
+        lower = partial(self._count, packed, by_class, moments, terms, splits)
         if self._pooled is None:
             return lower
         by_class, moments = self._bitmaps(packed, n, n, 1), moments._replace(pooled=self._pooled)
-        top = partial(self._count, packed, by_class, moments, terms)
+        top = partial(self._count, packed, by_class, moments, terms, splits)
         return lambda order, *steps: (top if order == top_order else lower)(order, *steps)
 
     def _count(
@@ -98,6 +129,7 @@ class PackedCounter(MomentCounter):
         by_class: Bitmaps,
         moments: Moments,
         terms: Floats,
+        splits: Floats | None,
         order: int,
         listed: bool,
         start: int,
@@ -113,7 +145,8 @@ class PackedCounter(MomentCounter):
         for low, high, first, end in schedule.batches(start, stop):
             n_pivots = high - low
             first_class = int(len(moments.pooled) > 0)
-            bitmaps = self._bitmaps(packed, low, high, first_class) if n_pivots else by_class
+            is_sorted = n_pivots > 0 and not moments.is_complete
+            bitmaps = self._bitmaps(packed, low, high, first_class) if is_sorted else by_class
             sizes = self._planner.sizes(order, n_pivots > 0, bitmaps.bits.shape[1])
             n_slots = self._first_item[high] - self._first_item[low] if n_pivots else 1
             scratch = new_scratch(
@@ -135,6 +168,8 @@ class PackedCounter(MomentCounter):
                 bitmaps,
                 moments,
                 terms,
+                splits,
+                self._n_binary,
                 self.table.has_target,
                 low,
                 n_pivots,
@@ -163,13 +198,16 @@ class PackedCounter(MomentCounter):
         return new_gain_tables(n_states, terms, order, max_cells)
 
     def _first_order(self, by_class: Bitmaps, moments: Moments, terms: Floats) -> Floats:
-        """The entropies of single variables, straight from the bitmaps."""
+        """The entropies of single variables, straight from the bitmaps unless they are counted."""
         bits, first_word, first_slot, labels = by_class
         n_items = self._first_item[-1]
-        by_segment = np.add.reduceat(np.bitwise_count(bits), first_word[:-1], 1, np.int64)
-        by_segment = by_segment.swapaxes(0, 1).reshape(len(first_word) - 1, -1)[:, :n_items]
         counts = np.zeros((self.table.n_classes, 1 + n_items), np.int64)
-        np.add.at(counts[:, 1:], labels[: first_slot[-1]], by_segment)
+        if moments.is_complete:
+            counts[:, 1:] = moments.counts[:, 1 : 1 + n_items]
+        else:
+            by_segment = np.add.reduceat(np.bitwise_count(bits), first_word[:-1], 1, np.int64)
+            by_segment = by_segment.swapaxes(0, 1).reshape(len(first_word) - 1, -1)[:, :n_items]
+            np.add.at(counts[:, 1:], labels[: first_slot[-1]], by_segment)
         if moments.counts.shape[1] > 1:
             moments.counts[:, 1 : 1 + n_items] = counts[:, 1:]
         commonest = moments.counts[:, :1] - np.diff(counts.cumsum(axis=1)[:, self._first_item])
@@ -183,7 +221,11 @@ class PackedCounter(MomentCounter):
         """Each row's items as bits, and then one empty row for padding."""
         n_rows, n_items = len(self.table.rows.counts), int(self._first_item[-1])
         packed = np.zeros((n_items // 64 + 1, n_rows + 1), np.uint64)
-        task = partial(pack_rows, self.table.rows.values, self._variables, self._n_codes, packed)
+
+        def task(start: int, stop: int) -> None:
+            codes, octets = self.table.rows.values, np.zeros(ROWS_AT_ONCE, np.uint8)
+            pack_rows(codes, self._variables, self._n_codes, n_items, packed, octets, start, stop)
+
         work = Workload(n_rows, SECONDS_PER_PACKED_BIT * n_rows * n_items)
         list(runner.map("Reading", task, work))
         return packed

@@ -88,6 +88,14 @@ class Planner:
             kept = self._with_pivots(order, n_bits) if n_bits else self._without_pivots(order)
             self._schedules[order] = kept
 
+    def bitmap_seconds(self, top_order: int) -> float:
+        """Of orders 2 up to this one, the time that goes on sorting and counting, not scoring."""
+        n, seconds = np.array(len(self._n_states)), 0.0
+        for order in range(2, top_order + 1):
+            if (schedule := self.schedule(order)) is not None:
+                seconds += schedule.work.seconds - float(self._scoring_seconds(n, order))
+        return seconds
+
     def sizes(self, order: int, has_pivots: bool, n_words: int) -> Sizes:
         """Of the kernel's scratch space."""
         if order not in self._sizes:

@@ -1,0 +1,58 @@
+"""For the `packed` counter: counting every moment row by row, where that beats the bitmaps.
+
+Both ways give the same integers, so the choice is made for each table and is not remembered.
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from infolevels._core.arrays import Ints, Words
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
+from infolevels._kernels.moments import Moments
+from infolevels._kernels.sparse_rows import add_moments
+
+# Each thread counts into a copy of its own, at random places, so it must fit the last cache.
+MAX_MOMENTS = 2**22
+# Quicker bitmaps do not repay the wait for one more kernel to compile. Longer work is left to them
+# too, since theirs goes into checkpoints and out to clusters.
+MIN_SECONDS, MAX_SECONDS = 0.02, 5.0
+
+# Predicted on one core, as in `pivots`.
+SECONDS_PER_ROW, SECONDS_PER_WORD, SECONDS_PER_SET, SECONDS_PER_MOMENT = 55e-9, 3e-9, 0.65e-9, 2e-9
+
+
+def workload_if_quicker(
+    packed: Words, n_items: int, n_classes: int, order: int, bitmap_seconds: float
+) -> Workload | None:
+    """For all the moments up to this order. A step is a row."""
+    n_moments = n_classes * sum(math.comb(n_items, size) for size in range(order + 1))
+    if bitmap_seconds < MIN_SECONDS or n_moments > MAX_MOMENTS:
+        return None
+    by_activity = np.bincount(np.bitwise_count(packed).sum(axis=0, dtype=np.int32))
+    n_rows, sizes = packed.shape[1] - 1, np.arange(1, order + 1)[:, None]
+    n_sets = (special.comb(np.arange(len(by_activity)), sizes) @ by_activity).sum()
+    seconds = SECONDS_PER_ROW * n_rows + SECONDS_PER_WORD * packed.size + SECONDS_PER_SET * n_sets
+    set_up = SECONDS_PER_MOMENT * n_moments
+    if seconds + set_up > min(bitmap_seconds, MAX_SECONDS):
+        return None
+    return Workload(n_rows, float(seconds), chunk_set_up_seconds=set_up)
+
+
+def count_by_rows(
+    packed: Words, weights: Ints, labels: Ints, moments: Moments, work: Workload, runner: Runner
+) -> None:
+    """Fill in `moments`, for every size that it has room for but that of the empty set."""
+    order, n_items = len(moments.first_of_size) - 2, int(moments.first_item[-1])
+
+    def task(start: int, stop: int) -> Ints:
+        own = moments._replace(counts=np.zeros(moments.counts.shape, np.int32))
+        items = np.empty(n_items, np.int32)
+        ranks = np.zeros((order, moments.choose[:order, n_items].max()), np.int32)
+        add_moments(packed, weights, labels, own, items, ranks, start, stop)
+        return own.counts
+
+    for counts in runner.map("Counting", task, work):
+        np.add(moments.counts, counts, out=moments.counts)
