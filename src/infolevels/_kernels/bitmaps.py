@@ -13,12 +13,13 @@ pivots, for each class. Rows with no item of any pivot are left out, as most row
 data are.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from infolevels._core.arrays import Ints, Words
-from infolevels._core.jit import bare_kernel, helper, kernel
+from infolevels._core.jit import bare_kernel
 from infolevels._kernels.popcount import LANES
 
 u8, u64 = np.uint8, np.uint64
@@ -28,8 +29,8 @@ u8, u64 = np.uint8, np.uint64
 STRIP_WORDS = 512
 ROWS_AT_ONCE = 4096
 SQUARES_AT_ONCE = 32
-# With fewer rows taken than one in so many, it is not worth reading them all into the cache.
-MAX_ROWS_PER_TAKEN = 3
+# Where a smaller share of the rows has any pivot's item, listing those first saves time.
+MAX_LISTED_SHARE = 0.6
 
 
 class Bitmaps(NamedTuple):
@@ -56,8 +57,8 @@ def pack_rows(
     Eight items at a time are gathered in `octets`, zeroed bytes of scratch space, since a vector
     holds eight times as many rows of those as of words.
     """
-    for first in range(start, stop, len(octets)):
-        n_rows, item = u64(min(len(octets), stop - first)), 0
+    for first in range(start, stop, ROWS_AT_ONCE):
+        n_rows, item = u64(min(ROWS_AT_ONCE, stop - first)), 0
         for column in columns:
             for state in range(1, n_states[column]):
                 bit, wanted = u8(1 << (item & 7)), codes.dtype.type(state)
@@ -73,111 +74,114 @@ def pack_rows(
                 item += 1
 
 
-@kernel
 def sort_rows(
-    codes: Ints, n_states: Ints, counts: Ints, columns: Ints, n_pivots: int, first_class: int
-) -> tuple[Ints, Ints, Ints, Ints]:
+    codes: Ints, n_states: Ints, counts: Ints, total: int, columns: Ints, n_pivots: int,
+    first_class: int,
+) -> tuple[Ints, Ints, Ints, Ints]:  # fmt: skip
     """The sorted rows, and the last three fields of `Bitmaps`.
 
-    A row is listed as often as its count says. Segments are padded to whole words with the row
-    number `len(counts)`. `columns` are the pivots, and then the target if there is one. Classes
-    before `first_class` are left out.
+    A row is listed as often as its count says, and the counts sum to `total`. Segments are padded
+    to whole words with the row number `len(counts)`. `columns` are the pivots, and then the target
+    if there is one. Classes before `first_class` are left out.
     """
-    n_rows, n_cells, n_patterns, n_items = len(counts), 1, 1, 0
-    for at in range(len(columns)):
-        n_cells *= n_states[columns[at]]
-        if at < n_pivots:
-            n_patterns, n_items = n_cells, n_items + n_states[columns[at]] - 1
-
-    # Only this pass sees every row, a cache's worth at a time. It lists those with a pivot's item.
-    rows, cells = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
-    patterns, n_listed = np.zeros(ROWS_AT_ONCE, np.int32), u64(0)
-    for first in range(0, n_rows, ROWS_AT_ONCE):
-        size, stride = u64(min(ROWS_AT_ONCE, n_rows - first)), np.int32(1)
-        for at in range(n_pivots):
-            column = u64(columns[at])
-            for row in range(size):
-                state = _state(codes[column, u64(first) + row], n_states[column])
-                patterns[row] += np.int32(stride * state)
-            stride = np.int32(stride * n_states[column])
-        for row in range(size):
-            pattern, patterns[row] = patterns[row], 0
-            rows[n_listed], cells[n_listed] = u64(first) + row, pattern
-            n_listed += u64((pattern != 0) | (n_pivots == 0))
-    places, total = np.zeros(n_cells, np.int64), 0
-    for at in range(n_listed):
-        if len(columns) > n_pivots:
-            column = u64(columns[n_pivots])
-            cells[at] += n_patterns * _state(codes[column, u64(rows[at])], n_states[column])
-        places[u64(cells[at])] += counts[u64(rows[at])]
-        total += counts[u64(rows[at])]
+    pivot_states = n_states[columns[:n_pivots]]
+    n_patterns, n_cells = math.prod(pivot_states.tolist()), math.prod(n_states[columns].tolist())
+    cells = np.zeros(len(counts), np.uint16 if n_cells < 2**16 else np.uint32)
+    _add_states(codes, n_states, columns[:n_pivots], 1, cells)
+    is_kept = cells != 0
+    _add_states(codes, n_states, columns[n_pivots:], n_patterns, cells)
+    rows = np.empty(0, np.intp)
+    if n_pivots and np.count_nonzero(is_kept) < MAX_LISTED_SHARE * len(cells):
+        rows = np.flatnonzero(is_kept)
+        cells = cells.take(rows)
 
     max_segments = n_cells + total // (64 * STRIP_WORDS) + 2
-    first_word, first_slot = np.zeros(max_segments, np.int32), np.zeros(max_segments, np.int32)
+    first_word, first_slot = np.zeros((2, max_segments), np.int32)
     slots = np.empty(max_segments * max(n_pivots, 1), np.int32)
-    order = np.empty(total + 64 * n_cells, np.int32)
-    n_segments, n_slots, first_discarded = 0, 0, len(order)
-    for cell in range(n_cells):
-        in_cell, (label, pattern) = places[cell], divmod(cell, n_patterns)
-        if label < first_class:
+    order, places = np.empty(total + 64 * n_cells, np.int32), np.zeros(n_cells, np.int64)
+    n_items = int(pivot_states.sum()) - n_pivots
+    end = 1 + _place_rows(
+        rows, cells, counts, pivot_states, n_patterns, n_items, first_class, places, order,
+        first_word, first_slot, slots,
+    )  # fmt: skip
+    return order[: 64 * int(first_word[end - 1])], first_word[:end], first_slot[:end], slots
+
+
+@bare_kernel
+def _add_states(codes: Ints, n_states: Ints, columns: Ints, stride: int, cells: Ints) -> None:
+    """Add the columns' states to each row's cell, as digits of which the first counts `stride`."""
+    narrow = cells.dtype.type  # So that a vector holds more rows.
+    for at in range(len(columns)):
+        column = u64(columns[at])
+        last_state = narrow(n_states[column] - 1)
+        for row in range(u64(len(cells))):
+            state = min(narrow(codes[column, row]), last_state)  # Unsigned, a gap is the largest.
+            cells[row] += narrow(narrow(stride) * state)
+        stride *= n_states[column]
+
+
+@bare_kernel
+def _place_rows(
+    rows: Ints, cells: Ints, counts: Ints, n_states: Ints, n_patterns: int, n_items: int,
+    first_class: int, places: Ints, order: Ints, first_word: Ints, first_slot: Ints, slots: Ints,
+) -> int:  # fmt: skip
+    """Sort the rows by their cells, of class and pattern. Returns the number of segments.
+
+    `cells` are those of the listed `rows`, or if that is empty, of the first rows.
+    """
+    for at in range(u64(len(cells))):
+        places[u64(cells[at])] += counts[u64(rows[at]) if len(rows) else at]
+
+    n_segments, n_slots, first_discarded = u64(0), u64(0), len(order)
+    for cell in range(u64(len(places))):
+        in_cell, label = places[cell], np.int64(cell // u64(n_patterns))
+        if label < first_class or (len(n_states) and not cell % u64(n_patterns)):
             # Rows that are left out go past the end, which is quicker than a test for each row.
             first_discarded -= in_cell
             places[cell] = first_discarded
             continue
-        places[cell] = 64 * first_word[n_segments]
-        end = first_word[n_segments] + (in_cell + 63) // 64
-        for at in range(places[cell] + in_cell, 64 * end):
-            order[at] = n_rows
-        while first_word[n_segments] < end:
-            rest, slot = pattern, label * n_items
-            for at in range(n_pivots):
-                rest, state = divmod(rest, n_states[columns[at]])
+        word = np.int64(first_word[n_segments])
+        places[cell], end = 64 * word, word + ((in_cell + 63) >> 6)
+        for at in range(u64(places[cell] + in_cell), u64(64 * end)):
+            order[at] = len(counts)
+        while word < end:
+            rest, slot = cell, label * n_items
+            for at in range(u64(len(n_states))):
+                rest, state = rest // u64(n_states[at]), np.int64(rest % u64(n_states[at]))
                 slots[n_slots] = slot + state - 1
-                n_slots, slot = n_slots + (state > 0), slot + n_states[columns[at]] - 1
-            if not n_pivots:
-                slots[n_slots], n_slots = label, n_slots + 1
-            n_segments += 1
-            first_word[n_segments] = min(end, first_word[n_segments - 1] + STRIP_WORDS)
-            first_slot[n_segments] = n_slots
+                n_slots, slot = n_slots + u64(state > 0), slot + n_states[at] - 1
+            if not len(n_states):
+                slots[n_slots], n_slots = label, n_slots + u64(1)
+            n_segments, word = n_segments + u64(1), min(end, word + STRIP_WORDS)
+            first_word[n_segments], first_slot[n_segments] = word, n_slots
 
-    for listed in range(n_listed):
-        row = u64(rows[listed])
-        place = places[u64(cells[listed])]
-        places[u64(cells[listed])] = place + counts[row]
-        if counts[row] == 1:
+    for at in range(u64(len(cells))):
+        row, cell = u64(rows[at]) if len(rows) else at, u64(cells[at])
+        place, count = places[cell], counts[row]
+        places[cell] = place + count
+        if count == 1:
             order[u64(place)] = row
         else:
-            for at in range(u64(place), u64(place + counts[row])):
-                order[at] = row
-    n_kept = 64 * first_word[n_segments]
-    return order[:n_kept], first_word[: n_segments + 1], first_slot[: n_segments + 1], slots
-
-
-@helper
-def _state(code: int, n_states: int) -> np.uint32:
-    return min(np.uint32(code), np.uint32(n_states - 1))  # Unsigned, a gap is the largest.
+            for copy in range(u64(place), u64(place + count)):
+                order[copy] = row
+    return np.int64(n_segments)  # type: ignore[return-value]
 
 
 @bare_kernel
-def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words, cached: Words) -> None:
+def transpose(packed_rows: Words, order: Ints, bits: Words, squares: Words) -> None:
     """Turn the output of `pack_rows`, taken in this `order`, into one bitmap for each item.
 
-    It transposes squares of 64 rows by 64 items. The last two arguments are scratch space:
-    `squares` holds a few side by side, so that the loop vectorises, and `cached` a word a row.
+    It transposes squares of 64 rows by 64 items. `squares` is scratch space for a few side by
+    side, so that the loop vectorises.
     """
     n_blocks, n_words, _ = bits.shape
     for item_word in range(u64((n_blocks * LANES + 63) // 64)):
-        source = packed_rows[item_word]
-        if n_words * 64 * MAX_ROWS_PER_TAKEN >= len(source):
-            for row in range(u64(len(source))):  # Memory is far quicker to read in order.
-                cached[row] = source[row]
-            source = cached
         for first in range(0, n_words, SQUARES_AT_ONCE):
             n_squares = u64(min(SQUARES_AT_ONCE, n_words - first))
             for square in range(n_squares):
                 first_row = u64(64) * (u64(first) + square)
                 for row in range(u64(64)):
-                    squares[row, square] = source[u64(order[first_row + row])]
+                    squares[row, square] = packed_rows[item_word, u64(order[first_row + row])]
             shift, low_bits = u64(32), u64(2**32 - 1)
             while shift:  # Swap the off-diagonal quarters of ever smaller squares.
                 for pair in range(u64(32)):

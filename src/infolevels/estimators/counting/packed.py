@@ -237,12 +237,12 @@ class PackedCounter(MomentCounter):
         )
         rows = self.table.rows
         order, *segments = sort_rows(
-            rows.values, self._n_codes, rows.counts, columns, high - low, first_class
+            rows.values, self._n_codes, rows.counts, rows.total, columns, high - low, first_class
         )
         n_items = int(self._first_item[high - (high > low)])
         bits = aligned((-(-n_items // LANES), len(order) // 64, LANES), np.uint64)
         squares = aligned((64, SQUARES_AT_ONCE), np.uint64)
-        transpose(packed, order, bits, squares, np.empty_like(packed[0]))
+        transpose(packed, order, bits, squares)
         return Bitmaps(bits, *segments)
 
 
