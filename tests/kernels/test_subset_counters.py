@@ -16,7 +16,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels import bit_scores, nibble_tables
+from infolevels._kernels.bitmaps import sort_rows
 from infolevels._kernels.popcount import count_tile, counts_by_nibbles
+from infolevels._kernels.stretches import add_counts, copy_counts, shift_counts
 from infolevels._kernels.subsets import binomials, place_runs
 from infolevels.data.rows import Rows
 from infolevels.estimators.counting import sorting
@@ -32,8 +34,8 @@ RUNNER = Runner(1, lambda *_: None)
 CASES = {
     "bits": ([2] * 7, 130, 0.5, 1, 5),
     "several bands": ([2] * 75, 200, 0.5, 1, 3),
-    "bits with a target": ([2] * 13, 1500, 0.3, 3, 3),
-    "bits and constants": ([2] * 11 + [1] * 100, 700, 0.2, 1, 3),
+    "coins with a target": ([2] * 13, 1500, 0.3, 3, 3),
+    "constants": ([2] * 11 + [1] * 100, 700, 0.2, 1, 3),
     "sparse": ([2] * 14, 3000, 0.03, 2, 4),
     "several strips": ([2, 3, 2, 2, 3], 70_001, 0.99, 2, 3),
     "mixed": ([3, 2, 5, 1, 2, 4, 3, 1], 257, 0.6, 3, 4),
@@ -137,6 +139,31 @@ def test_bitmaps_among_gaps(case, pivot_bits, monkeypatch):
 def test_bitmaps_scored_by_splits(case, pivot_bits, monkeypatch):
     monkeypatch.setattr(bit_scores, "MIN_CELLS", 0)
     test_bitmaps(case, pivot_bits, monkeypatch)
+
+
+def test_a_pivot_with_more_cells_than_16_bits_hold():
+    rng, n_states = np.random.default_rng(0), np.array([300, 300])
+    codes, counts = rng.integers(300, size=(2, 500)).astype(np.int16), rng.integers(1, 3, 500)
+    order, *_ = sort_rows(codes, n_states, counts, counts.sum(), np.arange(2), 1, 0)
+    expected = np.lexsort(codes).repeat(counts[np.lexsort(codes)])
+    assert_array_equal(order[order < 500], expected[codes[0, expected] > 0])
+
+
+def test_stretches():
+    """Their Python bodies are the reference."""
+
+    def change(counts, size):
+        copy_counts(counts, 101, counts, 3, size)
+        add_counts(counts, 130, 1, -1, 50, size)
+        add_counts(counts, 50, 50, 1, 7, size)
+        shift_counts(counts, 170, 9, -5, size)
+
+    compiled = numba.njit(change)
+    for size in 0, 1, 8, 19:
+        ours, plain = np.tile(np.arange(200, dtype=np.int32) ** 2, (2, 1))
+        compiled(ours, size)
+        change(plain, size)
+        assert_array_equal(ours, plain)
 
 
 def test_splits():

@@ -23,7 +23,7 @@ SELECTIONS = {
     "pid/test_solver.py": ("gates or loop or hypergeometric"),
     "kernels/test_subset_counters.py": (
         "test_bitmaps and (3-mixed or 0-bits or 1-wider or 0-singles) or sorting and 2-mixed"
-        " or splits and 3-bits and target or by_rows and 3-mixed"
+        " or splits and 3-coins or by_rows and 3-mixed"
     ),
 }
 

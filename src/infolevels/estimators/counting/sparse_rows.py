@@ -12,7 +12,8 @@ from infolevels._core.arrays import Ints, Words
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels._kernels.moments import Moments
-from infolevels._kernels.sparse_rows import add_moments
+from infolevels._kernels.sparse_rows import PLACES_AT_ONCE, add_moments
+from infolevels._kernels.stretches import COUNTS_AT_ONCE
 
 # Each thread counts into a copy of its own, at random places, so it must fit the last cache.
 MAX_MOMENTS = 2**22
@@ -21,7 +22,7 @@ MAX_MOMENTS = 2**22
 MIN_SECONDS, MAX_SECONDS = 0.02, 5.0
 
 # Predicted on one core, as in `pivots`.
-SECONDS_PER_ROW, SECONDS_PER_WORD, SECONDS_PER_SET, SECONDS_PER_MOMENT = 55e-9, 3e-9, 0.65e-9, 2e-9
+SECONDS_PER_ROW, SECONDS_PER_WORD, SECONDS_PER_SET, SECONDS_PER_MOMENT = 35e-9, 3e-9, 0.5e-9, 2e-9
 
 
 def workload_if_quicker(
@@ -45,14 +46,15 @@ def count_by_rows(
     packed: Words, weights: Ints, labels: Ints, moments: Moments, work: Workload, runner: Runner
 ) -> None:
     """Fill in `moments`, for every size that it has room for but that of the empty set."""
-    order, n_items = len(moments.first_of_size) - 2, int(moments.first_item[-1])
+    stored, first_of_size, first_item, choose = moments[:4]
 
     def task(start: int, stop: int) -> Ints:
-        own = moments._replace(counts=np.zeros(moments.counts.shape, np.int32))
-        items = np.empty(n_items, np.int32)
-        ranks = np.zeros((order, moments.choose[:order, n_items].max()), np.int32)
-        add_moments(packed, weights, labels, own, items, ranks, start, stop)
-        return own.counts
+        counts, items = np.zeros(stored.size, np.int32), np.empty(first_item[-1], np.int32)
+        places = np.empty(PLACES_AT_ONCE + first_of_size[-1] + COUNTS_AT_ONCE, np.int32)
+        add_moments(
+            packed, weights, labels, first_of_size, choose, counts, items, places, start, stop
+        )
+        return counts.reshape(stored.shape)
 
     for counts in runner.map("Counting", task, work):
-        np.add(moments.counts, counts, out=moments.counts)
+        stored += counts
