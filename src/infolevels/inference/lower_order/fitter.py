@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy import sparse, special
@@ -17,7 +17,12 @@ from infolevels.inference.lower_order.regression import (
     Regression,
 )
 from infolevels.inference.lower_order.sample import Sample
-from infolevels.inference.lower_order.variables import N_POLYNOMIALS, Variable, label_response
+from infolevels.inference.lower_order.variables import (
+    N_POLYNOMIALS,
+    Response,
+    Variable,
+    label_response,
+)
 from infolevels.inference.lower_order.varying_slopes import SlopeScores, VaryingSlopes
 from infolevels.inference.units import Units
 
@@ -28,6 +33,8 @@ EVENTS_PER_PARAMETER = 5
 # limit on the entries of the matrices that are kept, only trade time against memory.
 NEARLY_ALL = 0.85
 MAX_KEPT_ENTRIES = 30_000_000
+# About what the ridge leaves expected of a state that a stratum lacks. It only starts a fit.
+UNSEEN_COUNT = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,11 @@ class Fit:
     predictors: Sequence[int]
     is_crossed: bool  # whether each stratum has its own main effects
     varying: VaryingSlopes | None = None  # If not, what stands in for those.
+
+    @property
+    def as_guess(self) -> Floats | None:
+        """For a like fit of the same response to start from."""
+        return self.family.parameters if self.predictors else None
 
     @property
     def regressions(self) -> Iterator[Regression]:
@@ -65,6 +77,10 @@ class Fitter:
         features, n_rows = self.features, self.sample.n_rows
         return features.multiply(features).sum(axis=0) - features.sum(axis=0) ** 2 / n_rows
 
+    @lazy
+    def _transposed(self) -> sparse.csr_array:
+        return self.features.T
+
     def n_statistics(self, response: int) -> int:
         return n_statistics(self.sample.variables[response])
 
@@ -78,6 +94,7 @@ class Fitter:
         predictors: Sequence[int],
         is_crossed: bool,
         varying: VaryingSlopes | None = None,
+        guess: Floats | None = None,
     ) -> Fit:
         sample = self.sample
 
@@ -94,23 +111,24 @@ class Fitter:
             seed=[self._seed, response],
             has_rivals=bool(predictors or varying or sample.covariates.nnz),
             keeps_design=self._keeps_designs,
+            guess=guess,
         )
         return Fit(family, rivals, predictors, is_crossed, varying)
 
     def entry_p_values(self, residuals: Floats) -> Floats:
         """By variable, roughly the log p-value of the score test of its main effect."""
-        scores, variances = self.features.T @ residuals, np.mean(residuals**2, axis=0)
+        scores, variances = self._transposed @ residuals, np.mean(residuals**2, axis=0)
         squares = np.sum(scores**2 / (np.outer(self.spreads, variances) + 1), axis=1)
-        statistics = np.diff(np.cumsum([0, *squares])[self.starts])
+        statistics = np.diff(np.append(0, np.cumsum(squares))[self.starts])
         freedom = np.diff(self.starts).clip(1) * residuals.shape[1]
         # Wilson and Hilferty's approximation, whose logarithm does not underflow.
         spread = 2 / (9 * freedom)
         return special.log_ndtr((1 - spread - np.cbrt(statistics / freedom)) / spread**0.5)
 
     def features_of(self, variables: Sequence[int]) -> Flags:
-        return np.repeat(
-            np.isin(range(len(self.sample.variables)), variables), np.diff(self.starts)
-        )
+        is_chosen = np.zeros(len(self.sample.variables), bool)
+        is_chosen[list(variables)] = True
+        return is_chosen.repeat(np.diff(self.starts))
 
     def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         is_used = self.features_of(predictors)
@@ -142,17 +160,21 @@ def regressions_of(
     seed: list[int],
     has_rivals: bool,
     keeps_design: bool = True,
+    guess: Floats | None = None,
 ) -> tuple[ExponentialFamily, Callable[[], list[AdditiveNoise]]]:
     """The first two fields of its `Fit`."""
     kept = cache(design)
     design = kept if keeps_design else design
-    counts, noise = response.is_present.astype(np.float64), np.empty(0)
+    is_present, noise = response.is_present, np.empty(0)
+    counts = _ones(len(is_present)) if is_present.all() else is_present.astype(np.float64)
     if response.is_ordered:
         noise = np.random.default_rng(seed).normal(size=len(counts))
         family = ordered_regression(kept, response.normal_scores, noise, counts, halves)
     else:
         labels = label_response(response.codes, counts, n_statistics(response) + 1)
-        family = ExponentialFamily(kept, labels, halves)
+        if guess is None and kept().n_strata > 1:
+            guess = _by_stratum(labels, kept())
+        family = ExponentialFamily(kept, labels, halves, guess=guess)
     family.design = design
 
     @cache
@@ -161,6 +183,22 @@ def regressions_of(
         return [AdditiveNoise(design, values, noise, counts, halves) for values in scales]
 
     return family, rivals
+
+
+def _by_stratum(response: Response, design: DesignMatrix) -> Floats:
+    """Parameters that give each stratum's frequencies. Newton's method is slow to reach a 0."""
+    n_states = len(response.statistics)
+    cells = design.strata * np.intp(n_states) + response.states
+    counts = np.bincount(cells, response.counts, design.n_strata * n_states).reshape(-1, n_states)
+    basis = np.column_stack([np.ones(n_states), response.statistics])
+    log_ratios = np.log(counts + UNSEEN_COUNT) - response.log_base
+    return (log_ratios @ np.linalg.pinv(basis)[1:].T).take(design.strata, axis=0)
+
+
+@lru_cache(maxsize=1)
+def _ones(n_rows: int) -> Floats:
+    """Thousands of responses can share them."""
+    return np.ones(n_rows)
 
 
 def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:
