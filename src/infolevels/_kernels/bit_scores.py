@@ -38,7 +38,7 @@ def score_bits(
     """
     singles, n_small = u64(stem.singles), u64(0)
     for row in range(u64(first_row), u64(end_row)):
-        start = row * u64(stem.width)
+        start = u64(row) * u64(stem.width)
         total = u64(tables[start + singles + u64(stem.n_items)])
         if total >= N_SPLITS:
             _score_large(tables, stem, start, total, sign, terms, scores)
@@ -52,9 +52,9 @@ def score_bits(
         while last + u64(4) <= second:  # Four sums, so that no addition waits for the one before.
             a = b = c = d = 0.0
             for at in range(n_small):
-                row = u64(small[at, 0])
-                own = u64(tables[row + singles + second])
-                cell = row + pair, row + singles + last, own, u64(small[at, 1]) - own
+                start = u64(small[at, 0])
+                own = u64(tables[start + singles + second])
+                cell = start + pair, start + singles + last, own, u64(small[at, 1]) - own
                 a += _both_splits(tables, splits, cell, u64(0))
                 b += _both_splits(tables, splits, cell, u64(1))
                 c += _both_splits(tables, splits, cell, u64(2))
@@ -67,9 +67,9 @@ def score_bits(
         while last < second:
             a = 0.0
             for at in range(n_small):
-                row = u64(small[at, 0])
-                own = u64(tables[row + singles + second])
-                cell = row + pair, row + singles + last, own, u64(small[at, 1]) - own
+                start = u64(small[at, 0])
+                own = u64(tables[start + singles + second])
+                cell = start + pair, start + singles + last, own, u64(small[at, 1]) - own
                 a += _both_splits(tables, splits, cell, u64(0))
             scores[pair] += sign * a
             last, pair = last + u64(1), pair + u64(1)
@@ -86,7 +86,7 @@ def _both_splits(
     pair, single, n_with, n_without = cell
     both = u64(tables[pair + offset])
     alone = u64(tables[single + offset]) - both
-    return splits[n_with, both] + splits[n_without, alone]  # type: ignore[no-any-return]
+    return splits[n_with, both] + splits[n_without, alone]
 
 
 @helper

@@ -86,7 +86,7 @@ def sort_rows(
     """
     pivot_states = n_states[columns[:n_pivots]]
     n_patterns, n_cells = math.prod(pivot_states.tolist()), math.prod(n_states[columns].tolist())
-    cells = np.zeros(len(counts), np.uint16 if n_cells < 2**16 else np.uint32)
+    cells: Ints = np.zeros(len(counts), np.uint16 if n_cells < 2**16 else np.uint32)
     _add_states(codes, n_states, columns[:n_pivots], 1, cells)
     is_kept = cells != 0
     _add_states(codes, n_states, columns[n_pivots:], n_patterns, cells)
@@ -145,7 +145,7 @@ def _place_rows(
         for at in range(u64(places[cell] + in_cell), u64(64 * end)):
             order[at] = len(counts)
         while word < end:
-            rest, slot = cell, label * n_items
+            rest, slot = u64(cell), label * n_items
             for at in range(u64(len(n_states))):
                 rest, state = rest // u64(n_states[at]), np.int64(rest % u64(n_states[at]))
                 slots[n_slots] = slot + state - 1
@@ -156,9 +156,9 @@ def _place_rows(
             first_word[n_segments], first_slot[n_segments] = word, n_slots
 
     for at in range(u64(len(cells))):
-        row, cell = u64(rows[at]) if len(rows) else at, u64(cells[at])
-        place, count = places[cell], counts[row]
-        places[cell] = place + count
+        row = u64(rows[at]) if len(rows) else at
+        place, count = places[u64(cells[at])], counts[row]
+        places[u64(cells[at])] = place + count
         if count == 1:
             order[u64(place)] = row
         else:

@@ -2,7 +2,7 @@
 
 A subset's table follows from the *moments* of its items: the numbers of rows that have all of some
 items. Only the moments that involve every one of its variables need counting, since the rest were
-stored at lower orders. `moments` turns them into entropies.
+stored at lower orders. `moments` and `bit_scores` turn them into entropies.
 
 From its highest variable down, a subset consists of a pivot if there are any, the variables of its
 *head*, a *second* (second lowest) variable and a *last* one. All but the last are its *prefix*.
