@@ -113,7 +113,7 @@ def test_doubling_a_cost_changes_no_result(usual, monkeypatch, module, name):
 @pytest.mark.parametrize(
     ("slowed", "taking_over"),
     [
-        (["lattice", "refinement", "scoring", "chains"], "packed"),
+        (["lattice", "refinement", "sorting", "scoring", "chains"], "packed"),
         (["lattice", "pivots", "tables"], "refinement"),
     ],
 )

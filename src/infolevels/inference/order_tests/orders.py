@@ -8,8 +8,11 @@ one interaction among many variables. The held-out sum of all terms finds many w
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +22,7 @@ from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.cell_passes import coinciding_pairs
 from infolevels.inference.lower_order.model import LowerOrderModel
+from infolevels.inference.lower_order.regression import Regression
 from infolevels.inference.order_tests.claims import Claim
 from infolevels.inference.order_tests.score_tests import TINY, held_out_p_value, held_out_scores
 from infolevels.inference.order_tests.search import CellSearch, Findings, Term
@@ -29,6 +33,9 @@ from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
 # ones with a score that might be significant, up to a limit.
 N_ALWAYS_TESTED, PROMISING_SCORE, MAX_TESTED = 4, 3, 20
 
+Item = TypeVar("Item")
+Found = TypeVar("Found")
+
 
 @dataclass(frozen=True)
 class OrderTest:
@@ -38,7 +45,7 @@ class OrderTest:
     share: float  # of the level, for each of its two tests
     n_compared: float  # for Bonferroni's correction
     p_value: float  # allowing for that share
-    sums: dict[int, tuple[Floats, float]] | None  # by response, as far as they have been needed
+    has_sum: bool
     is_complete: bool  # whether every subset was searched
 
 
@@ -98,22 +105,22 @@ class OrderTests:
 
     def in_significant_terms(self, order: int) -> set[int]:
         """The variables, which are the same whichever terms the threads spare a test."""
-        terms, found = self.candidates(order), set[int]()
+        found = set[int]()
 
-        def task(start: int, stop: int) -> None:
-            for term in terms[start:stop]:
-                if not found.issuperset(term.variables) and self.is_significant(term, order):
-                    found.update(term.variables)
+        def test(term: Term) -> None:
+            if not found.issuperset(term.variables) and self.is_significant(term, order):
+                found.update(term.variables)
 
-        work = Workload.charged(len(terms), budgets.regression_charge(0, self.model.sample.n_rows))
-        list(self._runner.map("Finding the carriers", task, work) if terms else ())
+        self._for_each(test, self.candidates(order))
         return found
 
     def significant_responses(self, order: int, among: set[int]) -> set[int]:
         """Those whose own terms are significant together, allowing for the number of responses."""
         test = self.by_order[order]
+        responses = sorted(among & self._summed) if test.has_sum else []
         level = LEVEL * test.share / max(1, len(self._summed))
-        return {at for at, (_, p) in self._sums(test, among & self._summed).items() if p < level}
+        p_values = self._for_each(partial(self._p_of_own_sum, test.findings), responses)
+        return {at for at, p_value in zip(responses, p_values, strict=True) if p_value < level}
 
     def share_from(self, order: int) -> float:
         """Of the level, for this order and all above it."""
@@ -156,54 +163,50 @@ class OrderTests:
                 if least * n_compared / share < SMALLEST_SHOWN:
                     break
             p_value = min(1, least * max(1, n_compared) / share)
-            sums: dict[int, tuple[Floats, float]] | None = {} if has_sum else None
-            test = OrderTest(findings, share, n_compared, p_value, sums, is_complete)
             # Many responses' sums are dear. They are needed to choose between two crossings.
             may_skip = len(self._summed) > 1 and len(self._crossings) == 1
             if has_sum and not (may_skip and p_value < SMALLEST_SHOWN):
-                overall = self._p_of_sum(test, 1 + (order - 1) * findings.n_terms / n_terms)
-                test = replace(test, p_value=min(p_value, overall / share))
-            tests.append(test)
+                n_repeats = 1 + (order - 1) * findings.n_terms / n_terms
+                p_value = min(p_value, self._p_of_sum(findings, n_repeats) / share)
+            tests.append(OrderTest(findings, share, n_compared, p_value, has_sum, is_complete))
         return min(tests, key=lambda test: test.p_value)
 
-    def _p_of_sum(self, test: OrderTest, n_repeats: float) -> float:
+    def _p_of_sum(self, findings: Findings, n_repeats: float) -> float:
         """Of all the terms together.
 
         Without a target, a set of variables is in the sum `n_repeats` times, once a response.
         """
-        sample, sums = self.model.sample, self._sums(test, self._summed).values()
+        sample, fits = self.model.sample, self.model.fits
         if sample.has_target:
-            return min(p_value for _, p_value in sums)
-        totals = np.sum([scores for scores, _ in sums], axis=0)
+            return self._p_of_own_sum(findings, sample.responses[0])
+
+        def scores(at: int) -> Floats:
+            return held_out_scores(fits[at].family, findings.predictions[at], sample.units)
+
+        totals = np.sum(self._for_each(scores, sorted(self._summed)), axis=0)
         totals[1:] *= n_repeats
         return held_out_p_value(totals, sample.units)
 
-    def _sums(self, test: OrderTest, responses: set[int]) -> dict[int, tuple[Floats, float]]:
-        if test.sums is None:
-            return {}
-        new, predictions = sorted(responses - {*test.sums}), test.findings.predictions
-
-        def task(start: int, stop: int) -> list[tuple[Floats, float]]:
-            return [self._own_sum(at, predictions[at]) for at in new[start:stop]]
-
-        if new:
-            work = Workload.charged(
-                len(new), budgets.regression_charge(0, self.model.sample.n_rows)
-            )
-            parts = self._runner.map("Testing orders", task, work)
-            test.sums.update(zip(new, (each for part in parts for each in part), strict=True))
-        return {at: test.sums[at] for at in sorted(responses)}
-
-    def _own_sum(self, response: int, predictions: np.ndarray) -> tuple[Floats, float]:
-        """Its scores and its p-value. Rivals are asked only if it is small enough to matter."""
+    def _p_of_own_sum(self, findings: Findings, response: int) -> float:
+        """Rivals are asked only if it is small enough to matter."""
         fit, units = self.model.fits[response], self.model.sample.units
-        scores = held_out_scores(fit.family, predictions, units)
-        p_value = held_out_p_value(scores, units)
-        for rival in fit.rivals() if p_value < LEVEL else ():
-            p_value = max(
-                p_value, held_out_p_value(held_out_scores(rival, predictions, units), units)
-            )
-        return scores, p_value
+
+        def of(regression: Regression) -> float:
+            scores = held_out_scores(regression, findings.predictions[response], units)
+            return held_out_p_value(scores, units)
+
+        p_value = of(fit.family)
+        return max([p_value, *map(of, fit.rivals())]) if p_value < LEVEL else p_value
+
+    def _for_each(self, function: Callable[[Item], Found], items: list[Item]) -> list[Found]:
+        """For work that takes a few passes over the rows."""
+
+        def task(start: int, stop: int) -> list[Found]:
+            return [*map(function, items[start:stop])]
+
+        work = Workload.charged(len(items), budgets.regression_charge(0, self.model.sample.n_rows))
+        parts = self._runner.map("Testing orders", task, work) if items else ()
+        return [each for part in parts for each in part]
 
     def _narrow_down(self, order: int) -> None:
         """A sample of subsets may have missed a lower order that the best term holds."""
