@@ -9,33 +9,39 @@ import os
 import subprocess
 import sys
 import tarfile
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pandas as pd
+
+import infolevels as il
 from benchmarks.timing import machine
 
 ROOT = Path(__file__).parents[1]
-# By name: code that makes the table, and how many runs to take the best of.
-MADE = {"1,000 × 60 fair bits": ("np.random.default_rng(0).integers(2, size=(1000, 60))", 3)}
-READ = {
-    "bfi.csv": ("il.read_table(data + '/tables/bfi.csv')", 3),
-    "The retina, by repeat": (
-        "il.read_table(data + '/spikes/bint_fishmovie32_100.mat', variable_axis=1)",
-        1,
-    ),
-}
+# The first run may compile. A long call is timed just once more.
 TIMER = """
-import sys, timeit, numpy as np, infolevels as il
-data = sys.argv[1]
-table = {table}
-print(min(timeit.repeat(lambda: il.decompose(table, rng=0), number=1, repeat={n_runs})))
+import sys, timeit, pandas, infolevels
+table = pandas.read_pickle(sys.argv[1])
+run = lambda: infolevels.decompose(table, rng=0, progress=False)
+print(min(timeit.repeat(run, number=1, repeat=2 if table.size > 10**7 else 4)))
 """
 
 
-def seconds(source: Path, table: str, n_runs: int, data: Path | None) -> float:
-    """With one more run, for any compiling."""
-    words = [sys.executable, "-c", TIMER.format(table=table, n_runs=n_runs + 1), str(data)]
-    env = os.environ | {"PYTHONPATH": str(source)}
+def tables(data: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield (
+        "1,000 × 60 fair bits",
+        pd.DataFrame(np.random.default_rng(0).integers(2, size=(1000, 60))),
+    )
+    if data is not None:
+        yield "bfi.csv", il.read_table(data / "tables/bfi.csv")
+        retina = data / "spikes/bint_fishmovie32_100.mat"
+        yield "The retina, by repeat", il.read_table(retina, variable_axis=1)
+
+
+def seconds(source: Path, pickled: Path) -> float:
+    words, env = [sys.executable, "-c", TIMER, pickled], os.environ | {"PYTHONPATH": str(source)}
     return float(subprocess.run(words, env=env, check=True, stdout=subprocess.PIPE).stdout)
 
 
@@ -48,8 +54,10 @@ def main() -> None:
     print(f"{machine()}\n\n| Table | Then | Now | Ratio |\n|---|--:|--:|--:|", flush=True)
     with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
-        for name, case in (MADE | (READ if options.data else {})).items():
-            then, now = (seconds(Path(root, "src"), *case, options.data) for root in (folder, ROOT))
+        for name, table in tables(options.data):
+            table.attrs = {}  # An earlier commit may lack the classes that they hold.
+            table.to_pickle(pickled := Path(folder, "table.pickle"))
+            then, now = (seconds(Path(root, "src"), pickled) for root in (folder, ROOT))
             print(f"| {name} | {then:.2f} s | {now:.2f} s | {then / now:.1f} |", flush=True)
 
 

@@ -62,11 +62,15 @@ def expected_seconds(encoding: Encoding) -> float:
     """Roughly, for the progress bar: the tests stop as soon as they find something."""
     values = encoding.rows.values
     n_responses = len(values) if encoding.dataset.target is None else 1
-    fit = budgets.regression_charge(int(np.count_nonzero(values)), values.shape[1])
+    most_rows = budgets.modelled_rows([1] * n_responses, n_ordered=0, has_target=False)
+    n_rows = min(values.shape[1], most_rows)
+    per_row = np.count_nonzero(values) / values.shape[1]
+    fit = budgets.regression_charge(int(per_row * n_rows), n_rows)
+    fits = min(3 * n_responses * fit, 2 * budgets.REGRESSIONS)  # Main effects are then selected.
     # Measurements have dense features, and several statistics.
     n_entries = budgets.ORDERED_FEATURES * np.count_nonzero(encoding.bins) * N_POLYNOMIALS
-    dense = min(budgets.REGRESSIONS, n_responses * values.shape[1] * float(n_entries) ** 2 / 2)
-    return SECONDS_PER_CHARGED_ROW * (3 * n_responses * fit + dense + budgets.SAMPLED_SEARCH[0])
+    dense = min(budgets.REGRESSIONS, n_responses * n_rows * float(n_entries) ** 2 / 2)
+    return SECONDS_PER_CHARGED_ROW * (fits + dense + budgets.SAMPLED_SEARCH[0])
 
 
 def _of_sample(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> "_Tester":
