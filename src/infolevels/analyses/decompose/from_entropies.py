@@ -50,10 +50,8 @@ class OrderLimits:
 def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile:
     estimator, limits = analysis.estimator, _order_limits(analysis, max_order)
     plan = plan_estimate(estimator.charges, limits.computed, analysis.options["exhaustive"])
-    has_estimates, counting = (
-        limits.computed >= estimator.first_order,
-        plan_seconds(estimator, plan),
-    )
+    has_estimates = limits.computed >= estimator.first_order
+    counting = plan_seconds(estimator, plan)
     later = seconds_after_counting(analysis, plan, has_estimates=has_estimates)
     analysis.workers.expect(counting + later, f"Decomposing {estimator.n_variables:,} variables")
     with analysis.workers.running(counting) as runner:

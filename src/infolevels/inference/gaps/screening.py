@@ -21,7 +21,7 @@ MAX_PRODUCTS, MAX_CELLS, MIN_SAMPLED_ROWS = 10**10, 10**7, 1000
 MAX_LABELS, MAX_CANDIDATES = 64, 12
 # Numbers with more values than this are cut into this many classes, by their order.
 ORDERED_CLASSES = 6
-CELLS_AT_ONCE = 2**19
+CELLS_AT_ONCE = 2**19  # The size of a block of work. It changes no result.
 
 
 @dataclass(frozen=True)

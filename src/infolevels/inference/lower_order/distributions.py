@@ -68,15 +68,12 @@ class _Softmax(Distribution):
 
 
 class _Bernoulli(Distribution):
-    """The same for two states, in a tenth of the time."""
+    """The same for two states, which need only one exponential a row."""
 
     def __init__(self, response: Response, parameters: Floats) -> None:
         (first,), (second,) = response.statistics.tolist()
-        self._response, self._step, self._chances = (
-            response,
-            second - first,
-            np.empty(len(parameters)),
-        )
+        self._response, self._step = response, second - first
+        self._chances = np.empty(len(parameters))
         self.log_likelihood = logistic(
             np.ascontiguousarray(parameters[:, 0]),
             self._step,

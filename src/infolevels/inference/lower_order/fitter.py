@@ -30,10 +30,11 @@ from infolevels.inference.units import Units
 # Regression". An event is a row outside the commonest state, or half a row of a measurement.
 EVENTS_PER_PARAMETER = 5
 # A regression with this share of the features uses the one matrix of them all. That, and the
-# limit on the entries of the matrices that are kept, only trade time against memory.
+# limits on the matrices that are kept, only trade time against memory.
 NEARLY_ALL = 0.85
 MAX_KEPT_ENTRIES, RECENT_DESIGNS = 30_000_000, 8
-# About what the ridge leaves expected of a state that a stratum lacks. It only starts a fit.
+# A state that a stratum lacks is expected RIDGE times its fall in log-odds, which is about 5 in a
+# hundred rows. This only starts a fit.
 UNSEEN_COUNT = 0.2
 
 

@@ -112,11 +112,12 @@ class LowerOrderModel:
         chosen: dict[int, tuple[Sequence[int], bool, Floats | None]] = {}
         for rounds_left in range(n_rounds, 0, -1):
             for at in gappy:
-                if rounds_left == 1 and at in chosen:  # So little moves now that the choice stands.
+                if at in chosen:
                     predictors, is_crossed, guess = chosen.pop(at)
                     fit = self._fitter.fit_on(at, predictors, is_crossed, guess=guess)
                 else:
                     fit = self._fitted(at, to_fill=True)
+                if rounds_left == 2:  # So little moves in the last round that the choice stands.
                     chosen[at] = fit.predictors, fit.is_crossed, fit.as_guess
                 variables = list(self.sample.variables)
                 variables[at] = _redrawn(variables[at], fit.family, rng)
