@@ -8,9 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse, special, stats
 
-from infolevels._kernels import regression
+from infolevels._kernels import regression, row_blocks
 from infolevels._kernels.cell_sums import search_cells
 from infolevels._kernels.logistic import FACTORS_AT_ONCE, logistic
+from infolevels.inference.lower_order import design_matrix
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
 from infolevels.inference.lower_order.regression import CONVERGED, RIDGE, ExponentialFamily
 from infolevels.inference.lower_order.variables import label_response
@@ -31,15 +32,18 @@ def fitted(features, labels, n_states):
 
 
 @pytest.mark.parametrize("least_active", [0, 2])
-@pytest.mark.parametrize("n_states", [2, 5], ids=["full", "sparse"])
-def test_cell_sums_are_those_of_a_dictionary(rng, n_states, least_active):
+@pytest.mark.parametrize(
+    ("n_states", "width"), [(2, 3), (5, 3), (5, 8)], ids=["full", "sparse", "padded"]
+)
+def test_cell_sums_are_those_of_a_dictionary(rng, n_states, width, least_active):
     n_rows, subsets = 120, np.array(list(combinations(range(4), 3)))
     codes, halves = rng.integers(n_states, size=(4, n_rows)), rng.integers(2, size=n_rows)
     residuals, variances = rng.normal(size=(n_rows, 3)).astype("f4"), np.ones(3, "f4")
     may_predict = np.array([[1, 1], [1, 1], [1, 1], [1, 0]], bool)
-    predictions = np.zeros_like(residuals)
-    work = np.zeros(n_rows * n_states, np.int32), np.empty((n_rows, 2, 2, 3), "f4"), predictions
-    model = residuals, variances, np.array([0, 1, 3]), may_predict
+    padded = np.pad(residuals, [(0, 0), (0, width - 3)])
+    predictions = np.zeros_like(padded)
+    work = np.zeros(n_rows * n_states, np.int32), np.empty((n_rows, 2, 2, width), "f4"), predictions
+    model = padded, variances, np.array([0, 1, 3]), may_predict
     scores = search_cells(codes, np.full(4, n_states), subsets, least_active, halves, *model, *work)
 
     expected = np.zeros_like(residuals)
@@ -60,7 +64,19 @@ def test_cell_sums_are_those_of_a_dictionary(rng, n_states, least_active):
                 expected[rows[halves[rows] == half]] += is_used * mean
         z_scores = np.add.reduceat(excess, [0, 1]) / np.sqrt(2 * np.add.reduceat(noise, [0, 1]))
         assert_allclose(found, z_scores, atol=1e-4)
-    assert_allclose(predictions, expected, atol=1e-5)
+    assert_allclose(predictions[:, :3], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("are_ones", [True, False])
+def test_products_in_blocks_are_the_dense_ones(rng, are_ones, monkeypatch):
+    monkeypatch.setattr(design_matrix, "MIN_ROWS_IN_BLOCKS", 1)
+    monkeypatch.setattr(row_blocks, "ROWS_IN_BLOCK", 16)
+    features = (rng.random((90, 5)) < [0.5, 0, 0.03, 1, 0.2]) * (are_ones or rng.random((90, 5)))
+    design = DesignMatrix(sparse.csr_array(features, dtype=float), np.arange(90) // 40, 3)
+    dense = np.hstack([features, np.eye(3)[np.arange(90) // 40]])
+    by_column, by_row = rng.normal(size=(8, 1)), rng.normal(size=(90, 1))
+    assert_allclose(design.times(by_column), dense @ by_column)
+    assert_allclose(design.transposed_times(by_row), dense.T @ by_row)
 
 
 @pytest.mark.parametrize("size", [1, 3])

@@ -1,7 +1,8 @@
 """Residuals summed in the cells of subsets, which shows what a model leaves unexplained.
 
 `residuals[row, contrast]` holds every predicted variable's contrasts side by side. Those of
-*response* r start at `first_contrast[r]`. Each row is in half 0 or 1.
+*response* r start at `first_contrast[r]`, and columns of zeros may follow the last. Each row is in
+half 0 or 1.
 """
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.jit import bare_kernel, helper
+from infolevels._kernels.float_stretches import add_powers, add_scaled, clear
+from infolevels._kernels.masks import list_nonzero
 
 u64, f32 = np.uint64, np.float32
 Singles = NDArray[np.float32]
@@ -29,83 +32,69 @@ def search_cells(
     `numbers` (zeros, one for each possible cell) and `sums[cell, half, power, contrast]` are work
     space. `variances` are the contrasts' mean squares.
     """
-    n_rows, scores = len(halves), np.zeros((len(subsets), len(first_contrast) - 1))
-    (rows, cells, keys), n_active = np.empty((3, n_rows), np.int32), np.empty(n_rows, np.uint8)
-    excess, noise, is_used = np.empty((3, residuals.shape[1]), f32)
+    n_rows, n_contrasts = len(halves), first_contrast[-1]
+    rows, cells, keys = np.empty((3, n_rows + 1), np.int32)
+    n_active = np.empty(n_rows, np.uint8) if least_active else None
+    excess, noise, is_used = np.zeros((3, len(subsets), residuals.shape[1]), f32)
+    if len(predictions):
+        by_contrast = may_predict.repeat(np.diff(first_contrast), axis=1)
+        is_used[:, :n_contrasts] = np.logical_and.reduce(by_contrast[subsets.T])
+    sizes = np.empty((len(sums), 2), f32)
+    variances = np.append(variances, np.zeros(residuals.shape[1] - n_contrasts, f32))
     _search_cells(
-        codes, n_states, subsets, least_active, halves, residuals, variances, first_contrast,
-        may_predict, numbers, sums, predictions, scores, rows, cells, keys, n_active,
-        np.empty((len(sums), 2), f32), excess, noise, is_used,
+        codes, n_states, subsets, least_active, halves, residuals, variances, is_used, numbers,
+        sums, predictions, rows, cells, keys, n_active, sizes, excess, noise,
     )  # fmt: skip
-    return scores
+    by_response = [each[:, :n_contrasts].astype(np.float64) for each in (excess, noise)]
+    if n_contrasts >= len(first_contrast):
+        by_response = [np.add.reduceat(each, first_contrast[:-1], 1) for each in by_response]
+    return by_response[0] / np.sqrt(2 * by_response[1] + 1e-12)
 
 
 @bare_kernel
 def _search_cells(
     codes: Ints, n_states: Ints, subsets: Ints, least_active: int, halves: Ints,
-    residuals: Singles, variances: Singles, first_contrast: Ints, may_predict: Flags,
-    numbers: Ints, sums: Singles, predictions: Singles, scores: Floats, rows: Ints, cells: Ints,
-    keys: Ints, n_active: Ints, sizes: Singles, excess: Singles, noise: Singles, is_used: Singles,
+    residuals: Singles, variances: Singles, is_used: Singles, numbers: Ints, sums: Singles,
+    predictions: Singles, rows: Ints, cells: Ints, keys: Ints, n_active: Ints | None,
+    sizes: Singles, excess: Singles, noise: Singles,
 ) -> None:  # fmt: skip
     """With no allocation and no assignment to slices, it compiles in half the time."""
-    n_responses, n_contrasts = len(first_contrast) - 1, u64(residuals.shape[1])
+    width = residuals.shape[1]
     for at in range(len(subsets)):
-        members = subsets[at]
-        n_kept = _active_rows(codes, members, least_active, n_active, rows)
+        members, n_kept = subsets[at], len(halves)
+        if n_active is None:
+            for row in range(u64(n_kept)):
+                rows[row] = row
+        else:
+            n_kept = _active_rows(codes, members, least_active, n_active, rows)
         n_kept, n_cells = _shared_cells(
             codes, n_states, members, rows, n_kept, cells, keys, numbers
         )
-        for each in range(n_cells):
-            sizes[each, 0] = sizes[each, 1] = 0
-            for power in range(2):
-                for c in range(n_contrasts):
-                    sums[each, 0, power, c] = sums[each, 1, power, c] = 0
-        for place in range(n_kept):
-            row, cell = u64(rows[place]), u64(cells[place])
-            half = u64(halves[row])
-            sizes[cell, half] += 1
-            for c in range(n_contrasts):
-                sums[cell, half, 0, c] += residuals[row, c]
-                sums[cell, half, 1, c] += residuals[row, c] * residuals[row, c]
-
-        for response in range(n_responses):
-            is_allowed = True
-            for place in range(len(members)):
-                is_allowed &= may_predict[members[place], response]
-            for own in range(first_contrast[response], first_contrast[response + 1]):
-                is_used[own], excess[own], noise[own] = is_allowed, 0, 0
-        for each in range(n_cells):
-            _score_cell(sums[each], sizes[each], variances, is_used, excess, noise)
-        for response in range(n_responses):
-            total, variance = 0.0, 1e-12
-            for own in range(first_contrast[response], first_contrast[response + 1]):
-                total, variance = total + excess[own], variance + 2 * noise[own]
-            scores[at, response] = total / np.sqrt(variance)
-
-        for place in range(n_kept if len(predictions) else 0):
-            row, cell = u64(rows[place]), u64(cells[place])
-            other = u64(1 - halves[row])
-            for c in range(n_contrasts):
-                predictions[row, c] += sums[cell, other, 0, c]
+        clear(sizes, 2 * n_cells)
+        clear(sums, 4 * n_cells * width)
+        for place in range(u64(n_kept)):
+            row, cell = rows[place], cells[place]
+            half = halves[u64(row)]
+            sizes[u64(cell), u64(half)] += f32(1)
+            add_powers(sums, (2 * cell + half) * 2 * width, residuals, row * width, width)
+        _score_cells(sums, sizes, n_cells, variances, is_used[at], excess[at], noise[at])
+        for place in range(u64(n_kept if len(predictions) else 0)):
+            row = rows[place]
+            other = 2 * cells[place] + 1 - halves[u64(row)]
+            add_scaled(predictions, row * width, sums, other * 2 * width, 1, width)
 
 
 @helper
 def _active_rows(codes: Ints, members: Ints, least_active: int, n_active: Ints, rows: Ints) -> int:
-    n_rows, n_kept = u64(len(rows)), u64(0)
-    if not least_active:
-        for row in range(n_rows):
-            rows[row] = row
-        return len(rows)
-    for row in range(n_rows):
-        n_active[row] = 0
+    n_rows, least = u64(len(n_active)), np.uint8(least_active)
+    clear(n_active, len(n_active))
     for member in members:
         column = codes[member]
         for row in range(n_rows):
             n_active[row] += column[row] > 0
     for row in range(n_rows):
-        rows[n_kept] = row
-        n_kept += u64(n_active[row] >= least_active)
-    return np.int64(n_kept)  # type: ignore[return-value]
+        n_active[row] = n_active[row] >= least
+    return list_nonzero(n_active, rows)
 
 
 @helper
@@ -144,20 +133,24 @@ def _shared_cells(
 
 
 @helper
-def _score_cell(
-    sums: Singles, sizes: Singles, variances: Singles, is_used: Singles, excess: Singles,
-    noise: Singles,
+def _score_cells(
+    sums: Singles, sizes: Singles, n_cells: int, variances: Singles, is_used: Singles,
+    excess: Singles, noise: Singles,
 ) -> None:  # fmt: skip
-    """Add the cell to the scores, and turn each half's sum into its prediction for the other.
+    """Add each cell to the scores, and turn each half's sum into its prediction for the other.
 
     One is added to each variance, which is what one rare event would add.
     """
     one = f32(1)
-    for c in range(u64(len(variances))):
-        total, squares = sums[0, 0, c] + sums[1, 0, c], sums[0, 1, c] + sums[1, 1, c]
-        variance = max(squares, (sizes[0] + sizes[1]) * variances[c])
-        weight = one / (variance + one)
-        excess[c] += weight * (total * total - squares)
-        noise[c] += weight * variance * weight * variance
-        sums[0, 0, c] *= is_used[c] / (max(sums[0, 1, c], sizes[0] * variances[c]) + one)
-        sums[1, 0, c] *= is_used[c] / (max(sums[1, 1, c], sizes[1] * variances[c]) + one)
+    for cell in range(u64(n_cells)):
+        n_first, n_second = sizes[cell, 0], sizes[cell, 1]
+        for c in range(u64(len(variances))):
+            first, second, each = sums[cell, 0, 0, c], sums[cell, 1, 0, c], variances[c]
+            first_squares, second_squares = sums[cell, 0, 1, c], sums[cell, 1, 1, c]
+            total, squares = first + second, first_squares + second_squares
+            variance = max(squares, (n_first + n_second) * each)
+            weight = one / (variance + one)
+            excess[c] += weight * (total * total - squares)
+            noise[c] += weight * variance * weight * variance
+            sums[cell, 0, 0, c] = first * is_used[c] / (max(first_squares, n_first * each) + one)
+            sums[cell, 1, 0, c] = second * is_used[c] / (max(second_squares, n_second * each) + one)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from infolevels._core.arrays import Flags, Ints, Words
 from infolevels._core.jit import bare_kernel, helper
+from infolevels._kernels.float_stretches import add_scaled, clear
 from infolevels._kernels.masks import FLOATS_AT_ONCE, exceeding_mask, list_nonzero, lowest_bit
 
 u64, f32 = np.uint64, np.float32
@@ -71,11 +72,11 @@ def _sweep(
     for row in range(len(codes)):
         _set_limits(seeds[row], work)
         n_active = list_nonzero(codes[row], active)
-        for item in range(u64(n_items)):
-            log_odds[item] = fields[item]
+        clear(log_odds, n_items)
+        add_scaled(log_odds, 0, fields, 0, 1, n_items)
         for at in range(u64(n_active)):
             active[at] = first_item[u64(active[at])] + codes[row, u64(active[at])] - 1
-            _add(log_odds, f32(1), couplings[u64(active[at])])
+            add_scaled(log_odds, 0, couplings, active[at] * n_items, 1, n_items)
             if active[at] >= offset:
                 limits[u64(active[at] - offset)] = -np.inf
 
@@ -111,12 +112,12 @@ def _sweep(
                     place = at if active[u64(at)] == item else place
                 n_active -= 1
                 active[u64(place)] = active[u64(n_active)]
-                _add(log_odds, f32(-1), couplings[u64(item)])
+                add_scaled(log_odds, 0, couplings, item * n_items, -1, n_items)
                 _drift(couplings, fields, active, n_active, item, offset, stiffness)
             if new:
                 item = offset + first + new - 1
                 _drift(couplings, fields, active, n_active, item, offset, -stiffness)
-                _add(log_odds, f32(1), couplings[u64(item)])
+                add_scaled(log_odds, 0, couplings, item * n_items, 1, n_items)
                 active[u64(n_active)] = item
                 n_active += 1
 
@@ -144,12 +145,6 @@ def _set_limits(seed: np.uint64, work: Work) -> None:
         uniform = f32(np.int32(mixed >> u64(1) | u64(1))) * f32(2.0**-31)
         least_log = f32(np.int32(f32(uniform).view(np.int32) - BITS_OF_ONE)) * f32(LOG_OF_BIT)
         work.uniforms[item], work.limits[item] = uniform, least_log - work.slack[item]
-
-
-@helper
-def _add(totals: Singles, sign: np.float32, values: Singles) -> None:
-    for at in range(u64(len(values))):
-        totals[at] += sign * values[at]
 
 
 @helper

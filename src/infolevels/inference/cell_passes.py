@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from infolevels._core.arrays import Ints
+from infolevels._core.arrays import Ints, aligned
 from infolevels.estimators import budgets
 
 # Rows in which at most one member is outside its commonest state tell only of main effects. They
@@ -42,7 +42,7 @@ class CellPasses:
         first = first_states or widest
         n_cells = min(first * widest ** (size - 1), len(residuals) // 2 + 1)
         numbers = np.zeros(max(first, n_cells * widest), np.int32)
-        return numbers, np.empty((n_cells, 2, 2, residuals.shape[1]), np.float32)
+        return numbers, aligned((n_cells, 2, 2, residuals.shape[1]), np.float32)
 
 
 def coinciding_pairs(codes: Ints, n_rows: int, size: int) -> float:

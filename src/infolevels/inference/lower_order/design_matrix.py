@@ -4,6 +4,7 @@ Coefficients are by [feature or stratum, statistic of the response].
 """
 
 from copy import copy
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,14 @@ from scipy.linalg import lapack
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._kernels.regression import add_by_label, add_information
+from infolevels._kernels.row_blocks import add_product, add_transposed_product, row_blocks
 
 Weights = NDArray[np.float32]  # by [row, statistic, statistic]
+Entries = tuple[Ints, Ints, Floats]  # of a CSR matrix
+
+# With fewer rows, SciPy's products are quick enough to spare compiling the kernels.
+MIN_ROWS_IN_BLOCKS = 16_384
+RECENT_PRODUCTS = 4  # A limit on memory.
 
 
 def indicators(labels: Ints, n_labels: int) -> sparse.csr_array:
@@ -37,17 +44,18 @@ class DesignMatrix:
     def __init__(self, features: sparse.csr_array, strata: Ints, n_strata: int) -> None:
         self.n_features, self.n_strata, self.strata = features.shape[1], n_strata, strata
         self.width = self.n_features + n_strata
-        starts = (features.indptr + np.arange(len(strata) + 1)).astype(np.int32)
-        is_feature = np.ones(starts[-1], bool)
-        is_feature[starts[1:] - 1] = False
-        places, values = np.empty(len(is_feature), np.int32), np.ones(len(is_feature))
-        places[is_feature], values[is_feature] = features.indices, features.data
-        places[starts[1:] - 1] = self.n_features + strata
-        self._entries: tuple[Ints, Ints, Floats] = starts, places, values
-        self._matrix = sparse.csr_array((values, places, starts), (len(strata), self.width))
-        self._transposed, self.n_entries = self._matrix.T, len(values)
+        self._matrix = matrix = sparse.hstack([features, indicators(strata, n_strata)], "csr")
+        starts, places = (
+            each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices)
+        )
+        self._entries: Entries = starts, places, matrix.data
+        self._transposed, self.n_entries = matrix.T, matrix.nnz
         self._unused: Ints = np.zeros(0, np.intp)
-        self._plain_products: dict[bytes, tuple[Floats, Floats]] = {}
+        # Copies made `without` some features share these.
+        self._blocks = cache(partial(row_blocks, matrix))
+        self._plain_products = lru_cache(RECENT_PRODUCTS)(
+            partial(_plain_products, self._entries, self.n_features, n_strata)
+        )
 
     @property
     def n_used(self) -> int:
@@ -66,10 +74,18 @@ class DesignMatrix:
         return DesignMatrix(features, self.strata, self.n_strata).without(self._unused)
 
     def times(self, coefficients: Floats) -> Floats:
-        return self._matrix @ coefficients
+        if not self._suits_blocks(coefficients):
+            return self._matrix @ coefficients
+        values = np.zeros((len(self.strata), *coefficients.shape[1:]))
+        add_product(*self._blocks(), np.ascontiguousarray(coefficients.ravel()), values.ravel())
+        return values
 
     def transposed_times(self, values: Floats) -> Floats:
-        sums = self._transposed @ values
+        if self._suits_blocks(values):
+            sums = np.zeros((self.width, *values.shape[1:]))
+            add_transposed_product(*self._blocks(), values.ravel(), sums.ravel())
+        else:
+            sums = self._transposed @ values
         sums[self._unused] = 0
         return sums
 
@@ -84,32 +100,46 @@ class DesignMatrix:
 
     def products(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
         """Over these rows, as `Information` takes them."""
-        return self._of_used(*self._products_of_all(weights, rows))
+        if len(rows) and all(
+            (weights[some] == weights[rows[0]]).all() for some in (rows[-9:], rows)
+        ):
+            products, intercepts = self.plain_products(rows)  # As at the start of a fit.
+            return products * weights[rows[0]], intercepts * weights[rows[0]]
+        return self._of_used(
+            *_products(self._entries, self.n_features, self.n_strata, weights, rows)
+        )
 
     def plain_products(self, rows: Ints) -> tuple[Floats, Floats]:
-        """The same with weights of 1. Those made `without` some features share this work."""
-        if (key := rows.tobytes()) not in self._plain_products:
-            ones = np.ones((len(self.strata), 1, 1), np.float32)
-            self._plain_products[key] = self._products_of_all(ones, rows)
-        products, intercepts = self._plain_products[key]
+        """The same with weights of 1."""
+        is_used = np.zeros(len(self.strata), bool)
+        is_used[rows] = True
+        products, intercepts = self._plain_products(is_used.tobytes())
         return self._of_used(products.copy(), intercepts)
 
     def _of_used(self, products: Floats, intercepts: Floats) -> tuple[Floats, Floats]:
         products[self._unused] = products[:, self._unused] = 0
         return products, intercepts
 
-    def _products_of_all(self, weights: Weights, rows: Ints) -> tuple[Floats, Floats]:
-        size = weights.shape[1]
-        products = np.zeros((self.n_features, self.width, size, size))
-        intercepts = np.zeros((self.n_strata, size, size))
-        add_information(
-            *self._entries,
-            weights.reshape(-1, size**2),
-            rows,
-            products.reshape(self.n_features, self.width, size**2),
-            intercepts.reshape(-1, size**2),
-        )
-        return products, intercepts
+    def _suits_blocks(self, vectors: Floats) -> bool:
+        is_single = vectors.size == len(vectors) and vectors.dtype == np.float64
+        return is_single and len(self.strata) >= MIN_ROWS_IN_BLOCKS
+
+
+def _products(
+    entries: Entries, n_features: int, n_strata: int, weights: Weights, rows: Ints
+) -> tuple[Floats, Floats]:
+    size, width = weights.shape[1], n_features + n_strata
+    products, intercepts = np.zeros((n_features, width, size**2)), np.zeros((n_strata, size**2))
+    add_information(*entries, weights.reshape(-1, size**2), rows, products, intercepts)
+    return products.reshape(n_features, width, size, size), intercepts.reshape(-1, size, size)
+
+
+def _plain_products(
+    entries: Entries, n_features: int, n_strata: int, is_used: bytes
+) -> tuple[Floats, Floats]:
+    ones = np.ones((len(is_used), 1, 1), np.float32)
+    rows = np.flatnonzero(np.frombuffer(is_used, bool))
+    return _products(entries, n_features, n_strata, ones, rows)
 
 
 class Information:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints, aligned_zeros
 from infolevels._core.runner import Runner
 from infolevels._core.workload import SECONDS_PER_CHARGED_ROW, Workload
 from infolevels._kernels.cell_sums import search_cells
+from infolevels._kernels.float_stretches import padded
 from infolevels._kernels.subsets import some_subsets
 from infolevels.estimators import budgets
 from infolevels.inference.cell_passes import CellPasses, Singles
@@ -55,7 +56,7 @@ class CellSearch:
         self.n_states = np.array([column.max() for column in columns], np.int32) + 1
         self.codes = np.array(columns, np.min_scalar_type(-self.n_states.max() - 1))
         families = [fit.family for fit in model.fits.values()]
-        self._residuals = _side_by_side([_tested(family) for family in families])
+        self._residuals = _side_by_side([f.residuals[:, : f.n_tested] for f in families])
         self._variances = np.concatenate([f.variances for f in families]).astype(np.float32)
         self._first = np.cumsum([0, *(family.n_tested for family in families)])
 
@@ -88,7 +89,7 @@ class CellSearch:
         seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])
         n_lanes = np.clip(MAX_LANE_CELLS // self._residuals.size // 2 * 2, 2, MAX_LANES)
         n_lanes = int(np.clip(len(subsets) * seconds / 0.02, 1, n_lanes))
-        at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / len(self._responses))))
+        at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / self._first[-1])))
         members = self._with_strata(subsets) if is_crossed else subsets
         lanes = [self._lane(self._residuals, members.shape[1], is_crossed) for _ in range(n_lanes)]
         least_active = 0 if is_crossed else self._passes.least_active
@@ -119,7 +120,7 @@ class CellSearch:
             Term(int(self._responses[at]), tuple(subsets[subset].tolist()), is_crossed): score
             for score, subset, at in leaders.ranked()
         }
-        by_response = zip(self.model.fits, np.split(predictions, self._first[1:-1], 1), strict=True)
+        by_response = zip(self.model.fits, np.split(predictions, self._first[1:], 1), strict=False)
         return Findings(best, leaders.n_terms, dict(by_response), leaders.involvement[:-1])
 
     def predictions_of(self, term: Term, regression: Regression) -> Singles:
@@ -147,10 +148,11 @@ class CellSearch:
     ) -> tuple[Ints, Singles, Singles]:
         """The kernel's work space and its output."""
         first_states = int(self.n_states[-1]) if is_crossed else None
-        return *self._passes.work_space(residuals, size, first_states), np.zeros_like(residuals)
+        predictions = aligned_zeros(residuals.shape, np.float32)
+        return *self._passes.work_space(residuals, size, first_states), predictions
 
     def _charge(self, size: int) -> float:
-        return self._passes.charge(size, self._residuals.shape[1])
+        return self._passes.charge(size, int(self._first[-1]))
 
 
 class Leaders:
@@ -179,9 +181,15 @@ class Leaders:
         return sorted(found, key=lambda term: (-term[0], *term[1:]))
 
 
-def _side_by_side(blocks: list[Singles]) -> Singles:
+def _side_by_side(blocks: list[Floats]) -> Singles:
     """A few at a time, since a wide table is slow to write column by column."""
-    return np.hstack([np.hstack(blocks[at : at + 16]) for at in range(0, len(blocks), 16)])
+    width, first = padded(sum(block.shape[1] for block in blocks), np.float32), 0
+    table = aligned_zeros((len(blocks[0]), width), np.float32)
+    for at in range(0, len(blocks), 16):
+        some = np.vstack([block.T for block in blocks[at : at + 16]], dtype=np.float32)
+        table[:, first : first + len(some)] = some.T
+        first += len(some)
+    return table
 
 
 def _tested(regression: Regression) -> Singles:
