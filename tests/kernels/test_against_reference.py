@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import infolevels as il
 from infolevels._core import runner, workload
-from infolevels._kernels import histograms
+from infolevels._kernels import activity, histograms
 from infolevels._kernels.subsets import advance, binomials, subset_at
 from infolevels.estimators import budgets
 from infolevels.estimators.counting import lattice, pivots, sorting, tables
@@ -25,6 +25,11 @@ ROW_COUNTS = [7, 63, 64, 65, 129, 191, 300]
 
 
 def allow_only(kernel, monkeypatch):
+    if kernel == "margins":
+        kernel = "lattice"
+    else:
+        monkeypatch.setattr(lattice, "MAX_MARGIN_CELLS", 1)
+        monkeypatch.setattr("infolevels._kernels.lattice.MAX_UNCOMPILED_VALUES", 0)
     if kernel != "refinement":
         monkeypatch.setattr(Counters, "_refining", lambda self, order: 1.0)
     if kernel != "packed":
@@ -38,10 +43,10 @@ def allow_only(kernel, monkeypatch):
         monkeypatch.setattr(Counters, "_tabulating", lambda self, top: float(top > 1))
 
 
-@pytest.fixture(params=["packed", "lattice", "sorting", "refinement"])
+@pytest.fixture(params=["packed", "lattice", "margins", "sorting", "refinement"])
 def kernel(request, monkeypatch):
     allow_only(request.param, monkeypatch)
-    return request.param
+    return request.param.replace("margins", "lattice")
 
 
 @pytest.fixture(autouse=True)
@@ -168,20 +173,31 @@ def chain_by(kernel, monkeypatch):
         seconds = 1e-12 if kernel == own else math.inf
         monkeypatch.setattr(ChainCounter, name, lambda *_, seconds=seconds: seconds)
     monkeypatch.setattr(Refiner, "chain_seconds", lambda *_: 1e-3)
+    most_cells = 2**20 if kernel == "margins" else 1
+    monkeypatch.setattr("infolevels.estimators.counting.chains.MAX_MARGIN_CELLS", most_cells)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.05])
-def test_tables_and_refinement_see_the_same_rare_patterns(gaps, monkeypatch):
+@pytest.mark.parametrize(("other", "gaps"), [("tables", 0), ("tables", 0.05), ("margins", 0)])
+def test_each_kernel_sees_the_rare_patterns_that_refinement_does(other, gaps, monkeypatch):
     rng = np.random.default_rng(0)
-    table = with_gaps(rng, dependent_table(rng, 2100, [9, 30, 2, 12, 3]), gaps)
-    counting = estimator_for(table, "plugin")
+    table = with_gaps(rng, dependent_table(rng, 2100, [9, 16, 2, 12, 3]), gaps)
+    counting = estimator_for(table, "tapered")
     chains, found = counting.chains(5, 5, rng), []
-    for kernel in ("tables", "refinement"):
+    for kernel in (other, "refinement"):
         chain_by(kernel, monkeypatch)
         counter = ChainCounter(counting.counters.refiner, bool(gaps))
+        assert (counter._by_subset is not None) == (kernel == "margins")
         found.append(np.vstack(counter.gains_and_rare_shares(chains, runner.INLINE, "")))
     assert found[0][-4:, -1].all()
     assert_allclose(*found, **TOLERANCE)
+
+
+def test_activity_is_the_same_compiled_or_not(monkeypatch):
+    codes = np.random.default_rng(0).integers(-1, 3, size=(9, 2100), dtype=np.int8)
+    plain = activity.count_active(codes, 8)
+    monkeypatch.setattr(activity, "MAX_UNCOMPILED_VALUES", 0)
+    for found, expected in zip(activity.count_active(codes, 8), plain, strict=True):
+        np.testing.assert_array_equal(found, expected, strict=True)
 
 
 @pytest.mark.parametrize("n_classes", [0, 1, 3])

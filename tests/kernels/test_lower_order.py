@@ -10,7 +10,7 @@ from scipy import optimize, sparse, special, stats
 
 from infolevels._kernels import regression, row_blocks
 from infolevels._kernels.cell_sums import search_cells
-from infolevels._kernels.logistic import FACTORS_AT_ONCE, logistic
+from infolevels._kernels.logistic import logistic
 from infolevels.inference.lower_order import design_matrix
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information
 from infolevels.inference.lower_order.regression import CONVERGED, RIDGE, ExponentialFamily
@@ -79,8 +79,9 @@ def test_products_in_blocks_are_the_dense_ones(rng, are_ones, monkeypatch):
     assert_allclose(design.transposed_times(by_row), dense.T @ by_row)
 
 
-@pytest.mark.parametrize("size", [1, 3])
-def test_the_information_solves_the_dense_system(rng, size):
+@pytest.mark.parametrize(("size", "most_dense"), [(1, 0), (1, 1000), (3, 0)])
+def test_the_information_solves_the_dense_system(rng, size, most_dense, monkeypatch):
+    monkeypatch.setattr(design_matrix, "MAX_DENSE_CELLS", most_dense)
     features, strata = rng.normal(size=(90, 4)) * (rng.random((90, 4)) < 0.5), np.arange(90) % 3
     roots = rng.normal(size=(90, size, size))
     weights = (roots @ roots.swapaxes(1, 2)).astype("f4")
@@ -90,6 +91,9 @@ def test_the_information_solves_the_dense_system(rng, size):
     right = rng.normal(size=(design.width, size))
     solved = Information(*design.products(weights, np.arange(90)), 1e-6).solve(right)
     assert_allclose(solved.ravel(), np.linalg.solve(matrix, right.ravel()), rtol=1e-3, atol=1e-5)
+    labels, vectors = np.arange(90) % 4, roots[:, 0]
+    by_label = np.einsum("rf,ra,rl->fal", dense, vectors, np.eye(4)[labels])
+    assert_allclose(design.transposed_times_by(labels, 4, vectors), by_label, atol=1e-12)
 
 
 @pytest.mark.parametrize("size", [1, 3])
@@ -135,11 +139,12 @@ def test_a_guess_leads_to_the_same_fit(rng, n_states, spread):
     assert found == pytest.approx(expected, abs=CONVERGED)
 
 
+@pytest.mark.parametrize("n", [1500, 4500], ids=["numpy", "kernel"])
 @pytest.mark.parametrize("most_count", [1, 3])
-def test_the_logistic_function_is_scipys(rng, most_count):
-    values, states = rng.normal(size=1500) * rng.choice([0.1, 30], 1500), rng.integers(2, size=1500)
-    counts, chances = rng.integers(most_count + 1, size=1500).astype(float), np.empty(1500)
-    found = logistic(values, -1.5, 0.3, states, counts, chances, np.empty((2, FACTORS_AT_ONCE)))
+def test_the_logistic_function_is_scipys(rng, most_count, n):
+    values, states = rng.normal(size=n) * rng.choice([0.1, 30], n), rng.integers(2, size=n)
+    counts = rng.integers(most_count + 1, size=n).astype(float)
+    chances, found = logistic(values, -1.5, 0.3, states, counts)
     log_odds = 0.3 - 1.5 * values
     assert_allclose(chances, special.expit(log_odds), rtol=1e-13)
     assert found == pytest.approx(counts @ special.log_expit((2 * states - 1) * log_odds), 1e-13)

@@ -14,6 +14,9 @@ from infolevels._core.compile_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# NumPy passes over so many in a fraction of a millisecond, so a kernel is not worth compiling.
+MAX_UNCOMPILED_VALUES = 10**5
+
 
 def kernel(function: F, **more_options: bool) -> F:
     """Compile on first use, release the GIL, and keep the machine code on disk."""

@@ -10,6 +10,7 @@ from infolevels._core.jit import bare_kernel, helper
 u64 = np.uint64
 
 MOST_LOG_ODDS = 200.0
+MAX_UNCOMPILED_ROWS = 4096  # The kernel would save a call 50 µs at most.
 # A product of so many factors, each from 1 to 2, is finite. It needs just one logarithm.
 FACTORS_AT_ONCE = 512
 # Adding this leaves the nearest whole number in a float's last bits.
@@ -17,15 +18,27 @@ ROUNDER = 1.5 * 2.0**52
 LOG_2_HIGH, LOG_2_LOW = 0.693145751953125, 1.4286068203094173e-06
 
 
-@bare_kernel
 def logistic(
+    values: Floats, scale: float, shift: float, states: Ints, counts: Floats
+) -> tuple[Floats, float]:
+    """Each row's chance of state 1, and the log-likelihood of the `states`.
+
+    The log-odds are `scale` times the row's value, plus `shift`.
+    """
+    if len(values) <= MAX_UNCOMPILED_ROWS:
+        log_odds = (values * scale + shift).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+        totals = 1 + (odds := np.exp(log_odds))
+        return odds / totals, float(counts @ (states * log_odds - np.log(totals)))
+    chances, terms = np.empty(len(values)), np.empty((2, FACTORS_AT_ONCE))
+    values = np.ascontiguousarray(values)
+    return chances, _logistic(values, scale, shift, states, counts, chances, terms)
+
+
+@bare_kernel
+def _logistic(
     values: Floats, scale: float, shift: float, states: Ints, counts: Floats, chances: Floats,
     terms: Floats,
 ) -> float:  # fmt: skip
-    """Set each row's chance of state 1, at log-odds of `scale` times its value plus `shift`.
-
-    Returns the log-likelihood of the `states`. `terms[2, FACTORS_AT_ONCE]` is work space.
-    """
     total, factors, losses = 0.0, terms[0], terms[1]
     for first in range(u64(0), u64(len(values)), u64(FACTORS_AT_ONCE)):
         n_rows, n_weighted = min(u64(FACTORS_AT_ONCE), u64(len(values)) - first), 0

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.jit import MAX_UNCOMPILED_VALUES
 from infolevels._kernels.gibbs import gibbs_sweep, transpose_nonzero
 from infolevels.data.columns import GAP
 from infolevels.estimators.budgets import MAX_FILLING_SWEEPS
@@ -184,6 +185,8 @@ def _pair_counts(
 
 
 def _transposed(codes: Ints) -> Ints:
+    if codes.size <= MAX_UNCOMPILED_VALUES:
+        return codes.T.copy()
     out = np.zeros(codes.shape[::-1], codes.dtype)
     transpose_nonzero(np.ascontiguousarray(codes), np.empty(len(out) + 1, np.int64), out)
     return out

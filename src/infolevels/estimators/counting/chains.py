@@ -1,17 +1,20 @@
 """Gains along random chains of columns: by dense tables, refinement or a sliding window."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.lazy import forget_lazy_values, lazy
 from infolevels._core.runner import Runner
 from infolevels._core.stages import Part
 from infolevels._core.workload import Workload
 from infolevels._kernels import chains as tables
+from infolevels._kernels import margins
+from infolevels._kernels.lattice import joint_table
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
 from infolevels.estimators.counting.refinement import Refiner
 from infolevels.estimators.counting.windows import window_gains, window_seconds
@@ -19,9 +22,11 @@ from infolevels.estimators.counting.windows import window_gains, window_seconds
 # Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_ROW, SECONDS_PER_VALUE = 0.7e-9, 0.08e-9
 SECONDS_PER_CELL, SECONDS_PER_STEP = 8e-9, 100e-9
-MAX_CELLS = 2**18
+MAX_CELLS, MAX_MARGIN_CELLS = 2**18, 2**20
 # Under this for a round, a sliding window cannot save the wait for its kernel to compile.
 MIN_SLID_SECONDS = 2e-3
+
+Walk = Callable[[Ints], tuple[Floats, Floats]]
 
 
 class ChainCounter:
@@ -38,6 +43,7 @@ class ChainCounter:
         """For a resample, which is taken to cost what the table does."""
         other = copy(self)
         other._refiner = refiner
+        forget_lazy_values(other)
         return other
 
     def seconds(self, length: int) -> float:
@@ -53,7 +59,7 @@ class ChainCounter:
         refiner, (n_chains, length) = self._refiner, chains.shape
         each = self._sliding(length)
         if n_chains * each + refiner.set_up_seconds >= n_chains * self.seconds_alone(length):
-            return self.gains_and_rare_shares(chains, runner, label)[0]
+            return _folded(*self._walk(chains), chains, runner, label)[0]
         _ = refiner.lists  # Or each thread would make them.
 
         def task(start: int, stop: int) -> Part:
@@ -71,24 +77,35 @@ class ChainCounter:
         The measures are means over the chains: the complete rows, and the shares of them whose
         pattern so far occurs once, twice and three times.
         """
-        refiner, (n_chains, length) = self._refiner, chains.shape
+        if self._by_subset is None:
+            return _folded(*self._walk(chains), chains, runner, label)
+        return _folded(partial(margins.chain_gains, *self._by_subset), 0, chains, runner, label)
+
+    @lazy
+    def _by_subset(self) -> tuple[Floats, Floats] | None:
+        """The entropies and those measures, if the table is small enough to have them all."""
+        rows, terms, n_states = self._refiner.rows, self._refiner.terms, self._refiner.n_states
+        can_look_up = (
+            self._is_sum and not self._has_gaps and (total := rows.total) < len(terms.cell)
+        )
+        if not (can_look_up and margins.has_few_margins(n_states, MAX_MARGIN_CELLS)):
+            return None
+        counts = margins.every_margin(joint_table(rows.values, n_states, rows.counts), n_states)
+        by_count = np.arange(total + 1) * (terms.whole[total] / total) - terms.cell[: total + 1]
+        by_count[total] = 0
+        entropies = margins.by_subset(by_count[counts], n_states) / total
+        rare = [margins.by_subset(counts == n, n_states) * n / total for n in (1, 2, 3)]
+        return entropies, np.array([np.full(len(entropies), total), *rare])
+
+    def _walk(self, chains: Ints) -> tuple[Walk, float]:
+        """The quicker way along each chain by itself, and its seconds for them all."""
+        refiner, rows, (n_chains, length) = self._refiner, self._refiner.rows, chains.shape
         seconds = n_chains * refiner.chain_seconds(length)
-        if n_chains * self._tabulating(length) < seconds + refiner.set_up_seconds:
-            seconds, rows = n_chains * self._tabulating(length), refiner.rows
-            walk = partial(
-                tables.chain_gains,
-                rows.values,
-                self._lengths,
-                self._has_gaps,
-                rows.counts,
-                refiner.terms,
-                largest_product(self._lengths, length),
-            )
-        else:
-            walk = refiner.chain_walk()
-        work = Workload(n_chains, seconds)
-        gains, rare = runner.fold(label, lambda i, j: walk(chains[i:j]), work, _merged, length - 1)
-        return gains, rare / n_chains
+        if n_chains * self._tabulating(length) >= seconds + refiner.set_up_seconds:
+            return refiner.chain_walk(), seconds
+        table = rows.values, self._lengths, self._has_gaps, rows.counts, refiner.terms
+        walk = partial(tables.chain_gains, *table, largest_product(self._lengths, length))
+        return walk, n_chains * self._tabulating(length)
 
     def _tabulating(self, length: int) -> float:
         if length not in self._table_seconds:
@@ -110,6 +127,14 @@ class ChainCounter:
                 window_seconds(refiner, length) if can_slide else math.inf
             )
         return self._window_seconds[length]
+
+
+def _folded(
+    walk: Walk, seconds: float, chains: Ints, runner: Runner, label: str
+) -> tuple[Floats, Floats]:
+    work, n_steps = Workload(len(chains), seconds), chains.shape[1] - 1
+    gains, rare = runner.fold(label, lambda i, j: walk(chains[i:j]), work, _merged, n_steps)
+    return gains, rare / len(chains)
 
 
 def _merged(parts: Sequence[Part]) -> Part:

@@ -56,9 +56,7 @@ class CodedTable:
 
     @lazy
     def activity(self) -> Activity:
-        hashes, n_active = np.zeros((2, len(self.rows.counts)), np.uint32)
-        active_rows = np.zeros(len(self.rows.values), np.int64)
-        count_active(self.rows.values, self.n_variables, hashes, n_active, active_rows)
+        hashes, n_active, active_rows = count_active(self.rows.values, self.n_variables)
         keys = np.sort(hashes.astype(np.uint64) << 32 | n_active)
         active_in_distinct = keys[np.append(True, keys[1:] != keys[:-1])].astype(np.uint32)
         return Activity(

@@ -8,6 +8,7 @@ import numpy as np
 from infolevels._core.arrays import Floats
 from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
+from infolevels._kernels import margins
 from infolevels._kernels.lattice import joint_table, sum_lattice
 from infolevels.estimators.counting.coded_table import CodedTable
 from infolevels.estimators.counting.formulas import Formula
@@ -19,6 +20,8 @@ SECONDS_PER_VALUE = 0.3e-9
 SECONDS_PER_TERM = 10e-9
 MAX_VARIABLES = 24
 MAX_CELLS = 2**24
+# With no more cells than this in all the margins, matrix products are about as quick as the kernel.
+MAX_MARGIN_CELLS = 2**16
 # The cost of a step is predicted from which of this many variables it keeps.
 PRICED_VARIABLES = 16
 
@@ -40,6 +43,9 @@ def lattice_sums(table: CodedTable, formula: Formula, top: int, runner: Runner) 
         formula.entropy_terms(rows.total),
     )
     task = partial(sum_lattice, joint, n_states, terms, table.n_variables, top)
+    if margins.has_few_margins(n_states, MAX_MARGIN_CELLS):
+        entropies = margins.by_subset(terms[margins.every_margin(joint, n_states)], n_states)
+        task = partial(margins.sum_subsets, entropies, table.n_variables, top)
     work = _workload(tuple(n_states.tolist()), table.has_target)
     return runner.sum("Every subset", task, work, key=top + 1)[1:]
 

@@ -3,6 +3,7 @@
 Coefficients are by [feature or stratum, statistic of the response].
 """
 
+from collections.abc import Callable
 from copy import copy
 from functools import cache, lru_cache, partial
 
@@ -20,6 +21,8 @@ Entries = tuple[Ints, Ints, Floats]  # of a CSR matrix
 
 # With fewer rows, SciPy's products are quick enough to spare compiling the kernels.
 MIN_ROWS_IN_BLOCKS = 16_384
+# With no more cells, a dense matrix is about as quick as any kernel.
+MAX_DENSE_CELLS = 2**15
 RECENT_PRODUCTS = 4  # A limit on memory.
 
 
@@ -49,13 +52,13 @@ class DesignMatrix:
             each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices)
         )
         self._entries: Entries = starts, places, matrix.data
+        self._dense = matrix.toarray() if len(strata) * self.width <= MAX_DENSE_CELLS else None
         self._transposed, self.n_entries = matrix.T, matrix.nnz
         self._unused: Ints = np.zeros(0, np.intp)
         # Copies made `without` some features share these.
+        self._products = partial(_products, self._entries, self._dense, self.n_features, n_strata)
         self._blocks = cache(partial(row_blocks, matrix))
-        self._plain_products = lru_cache(RECENT_PRODUCTS)(
-            partial(_plain_products, self._entries, self.n_features, n_strata)
-        )
+        self._plain_products = lru_cache(RECENT_PRODUCTS)(partial(_plain_products, self._products))
 
     @property
     def n_used(self) -> int:
@@ -92,8 +95,11 @@ class DesignMatrix:
     def transposed_times_by(self, labels: Ints, n_labels: int, values: Floats) -> Floats:
         """The same for the rows with each label, by [feature or stratum, value, label]."""
         vectors = np.ascontiguousarray(values.reshape(len(labels), -1), np.float64)
-        sums = np.zeros((n_labels, self.width, vectors.shape[1]))
-        add_by_label(*self._entries, labels.astype(np.intp, copy=False), vectors, sums)
+        if self._dense is not None and vectors.shape[1] == 1:
+            sums = sums_by(labels, n_labels, self._dense * vectors)[:, :, None]
+        else:
+            sums = np.zeros((n_labels, self.width, vectors.shape[1]))
+            add_by_label(*self._entries, labels.astype(np.intp, copy=False), vectors, sums)
         sums = sums.transpose(1, 2, 0)
         sums[self._unused] = 0
         return sums
@@ -105,9 +111,7 @@ class DesignMatrix:
         ):
             products, intercepts = self.plain_products(rows)  # As at the start of a fit.
             return products * weights[rows[0]], intercepts * weights[rows[0]]
-        return self._of_used(
-            *_products(self._entries, self.n_features, self.n_strata, weights, rows)
-        )
+        return self._of_used(*self._products(weights, rows))
 
     def plain_products(self, rows: Ints) -> tuple[Floats, Floats]:
         """The same with weights of 1."""
@@ -126,20 +130,27 @@ class DesignMatrix:
 
 
 def _products(
-    entries: Entries, n_features: int, n_strata: int, weights: Weights, rows: Ints
-) -> tuple[Floats, Floats]:
+    entries: Entries, dense: Floats | None, n_features: int, n_strata: int, weights: Weights,
+    rows: Ints,
+) -> tuple[Floats, Floats]:  # fmt: skip
     size, width = weights.shape[1], n_features + n_strata
+    if dense is not None and size == 1:
+        chosen = dense.take(rows, axis=0)
+        every = chosen.T @ (chosen * weights[rows, 0])
+        return np.triu(every[:n_features])[..., None, None], every.diagonal()[
+            n_features:, None, None
+        ]
     products, intercepts = np.zeros((n_features, width, size**2)), np.zeros((n_strata, size**2))
     add_information(*entries, weights.reshape(-1, size**2), rows, products, intercepts)
     return products.reshape(n_features, width, size, size), intercepts.reshape(-1, size, size)
 
 
 def _plain_products(
-    entries: Entries, n_features: int, n_strata: int, is_used: bytes
+    products: Callable[[Weights, Ints], tuple[Floats, Floats]], is_used: bytes
 ) -> tuple[Floats, Floats]:
     ones = np.ones((len(is_used), 1, 1), np.float32)
     rows = np.flatnonzero(np.frombuffer(is_used, bool))
-    return _products(entries, n_features, n_strata, ones, rows)
+    return products(ones, rows)
 
 
 class Information:

@@ -6,7 +6,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats
 from infolevels._core.lazy import lazy
-from infolevels._kernels.logistic import FACTORS_AT_ONCE, logistic
+from infolevels._kernels.logistic import logistic
 from infolevels.inference.lower_order.design_matrix import Weights
 from infolevels.inference.lower_order.variables import Response
 
@@ -73,15 +73,9 @@ class _Bernoulli(Distribution):
     def __init__(self, response: Response, parameters: Floats) -> None:
         (first,), (second,) = response.statistics.tolist()
         self._response, self._step = response, second - first
-        self._chances = np.empty(len(parameters))
-        self.log_likelihood = logistic(
-            np.ascontiguousarray(parameters[:, 0]),
-            self._step,
-            float(response.log_base[1] - response.log_base[0]),
-            response.states,
-            response.counts,
-            self._chances,
-            np.empty((2, FACTORS_AT_ONCE)),
+        shift = float(response.log_base[1] - response.log_base[0])
+        self._chances, self.log_likelihood = logistic(
+            parameters[:, 0], self._step, shift, response.states, response.counts
         )
 
     @property
