@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from numbers import Integral
 from typing import Literal, TypeAlias, TypeVar
 
@@ -44,6 +45,11 @@ def new_seed(rng: np.random.Generator) -> int:
 def spawn(rng: np.random.Generator, n_generators: int) -> list[np.random.Generator]:
     """By way of a seed, since not every generator that a user can pass can spawn."""
     return np.random.default_rng(rng.integers(2**63, size=2)).spawn(n_generators)
+
+
+def side_generator(rng: np.random.Generator, purpose: str) -> np.random.Generator:
+    """For work that runs beside other draws. It leaves `rng` as it is, and is independent of it."""
+    return np.random.default_rng([*deepcopy(rng).integers(2**63, size=2), *purpose.encode()])
 
 
 def generator(rng: Seed) -> np.random.Generator:

@@ -1,11 +1,11 @@
 """Where a call's work runs: on how many threads, or on which Dask cluster."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
 
@@ -15,9 +15,13 @@ from infolevels._core.errors import InputError, require_extra
 from infolevels._core.forecast import Forecast
 from infolevels._core.progress import progress_bar
 from infolevels._core.runner import Runner
+from infolevels._core.side_lane import SideLane
+from infolevels._core.threads import Cores
 
 if TYPE_CHECKING:
     from infolevels._core.cluster import Cluster
+
+T = TypeVar("T")
 
 CONNECTING_SECONDS = 10
 
@@ -32,6 +36,7 @@ class Workers:
     checkpoint: Checkpoint | None = None
     # Copies share it, so that a call states its time once.
     forecast: Forecast = field(default_factory=lambda: Forecast(1), compare=False)
+    _side_lanes: list[SideLane[Any]] = field(default_factory=list, compare=False)
 
     @classmethod
     def from_options(cls, n_jobs: int | None, progress: bool) -> "Workers":
@@ -67,10 +72,32 @@ class Workers:
                         self.forecast.advance(label, amount)
                     move_bar(label, amount)
 
-                yield Runner(self.n_jobs, advance, self.cluster, self.checkpoint)
+                yield Runner(self.n_jobs, advance, self.cluster, self.checkpoint, cores=self._cores)
         finally:
             if self.checkpoint is not None:
                 self.checkpoint.save()
+
+    @contextmanager
+    def starting_early(self, work: Callable[[Runner], T]) -> Iterator[Callable[[Runner], T]]:
+        """Yield what stands in for `work` in a later stage. Given a spare thread, it begins now.
+
+        It must draw from a generator of its own, and it has neither the cluster nor the checkpoint.
+        """
+        if self.n_jobs == 1:
+            yield work
+            return
+        self._side_lanes.append(
+            lane := SideLane(work, self.n_jobs, self._cores or Cores(self.n_jobs))
+        )
+        try:
+            yield lambda runner: lane.result(runner.advance)
+        finally:
+            lane.cancel()
+            self._side_lanes.remove(lane)
+
+    @property
+    def _cores(self) -> Cores | None:
+        return self._side_lanes[0].cores if self._side_lanes else None
 
     def saving_to(self, checkpoint: Checkpoint | None) -> "Workers":
         return replace(self, checkpoint=checkpoint)

@@ -14,7 +14,7 @@ import numpy as np
 from infolevels._core.arrays import Floats
 from infolevels._core.checkpoint import Checkpoint
 from infolevels._core.stages import Merge, Part, Stage, added, concatenated
-from infolevels._core.threads import on_threads
+from infolevels._core.threads import Cores, on_threads
 from infolevels._core.workload import TYPICAL_CHUNK_SECONDS, Workload
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ class Runner:
     cluster: "Cluster | None" = None
     checkpoint: Checkpoint | None = None
     scope: str = ""
+    cores: Cores | None = None  # while there is a side lane
+    is_urgent: bool = False
 
     def map(self, label: str, task: Task[T], work: Workload) -> Iterator[T]:
         return (result for _, result in self._results(label, task, work, 0, None))
@@ -110,7 +112,7 @@ class Runner:
             results = cluster.run(task, chunks, work.n_chunks)
         elif n_threads > 1 or work.seconds > TYPICAL_CHUNK_SECONDS:
             # Even one thread is not the calling one, which must stay free to hear Ctrl-C.
-            results = on_threads(task, chunks, n_threads)
+            results = on_threads(task, chunks, n_threads, self.cores, self.is_urgent)
         else:
             results = starmap(task, chunks)
         for (start, stop), result in zip(work.chunks(done), results, strict=True):

@@ -10,6 +10,8 @@ from infolevels.data.columns import GAP
 
 # Weighted rows are written out in full, where a method needs that, up to this many cells.
 MAX_EXPANDED_CELLS = 10**8
+# Rows that come in runs this long, as trials and blocks do, are quicker copied a run at a time.
+LONG_RUN = 64
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Rows:
     def take(self, rows: Ints, counts: Ints) -> "Rows":
         strata = None if self.strata is None else self.strata[rows]
         terms = None if self.terms is None else self.terms.take(rows, axis=1)
-        return Rows(self.values.take(rows, axis=1), counts, strata, terms)
+        return Rows(_columns_at(self.values, rows), counts, strata, terms)
 
     def with_counts(self, counts: Ints) -> "Rows":
         kept = np.flatnonzero(counts)
@@ -62,3 +64,17 @@ class Rows:
         order = np.argsort(self.strata, kind="stable")
         present, starts = np.unique(self.strata[order], return_index=True)
         return dict(zip(present.tolist(), np.split(order, starts[1:]), strict=True))
+
+
+def _columns_at(values: np.ndarray, places: Ints) -> np.ndarray:
+    breaks = np.flatnonzero(np.diff(places) != 1)
+    if LONG_RUN * (len(breaks) + 1) > len(places):
+        return values.take(places, axis=1)
+    firsts, lasts = (
+        places[np.append(0, breaks + 1)].tolist(),
+        places[np.append(breaks, -1)].tolist(),
+    )
+    out = np.empty((len(values), len(places)), values.dtype)
+    return np.concatenate(
+        [values[:, i : j + 1] for i, j in zip(firsts, lasts, strict=True)], 1, out
+    )

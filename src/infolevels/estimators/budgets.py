@@ -46,6 +46,8 @@ CLEARLY_NULL = 0.15
 # The splits of one interval. There are a quarter as many as surrogates, within these limits.
 MIN_SPLITS, MAX_SPLITS = 20, 250
 LARGE_RESAMPLE, MIN_LARGE_SPLITS = 2.5e8, 12
+# For a large resample's band alone. With so many, one lies outside each end of it.
+LARGE_BAND_SURROGATES = 21
 
 # The bias of an autocorrelated series: its draws, and the chains whose leverages each one reads.
 SERIES_DRAWS, LEVERAGES, MAX_LEVERAGE_CHAINS = 24, 5e5, 64
@@ -57,7 +59,7 @@ PERMUTATIONS, MIN_PERMUTATIONS, MAX_PERMUTATIONS = 2e7, 999, 9999
 # The profile that pairs would give. A *sweep* of its Gibbs sampler redraws each cell once.
 PAIRWISE_FIT, MIN_FIT_SWEEPS, MAX_FIT_SWEEPS = 2 * 10**9, 10, 200
 MAX_SWEEPS_BETWEEN_DRAWS, SWEEP_STRATUM_CHARGE = 5, 15_000
-N_SAMPLERS, DRAWS_PER_SAMPLER, MAX_FILLING_SWEEPS = 4, 5, 30
+N_SAMPLERS, DRAWS_PER_SAMPLER, MIN_FILLING_SWEEPS, MAX_FILLING_SWEEPS = 4, 5, 8, 30
 PAIRWISE_DRAWS = 5e10  # Unless n_resamples is given, a larger model is left out.
 MAX_PAIRWISE_PARAMETERS = 10**7
 
@@ -297,6 +299,11 @@ def sweep_charge(n_rows: int, n_columns: int, n_items: int, n_active: float) -> 
 def fitting_charge(n_parameters: int, n_strata: int) -> float:
     """What updating the pairwise model adds to a sweep."""
     return 6 * n_parameters + STRATUM_CHARGE * n_strata
+
+
+def filling_sweeps(share_of_gaps: float) -> int:
+    """One for each per cent of the worst column, since the fewer the gaps the less they matter."""
+    return how_many(share_of_gaps, 0.01, MIN_FILLING_SWEEPS, MAX_FILLING_SWEEPS)
 
 
 def modelled_rows(n_statistics: list[int], *, n_ordered: int, has_target: bool) -> int:

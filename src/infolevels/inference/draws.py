@@ -68,8 +68,11 @@ class Draws:
             drawn = self.independent_tables(with_splits=False)
         return drawn[:, 0].mean(axis=0)
 
-    def test(self, n_watched: int) -> NullTest:
-        """Against the resampler's null. Its first `n_watched` p-values can stop it early."""
+    def test(self, n_watched: int | None) -> NullTest:
+        """Against the resampler's null. Its first `n_watched` p-values can stop it early.
+
+        With None, only its band is wanted. Tables drawn for the chance level then serve again.
+        """
         null, statistic, shared = self.resampler.null, self.statistic, self.evaluate
         runner = self.runner if null.is_repeatable else self.runner.one_at_a_time()
         offset = np.zeros(1)
@@ -82,17 +85,27 @@ class Draws:
             evaluate = statistic.evaluator(rng) if null.is_independence else shared
             return mean_of(evaluate, null.draw(rng)) - offset
 
-        def surrogates(n_draws: int) -> Floats:
-            drawn = self._repeat("Testing dependence", draw, n_draws, runner)
-            return null.corrected(drawn, statistic.n_columns, self.chance_level)
+        def corrected(values: Floats) -> Floats:
+            return null.corrected(values, statistic.n_columns, self.chance_level)
 
+        def surrogates(n_draws: int) -> Floats:
+            return corrected(self._repeat("Testing dependence", draw, n_draws, runner))
+
+        n_wanted, drawn = self.fewest_surrogates, []
+        if n_watched is None and not self.n_resamples:
+            if self.charge > budgets.LARGE_RESAMPLE:
+                n_wanted = budgets.LARGE_BAND_SURROGATES
+            if null.is_independence and self._independent is not None:
+                drawn = [*corrected(self._independent[:n_wanted, 0])]
+        if len(drawn) < n_wanted:
+            drawn += [*surrogates(n_wanted - len(drawn))]
         test = NullTest(
             statistic.values,
-            surrogates(self.fewest_surrogates),
+            np.array(drawn),
             is_two_sided=statistic.is_signed,
             may_repeat=self.resampler.design.groups is not None or not null.is_repeatable,
         )
-        return extended(test, surrogates, self.most_surrogates(self.charge), n_watched)
+        return extended(test, surrogates, self.most_surrogates(self.charge), n_watched or 0)
 
     @property
     def fewest_surrogates(self) -> int:

@@ -22,7 +22,7 @@ from infolevels._core.arrays import Flags, Floats, Ints
 from infolevels._core.jit import MAX_UNCOMPILED_VALUES
 from infolevels._kernels.gibbs import gibbs_sweep, transpose_nonzero
 from infolevels.data.columns import GAP
-from infolevels.estimators.budgets import MAX_FILLING_SWEEPS
+from infolevels.estimators.budgets import filling_sweeps
 
 # The log-weight of a pair of states that never occurs.
 FORBIDDEN = -30.0
@@ -57,12 +57,14 @@ class GibbsSampler:
         self._stiffness = 2 / (1 + np.count_nonzero(self._table) / len(self._table))
 
     def fit(self, most_sweeps: int, rng: np.random.Generator) -> None:
-        """Full steps while the model keeps moving the same way, and then shrinking ones."""
+        """Full steps while the model keeps moving the same way, and then shrinking ones.
+
+        The spring holds the table all the while, so these sweeps are also the burn-in.
+        """
         if self._gaps is not None:
-            self._fill_gaps(min(most_sweeps, MAX_FILLING_SWEEPS), rng)
-        observed = self._table.copy()
+            self._fill_gaps(min(most_sweeps, filling_sweeps(self._gaps.mean(axis=0).max())), rng)
         if self._gaps is None or self._first_free:
-            self._model = _initial_model(observed, self._n_states, self._first_free, None)
+            self._model = _initial_model(self._table, self._n_states, self._first_free, None)
         self._pull = self._model.copy()
         n_sweeps, window, last_move = 0, max(1, most_sweeps // N_WINDOWS), None
         while n_sweeps < most_sweeps / 2:
@@ -74,7 +76,6 @@ class GibbsSampler:
             last_move = move
         settling = 1 / (1 / FIRST_STEP + np.arange(UPDATES_PER_SWEEP * n_sweeps) / (2 * window))
         self._centre(settling, self._first_free, rng)
-        self._table, self._pull = observed, self._model
 
     def fork(self) -> "GibbsSampler":
         other = copy(self)

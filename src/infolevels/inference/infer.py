@@ -1,19 +1,22 @@
 """`infer`: the one way from a statistic to its intervals and p-values."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from infolevels._core.arrays import Floats
+from infolevels._core.options import side_generator
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.estimators.base import RowBias
 from infolevels.estimators.gains import ROUNDING_NATS, without_rounding
 from infolevels.estimators.resolution import tolerable
 from infolevels.inference.draws import Draws, charge_of_a_draw
-from infolevels.inference.pairwise_expectation import expected_rises
+from infolevels.inference.pairwise_expectation import can_draw, expected_rises
 from infolevels.inference.pairwise_model import PairwiseModel
 from infolevels.inference.resampler import Resampler
 from infolevels.inference.series_bias import series_bias
@@ -81,7 +84,7 @@ class Interval:
 class Inference:
     interval: Interval | None = None
     test: NullTest | None = None
-    pairwise_rises: Floats | None = None  # how far pairs alone put each quantity above the first
+    pairwise_rises: Floats | None = None  # by draw: each quantity less the first, with pairs alone
 
 
 def infer(
@@ -104,25 +107,34 @@ def infer(
     rearrange, only the first step is taken.
     """
     is_tested = n_resamples != 0 and statistic.is_dependence and resampler.rows.can_expand
+    charge, workers = charge_of_a_draw(statistic, resampler), resampler.workers
     seconds = inference_seconds(
-        charge_of_a_draw(statistic, resampler),
+        charge,
         n_resamples,
         n_steps=(bias is not None) + is_tested * needs_p_values,
         has_pairwise_model=pairwise_model is not None,
     )
-    with resampler.workers.running(seconds) as runner:
+
+    def has_rises(n_resolved: int) -> bool:
+        """Of those that count, the estimator that subtracts bias withholds unresolved ones."""
+        return (
+            bias is not None and (n_resolved if bias.is_subtracted else len(statistic.values)) > 1
+        )
+
+    with ExitStack() as stack:
+        runner, rises = stack.enter_context(workers.running(seconds)), None
         draws = Draws(statistic, resampler, n_resamples, runner)
+        may_draw = is_tested and bias is not None and has_rises(bias.n_resolved)
+        if may_draw and pairwise_model is not None and can_draw(pairwise_model, n_resamples):
+            rng = side_generator(resampler.rng, "pairs")
+            work = partial(expected_rises, pairwise_model, statistic, charge, rng)
+            rises = stack.enter_context(workers.starting_early(work))
         interval = None if bias is None else _interval(draws, bias)
         if not is_tested:
             return Inference(interval)
         n_resolved = len(statistic.values) if interval is None else interval.n_resolved
-        test = draws.test(n_resolved if needs_p_values else 0)
-        if pairwise_model is None or bias is None or interval is None:
-            return Inference(interval, test)
-        # Of those that count, the estimator that subtracts bias withholds unresolved quantities.
-        if (n_resolved if bias.is_subtracted else len(statistic.values)) < 2:
-            return Inference(interval, test)
-        return Inference(interval, test, expected_rises(draws, pairwise_model))
+        test = draws.test(n_resolved if needs_p_values else None)
+        return Inference(interval, test, rises(runner) if rises and has_rises(n_resolved) else None)
 
 
 def inference_seconds(

@@ -8,34 +8,44 @@ import numpy as np
 
 from infolevels._core.arrays import Floats
 from infolevels._core.options import spawn
+from infolevels._core.runner import Runner
 from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
-from infolevels.inference.draws import Draws, mean_of
+from infolevels.inference.draws import mean_of
 from infolevels.inference.pairwise_model import PairwiseModel
+from infolevels.inference.statistic import Statistic
 
 
-def expected_rises(draws: Draws, model: PairwiseModel) -> Floats | None:
-    """For the orders after the first, or None if the model is too large to draw from."""
+def can_draw(model: PairwiseModel, n_resamples: int | None) -> bool:
+    charge = model.fit_charge + budgets.N_SAMPLERS * budgets.DRAWS_PER_SAMPLER * model.sweep_charge
+    is_affordable = charge <= budgets.PAIRWISE_DRAWS or bool(n_resamples)
+    return is_affordable and model.n_parameters <= budgets.MAX_PAIRWISE_PARAMETERS
+
+
+def expected_rises(
+    model: PairwiseModel,
+    statistic: Statistic,
+    charge: float,
+    rng: np.random.Generator,
+    runner: Runner,
+) -> Floats:
+    """By [draw, order after the first]. The `charge` is that of one resample."""
     n_samplers, n_each = budgets.N_SAMPLERS, budgets.DRAWS_PER_SAMPLER
-    charge = model.fit_charge + n_samplers * n_each * model.sweep_charge
-    is_over_budget = charge > budgets.PAIRWISE_DRAWS and not draws.n_resamples
-    if is_over_budget or model.n_parameters > budgets.MAX_PAIRWISE_PARAMETERS:
-        return None
     # Between draws, the samplers do about as much work as the statistic then takes.
-    most_sweeps = budgets.MAX_SWEEPS_BETWEEN_DRAWS
-    n_sweeps = budgets.how_many(draws.charge, model.sweep_charge, 1, most_sweeps)
-    rng, fit = draws.resampler.rng, Workload.charged(1, model.fit_charge)
-    (start,) = draws.runner.map("Fitting pairs", lambda *_: model.fit(n_sweeps, rng), fit)
-    samplers = [(start(), own) for own in spawn(rng, n_samplers)]
+    n_sweeps = budgets.how_many(charge, model.sweep_charge, 1, budgets.MAX_SWEEPS_BETWEEN_DRAWS)
+    work = Workload.charged(n_samplers, n_each * (charge + n_sweeps * model.sweep_charge))
+    if charge > budgets.LARGE_RESAMPLE and statistic.plan and statistic.plan.n_rounds:
+        # Then nearly all the noise is from sampling subsets, and tables are dear.
+        statistic, n_each = statistic.with_more_subsets(n_each), 1
+    fit = Workload.charged(1, model.fit_charge)
+    (start,) = runner.map("Fitting pairs", lambda *_: model.fit(n_sweeps, rng), fit)
+    generators = spawn(rng, n_samplers)
 
-    def task(first: int, stop: int) -> list[Floats]:
-        return [
-            # Each has its own subsets, so that their sampling error averages out.
-            mean_of(draws.statistic.evaluator(own), draw(own))
-            for draw, own in samplers[first:stop]
-            for _ in range(n_each)
-        ]
+    def drawn(own: np.random.Generator) -> list[Floats]:
+        draw = start()
+        # Each has its own subsets, so that their sampling error averages out.
+        return [mean_of(statistic.evaluator(own), draw(own)) for _ in range(n_each)]
 
-    work = Workload.charged(n_samplers, n_each * (draws.charge + n_sweeps * model.sweep_charge))
-    drawn = np.vstack([*draws.runner.map("Drawing from pairs", task, work)])
-    return np.nan_to_num(drawn[:, 1:] - drawn[:, :1]).mean(axis=0)
+    parts = runner.map("Drawing from pairs", lambda i, j: [*map(drawn, generators[i:j])], work)
+    values = np.vstack([each for part in parts for each in part])
+    return np.nan_to_num(values[:, 1:] - values[:, :1])

@@ -16,8 +16,6 @@ from infolevels.inference.gibbs import GibbsSampler
 from infolevels.inference.rearranging import Draw
 from infolevels.inference.resampler import Resampler
 
-BURN_IN_DRAWS = 3
-
 
 def pairwise_model(encoding: Encoding, resampler: Resampler) -> "PairwiseModel | None":
     """None unless the columns are counted, and their rows can be written out."""
@@ -73,11 +71,10 @@ class PairwiseModel:
         merges, places = self._merges(), np.argsort(np.concatenate(strata))
 
         def start() -> Draw:
-            samplers, burn_in = [sampler.fork() for sampler in fitted], BURN_IN_DRAWS * n_sweeps
+            samplers = [sampler.fork() for sampler in fitted]
 
             def draw(rng: np.random.Generator) -> Rows:
-                nonlocal burn_in
-                drawn, burn_in = [own.draw(n_sweeps + burn_in, rng) for own in samplers], 0
+                drawn = [own.draw(n_sweeps, rng) for own in samplers]
                 values = drawn[0] if len(drawn) == 1 else np.hstack(drawn).take(places, axis=1)
                 values = values if len(values) == len(sources) else values[sources]
                 for column, merged in merges.items():

@@ -2,6 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -31,6 +34,11 @@ class Statistic(ABC):
 
         Replicates use separate halves of that sample, and a quantity is the mean of its parts.
         """
+
+    def with_more_subsets(self, factor: int) -> Self:
+        other = copy(self)
+        other.plan = self.plan and replace(self.plan, n_rounds=factor * self.plan.n_rounds)
+        return other
 
     def in_full(self) -> Callable[[Rows, Runner], Floats] | None:
         """What computes `values` for another table from the table's own subsets, if that helps."""

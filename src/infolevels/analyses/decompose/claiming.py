@@ -1,12 +1,16 @@
 """Which evidence a profile's claims rest on, for each kind of estimator, null and table."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from infolevels._core.arrays import Floats
+from infolevels._core.options import side_generator
 from infolevels.analyses.analysis import Analysis
 from infolevels.data.dataset import MIN_ROWS
 from infolevels.inference.nulls import GroupPermutation
@@ -32,25 +36,45 @@ def has_too_few_surrogates(analysis: Analysis, test: NullTest | None) -> bool:
     return rests_on_surrogates(analysis) and not can_reject
 
 
+@contextmanager
+def order_tests(analysis: Analysis, top: int) -> Iterator[Callable[[], Claims]]:
+    """Yield what gives their claims. They need no estimate, so they may run beside the counting."""
+    encoding, is_wanted = analysis.encoding, not analysis.exact and analysis.n_resamples != 0
+    if not (is_wanted and encoding.rows.is_discrete and _can_test(analysis)):
+        yield Claims
+        return
+    resampler = analysis.resampler
+    _ = resampler.expanded_rows  # Now, since that draws from the call's generator.
+    tests = partial(tested_claims, encoding, resampler, top, side_generator(analysis.rng, "tests"))
+    with analysis.workers.starting_early(tests) as finish:
+
+        def claims() -> Claims:
+            with analysis.workers.running(expected_seconds(encoding)) as runner:
+                return finish(runner)
+
+        yield claims
+
+
 def claims_of_a_sample(
     analysis: Analysis,
-    top: int,
+    tested: Callable[[], Claims],
     test: NullTest | None,
     shares: Floats,
     share_errors: Floats | float,
 ) -> Claims:
     """`test` is of the resolved local differences, and `shares` split those by variable."""
-    resampler, rows = analysis.resampler, analysis.encoding.rows
-    if not rows.can_expand or rows.total < MIN_ROWS or resampler.memory.is_too_long:
+    if not _can_test(analysis):
         return Claims()
     by_surrogates = _by_surrogates(analysis, test, shares, share_errors)
     if has_too_few_surrogates(analysis, test):
         return Claims(by_surrogates) if by_surrogates.order is None else Claims()
-    claims = Claims()
-    if rows.is_discrete:
-        with analysis.workers.running(expected_seconds(analysis.encoding)) as runner:
-            claims = tested_claims(analysis.encoding, resampler, top, runner)
+    claims = tested()
     return replace(claims, dependence=by_surrogates) if rests_on_surrogates(analysis) else claims
+
+
+def _can_test(analysis: Analysis) -> bool:
+    rows = analysis.encoding.rows
+    return rows.can_expand and rows.total >= MIN_ROWS and not analysis.resampler.memory.is_too_long
 
 
 def _by_surrogates(

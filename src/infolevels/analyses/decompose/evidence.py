@@ -9,7 +9,6 @@ from infolevels._core.arrays import Floats
 from infolevels.analyses.analysis import Analysis
 from infolevels.analyses.decompose.claiming import rests_on_surrogates
 from infolevels.analyses.decompose.statistic import LocalDifferences
-from infolevels.estimators import budgets
 from infolevels.estimators.gains import Gains
 from infolevels.estimators.plan import Plan
 from infolevels.estimators.resolution import Resolution
@@ -28,16 +27,16 @@ class ProfileEvidence:
     surrogates: NullTest | None = None
     p_o_information: Floats | None = None  # against 0, for each order by itself
     share_errors: Floats | float = 0.0  # of each variable's shares, summed over the resolved orders
+    n_pairwise_draws: int = 0
 
     @property
     def was_resampled(self) -> bool:
         return bool(self.amounts)
 
     def settings(self) -> dict[str, Any]:
-        n_pairwise = budgets.N_SAMPLERS * budgets.DRAWS_PER_SAMPLER
         return {
             "n_surrogates": 0 if self.surrogates is None else len(self.surrogates.surrogates),
-            "n_pairwise_surrogates": n_pairwise if "pairwise_expected" in self.amounts else 0,
+            "n_pairwise_surrogates": self.n_pairwise_draws,
         }
 
 
@@ -80,7 +79,7 @@ def profile_evidence(
     if test is not None:
         amounts["null_low"], amounts["null_high"] = test.band() + interval.estimate - test.observed
     if inference.pairwise_rises is not None:
-        expected = np.append(np.nan, interval.corrected[0] + inference.pairwise_rises)
+        expected = np.append(np.nan, interval.corrected[0] + inference.pairwise_rises.mean(0))
         amounts["pairwise_expected"] = expected + interval.estimate - interval.corrected
     part_errors = interval.uncertainty.splits.part_errors(interval.n_resolved)
     return ProfileEvidence(
@@ -90,4 +89,5 @@ def profile_evidence(
         surrogates=test,
         p_o_information=balance.p_values_of_zero(),
         share_errors=analysis.scale * part_errors / estimator.n_variables,
+        n_pairwise_draws=0 if inference.pairwise_rises is None else len(inference.pairwise_rises),
     )

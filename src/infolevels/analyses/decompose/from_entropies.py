@@ -1,5 +1,6 @@
 """A profile from any estimator of entropies: resolve, plan, compute, infer, test and describe."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -11,6 +12,7 @@ from infolevels.analyses.decompose.claiming import (
     claims_of_a_distribution,
     claims_of_a_sample,
     has_too_few_surrogates,
+    order_tests,
 )
 from infolevels.analyses.decompose.cost import seconds_after_counting
 from infolevels.analyses.decompose.evidence import ProfileEvidence, profile_evidence
@@ -54,19 +56,17 @@ def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile
     counting = plan_seconds(estimator, plan)
     later = seconds_after_counting(analysis, plan, has_estimates=has_estimates)
     analysis.workers.expect(counting + later, f"Decomposing {estimator.n_variables:,} variables")
-    with analysis.workers.running(counting) as runner:
-        gains = compute_gains(estimator, plan, runner, new_seed(analysis.rng))
+    seed, top = new_seed(analysis.rng), limits.listed if max_order else estimator.n_variables
+    with order_tests(analysis, top) as tested:
+        with analysis.workers.running(counting) as runner:
+            gains = compute_gains(estimator, plan, runner, seed)
+        evidence = ProfileEvidence(gains, n_resolved=limits.resolved - estimator.first_order + 1)
+        if limits.resolution is not None and analysis.n_resamples != 0 and has_estimates:
+            evidence = profile_evidence(analysis, plan, evidence, limits.resolution)
+        tables = tables_with_evidence(analysis, plan, evidence, top=limits.listed)
+        claims, null = _claims(analysis, evidence, tables, tested), None
 
-    evidence = ProfileEvidence(gains, n_resolved=limits.resolved - estimator.first_order + 1)
-    if limits.resolution is not None and analysis.n_resamples != 0 and has_estimates:
-        evidence = profile_evidence(analysis, plan, evidence, limits.resolution)
-
-    tables = tables_with_evidence(analysis, plan, evidence, top=limits.listed)
-    claims, null = Claims(), None
-    if analysis.exact:
-        claims = claims_of_a_distribution(analysis, tables.orders, tables.shares)
-    elif analysis.n_resamples != 0:
-        claims = _tested_claims(analysis, limits, evidence, tables, max_order)
+    if not analysis.exact and analysis.n_resamples != 0:
         if (claimed := claims.highest_order) > limits.listed:
             tables = tables_with_evidence(analysis, plan, evidence, top=claimed)
         if claims.dependence.p_values or evidence.surrogates is not None:
@@ -88,17 +88,16 @@ def profile_from_entropies(analysis: Analysis, max_order: int | None) -> Profile
     )
 
 
-def _tested_claims(
-    analysis: Analysis,
-    limits: OrderLimits,
-    evidence: ProfileEvidence,
-    tables: Tables,
-    max_order: int | None,
+def _claims(
+    analysis: Analysis, evidence: ProfileEvidence, tables: Tables, tested: Callable[[], Claims]
 ) -> Claims:
-    top = analysis.estimator.n_variables if max_order is None else limits.listed
+    if analysis.exact:
+        return claims_of_a_distribution(analysis, tables.orders, tables.shares)
+    if analysis.n_resamples == 0:
+        return Claims()
     test = evidence.surrogates and evidence.surrogates.first(evidence.n_resolved)
     shares = tables.shares.loc[:, tables.orders["resolved"]].sum(axis=1).to_numpy()
-    return claims_of_a_sample(analysis, top, test, shares, evidence.share_errors)
+    return claims_of_a_sample(analysis, tested, test, shares, evidence.share_errors)
 
 
 def _order_limits(analysis: Analysis, max_order: int | None) -> OrderLimits:

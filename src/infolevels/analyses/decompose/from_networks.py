@@ -11,7 +11,7 @@ from scipy import special
 
 from infolevels._core.options import recorded_seed
 from infolevels.analyses.analysis import Analysis
-from infolevels.analyses.decompose.claiming import NEGLIGIBLE_NATS, claims_of_a_sample
+from infolevels.analyses.decompose.claiming import NEGLIGIBLE_NATS, claims_of_a_sample, order_tests
 from infolevels.analyses.decompose.findings import findings_of
 from infolevels.analyses.decompose.headline import neural_headline
 from infolevels.analyses.decompose.neural_inputs import NeuralAnalyses
@@ -131,7 +131,8 @@ def _tested_claims(analysis: Analysis, names: list[Hashable], top: int) -> Claim
     # Evening out the gaps can leave too little of a column to test.
     if analysis.n_resamples == 0 or analysis.dataset.names != names:
         return Claims()
-    return claims_of_a_sample(analysis, top, None, np.zeros(len(names)), 0)
+    with order_tests(analysis, top) as tested:
+        return claims_of_a_sample(analysis, tested, None, np.zeros(len(names)), 0)
 
 
 def _bounded_claim(orders: pd.DataFrame, shares: pd.DataFrame) -> Claim:

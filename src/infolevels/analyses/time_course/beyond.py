@@ -70,6 +70,7 @@ def _of_stretch(
     part = whole.of(dataset, {"rng": rng})
     part.options = part.options | {"estimator": "auto", "bins": None}  # No test reads an estimate.
     with part.workers.running(expected_seconds(part.encoding)) as runner:
-        claim = tested_claims(part.encoding, part.resampler, min(top, len(places)), runner)
+        (rng,) = spawn(part.resampler.rng, 1)
+        claim = tested_claims(part.encoding, part.resampler, min(top, len(places)), rng, runner)
     carriers = frozenset(places[sorted(claim.beyond_pairs.carriers)].tolist())
     return replace(claim.beyond_pairs, carriers=carriers)

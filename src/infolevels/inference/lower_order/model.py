@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,14 @@ VARYING_ROUNDS = 3  # With more strata, terms for main effects that vary enter i
 MAX_KEPT_REFITS = 8  # A limit on memory. One that is dropped is fitted again, to the same result.
 
 
+class _Choice(NamedTuple):
+    """What a later fit of the same response takes over."""
+
+    predictors: Sequence[int]
+    is_crossed: bool
+    guess: Floats | None
+
+
 class LowerOrderModel:
     def __init__(
         self, sample: Sample, *, has_main_effects: bool, runner: Runner, rng: np.random.Generator
@@ -42,21 +51,28 @@ class LowerOrderModel:
         if has_main_effects and not sample.has_target:
             self.originals = originals(sample.variables, rng)
         self._fitter = Fitter(sample, has_main_effects=has_main_effects, seed=self._seed)
+        self._chosen: dict[int, _Choice] = {}
         self._fill_gaps(rng)
-        self._runner = runner
+        self._runner, self._fits = runner, dict[int, Fit]()
 
     @lazy
     def fits(self) -> dict[int, Fit]:
         sample, runner, responses = self.sample, self._runner, self.sample.responses
 
         def task(start: int, stop: int) -> list[Fit]:
-            return [self._with_varying_slopes(at, self._fitted(at)) for at in responses[start:stop]]
+            return [*map(self.fit_of, responses[start:stop])]
 
         work = Workload.charged(
             len(responses), budgets.regression_charge(self._fitter.n_entries, sample.n_rows)
         )
         fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
         return dict(zip(responses, fits, strict=True))
+
+    def fit_of(self, response: int) -> Fit:
+        if response not in self._fits:
+            fit = self._with_varying_slopes(response, self._fitted(response))
+            self._fits.setdefault(response, fit)
+        return self._fits[response]
 
     def possible_predictors(self, response: int) -> list[int]:
         """A variable is not predicted from its own copies, though they are from it."""
@@ -65,18 +81,18 @@ class LowerOrderModel:
 
     def lacks(self, response: int, members: Sequence[int]) -> bool:
         """Whether some of these variables' main effects were not selected."""
-        return self.has_main_effects and not {*members} <= {*self.fits[response].predictors}
+        return self.has_main_effects and not {*members} <= {*self.fit_of(response).predictors}
 
     def including(self, response: int, members: Sequence[int]) -> Fit:
         """The response's fit, made again if it lacks these variables' main effects."""
-        fit = self.fits[response]
+        fit = self.fit_of(response)
         if not self.lacks(response, members):
             return fit
         return self._refit(response, tuple(sorted({*fit.predictors, *members})))
 
     @lazy
     def _refit(self) -> Callable[[int, tuple[int, ...]], Fit]:
-        fitter, fits = self._fitter, self.fits  # Not `self`, which would then outlive its use.
+        fitter, fits = self._fitter, self._fits  # Not `self`, which would then outlive its use.
 
         @lru_cache(MAX_KEPT_REFITS)
         def refit(response: int, predictors: tuple[int, ...]) -> Fit:
@@ -109,16 +125,11 @@ class LowerOrderModel:
         lost = 1 - np.prod(np.sort([1 - share for share in shares.values()])[:3])
         n_rounds = math.ceil(math.log(sample.n_rows) / -2 / math.log(min(lost, 0.9)))
         n_rounds = min(n_rounds, budgets.MAX_FILLING_ROUNDS) if self.has_main_effects else 1
-        chosen: dict[int, tuple[Sequence[int], bool, Floats | None]] = {}
         for rounds_left in range(n_rounds, 0, -1):
             for at in gappy:
-                if at in chosen:
-                    predictors, is_crossed, guess = chosen.pop(at)
-                    fit = self._fitter.fit_on(at, predictors, is_crossed, guess=guess)
-                else:
-                    fit = self._fitted(at, to_fill=True)
-                if rounds_left == 2:  # So little moves in the last round that the choice stands.
-                    chosen[at] = fit.predictors, fit.is_crossed, fit.as_guess
+                fit = self._fitted(at, to_fill=True)
+                if rounds_left <= 2:  # So little moves from here on that the choice stands.
+                    self._chosen[at] = _Choice(fit.predictors, fit.is_crossed, fit.as_guess)
                 variables = list(self.sample.variables)
                 variables[at] = _redrawn(variables[at], fit.family, rng)
                 self.sample = replace(self.sample, variables=tuple(variables))
@@ -132,6 +143,8 @@ class LowerOrderModel:
         possible = self.possible_predictors(response)
         if to_fill:
             possible = [other for other in range(len(self.originals)) if other != response]
+        if (last := self._chosen.get(response)) and {*last.predictors} <= {*possible}:
+            return self._fitter.fit_on(response, last.predictors, last.is_crossed, guess=last.guess)
         is_possible = np.zeros(len(self.originals), bool)
         is_possible[possible] = True
         room = room_for_features(self.sample.variables[response], self.sample.units)

@@ -33,13 +33,16 @@ def originals(variables: Sequence[Variable], rng: np.random.Generator) -> Ints:
 
 def _signature(variable: Variable, rows: Ints) -> Floats:
     """For labels, whether successive rows agree, which does not depend on how they are coded."""
+    is_known = None if variable.is_present.all() else variable.is_present.take(rows)
     if variable.is_ordered:
-        values, is_known = variable.normal_scores[rows], variable.is_present[rows]
+        values = variable.normal_scores.take(rows).astype(np.float32)
     else:
-        before = np.roll(rows, 1)
-        values = variable.codes[rows] == variable.codes[before]
-        is_known = variable.is_present[rows] & variable.is_present[before]
-    centred = (values - values[is_known].sum() / max(1, is_known.sum())) * is_known
+        values = ((codes := variable.codes.take(rows)) == np.roll(codes, 1)).astype(np.float32)
+        is_known = None if is_known is None else is_known & np.roll(is_known, 1)
+    if is_known is None:
+        centred = values - values.mean()
+    else:
+        centred = (values - values[is_known].sum() / max(1, int(is_known.sum()))) * is_known
     return centred / max(float(np.linalg.norm(centred)), 1e-9)
 
 

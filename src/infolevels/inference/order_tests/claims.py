@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from infolevels._core.arrays import Floats
+from infolevels.inference.order_tests.search import Term
 from infolevels.inference.significance import LEVEL
 
 
@@ -16,6 +17,7 @@ class Claim:
     carriers: frozenset[int] = frozenset()  # the places of the variables behind it
     sampled_from: int | None = None  # the lowest order at which some subsets were left out
     n_rows: int | None = None  # how many were used, if not all
+    leads: tuple[Term, ...] = ()  # the best terms behind it, if every subset was searched
 
     @property
     def order(self) -> int | None:

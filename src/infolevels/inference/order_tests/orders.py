@@ -63,9 +63,7 @@ class OrderTests:
         self.model, self._runner = model, runner
         self.search = CellSearch(model)
         self.terms = TermTests(self.search)
-        # Low orders are the likelier, and these shares leave a high one enough to be found.
-        shares = 1 / np.arange(1, len(orders) + 1) ** 2
-        self._shares = dict(zip(orders, shares / shares.sum(), strict=True))
+        self._shares = order_shares(orders)
         self._crossings = [False, True] if self.search.can_cross else [False]
         # A sum over ordered responses would also gather the small errors of their smooth models.
         sample = model.sample
@@ -199,14 +197,7 @@ class OrderTests:
         return max([p_value, *map(of, fit.rivals())]) if p_value < LEVEL else p_value
 
     def _for_each(self, function: Callable[[Item], Found], items: list[Item]) -> list[Found]:
-        """For work that takes a few passes over the rows."""
-
-        def task(start: int, stop: int) -> list[Found]:
-            return [*map(function, items[start:stop])]
-
-        work = Workload.charged(len(items), budgets.regression_charge(0, self.model.sample.n_rows))
-        parts = self._runner.map("Testing orders", task, work) if items else ()
-        return [each for part in parts for each in part]
+        return for_each(function, items, self.model.sample.n_rows, self._runner)
 
     def _narrow_down(self, order: int) -> None:
         """A sample of subsets may have missed a lower order that the best term holds."""
@@ -228,6 +219,25 @@ class OrderTests:
         sources = self.model.sample.sources
         pairs = coinciding_pairs(search.codes[: len(sources)], n_rows, subsets.shape[1] + 1)
         return pairs / 2 >= 10  # Half of them span the two halves of the rows.
+
+
+def order_shares(orders: range) -> dict[int, float]:
+    """Of the level. Low orders are the likelier, and these leave a high one enough to be found."""
+    shares = 1 / np.arange(1, len(orders) + 1) ** 2
+    return dict(zip(orders, shares / shares.sum(), strict=True))
+
+
+def for_each(
+    function: Callable[[Item], Found], items: list[Item], n_rows: int, runner: Runner
+) -> list[Found]:
+    """For work that takes a few passes over the rows."""
+
+    def task(start: int, stop: int) -> list[Found]:
+        return [*map(function, items[start:stop])]
+
+    work = Workload.charged(len(items), budgets.regression_charge(0, n_rows))
+    parts = runner.map("Testing orders", task, work) if items else ()
+    return [each for part in parts for each in part]
 
 
 def _candidates(findings: Findings, limit: int) -> list[Term]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infolevels._core.arrays import Flags, Floats, Ints, aligned_zeros
+from infolevels._core.lazy import lazy
 from infolevels._core.runner import Runner
 from infolevels._core.workload import SECONDS_PER_CHARGED_ROW, Workload
 from infolevels._kernels.cell_sums import search_cells
@@ -47,6 +48,16 @@ class Findings:
     involvement: Floats  # by variable: the positive z-scores of the terms that it is a member of
 
 
+class _Unexplained(NamedTuple):
+    """Every response's residuals, as `search_cells` takes them."""
+
+    residuals: Singles
+    variances: Singles
+    first_contrast: Ints
+    may_predict: Flags  # by [member, response]
+    may_test: Flags
+
+
 class CellSearch:
     def __init__(self, model: LowerOrderModel) -> None:
         self.model, sample = model, model.sample
@@ -55,29 +66,35 @@ class CellSearch:
         columns = [*(v.cells for v in sample.variables), sample.strata]
         self.n_states = np.array([column.max() for column in columns], np.int32) + 1
         self.codes = np.array(columns, np.min_scalar_type(-self.n_states.max() - 1))
-        families = [fit.family for fit in model.fits.values()]
-        self._residuals = _side_by_side([f.residuals[:, : f.n_tested] for f in families])
-        self._variances = np.concatenate([f.variances for f in families]).astype(np.float32)
-        self._first = np.cumsum([0, *(family.n_tested for family in families)])
-
-        # Only terms whose main effects are in the model can be added up without being refitted.
-        self._may_test = np.zeros((len(self.codes), len(families)), bool)
-        self._may_predict = self._may_test.copy()
-        for at, (response, fit) in enumerate(model.fits.items()):
-            self._may_test[model.possible_predictors(response), at] = True
-            self._may_test[-1, at] = fit.is_crossed or not model.has_main_effects
-            self._may_predict[[*fit.predictors, -1], at] = True
-        self._may_predict = self._may_test & (self._may_predict | (not model.has_main_effects))
-
         self._passes = CellPasses(
             self.codes[: len(sample.sources)],
             self.n_states[:-1],
             has_main_effects=model.has_main_effects,
         )
 
+    @lazy
+    def _unexplained(self) -> _Unexplained:
+        """Only a search needs every response to be fitted."""
+        model = self.model
+        families = [fit.family for fit in model.fits.values()]
+        may_test = np.zeros((len(self.codes), len(families)), bool)
+        # Only terms whose main effects are in the model can be added up without being refitted.
+        may_predict = np.full_like(may_test, not model.has_main_effects)
+        for at, (response, fit) in enumerate(model.fits.items()):
+            may_test[model.possible_predictors(response), at] = True
+            may_test[-1, at] = fit.is_crossed or not model.has_main_effects
+            may_predict[[*fit.predictors, -1], at] = True
+        return _Unexplained(
+            _side_by_side([f.residuals[:, : f.n_tested] for f in families]),
+            np.concatenate([f.variances for f in families]).astype(np.float32),
+            np.cumsum([0, *(family.n_tested for family in families)]),
+            may_test & may_predict,
+            may_test,
+        )
+
     @property
     def can_cross(self) -> bool:
-        return self.model.sample.n_strata > 1 and bool(self._may_test[-1].any())
+        return self.model.sample.n_strata > 1 and bool(self._unexplained.may_test[-1].any())
 
     def subsets(self, size: int, rng: np.random.Generator) -> Ints:
         """All those of this many sources, or as many at random as the budget allows."""
@@ -86,14 +103,15 @@ class CellSearch:
         return some_subsets(n, size, n_subsets, rng)
 
     def run(self, subsets: Ints, is_crossed: bool, runner: Runner) -> Findings:
+        residuals, variances, first, may_predict, may_test = self._unexplained
         seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])
-        n_lanes = np.clip(MAX_LANE_CELLS // self._residuals.size // 2 * 2, 2, MAX_LANES)
+        n_lanes = np.clip(MAX_LANE_CELLS // residuals.size // 2 * 2, 2, MAX_LANES)
         n_lanes = int(np.clip(len(subsets) * seconds / 0.02, 1, n_lanes))
-        at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / self._first[-1])))
+        at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / first[-1])))
         members = self._with_strata(subsets) if is_crossed else subsets
-        lanes = [self._lane(self._residuals, members.shape[1], is_crossed) for _ in range(n_lanes)]
+        lanes = [self._lane(residuals, members.shape[1], is_crossed) for _ in range(n_lanes)]
         least_active = 0 if is_crossed else self._passes.least_active
-        model = self._residuals, self._variances, self._first, self._may_predict
+        model = residuals, variances, first, may_predict
         halves = self.model.sample.units.halves
 
         def task(parts: list[Ints], start: int, stop: int) -> list[Floats]:
@@ -110,7 +128,7 @@ class CellSearch:
                 "Testing orders", partial(task, np.array_split(batch, n_lanes)), work
             )
             scores = np.vstack([scores for part in parts for scores in part])
-            leaders.add(batch, scores, np.logical_and.reduce(self._may_test[batch], 1), start)
+            leaders.add(batch, scores, np.logical_and.reduce(may_test[batch], 1), start)
 
         predictions = lanes[0][-1]
         for *_, more in lanes[1:]:
@@ -120,7 +138,7 @@ class CellSearch:
             Term(int(self._responses[at]), tuple(subsets[subset].tolist()), is_crossed): score
             for score, subset, at in leaders.ranked()
         }
-        by_response = zip(self.model.fits, np.split(predictions, self._first[1:], 1), strict=False)
+        by_response = zip(self.model.fits, np.split(predictions, first[1:], 1), strict=False)
         return Findings(best, leaders.n_terms, dict(by_response), leaders.involvement[:-1])
 
     def predictions_of(self, term: Term, regression: Regression) -> Singles:
@@ -152,7 +170,7 @@ class CellSearch:
         return *self._passes.work_space(residuals, size, first_states), predictions
 
     def _charge(self, size: int) -> float:
-        return self._passes.charge(size, int(self._first[-1]))
+        return self._passes.charge(size, int(self._unexplained.first_contrast[-1]))
 
 
 class Leaders:

@@ -62,7 +62,7 @@ class TermTests:
 
     def is_small(self, term: Term) -> bool:
         """Whether it is tested on all the rows at once."""
-        n_scores = self._n_cells(term) * self._model.fits[term.response].family.n_tested
+        n_scores = self._n_cells(term) * self._model.fit_of(term.response).family.n_tested
         return n_scores <= max(MAX_SCORES, self.are_symmetric * self._sample.n_rows / 2)
 
     def _own_p_value(self, term: Term, enough: float) -> float:
@@ -70,7 +70,7 @@ class TermTests:
             variables = [self._sample.variables[at] for at in term.variables]
             complete = np.logical_and.reduce([variable.is_present for variable in variables])
             return g_test_p_value(self._cells(term)[complete], variables[-1].cells[complete])
-        fit = self._model.fits[term.response]
+        fit = self._model.fit_of(term.response)
         if term.is_crossed and self._model.has_main_effects and not fit.is_crossed:
             return 1.0
         if self._model.lacks(term.response, term.members):

@@ -4,6 +4,7 @@ Independence comes first, then main effects, then main effects and the time in t
 holds the one before, so no claim has a smaller p-value than the one that it builds on.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,16 +23,20 @@ from infolevels.inference.lower_order.sample import Sample, as_variable
 from infolevels.inference.lower_order.variables import N_POLYNOMIALS
 from infolevels.inference.order_tests.claims import Claim, Claims
 from infolevels.inference.order_tests.excess import excess, spread_carriers
-from infolevels.inference.order_tests.orders import OrderTests
+from infolevels.inference.order_tests.leads import p_value_of_leads
+from infolevels.inference.order_tests.orders import OrderTests, order_shares
+from infolevels.inference.order_tests.search import Term
 from infolevels.inference.resampler import Resampler
-from infolevels.inference.significance import LEVEL
+from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
 from infolevels.inference.units import Units, dependent_units, independent_units
 
 
-def tested_claims(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> Claims:
+def tested_claims(
+    encoding: Encoding, resampler: Resampler, top: int, rng: np.random.Generator, runner: Runner
+) -> Claims:
     """Up to order `top`, for a sample of columns that are counted."""
     dataset, design = encoding.dataset, resampler.design
-    tester = _of_sample(encoding, resampler, top, runner)
+    tester = _of_sample(encoding, resampler, top, rng, runner)
     swaps_trials = resampler.null.name == "trials"
     time = time_in_trial(dataset, design, is_asked=swaps_trials)
 
@@ -40,7 +45,7 @@ def tested_claims(encoding: Encoding, resampler: Resampler, top: int, runner: Ru
     if beyond.order is not None and time is not None and design.groups is not None:
         p_value = beyond.p_value
         if is_locked(dataset, time, design.groups):
-            p_value = max(p_value, tester.p_beyond_pairs_within(time, beyond.order))
+            p_value = max(p_value, tester.p_beyond_pairs_within(time, beyond.order, beyond.leads))
         claims = replace(claims, p_beyond_locking=p_value)
     if swaps_trials:
         claims = replace(claims, dependence=tester.dependence(tester.of_independence(time)))
@@ -55,7 +60,8 @@ def independence_p_value(
     time = (
         time_in_trial(encoding.dataset, resampler.design, is_asked=True) if swaps_trials else None
     )
-    return min(_of_sample(encoding, resampler, top, runner).of_independence(time).p_values.values())
+    tester = _of_sample(encoding, resampler, top, spawn(resampler.rng, 1)[0], runner)
+    return min(tester.of_independence(time).p_values.values())
 
 
 def expected_seconds(encoding: Encoding) -> float:
@@ -73,8 +79,10 @@ def expected_seconds(encoding: Encoding) -> float:
     return SECONDS_PER_CHARGED_ROW * (fits + dense + budgets.SAMPLED_SEARCH[0])
 
 
-def _of_sample(encoding: Encoding, resampler: Resampler, top: int, runner: Runner) -> "_Tester":
-    dataset, design, (rng,) = encoding.dataset, resampler.design, spawn(resampler.rng, 1)
+def _of_sample(
+    encoding: Encoding, resampler: Resampler, top: int, rng: np.random.Generator, runner: Runner
+) -> "_Tester":
+    dataset, design = encoding.dataset, resampler.design
     rows = resampler.expanded(np.arange(len(dataset.counts)))
     if resampler.is_exchangeable or design.units is None:
         units = independent_units(len(rows), rng)
@@ -139,7 +147,7 @@ class _Tester:
         return replace(claims, dependence=self._claim(tests, p_values, carriers))
 
     def of_independence(self, time: Ints | None) -> OrderTests:
-        return self._tests(range(self.first, self.top + 1), time, has_main_effects=False)
+        return self._tests(self._model(time, has_main_effects=False), self._orders(False))
 
     def dependence(self, tests: OrderTests) -> Claim:
         carriers = set[int]()
@@ -153,21 +161,35 @@ class _Tester:
             nothing = np.zeros(len(self.encoding.dataset.columns)) if p_values else None
             return Claims(dependence, Claim(p_values), nothing)
         start = max(self.first + 1, dependence.order)
-        tests = self._tests(range(start, self.top + 1), None, has_main_effects=True)
+        tests = self._tests(self._model(None, has_main_effects=True), range(start, self.top + 1))
         p_values = {order: dependence.at(order) for order in range(self.first + 1, start)}
         p_values |= {order: max(p, dependence.at(order)) for order, p in tests.p_values.items()}
         order = Claim(p_values).order
         missed = excess(tests, order or start, order is not None, self.runner)
-        return Claims(dependence, self._claim(tests, p_values, missed.carriers), missed.by_variable)
+        claim = self._claim(tests, p_values, missed.carriers)
+        if order is not None and tests.by_order[order].is_complete:
+            claim = replace(claim, leads=tuple(tests.candidates(order)))
+        return Claims(dependence, claim, missed.by_variable)
 
-    def p_beyond_pairs_within(self, time: Ints, order: int) -> float:
-        return self._tests(range(order, order + 1), time, has_main_effects=True).p_values[order]
+    def p_beyond_pairs_within(self, time: Ints, order: int, leads: Sequence[Term]) -> float:
+        model, share = (
+            self._model(time, has_main_effects=True),
+            order_shares(self._orders(True))[order],
+        )
+        if (p_value := p_value_of_leads(model, leads, share, self.runner)) < SMALLEST_SHOWN:
+            return p_value
+        return self._tests(model, range(order, order + 1)).p_values[order]
 
-    def _tests(self, tested: range, time: Ints | None, *, has_main_effects: bool) -> OrderTests:
+    def _model(self, time: Ints | None, *, has_main_effects: bool) -> LowerOrderModel:
         sample, runner, rng = self._sample(time, has_main_effects), self.runner, self.rng
-        model = LowerOrderModel(sample, has_main_effects=has_main_effects, runner=runner, rng=rng)
-        orders = range(self.first + has_main_effects, self.top + 1)
-        return OrderTests(model, orders, tested, runner=runner, rng=rng)
+        return LowerOrderModel(sample, has_main_effects=has_main_effects, runner=runner, rng=rng)
+
+    def _orders(self, has_main_effects: bool) -> range:
+        return range(self.first + has_main_effects, self.top + 1)
+
+    def _tests(self, model: LowerOrderModel, tested: range) -> OrderTests:
+        orders = self._orders(model.has_main_effects)
+        return OrderTests(model, orders, tested, runner=self.runner, rng=self.rng)
 
     def _claim(self, tests: OrderTests, p_values: dict[int, float], carriers: set[int]) -> Claim:
         sampled = [order for order, test in tests.by_order.items() if not test.is_complete]
@@ -201,6 +223,9 @@ class _Tester:
         kept = np.arange(len(self.rows)) if time is None else np.flatnonzero(time[self.rows] >= 0)
         if n_rows < len(kept):
             kept = np.sort(rng.choice(kept, n_rows, replace=False))
+        # Loops over a row's features run far faster where their length is that of the row before.
+        n_active = np.count_nonzero(encoding.rows.values, axis=0)[self.rows[kept]]
+        kept = kept[np.argsort(n_active, kind="stable")]
         rows = self.rows[kept]
         strata = dataset.strata[rows].astype(np.int64)
         if time is not None:
