@@ -42,9 +42,8 @@ def test_cell_sums_are_those_of_a_dictionary(rng, n_states, width, least_active)
     may_predict = np.array([[1, 1], [1, 1], [1, 1], [1, 0]], bool)
     padded = np.pad(residuals, [(0, 0), (0, width - 3)])
     predictions = np.zeros_like(padded)
-    work = np.zeros(n_rows * n_states, np.int32), np.empty((n_rows, 2, 2, width), "f4"), predictions
-    model = padded, variances, np.array([0, 1, 3]), may_predict
-    scores = search_cells(codes, np.full(4, n_states), subsets, least_active, halves, *model, *work)
+    model = padded, variances, np.array([0, 1, 3]), may_predict, predictions
+    scores = search_cells(codes, np.full(4, n_states), subsets, least_active, halves, *model)
 
     expected = np.zeros_like(residuals)
     for members, found in zip(subsets, scores, strict=True):

@@ -96,8 +96,8 @@ class Runner:
         return replace(self, scope=f"{self.scope}{scope}, ")
 
     def one_at_a_time(self) -> "Runner":
-        """For users' code, which need not be safe on two threads nor the same in a resumed run."""
-        return Runner(1, self.advance)
+        """As for users' code, which need not be safe on threads nor the same in a resumed run."""
+        return replace(self, n_jobs=1, cluster=None, checkpoint=None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A task may hold its runner, whose progress bar and file cannot go to a cluster."""

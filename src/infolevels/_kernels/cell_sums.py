@@ -5,10 +5,12 @@
 half 0 or 1.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.arrays import Flags, Floats, Ints, aligned
 from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.float_stretches import add_powers, add_scaled, clear
 from infolevels._kernels.masks import list_nonzero
@@ -20,30 +22,32 @@ Singles = NDArray[np.float32]
 def search_cells(
     codes: Ints, n_states: Ints, subsets: Ints, least_active: int, halves: Ints,
     residuals: Singles, variances: Singles, first_contrast: Ints, may_predict: Flags,
-    numbers: Ints, sums: Singles, predictions: Singles,
+    predictions: Singles,
 ) -> Floats:  # fmt: skip
-    """By [subset, response], roughly the z-score of the cells' squared sums.
+    """Return rough z-scores by [subset, response], and add each subset's `predictions`.
 
-    Each row's entry in `predictions`, unless that is empty, also gains the mean residual of the
-    other half's rows in its cell, for the subsets whose members all `may_predict[member,
-    response]`. Rows with fewer than `least_active` members outside their commonest states are
-    skipped.
+    A score sums the products of residuals in different rows of a cell, so it needs only rows that
+    share one. Rows with under `least_active` members outside state 0 are skipped. A prediction is
+    the shrunken mean residual of the other half's rows in the cell. It is made for a response only
+    if `may_predict[member, response]` for every member, and for none if `predictions` has no rows.
 
-    `numbers` (zeros, one for each possible cell) and `sums[cell, half, power, contrast]` are work
-    space. `variances` are the contrasts' mean squares.
+    `variances` are the contrasts' mean squares.
     """
-    n_rows, n_contrasts = len(halves), first_contrast[-1]
-    rows, cells, keys = np.empty((3, n_rows + 1), np.int32)
-    n_active = np.empty(n_rows, np.uint8) if least_active else None
-    excess, noise, is_used = np.zeros((3, len(subsets), residuals.shape[1]), f32)
+    (n_rows, width), n_contrasts = residuals.shape, first_contrast[-1]
+    excess, noise, is_used = np.zeros((3, len(subsets), width), f32)
     if len(predictions):
         by_contrast = may_predict.repeat(np.diff(first_contrast), axis=1)
         is_used[:, :n_contrasts] = np.logical_and.reduce(by_contrast[subsets.T])
-    sizes = np.empty((len(sums), 2), f32)
-    variances = np.append(variances, np.zeros(residuals.shape[1] - n_contrasts, f32))
+    lengths = n_states[subsets].max(axis=0, initial=1).tolist()
+    n_cells = min(math.prod(lengths), n_rows // 2 + 1)
+    numbers = np.zeros(max(lengths[0], n_cells * max(lengths[1:], default=0)), np.int32)
+    rows, cells, keys = np.empty((3, n_rows + 1), np.int32)
+    n_active = np.empty(n_rows, np.uint8) if least_active else None
+    sums, sizes = aligned((n_cells, 2, 2, width), f32), np.empty((n_cells, 2), f32)
+    variances = np.append(variances, np.zeros(width - n_contrasts, f32))
     _search_cells(
-        codes, n_states, subsets, least_active, halves, residuals, variances, is_used, numbers,
-        sums, predictions, rows, cells, keys, n_active, sizes, excess, noise,
+        codes, n_states, subsets, least_active, halves, residuals, variances, is_used, predictions,
+        excess, noise, numbers, rows, cells, keys, n_active, sums, sizes,
     )  # fmt: skip
     by_response = [each[:, :n_contrasts].astype(np.float64) for each in (excess, noise)]
     if n_contrasts >= len(first_contrast):
@@ -54,11 +58,14 @@ def search_cells(
 @bare_kernel
 def _search_cells(
     codes: Ints, n_states: Ints, subsets: Ints, least_active: int, halves: Ints,
-    residuals: Singles, variances: Singles, is_used: Singles, numbers: Ints, sums: Singles,
-    predictions: Singles, rows: Ints, cells: Ints, keys: Ints, n_active: Ints | None,
-    sizes: Singles, excess: Singles, noise: Singles,
+    residuals: Singles, variances: Singles, is_used: Singles, predictions: Singles,
+    excess: Singles, noise: Singles, numbers: Ints, rows: Ints, cells: Ints, keys: Ints,
+    n_active: Ints | None, sums: Singles, sizes: Singles,
 ) -> None:  # fmt: skip
-    """With no allocation and no assignment to slices, it compiles in half the time."""
+    """`numbers` has a 0 for each possible cell, and `sums` are by [cell, half, power, contrast].
+
+    With no allocation and no assignment to slices, it compiles in half the time.
+    """
     width = residuals.shape[1]
     for at in range(len(subsets)):
         members, n_kept = subsets[at], len(halves)
@@ -77,7 +84,8 @@ def _search_cells(
             half = halves[u64(row)]
             sizes[u64(cell), u64(half)] += f32(1)
             add_powers(sums, (2 * cell + half) * 2 * width, residuals, row * width, width)
-        _score_cells(sums, sizes, n_cells, variances, is_used[at], excess[at], noise[at])
+        for each in range(u64(n_cells)):
+            _score_cell(sums[each], sizes[each], variances, is_used[at], excess[at], noise[at])
         for place in range(u64(n_kept if len(predictions) else 0)):
             row = rows[place]
             other = 2 * cells[place] + 1 - halves[u64(row)]
@@ -107,12 +115,12 @@ def _shared_cells(
     Returns how many rows and cells there are.
     """
     n_cells = 1
-    for place in range(u64(n_kept)):
-        cells[place] = 0
+    clear(cells, n_kept)
     for at in range(len(members)):
         column, size = codes[members[at]], np.int32(n_states[members[at]])
+        is_whole = n_kept == len(column)  # Then the loop can be vectorised.
         for place in range(u64(n_kept)):
-            cells[place] = cells[place] * size + column[u64(rows[place])]
+            cells[place] = cells[place] * size + column[place if is_whole else u64(rows[place])]
         n_cells *= n_states[members[at]]
         if 2 * n_cells <= n_kept:
             continue
@@ -133,24 +141,23 @@ def _shared_cells(
 
 
 @helper
-def _score_cells(
-    sums: Singles, sizes: Singles, n_cells: int, variances: Singles, is_used: Singles,
-    excess: Singles, noise: Singles,
+def _score_cell(
+    sums: Singles, sizes: Singles, variances: Singles, is_used: Singles, excess: Singles,
+    noise: Singles,
 ) -> None:  # fmt: skip
-    """Add each cell to the scores, and turn each half's sum into its prediction for the other.
+    """Add the cell to the scores, and turn each half's sum into its prediction for the other.
 
-    One is added to each variance, which is what one rare event would add.
+    One is added to each variance, which is what one rare event would add. With the loop over cells
+    in here, this one would not be vectorised.
     """
-    one = f32(1)
-    for cell in range(u64(n_cells)):
-        n_first, n_second = sizes[cell, 0], sizes[cell, 1]
-        for c in range(u64(len(variances))):
-            first, second, each = sums[cell, 0, 0, c], sums[cell, 1, 0, c], variances[c]
-            first_squares, second_squares = sums[cell, 0, 1, c], sums[cell, 1, 1, c]
-            total, squares = first + second, first_squares + second_squares
-            variance = max(squares, (n_first + n_second) * each)
-            weight = one / (variance + one)
-            excess[c] += weight * (total * total - squares)
-            noise[c] += weight * variance * weight * variance
-            sums[cell, 0, 0, c] = first * is_used[c] / (max(first_squares, n_first * each) + one)
-            sums[cell, 1, 0, c] = second * is_used[c] / (max(second_squares, n_second * each) + one)
+    one, n_first, n_second = f32(1), sizes[0], sizes[1]
+    for c in range(u64(len(variances))):
+        first, second, each = sums[0, 0, c], sums[1, 0, c], variances[c]
+        first_squares, second_squares = sums[0, 1, c], sums[1, 1, c]
+        total, squares = first + second, first_squares + second_squares
+        variance = max(squares, (n_first + n_second) * each)
+        weight = one / (variance + one)
+        excess[c] += weight * (total * total - squares)
+        noise[c] += weight * variance * weight * variance
+        sums[0, 0, c] = first * is_used[c] / (max(first_squares, n_first * each) + one)
+        sums[1, 0, c] = second * is_used[c] / (max(second_squares, n_second * each) + one)

@@ -8,32 +8,30 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.jit import bare_kernel, helper
-from infolevels._kernels.contingency import (
-    add_rare_shares,
-    add_slowest_axis,
-    sum_out,
-    summed_entropy,
-)
-from infolevels._kernels.partition import CountTerms
+from infolevels._kernels.contingency import add_rare_shares, add_slowest_axis, sum_out
+from infolevels._kernels.partition import CountTerms, cell_term, whole_term
 
 u64 = np.uint64
 
 ROWS_AT_ONCE = 2048
 # Rows take turns among copies of a small table, since repeated additions to one cell are slow.
-N_COPIES, MAX_COPIED_CELLS = 4, 512
+N_COPIES, MAX_COPIED_CELLS, MIN_ROWS_IN_COPIED_CELL = 4, 512, 16
 
 
 def chain_gains(
     codes: Ints, lengths: Ints, has_gaps: bool, counts: Ints, terms: CountTerms, max_cells: int,
-    chains: Ints,
+    has_support: bool, chains: Ints,
 ) -> tuple[Floats, Floats]:  # fmt: skip
-    """As `walks.chain_gains`. `lengths` are those of the columns' axes."""
+    """As `walks.chain_gains`. `lengths` are those of the columns' axes.
+
+    The second part is left at 0 unless it `has_support`.
+    """
     n_chains, length = chains.shape
     gains, support = np.empty((n_chains, length - 1)), np.zeros((4, length - 1))
     tables = np.empty((length + 4) * max_cells + N_COPIES * MAX_COPIED_CELLS, np.int64)
     _chain_gains(
         codes, lengths, True if has_gaps else None, counts, int(counts.sum()), terms, chains,
-        np.empty(ROWS_AT_ONCE, np.int32), tables, gains, support,
+        np.empty(ROWS_AT_ONCE, np.int32), tables, gains, support[: 4 * has_support],
     )  # fmt: skip
     return gains, support
 
@@ -50,7 +48,11 @@ def _chain_gains(
         for at in range(length):
             origin += 0 if has_gaps is None else size
             size *= lengths[chains[chain, at]]
-        n_copies = N_COPIES if size <= MAX_COPIED_CELLS else 1
+        n_copies = (
+            N_COPIES
+            if size <= MAX_COPIED_CELLS and size * MIN_ROWS_IN_COPIED_CELL < len(counts)
+            else 1
+        )
         for cell in range(u64(size * n_copies)):
             tables[cell] = 0
         for first in range(0, len(counts), ROWS_AT_ONCE):
@@ -74,7 +76,8 @@ def _chain_gains(
                 low, high = stop, 2 * stop - start
                 n_complete = _copy_complete(tables, start, stop, lengths, chains[chain])
                 after = _focus_entropy(tables, low, high, n_focus_states, n_complete, terms)
-            add_rare_shares(tables, low, high, n_complete, support, step - 1)
+            if len(support):
+                add_rare_shares(tables, low, high, n_complete, support, step - 1)
             end = sum_out(tables, low, high, radix, (high - low) // radix)
             before = _focus_entropy(tables, high, end, n_focus_states, n_complete, terms)
             gains[chain, step - 1] = (before - after) / n_complete if n_complete else np.nan
@@ -88,9 +91,16 @@ def _focus_entropy(
     tables: Ints, start: int, stop: int, n_states: int, total: int, terms: CountTerms
 ) -> float:
     """The total times the entropy of the fastest axis, given the others."""
-    end = sum_out(tables, start, stop, n_states, 1)
-    joint = summed_entropy(tables, start, stop, total, terms)
-    return joint - summed_entropy(tables, stop, end, total, terms)
+    cell_terms, whole_terms, even, offset, _ = terms
+    whole, entropy, cell = whole_term(total, whole_terms, offset), 0.0, u64(start)
+    while cell < u64(stop):
+        mass, joint = 0, 0.0
+        for _ in range(n_states):
+            count, cell = tables[cell], cell + u64(1)
+            mass += count
+            joint += whole if count == total else cell_term(count, cell_terms, even, offset)
+        entropy += (whole if mass == total else cell_term(mass, cell_terms, even, offset)) - joint
+    return entropy
 
 
 @helper

@@ -28,7 +28,7 @@ class RowBlocks(NamedTuple):
     values: Floats | None  # None if all are 1
 
 
-def row_blocks(matrix: sparse.csr_array) -> RowBlocks:
+def row_blocks(matrix: sparse.csr_array | sparse.csc_array) -> RowBlocks:
     by_column = matrix.tocsc()
     blocks, rows = np.divmod(by_column.indices, ROWS_IN_BLOCK)
     is_first = np.zeros(len(rows) + 1, bool)

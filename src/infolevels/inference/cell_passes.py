@@ -1,15 +1,16 @@
-"""What a pass of `search_cells` over one subset's cells needs, and what it is charged."""
+"""Which rows a pass of `search_cells` over one subset visits, and what it is charged."""
 
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from infolevels._core.arrays import Ints, aligned
+from infolevels._core.arrays import Ints
 from infolevels.estimators import budgets
 
-# Rows in which at most one member is outside its commonest state tell only of main effects. They
-# are skipped in a table that has fewer than this share of its cells outside those states.
+# Rows in which at most one member is outside its commonest state tell only of main effects, and
+# those with none only of the mean. What the model holds is skipped in a table that has fewer than
+# this share of its cells outside those states.
 SPARSE_SHARE = 0.15
 
 Singles: TypeAlias = NDArray[np.float32]
@@ -23,26 +24,18 @@ class CellPasses:
         n_active = np.count_nonzero(codes, axis=0)
         self._activity = np.bincount(n_active)
         is_sparse = n_active.mean() < SPARSE_SHARE * len(codes)
-        self.least_active = 2 if has_main_effects and is_sparse else 0
+        self.least_active = 1 + has_main_effects if is_sparse else 0
 
     def charge(self, size: int, n_contrasts: int, share_of_rows: float = 1) -> float:
         n_rows = n_kept = share_of_rows * float(self._activity.sum())
-        if self.least_active:  # Each row's chance to have two of its active variables in a subset.
+        if self.least_active:  # Each row's chance to have so many active variables in a subset.
             shares = np.arange(len(self._activity)) / self._n_variables
-            chances = 1 - (1 - shares) ** (size - 1) * (1 + (size - 1) * shares)
+            chances = 1 - (1 - shares) ** (size - 1) * (
+                1 + (size * (self.least_active - 1) - 1) * shares
+            )
             n_kept = share_of_rows * float(self._activity @ chances)
         n_cells = min(float(self._n_states.mean()) ** min(size, 40), n_kept / 2)
         return budgets.search_charge(n_rows, n_kept, n_cells, size, n_contrasts)
-
-    def work_space(
-        self, residuals: Singles, size: int, first_states: int | None = None
-    ) -> tuple[Ints, Singles]:
-        """`first_states` is for a first member that is no variable, such as the strata."""
-        widest = int(self._n_states.max())
-        first = first_states or widest
-        n_cells = min(first * widest ** (size - 1), len(residuals) // 2 + 1)
-        numbers = np.zeros(max(first, n_cells * widest), np.int32)
-        return numbers, aligned((n_cells, 2, 2, residuals.shape[1]), np.float32)
 
 
 def coinciding_pairs(codes: Ints, n_rows: int, size: int) -> float:

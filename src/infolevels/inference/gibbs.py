@@ -49,12 +49,14 @@ class GibbsSampler:
         self._code_offsets = is_moved.astype(
             np.promote_types(codes.dtype, np.min_scalar_type(-1 - n_states.max()))
         )
-        self._table = table.clip(0) + self._code_offsets
+        self._table = table if self._gaps is None else table.clip(0)
+        if is_moved.any():
+            self._table = self._table + self._code_offsets
         n_states = n_states + is_moved
         self._n_states, self._first_item = n_states, np.cumsum([0, *(n_states - 1)])
         self._first_free = len(codes) - 1 if has_target else 0
         # A change moves one count for each item in its row. A stiffer spring would stop most.
-        self._stiffness = 2 / (1 + np.count_nonzero(self._table) / len(self._table))
+        self._stiffness = 2 / (1 + np.count_nonzero(self._table) / len(table))
 
     def fit(self, most_sweeps: int, rng: np.random.Generator) -> None:
         """Full steps while the model keeps moving the same way, and then shrinking ones.

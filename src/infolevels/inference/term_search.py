@@ -132,5 +132,6 @@ class TermSearch:
         size, one_half = subsets.shape[1], np.zeros(len(residuals), np.int8)
         least_active = self._passes.least_active if size > 1 else 0
         model = residuals, variances, first, np.zeros((len(codes), len(first) - 1), bool)
-        space = *self._passes.work_space(residuals, size), residuals[:0]
-        return search_cells(codes, self._n_states, subsets, least_active, one_half, *model, *space)
+        return search_cells(
+            codes, self._n_states, subsets, least_active, one_half, *model, residuals[:0]
+        )

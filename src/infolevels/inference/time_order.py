@@ -155,6 +155,8 @@ def about_means(column: Column, classes: Ints) -> Floats:
 def _about_class_means(values: Floats | Ints, present: Flags, classes: Ints) -> Floats:
     if present.all() and not classes.any():
         return values - values.mean()
+    if present.all():
+        return values - (np.bincount(classes, values) / np.bincount(classes).clip(1)).take(classes)
     values = values * present.astype(float)
     means = np.bincount(classes, values) / np.bincount(classes, present).clip(1)
     return (values - means[classes]) * present

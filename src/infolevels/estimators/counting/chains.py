@@ -59,7 +59,7 @@ class ChainCounter:
         refiner, (n_chains, length) = self._refiner, chains.shape
         each = self._sliding(length)
         if n_chains * each + refiner.set_up_seconds >= n_chains * self.seconds_alone(length):
-            return _folded(*self._walk(chains), chains, runner, label)[0]
+            return _folded(*self._walk(chains, False), chains, runner, label)[0]
         _ = refiner.lists  # Or each thread would make them.
 
         def task(start: int, stop: int) -> Part:
@@ -78,7 +78,7 @@ class ChainCounter:
         pattern so far occurs once, twice and three times.
         """
         if self._by_subset is None:
-            return _folded(*self._walk(chains), chains, runner, label)
+            return _folded(*self._walk(chains, True), chains, runner, label)
         return _folded(partial(margins.chain_gains, *self._by_subset), 0, chains, runner, label)
 
     @lazy
@@ -97,14 +97,16 @@ class ChainCounter:
         rare = [margins.by_subset(counts == n, n_states) * n / total for n in (1, 2, 3)]
         return entropies, np.array([np.full(len(entropies), total), *rare])
 
-    def _walk(self, chains: Ints) -> tuple[Walk, float]:
+    def _walk(self, chains: Ints, has_support: bool) -> tuple[Walk, float]:
         """The quicker way along each chain by itself, and its seconds for them all."""
         refiner, rows, (n_chains, length) = self._refiner, self._refiner.rows, chains.shape
         seconds = n_chains * refiner.chain_seconds(length)
         if n_chains * self._tabulating(length) >= seconds + refiner.set_up_seconds:
             return refiner.chain_walk(), seconds
         table = rows.values, self._lengths, self._has_gaps, rows.counts, refiner.terms
-        walk = partial(tables.chain_gains, *table, largest_product(self._lengths, length))
+        walk = partial(
+            tables.chain_gains, *table, largest_product(self._lengths, length), has_support
+        )
         return walk, n_chains * self._tabulating(length)
 
     def _tabulating(self, length: int) -> float:

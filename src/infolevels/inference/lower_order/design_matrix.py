@@ -44,10 +44,13 @@ def sums_by(labels: Ints, n_labels: int, values: Floats) -> Floats:
 
 
 class DesignMatrix:
-    def __init__(self, features: sparse.csr_array, strata: Ints, n_strata: int) -> None:
+    def __init__(
+        self, features: sparse.csr_array | sparse.csc_array, strata: Ints, n_strata: int
+    ) -> None:
         self.n_features, self.n_strata, self.strata = features.shape[1], n_strata, strata
         self.width = self.n_features + n_strata
-        self._matrix = matrix = sparse.hstack([features, indicators(strata, n_strata)], "csr")
+        joined = sparse.hstack([features, indicators(strata, n_strata).asformat(features.format)])
+        self._matrix = matrix = joined.tocsr()
         starts, places = (
             each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices)
         )
@@ -57,7 +60,7 @@ class DesignMatrix:
         self._unused: Ints = np.zeros(0, np.intp)
         # Copies made `without` some features share these.
         self._products = partial(_products, self._entries, self._dense, self.n_features, n_strata)
-        self._blocks = cache(partial(row_blocks, matrix))
+        self._blocks = cache(partial(row_blocks, joined))
         self._plain_products = lru_cache(RECENT_PRODUCTS)(partial(_plain_products, self._products))
 
     @property

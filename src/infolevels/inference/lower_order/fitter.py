@@ -97,6 +97,7 @@ class Fitter:
         is_crossed: bool,
         varying: VaryingSlopes | None = None,
         guess: Floats | None = None,
+        is_rough: bool = False,
     ) -> Fit:
         sample = self.sample
 
@@ -114,6 +115,7 @@ class Fitter:
             has_rivals=bool(predictors or varying or sample.covariates.nnz),
             keeps_design=self._keeps_designs,
             guess=guess,
+            is_rough=is_rough,
         )
         return Fit(family, rivals, predictors, is_crossed, varying)
 
@@ -163,6 +165,7 @@ def regressions_of(
     has_rivals: bool,
     keeps_design: bool = True,
     guess: Floats | None = None,
+    is_rough: bool = False,
 ) -> tuple[ExponentialFamily, Callable[[], list[AdditiveNoise]]]:
     """The first two fields of its `Fit`."""
     kept = cache(design)
@@ -176,7 +179,7 @@ def regressions_of(
         labels = label_response(response.codes, counts, n_statistics(response) + 1)
         if guess is None and kept().n_strata > 1:
             guess = _by_stratum(labels, kept())
-        family = ExponentialFamily(kept, labels, halves, guess=guess)
+        family = ExponentialFamily(kept, labels, halves, guess=guess, is_rough=is_rough)
     family.design = design
 
     @cache
@@ -210,8 +213,9 @@ def _design_on(
 
 
 def _design_of(columns: sparse.csc_array, sample: Sample, is_crossed: bool) -> DesignMatrix:
-    features, width = columns.tocsr(), columns.shape[1]
+    features, width = columns, columns.shape[1]
     if is_crossed:
+        features = columns.tocsr()
         places = features.indices + width * np.repeat(sample.strata, np.diff(features.indptr))
         shape = sample.n_rows, width * sample.n_strata
         features = sparse.csr_array((features.data, places, features.indptr), shape)

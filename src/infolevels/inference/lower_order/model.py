@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,11 @@ SELECTION_ROUNDS, ENTRY_LEVEL = 3, 0.01
 FEW_STRATA = 4
 VARYING_ROUNDS = 3  # With more strata, terms for main effects that vary enter in so many rounds.
 MAX_KEPT_REFITS = 8  # A limit on memory. One that is dropped is fitted again, to the same result.
+# With fewer values in a pass, threads would mostly wait for the interpreter's lock.
+MIN_THREADED_VALUES = 8000
+
+Item = TypeVar("Item")
+Found = TypeVar("Found")
 
 
 class _Choice(NamedTuple):
@@ -57,16 +62,25 @@ class LowerOrderModel:
 
     @lazy
     def fits(self) -> dict[int, Fit]:
-        sample, runner, responses = self.sample, self._runner, self.sample.responses
-
-        def task(start: int, stop: int) -> list[Fit]:
-            return [*map(self.fit_of, responses[start:stop])]
-
-        work = Workload.charged(
-            len(responses), budgets.regression_charge(self._fitter.n_entries, sample.n_rows)
-        )
-        fits = (fit for part in runner.map("Fitting lower orders", task, work) for fit in part)
+        responses, n_entries = self.sample.responses, self._fitter.n_entries
+        fits = self.for_each("Fitting lower orders", self.fit_of, responses, n_entries)
         return dict(zip(responses, fits, strict=True))
+
+    def for_each(
+        self,
+        label: str,
+        function: Callable[[Item], Found],
+        items: Sequence[Item],
+        n_entries: int = 0,
+    ) -> list[Found]:
+        """For work that takes a few passes over the rows, and over so many of their features."""
+        sample, runner = self.sample, self._runner
+        n_statistics = np.mean([*map(self._fitter.n_statistics, sample.responses)])
+        if sample.n_rows * n_statistics + n_entries < MIN_THREADED_VALUES:
+            runner = runner.one_at_a_time()
+        work = Workload.charged(len(items), budgets.regression_charge(n_entries, sample.n_rows))
+        parts = runner.map(label, lambda i, j: [*map(function, items[i:j])], work) if items else ()
+        return [each for part in parts for each in part]
 
     def fit_of(self, response: int) -> Fit:
         if response not in self._fits:
@@ -144,7 +158,9 @@ class LowerOrderModel:
         if to_fill:
             possible = [other for other in range(len(self.originals)) if other != response]
         if (last := self._chosen.get(response)) and {*last.predictors} <= {*possible}:
-            return self._fitter.fit_on(response, last.predictors, last.is_crossed, guess=last.guess)
+            return self._fitter.fit_on(
+                response, last.predictors, last.is_crossed, guess=last.guess, is_rough=to_fill
+            )
         is_possible = np.zeros(len(self.originals), bool)
         is_possible[possible] = True
         room = room_for_features(self.sample.variables[response], self.sample.units)
@@ -157,7 +173,7 @@ class LowerOrderModel:
             [sizes * n_strata**is_crossed / room, n_entries / self._most_entries(response)]
         )
         if costs[:, is_possible].sum(axis=1).max() <= 1:
-            return self._fitter.fit_on(response, possible, is_crossed)
+            return self._fitter.fit_on(response, possible, is_crossed, is_rough=to_fill)
 
         chosen: list[int] = []
         fit = self._fitter.fit_on(response, chosen, is_crossed)
@@ -171,9 +187,12 @@ class LowerOrderModel:
             # The best always enters if it can. The rest share the room with later rounds.
             fits = (used <= spare / np.where(np.arange(len(waiting)), rounds_left, 1)).all(axis=0)
             if not fits.any():
+                if chosen and not to_fill:
+                    fit = self._fitter.fit_on(response, chosen, is_crossed, guess=fit.as_guess)
                 break
             chosen = sorted(chosen + waiting[: fits.sum()])
-            fit = self._fitter.fit_on(response, chosen, is_crossed, guess=fit.as_guess)
+            is_rough = to_fill or rounds_left > 1
+            fit = self._fitter.fit_on(response, chosen, is_crossed, None, fit.as_guess, is_rough)
         return fit
 
     def _most_entries(self, response: int) -> float:

@@ -55,8 +55,9 @@ def _are_copies(one: Variable, other: Variable) -> bool:
         with np.errstate(invalid="ignore", divide="ignore"):
             n_varying, share = both.sum(), 1 - np.corrcoef(first, second)[0, 1] ** 2
     else:
-        table = np.zeros((one.cells.max() + 1, other.cells.max() + 1))
-        np.add.at(table, (one.cells[both], other.cells[both]), 1)
+        n_first, n_second = int(one.cells.max()) + 1, int(other.cells.max()) + 1
+        cells = one.cells * np.intp(n_second) + other.cells
+        table = np.bincount(cells, both, n_first * n_second).reshape(n_first, n_second)
         # Only rows outside the commonest state count, or any two sparse columns would be copies.
         n_varying = max(1, table.sum() - max(table.sum(axis=0).max(), table.sum(axis=1).max()))
         share = (table.sum() - min(table.max(axis=0).sum(), table.max(axis=1).sum())) / n_varying

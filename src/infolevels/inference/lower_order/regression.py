@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from weakref import ref
 
 import numpy as np
 
@@ -18,6 +19,7 @@ PROJECTION_RIDGE = RIDGE / 100
 MAX_NEWTON_STEPS, MAX_HALVINGS = 40, 20
 # In squared standard errors, summed over the coefficients.
 CONVERGED = 0.1
+ROUGHLY_CONVERGED = 0.25  # The same for each coefficient, in a fit that no test reads.
 
 
 class Regression(ABC):
@@ -85,6 +87,7 @@ class ExponentialFamily(Regression):
     """
 
     sharp_means: Floats | None = None  # the predicted normal scores, if noise had to be added
+    _held: ref[Distribution] | None = None
 
     def __init__(
         self,
@@ -94,15 +97,20 @@ class ExponentialFamily(Regression):
         start: Floats | None = None,
         ridge: float = RIDGE,
         guess: Floats | None = None,
+        is_rough: bool = False,
     ) -> None:
         super().__init__(design, response.counts, halves)
         self.response, self.n_tested = response, response.n_tested
         shape = len(response.states), response.statistics.shape[1]
         self.parameters = np.zeros(shape) if start is None else start
-        self.residuals = self._fit(design(), ridge, guess)
+        tolerance = max(CONVERGED, is_rough * ROUGHLY_CONVERGED * self.n_features * shape[1])
+        self.residuals = self._fit(design(), ridge, guess, tolerance)
 
     def distribution(self) -> Distribution:
-        return distribution(self.response, self.parameters)
+        """It is too large to keep, but is shared for as long as any caller holds it."""
+        if (held := self._held and self._held()) is None:
+            self._held = ref(held := distribution(self.response, self.parameters))
+        return held
 
     def weights(self) -> Weights:
         return self.distribution().weights()
@@ -116,9 +124,14 @@ class ExponentialFamily(Regression):
         wider = ExponentialFamily(lambda: design, self.response, self._halves, self.parameters)
         return wider.distribution().log_likelihood - self.distribution().log_likelihood
 
-    def _fit(self, design: DesignMatrix, ridge: float, guess: Floats | None) -> Floats:
+    def _fit(
+        self, design: DesignMatrix, ridge: float, guess: Floats | None, tolerance: float
+    ) -> Floats:
         """Returns the residuals."""
-        rows, current = np.flatnonzero(self.counts != 0), self.distribution()
+        rows, current = (
+            np.flatnonzero(self.counts != 0),
+            distribution(self.response, self.parameters),
+        )
         coefficients = np.zeros((design.width, self.parameters.shape[1]))
         information, best, last_decrement = None, current.log_likelihood, np.inf
         if guess is not None:  # One step of reweighted least squares, which needs no coefficients.
@@ -133,14 +146,14 @@ class ExponentialFamily(Regression):
         for _ in range(MAX_NEWTON_STEPS):
             residuals = current.residuals()
             gradient = design.transposed_times(residuals) - ridge * coefficients
-            if np.vdot(gradient, gradient) < ridge * CONVERGED:  # As at once, with no features.
+            if np.vdot(gradient, gradient) < ridge * tolerance:  # As at once, with no features.
                 return residuals
             # The costly matrix is kept for as long as the steps go on shrinking quickly.
             step = gradient if information is None else information.solve(gradient)
-            if information is None or np.vdot(gradient, step) > max(CONVERGED, last_decrement / 8):
+            if information is None or np.vdot(gradient, step) > max(tolerance, last_decrement / 8):
                 information = Information(*design.products(current.weights(), rows), ridge)
                 step = information.solve(gradient)
-            if (last_decrement := float(np.vdot(gradient, step))) < CONVERGED:
+            if (last_decrement := float(np.vdot(gradient, step))) < tolerance:
                 return residuals
             change = design.times(step)
             for _ in range(MAX_HALVINGS):

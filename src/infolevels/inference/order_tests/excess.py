@@ -6,14 +6,14 @@ So it is a lower bound, up to noise.
 """
 
 from dataclasses import dataclass
+from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from infolevels._core.arrays import Floats
-from infolevels._core.runner import Runner
-from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
-from infolevels.inference.lower_order.distributions import distribution
+from infolevels.inference.lower_order.distributions import Distribution, distribution
 from infolevels.inference.lower_order.regression import CONVERGED, ExponentialFamily
 from infolevels.inference.order_tests.orders import OrderTests
 from infolevels.inference.order_tests.search import Term
@@ -31,18 +31,21 @@ class Excess:
     carriers: set[int]
 
 
-def excess(tests: OrderTests, order: int, is_significant: bool, runner: Runner) -> Excess:
+class _Point(NamedTuple):
+    parameters: Floats
+    distribution: Distribution
+
+
+def excess(tests: OrderTests, order: int, is_significant: bool) -> Excess:
     model, test = tests.model, tests.by_order[order]
     sample, responses = model.sample, model.sample.responses
     terms: dict[int, list[Term]] = {response: [] for response in responses}
     for term in tests.candidates(order) if is_significant else []:
         terms[term.response].append(term)
 
-    def task(start: int, stop: int) -> list[tuple[dict[Term, float], float]]:
-        return [_gains(tests, order, at, terms[at]) for at in responses[start:stop]]
-
-    work = Workload.charged(len(responses), budgets.regression_charge(0, sample.n_rows))
-    gains = (each for part in runner.map("Measuring the excess", task, work) for each in part)
+    gains = model.for_each(
+        "Measuring the excess", lambda at: _gains(tests, order, at, terms[at]), responses
+    )
     by_variable, carriers = np.zeros(len(sample.variables)), set[int]()
     for response, (by_term, of_the_rest) in zip(responses, gains, strict=True):
         by_variable[response] = sum(by_term.values()) + of_the_rest
@@ -86,8 +89,9 @@ def _gains(
     terms, lacks = terms[:n_tried], tests.model.lacks
     lacking = [t for t in terms if lacks(response, t.members) and tests.is_significant(t, order)]
     family = tests.model.including(response, [m for term in lacking for m in term.members]).family
-    parameters, by_term, kept = family.parameters, dict[Term, float](), list[Floats]()
-    unexplained = -family.distribution().log_likelihood / max(1, family.counts.sum())
+    fitted = reached = _Point(family.parameters, family.distribution())
+    by_term, kept = dict[Term, float](), list[Floats]()
+    unexplained = -fitted.distribution.log_likelihood / max(1, family.counts.sum())
     for term in terms:
         if sum(by_term.values()) > NEARLY_FIXED * unexplained:
             break
@@ -95,18 +99,18 @@ def _gains(
             continue
         shapes = _shapes(tests, term, family)
         directions = [family.projected(shape)[0] for shape in shapes]
-        moved, gain = _best_steps(family, parameters, directions)
-        alone = _best_steps(family, family.parameters, directions)[1] if by_term else gain
+        moved, gain = _best_steps(family, reached, directions)
+        alone = _best_steps(family, fitted, directions)[1] if by_term else gain
         if not by_term or gain > KEPT_SHARE * alone:
-            parameters, by_term[term] = moved, gain
+            reached, by_term[term] = moved, gain
             kept += shapes
     direction = family.projected(tests.by_order[order].findings.predictions[response])[0]
-    of_the_rest = _best_step(family, parameters, direction)[1]
+    of_the_rest = _best_steps(family, reached, [direction])[1]
     if kept and family.response.grid is not None:
         # What explains a measurement's mean also narrows its spread, which only a new fit shows.
         features = np.hstack(kept).astype(np.float64)
         features = features[:, features.any(axis=0)]
-        overfit = features.shape[1] * parameters.shape[1] * sample.units.design_effect / 2
+        overfit = features.shape[1] * n_statistics * sample.units.design_effect / 2
         refitted = (family.gain_from(features) - overfit) / family.counts.sum()
         growth = max(1, refitted / (sum(by_term.values()) + 1e-12))
         by_term = {term: growth * gain for term, gain in by_term.items()}
@@ -125,29 +129,28 @@ def _shapes(tests: OrderTests, term: Term, family: ExponentialFamily) -> list[Fl
 
 
 def _best_steps(
-    family: ExponentialFamily, start: Floats, directions: list[Floats]
-) -> tuple[Floats, float]:
-    total = 0.0
-    for direction in directions:
-        start, gain = _best_step(family, start, direction)
-        total += gain
-    return start, total
+    family: ExponentialFamily, start: _Point, directions: list[Floats]
+) -> tuple[_Point, float]:
+    """Where the best step in each direction in turn leads, and the gain for each row."""
+    end = reduce(partial(_best_step, family), directions, start)
+    gain = end.distribution.log_likelihood - start.distribution.log_likelihood
+    return end, gain / max(1, family.counts.sum())
 
 
-def _best_step(family: ExponentialFamily, start: Floats, direction: Floats) -> tuple[Floats, float]:
-    """The parameters after the best step forward in this direction, and its gain for each row."""
-    current = first = distribution(family.response, start)
-    scale = 0.0
+def _best_step(family: ExponentialFamily, start: _Point, direction: Floats) -> _Point:
+    """It goes only forward."""
+    scale, (parameters, current) = 0.0, start
     for _ in range(MAX_STEPS):
         slope = np.vdot(current.residuals(), direction)
         step = max(slope / (np.vdot(direction, current.weighed(direction)) + 1e-12), -scale)
         while step * slope > CONVERGED:
-            tried = distribution(family.response, start + (scale + step) * direction)
-            if tried.log_likelihood > current.log_likelihood:
+            moved = start.parameters + (scale + step) * direction
+            if (
+                tried := distribution(family.response, moved)
+            ).log_likelihood > current.log_likelihood:
                 break
             step /= 2
         else:
             break
-        scale, current = scale + step, tried
-    gain = current.log_likelihood - first.log_likelihood
-    return start + scale * direction, gain / max(1, family.counts.sum())
+        scale, parameters, current = scale + step, moved, tried
+    return _Point(parameters, current)

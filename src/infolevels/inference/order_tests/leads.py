@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from infolevels._core.runner import Runner
 from infolevels.inference.lower_order.model import LowerOrderModel
-from infolevels.inference.order_tests.orders import for_each
 from infolevels.inference.order_tests.score_tests import TINY
-from infolevels.inference.order_tests.search import CellSearch, Term
+from infolevels.inference.order_tests.search import LABEL, CellSearch, Term
 from infolevels.inference.order_tests.terms import TermTests
 from infolevels.inference.significance import SMALLEST_SHOWN
 
@@ -16,9 +14,7 @@ MAX_LEADS, LEADS_AT_ONCE = 32, 8
 MOST_TESTS = 4  # An order has two, each with and without crossing by the strata.
 
 
-def p_value_of_leads(
-    model: LowerOrderModel, leads: Sequence[Term], share: float, runner: Runner
-) -> float:
+def p_value_of_leads(model: LowerOrderModel, leads: Sequence[Term], share: float) -> float:
     """1, unless it is under `SMALLEST_SHOWN`. The leads' order has this `share` of the level.
 
     It allows for every term of that order, as the whole search does, so it adds no false alarms.
@@ -30,8 +26,8 @@ def p_value_of_leads(
             len(sample.sources) - (not sample.has_target), len(leads[0].members)
         )
         level = SMALLEST_SHOWN * share / MOST_TESTS / n_terms
-        some = list(leads[start : start + LEADS_AT_ONCE])
-        least = min(for_each(partial(tests.p_value, enough=level), some, sample.n_rows, runner))
+        some = leads[start : start + LEADS_AT_ONCE]
+        least = min(model.for_each(LABEL, partial(tests.p_value, enough=level), some))
         if least < level:
             return max(TINY, SMALLEST_SHOWN * least / level)
     return 1.0

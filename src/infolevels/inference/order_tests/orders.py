@@ -8,33 +8,27 @@ one interaction among many variables. The held-out sum of all terms finds many w
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.runner import Runner
-from infolevels._core.workload import Workload
 from infolevels.estimators import budgets
 from infolevels.inference.cell_passes import coinciding_pairs
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.regression import Regression
 from infolevels.inference.order_tests.claims import Claim
 from infolevels.inference.order_tests.score_tests import TINY, held_out_p_value, held_out_scores
-from infolevels.inference.order_tests.search import CellSearch, Findings, Term
+from infolevels.inference.order_tests.search import LABEL, CellSearch, Findings, Term
 from infolevels.inference.order_tests.terms import TermTests
 from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
 
 # A search's scores are rough, so its first few terms are always tested in full. So are any further
 # ones with a score that might be significant, up to a limit.
 N_ALWAYS_TESTED, PROMISING_SCORE, MAX_TESTED = 4, 3, 20
-
-Item = TypeVar("Item")
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -109,7 +103,7 @@ class OrderTests:
             if not found.issuperset(term.variables) and self.is_significant(term, order):
                 found.update(term.variables)
 
-        self._for_each(test, self.candidates(order))
+        self.model.for_each(LABEL, test, self.candidates(order))
         return found
 
     def significant_responses(self, order: int, among: set[int]) -> set[int]:
@@ -117,7 +111,7 @@ class OrderTests:
         test = self.by_order[order]
         responses = sorted(among & self._summed) if test.has_sum else []
         level = LEVEL * test.share / max(1, len(self._summed))
-        p_values = self._for_each(partial(self._p_of_own_sum, test.findings), responses)
+        p_values = self.model.for_each(LABEL, partial(self._p_of_own_sum, test.findings), responses)
         return {at for at, p_value in zip(responses, p_values, strict=True) if p_value < level}
 
     def share_from(self, order: int) -> float:
@@ -181,7 +175,7 @@ class OrderTests:
         def scores(at: int) -> Floats:
             return held_out_scores(fits[at].family, findings.predictions[at], sample.units)
 
-        totals = np.sum(self._for_each(scores, sorted(self._summed)), axis=0)
+        totals = np.sum(self.model.for_each(LABEL, scores, sorted(self._summed)), axis=0)
         totals[1:] *= n_repeats
         return held_out_p_value(totals, sample.units)
 
@@ -195,9 +189,6 @@ class OrderTests:
 
         p_value = of(fit.family)
         return max([p_value, *map(of, fit.rivals())]) if p_value < LEVEL else p_value
-
-    def _for_each(self, function: Callable[[Item], Found], items: list[Item]) -> list[Found]:
-        return for_each(function, items, self.model.sample.n_rows, self._runner)
 
     def _narrow_down(self, order: int) -> None:
         """A sample of subsets may have missed a lower order that the best term holds."""
@@ -225,19 +216,6 @@ def order_shares(orders: range) -> dict[int, float]:
     """Of the level. Low orders are the likelier, and these leave a high one enough to be found."""
     shares = 1 / np.arange(1, len(orders) + 1) ** 2
     return dict(zip(orders, shares / shares.sum(), strict=True))
-
-
-def for_each(
-    function: Callable[[Item], Found], items: list[Item], n_rows: int, runner: Runner
-) -> list[Found]:
-    """For work that takes a few passes over the rows."""
-
-    def task(start: int, stop: int) -> list[Found]:
-        return [*map(function, items[start:stop])]
-
-    work = Workload.charged(len(items), budgets.regression_charge(0, n_rows))
-    parts = runner.map("Testing orders", task, work) if items else ()
-    return [each for part in parts for each in part]
 
 
 def _candidates(findings: Findings, limit: int) -> list[Term]:

@@ -23,9 +23,10 @@ from infolevels.inference.cell_passes import CellPasses, Singles
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.regression import Regression
 
+LABEL = "Testing orders"
 # Each lane adds up its own predictions, so the sums do not depend on the number of threads.
 MAX_LANES, MAX_LANE_CELLS = 8, 50_000_000
-LANE_SECONDS, MAX_LANE_SCORES = 0.2, 2_000_000
+LEAST_LANE_SECONDS, LANE_SECONDS, MAX_LANE_SCORES = 0.015, 0.2, 2_000_000
 # The best terms that are kept: this many in all, or for each response if that is more.
 N_KEPT, N_KEPT_EACH = 200, 3
 
@@ -106,17 +107,17 @@ class CellSearch:
         residuals, variances, first, may_predict, may_test = self._unexplained
         seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])
         n_lanes = np.clip(MAX_LANE_CELLS // residuals.size // 2 * 2, 2, MAX_LANES)
-        n_lanes = int(np.clip(len(subsets) * seconds / 0.02, 1, n_lanes))
+        n_lanes = int(np.clip(len(subsets) * seconds / LEAST_LANE_SECONDS, 1, n_lanes))
         at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / first[-1])))
         members = self._with_strata(subsets) if is_crossed else subsets
-        lanes = [self._lane(residuals, members.shape[1], is_crossed) for _ in range(n_lanes)]
+        lanes = [aligned_zeros(residuals.shape, np.float32) for _ in range(n_lanes)]
         least_active = 0 if is_crossed else self._passes.least_active
         model = residuals, variances, first, may_predict
         halves = self.model.sample.units.halves
 
         def task(parts: list[Ints], start: int, stop: int) -> list[Floats]:
             return [
-                search_cells(self.codes, self.n_states, part, least_active, halves, *model, *lane)
+                search_cells(self.codes, self.n_states, part, least_active, halves, *model, lane)
                 for part, lane in zip(parts[start:stop], lanes[start:stop], strict=True)
             ]
 
@@ -124,14 +125,12 @@ class CellSearch:
         for start in range(0, len(members), n_lanes * at_once):
             batch = members[start : start + n_lanes * at_once]
             work = Workload(n_lanes, len(batch) * seconds)
-            parts = runner.map(
-                "Testing orders", partial(task, np.array_split(batch, n_lanes)), work
-            )
+            parts = runner.map(LABEL, partial(task, np.array_split(batch, n_lanes)), work)
             scores = np.vstack([scores for part in parts for scores in part])
             leaders.add(batch, scores, np.logical_and.reduce(may_test[batch], 1), start)
 
-        predictions = lanes[0][-1]
-        for *_, more in lanes[1:]:
+        predictions = lanes[0]
+        for more in lanes[1:]:
             predictions += more
         predictions[self.model.sample.units.between_halves] = 0
         best = {
@@ -145,29 +144,18 @@ class CellSearch:
         """Those of one term alone."""
         members, residuals = np.array([term.members]), _tested(regression)
         members = self._with_strata(members) if term.is_crossed else members
-        lane, units = (
-            self._lane(residuals, members.shape[1], term.is_crossed),
-            self.model.sample.units,
-        )
+        predictions, units = np.zeros_like(residuals), self.model.sample.units
         variances, first = (
             regression.variances.astype(np.float32),
             np.array([0, regression.n_tested]),
         )
         model = residuals, variances, first, np.ones((len(self.codes), 1), bool)
-        search_cells(self.codes, self.n_states, members, 0, units.halves, *model, *lane)
-        lane[-1][units.between_halves] = 0
-        return lane[-1]
+        search_cells(self.codes, self.n_states, members, 0, units.halves, *model, predictions)
+        predictions[units.between_halves] = 0
+        return predictions
 
     def _with_strata(self, subsets: Ints) -> Ints:
         return np.insert(subsets, 0, len(self.codes) - 1, axis=1)
-
-    def _lane(
-        self, residuals: Singles, size: int, is_crossed: bool
-    ) -> tuple[Ints, Singles, Singles]:
-        """The kernel's work space and its output."""
-        first_states = int(self.n_states[-1]) if is_crossed else None
-        predictions = aligned_zeros(residuals.shape, np.float32)
-        return *self._passes.work_space(residuals, size, first_states), predictions
 
     def _charge(self, size: int) -> float:
         return self._passes.charge(size, int(self._unexplained.first_contrast[-1]))
@@ -185,8 +173,11 @@ class Leaders:
         self.n_terms += int(may_test.sum())
         positive = np.sum(scores.clip(0) * may_test, axis=1).repeat(members.shape[1])
         self.involvement += np.bincount(members.ravel(), positive, len(self.involvement))
-        subsets = np.broadcast_to(first_subset + np.arange(len(scores))[:, None], scores.shape)
-        scores = np.vstack([self._scores, np.where(may_test, scores, -np.inf)])
+        places, scores = np.arange(len(scores)), np.where(may_test, scores, -np.inf)
+        if len(self._scores) == self._n_kept:
+            places = np.flatnonzero((scores > self._scores.min(axis=0)).any(axis=1))
+        subsets = np.broadcast_to(first_subset + places[:, None], (len(places), scores.shape[1]))
+        scores = np.vstack([self._scores, scores[places]])
         kept = np.argpartition(-scores, min(self._n_kept, len(scores)) - 1, axis=0)[: self._n_kept]
         self._scores = np.take_along_axis(scores, kept, 0)
         self._subsets = np.take_along_axis(np.vstack([self._subsets, subsets]), kept, 0)

@@ -120,11 +120,11 @@ class TermTests:
         return math.prod(self._search.n_states[self._columns(term)].tolist())
 
     def _cells(self, term: Term) -> Ints:
-        if not (columns := self._columns(term)):
-            return np.zeros(self._sample.n_rows, np.intp)
-        return np.ravel_multi_index(
-            tuple(self._search.codes[columns]), self._search.n_states[columns]
-        )
+        cells = np.zeros(self._sample.n_rows, np.intp)
+        for column in self._columns(term):
+            cells *= self._search.n_states[column]
+            cells += self._search.codes[column]
+        return cells
 
 
 def g_test_p_value(first: Ints, second: Ints) -> float:

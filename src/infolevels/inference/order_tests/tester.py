@@ -165,7 +165,7 @@ class _Tester:
         p_values = {order: dependence.at(order) for order in range(self.first + 1, start)}
         p_values |= {order: max(p, dependence.at(order)) for order, p in tests.p_values.items()}
         order = Claim(p_values).order
-        missed = excess(tests, order or start, order is not None, self.runner)
+        missed = excess(tests, order or start, order is not None)
         claim = self._claim(tests, p_values, missed.carriers)
         if order is not None and tests.by_order[order].is_complete:
             claim = replace(claim, leads=tuple(tests.candidates(order)))
@@ -176,7 +176,7 @@ class _Tester:
             self._model(time, has_main_effects=True),
             order_shares(self._orders(True))[order],
         )
-        if (p_value := p_value_of_leads(model, leads, share, self.runner)) < SMALLEST_SHOWN:
+        if (p_value := p_value_of_leads(model, leads, share)) < SMALLEST_SHOWN:
             return p_value
         return self._tests(model, range(order, order + 1)).p_values[order]
 
