@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import infolevels as il
 from infolevels.data.prepare import prepare
 from infolevels.inference.gaps.evening import evened
+from infolevels.inference.gaps.screening import _g_tests
+from infolevels.inference.gaps.tallies import pair_tallier
 from tests.tables import estimates
 
 N = 40_000
@@ -164,3 +166,23 @@ def test_children_without_an_education_cost_the_adults_nothing(shared):
     before, after = even(il.read_table(shared / "tables/bfi.csv"))
     assert (after.codes() == before.codes()).all()
     assert after.notes[-1].startswith("The gaps in 'education' depend on 'age'")
+
+
+@pytest.mark.parametrize(("n_products", "most_count"), [(0, 1), (np.inf, 1), (np.inf, 3)])
+def test_pairs_of_classes_are_tallied_as_by_hand(n_products, most_count):
+    rng, sizes = np.random.default_rng(0), np.array([3, 64, 1, 6, 2])
+    labels = rng.integers(-1, sizes, size=(700, 5)).T.astype(np.int8, order="C")
+    counts, chosen = rng.integers(most_count, size=700) + 1, rng.random(700) < 0.4
+    members = np.array([c == k for c, q in zip(labels, sizes, strict=True) for k in range(q)])
+    found = pair_tallier(labels, sizes, counts, n_products)[0](chosen)
+    expected = (members * counts * chosen) @ members.T
+    np.testing.assert_array_equal(np.triu(found), np.triu(expected))
+
+
+@pytest.mark.parametrize("scale", [1, 10**4], ids=["looked up", "computed"])
+def test_the_screens_statistic_is_scipys(scale):
+    missing, present = scale * np.random.default_rng(0).integers(5, 50, size=(2, 5, 5))
+    statistics, freedom = _g_tests(missing + present, np.array([2, 3]))(missing)
+    table = [each[:2, 2:].ravel() for each in (missing, present)]
+    expected = stats.chi2_contingency(table, lambda_="log-likelihood")
+    assert (statistics[0, 1], freedom[0, 1]) == pytest.approx((expected.statistic, expected.dof))

@@ -110,7 +110,7 @@ class Analysis:
             complete_rows=requirements.complete_rows,
             keeps_rare_strata=requirements.keeps_rare_strata,
             even_gaps=even_gaps,
-            runner=Runner(self._threads.n_jobs, INLINE.advance),
+            runner=self._quiet_runner,
         )
         return requirements.adjust(dataset, options)
 
@@ -240,6 +240,11 @@ class Analysis:
             "notes": tuple(notes),
         }
 
+    @property
+    def _quiet_runner(self) -> Runner:
+        """For preparing the table, before there is a checkpoint."""
+        return Runner(self._threads.n_jobs, INLINE.advance)
+
     @lazy
     def _kind(self) -> type[Estimator]:
         return estimator_named(self.options["estimator"])
@@ -320,7 +325,12 @@ class Analysis:
         if self.exact or not self._requirements.evens_gaps:
             return dataset
         null = null_choice(self.options["null"])
-        even = evened(dataset, null=null, complete_rows=self._requirements.complete_rows)
+        even = evened(
+            dataset,
+            null=null,
+            complete_rows=self._requirements.complete_rows,
+            runner=self._quiet_runner,
+        )
         pairs = zip(even.columns_and_target, dataset.columns_and_target, strict=True)
         self._has_hidden_values = not all(np.array_equal(a.codes, b.codes) for a, b in pairs)
         return even

@@ -136,7 +136,7 @@ def _from_rows(array: np.ndarray, runner: Runner) -> tuple[Ints, list[np.dtype |
             fits &= block_fits
         return fits
 
-    work = Workload(len(array), SECONDS_PER_CELL * array.size)
+    work = Workload(len(array), SECONDS_PER_CELL * array.nbytes)
     fits = np.all(list(runner.map("Reading", task, work)), axis=0)
     return values, [array.dtype if column_fits else None for column_fits in fits]
 
@@ -174,5 +174,6 @@ def _narrowed(block: np.ndarray) -> tuple[Ints, Flags | bool]:
     if block.dtype.kind == "f":
         same &= small != MISSING
         same |= (gaps := np.isnan(block))
-        np.copyto(small, MISSING, where=gaps)
-    return small, same.all(axis=0)
+        # Unlike a masked copy, this vectorises.
+        small = small * ~gaps | gaps * np.int8(MISSING)
+    return small, bool(same.all()) or same.all(axis=0)

@@ -1,12 +1,14 @@
 """A dataset in which the gaps that other columns predict are made even, by hiding more cells."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from infolevels._core.arrays import Flags, Ints
 from infolevels._core.blas import one_blas_thread
 from infolevels._core.fingerprint import fingerprint
+from infolevels._core.runner import INLINE, Runner
 from infolevels.data.columns import GAP, Column, joint_codes
 from infolevels.data.dataset import MIN_ROWS, Dataset, take_rows
 from infolevels.data.rows import MAX_EXPANDED_CELLS
@@ -17,7 +19,9 @@ from infolevels.inference.gaps.plan import Planner, Uneven
 from infolevels.inference.gaps.screening import Candidates, screen
 
 
-def evened(dataset: Dataset, *, null: NullChoice, complete_rows: bool) -> Dataset:
+def evened(
+    dataset: Dataset, *, null: NullChoice, complete_rows: bool, runner: Runner = INLINE
+) -> Dataset:
     """The same object, unless gaps are predicted. No row may yet have been left out for its gaps.
 
     `complete_rows` says that only those will be used.
@@ -27,7 +31,7 @@ def evened(dataset: Dataset, *, null: NullChoice, complete_rows: bool) -> Datase
     usable = [
         place
         for place, c in enumerate(columns)
-        if c.n_states > 1 and (not c.n_gaps or counts[c.codes != GAP].sum() >= MIN_ROWS)
+        if c.n_states > 1 and (not c.n_gaps or _weight_of(dataset, c.codes != GAP) >= MIN_ROWS)
     ]
     gappy = [place for place in usable if columns[place].n_gaps]
     if not gappy or len(usable) < 2:
@@ -38,10 +42,10 @@ def evened(dataset: Dataset, *, null: NullChoice, complete_rows: bool) -> Datase
     rng = np.random.default_rng(int(seed, 16))
 
     with one_blas_thread():
-        by_column = _screened(dataset, {place: [place] for place in gappy}, usable, rng)
+        by_column = _screened(dataset, {place: [place] for place in gappy}, usable, rng, runner)
         by_row = {}
         if complete_rows and len(gappy) > 1:
-            by_row = _screened(dataset, {0: gappy}, sorted({*usable} - {*gappy}), rng)
+            by_row = _screened(dataset, {0: gappy}, sorted({*usable} - {*gappy}), rng, runner)
         if not by_column and not by_row:
             return dataset
         design = row_design(dataset, null)
@@ -75,17 +79,23 @@ def _with_every_column(dataset: Dataset, columns: list[Column]) -> Dataset:
 
 
 def _screened(
-    dataset: Dataset, sets: dict[int, list[int]], predictors: list[int], rng: np.random.Generator
+    dataset: Dataset,
+    sets: dict[int, list[int]],
+    predictors: list[int],
+    rng: np.random.Generator,
+    runner: Runner,
 ) -> dict[int, Candidates]:
     """For some sets of columns, what may predict that a row lacks one. All are given by place."""
     columns = _every_column(dataset)
     gaps = {key: ~_complete(columns, places) for key, places in sets.items()}
     # The shortfall is at most the gaps, so fewer than this could not matter wherever they lay.
     fewest = TOLERANCE * dataset.total**0.5
-    keys = [key for key, flags in gaps.items() if dataset.counts[flags].sum() > fewest]
+    keys = [key for key, flags in gaps.items() if _weight_of(dataset, flags) > fewest]
     if not keys or not predictors:
         return {}
-    found = screen([gaps[k] for k in keys], [columns[i] for i in predictors], dataset.counts, rng)
+    found = screen(
+        [gaps[k] for k in keys], [columns[i] for i in predictors], dataset.counts, rng, runner
+    )
     return {
         keys[at]: Candidates(
             [predictors[i] for i in some.columns],
@@ -97,12 +107,16 @@ def _screened(
 
 
 def _complete(columns: list[Column], places: list[int]) -> Flags:
-    return np.all([columns[place].codes != GAP for place in places], axis=0)
+    return reduce(np.logical_and, (columns[place].codes != GAP for place in places))
+
+
+def _weight_of(dataset: Dataset, rows: Flags) -> int:
+    return int(dataset.counts @ rows if dataset.is_weighted else np.count_nonzero(rows))
 
 
 def _n_values(dataset: Dataset, hiding: list[Uneven]) -> int:
     columns = _every_column(dataset)
-    return sum(int(dataset.counts[_complete(columns, u.columns)].sum()) for u in hiding)
+    return sum(_weight_of(dataset, _complete(columns, u.columns)) for u in hiding)
 
 
 def _can_split(dataset: Dataset, found: list[Uneven]) -> bool:

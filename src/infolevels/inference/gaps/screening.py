@@ -3,15 +3,18 @@
 A predictor counts only where it has a value. Gaps that merely coincide bias nothing.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from infolevels._core.arrays import Flags, Floats, Ints
+from infolevels._core.runner import Runner
+from infolevels._core.workload import Workload
 from infolevels.data.columns import GAP, Column
 from infolevels.data.scores import reals
+from infolevels.inference.gaps.tallies import pair_tallier, tallies
 
 # The most often that a table whose gaps nothing predicts passes the screen.
 FALSE_ALARM_RATE = 0.01
@@ -21,7 +24,10 @@ MAX_PRODUCTS, MAX_CELLS, MIN_SAMPLED_ROWS = 10**10, 10**7, 1000
 MAX_LABELS, MAX_CANDIDATES = 64, 12
 # Numbers with more values than this are cut into this many classes, by their order.
 ORDERED_CLASSES = 6
-CELLS_AT_ONCE = 2**19  # The size of a block of work. It changes no result.
+# The largest table of n ln n, and a test's predicted cost. They change no result.
+MAX_LOOKED_UP, SECONDS_PER_CELL = 2**17, 10e-9
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Candidates:
     """Places of the columns that may predict one set of gaps."""
 
     columns: list[int]
-    pair: tuple[int, int] | None  # The two that do so best together, if significantly.
+    pair: Pair | None  # The two that do so best together, if significantly.
     level: float  # What one test's p-value must be under, given how many were made.
 
     def without(self, places: set[int]) -> "Candidates":
@@ -41,11 +47,12 @@ def is_ordered(column: Column) -> bool:
     return column.is_numeric and column.n_states > ORDERED_CLASSES
 
 
-def classes(column: Column, rows: Ints | slice = slice(None)) -> Ints:
+def classes(column: Column, rows: Ints | None = None) -> Ints:
     """The labels, or for ordered values their quantile bins, numbered from 0. A gap is `GAP`."""
     if not is_ordered(column):
-        return np.minimum(column.codes[rows], min(column.n_states, MAX_LABELS) - 1)
-    values = reals(column)[rows]
+        codes = column.codes if rows is None else column.codes.take(rows)
+        return codes if column.n_states <= MAX_LABELS else np.minimum(codes, MAX_LABELS - 1)
+    values = reals(column) if rows is None else reals(column).take(rows)
     present = values[~np.isnan(values)]
     some = np.sort(present[:: 1 + len(present) // MIN_SAMPLED_ROWS])
     cuts = np.unique(some[np.arange(1, ORDERED_CLASSES) * len(some) // ORDERED_CLASSES][:, None])
@@ -53,94 +60,96 @@ def classes(column: Column, rows: Ints | slice = slice(None)) -> Ints:
 
 
 def screen(
-    gaps: Sequence[Flags], columns: Sequence[Column], counts: Ints, rng: np.random.Generator
+    gaps: Sequence[Flags],
+    columns: Sequence[Column],
+    counts: Ints,
+    rng: np.random.Generator,
+    runner: Runner,
 ) -> dict[int, Candidates]:
     """By their place in `gaps`, for those that anything seems to predict."""
     sizes = np.array(
         [ORDERED_CLASSES if is_ordered(c) else min(c.n_states, MAX_LABELS) for c in columns]
     )
-    n_classes, starts = int(sizes.sum()), np.cumsum(sizes) - sizes
+    n_classes, rows = int(sizes.sum()), None
     most = max(MIN_SAMPLED_ROWS, min(MAX_CELLS, MAX_PRODUCTS // len(gaps)) // n_classes)
-    rows = slice(None) if len(counts) <= most else np.sort(rng.choice(len(counts), most, False))
-    # Single precision is exact up to 2^24, and twice as quick.
-    weights: np.ndarray = counts[rows].astype(
-        np.float32 if counts[rows].sum() < 2**24 else np.float64
-    )
-    members = np.empty((n_classes, len(weights)), bool)
-    for column, start, size in zip(columns, starts, sizes, strict=True):
-        labels = np.arange(size, dtype=np.int8)[:, None]
-        np.equal(classes(column, rows), labels, out=members[start : start + size])
-    gaps = [flags[rows] for flags in gaps]
+    if len(counts) > most:
+        rows = np.sort(rng.choice(len(counts), most, False))
+        counts, gaps = counts.take(rows), [flags.take(rows) for flags in gaps]
+    labels = np.array([classes(column, rows) for column in columns], np.int8)
 
-    n_products = n_classes**2 * (len(weights) + sum(int(np.count_nonzero(flags)) for flags in gaps))
+    n_products = n_classes**2 * (len(counts) + sum(int(np.count_nonzero(flags)) for flags in gaps))
     has_pairs = len(columns) > 1 and n_products <= MAX_PRODUCTS
     has_pairs &= n_classes**2 * len(gaps) <= MAX_CELLS
     level = FALSE_ALARM_RATE / (len(gaps) * len(columns) * (1 + has_pairs))
     pair_level = 2 * level / max(1, len(columns) - 1)
-    tabulate = _pair_tallies if has_pairs else _tallies
-    tables = tabulate(members, weights, [np.ones(len(weights), bool), *gaps])
-    totals = next(tables)
-    test_columns = _g_tests(totals.diagonal() if has_pairs else totals, starts)
-    test_pairs, found = _g_tests(totals, starts), {}
-    for at, tallies in enumerate(tables):
-        statistics, freedom = test_columns(tallies.diagonal() if has_pairs else tallies)
-        p_values = _p_values(statistics, freedom)
-        pair = _best_pair(*test_pairs(tallies), pair_level) if has_pairs else None
-        if pair is not None or p_values.min() < level:
-            best = np.lexsort((-statistics, p_values))[:MAX_CANDIDATES].tolist()
-            # Among few columns, one that shows nothing alone is worth trying beside the others.
-            best = [i for i in best if p_values[i] < level or len(columns) <= MAX_CANDIDATES]
-            found[at] = Candidates([i for i in best if freedom[i] > 0], pair, level)
-    return found
+    everything = np.ones(len(counts), bool)
+
+    def candidates(statistics: Floats, freedom: Floats, pair: Pair | None) -> Candidates | None:
+        if (p_values := _p_values(statistics, freedom)).min() >= level and pair is None:
+            return None
+        best = np.lexsort((-statistics, p_values))[:MAX_CANDIDATES].tolist()
+        # Among few columns, one that shows nothing alone is worth trying beside the others.
+        best = [i for i in best if p_values[i] < level or len(columns) <= MAX_CANDIDATES]
+        return Candidates([i for i in best if freedom[i] > 0], pair, level)
+
+    if not has_pairs:
+        test = _g_tests(next(tables := tallies(labels, sizes, counts, [everything, *gaps])), sizes)
+        found = [candidates(*test(missing), None) for missing in tables]
+    else:
+        tally, seconds = pair_tallier(labels, sizes, counts, n_products)
+        test_pairs = _g_tests(totals := tally(everything), sizes)
+        test = _g_tests(totals.diagonal(), sizes)
+
+        def task(start: int, stop: int) -> list[Candidates | None]:
+            return [
+                candidates(*test(missing.diagonal()), _best_pair(*test_pairs(missing), pair_level))
+                for missing in map(tally, gaps[start:stop])
+            ]
+
+        work = Workload(len(gaps), seconds + SECONDS_PER_CELL * totals.size * len(gaps))
+        found = [each for part in runner.map("Reading", task, work) for each in part]
+    return {at: some for at, some in enumerate(found) if some is not None}
 
 
-def _tallies(members: Flags, weights: Floats, selections: list[Flags]) -> Iterator[Floats]:
-    """For each selection of rows, how often they have each class. `members` is [class, row]."""
-    by_row, at_once = members.astype(weights.dtype).T, 1 + MAX_CELLS // len(members)
-    for first in range(0, len(selections), at_once):
-        weighted = np.array(selections[first : first + at_once]) * weights
-        yield from (weighted @ by_row).astype(np.float64)
-
-
-def _pair_tallies(members: Flags, weights: Floats, selections: list[Flags]) -> Iterator[Floats]:
-    """Likewise for each two classes."""
-    by_row = np.ascontiguousarray(members.T)
-    for rows in map(np.flatnonzero, selections):
-        total = np.zeros((len(members), len(members)))
-        for some in np.array_split(rows, 1 + len(rows) * len(members) // CELLS_AT_ONCE):
-            held, weight = by_row[some].astype(weights.dtype), weights[some, None]
-            # A matrix times itself takes half the work.
-            total += held.T @ (held if (weight == 1).all() else held * weight)
-        yield total
-
-
-def _best_pair(statistics: Floats, freedom: Floats, level: float) -> tuple[int, int] | None:
-    p_values = _p_values(np.triu(statistics, 1), freedom)
-    if p_values.min() >= level:
+def _best_pair(statistics: Floats, freedom: Floats, level: float) -> Pair | None:
+    statistics = np.triu(statistics, 1)
+    fewest = max(1, freedom.min(where=statistics > 0, initial=1e9))
+    if statistics.max() < special.chdtri(fewest, level):  # Then no p-value is needed.
+        return None
+    if (p_values := _p_values(statistics, freedom)).min() >= level:
         return None
     best = np.lexsort((-statistics.ravel(), p_values.ravel()))[0]
     first, second = divmod(int(best), len(statistics))
     return first, second
 
 
-def _g_tests(totals: Floats, starts: Ints) -> Callable[[Floats], tuple[Floats, Floats]]:
+def _g_tests(totals: Ints, sizes: Ints) -> Callable[[Ints], tuple[Floats, Floats]]:
     """From the gaps' tallies, the statistic and degrees of freedom of each column or pair."""
+    owners = sparse.csr_array(
+        (np.ones(sizes.sum()), np.arange(sizes.sum()), np.cumsum([0, *sizes]))
+    )
 
-    def summed(values: Floats) -> Floats:
-        for axis in range(values.ndim):
-            values = np.add.reduceat(values, starts, axis)
-        return values
+    def summed(values: np.ndarray) -> Floats:
+        return owners @ values if values.ndim == 1 else (owners @ (owners @ values).T).T
 
-    def log_likelihood(gaps: Floats, rows: Floats) -> Floats:
-        one, other = (n * np.log(n.clip(1) / rows.clip(1)) for n in (gaps, rows - gaps))
-        return one + other
+    def log_likelihood(gaps: Ints, rows: Ints) -> Floats:
+        """But for a term in the rows alone."""
+        return times_log(gaps) + times_log(rows - gaps)
 
-    def test(missing: Floats) -> tuple[Floats, Floats]:
-        gain = summed(log_likelihood(missing, totals)) - log_likelihood(summed(missing), n_rows)
-        return 2 * gain, freedom
+    def test(missing: Ints) -> tuple[Floats, Floats]:
+        pooled = log_likelihood(summed(missing).astype(np.int64), n_rows)
+        return 2 * (summed(log_likelihood(missing, totals)) - pooled - of_rows), freedom
 
-    n_rows, freedom = summed(totals), summed(np.sign(totals)) - 1
+    n_rows, freedom = summed(totals).astype(np.int64), summed(np.sign(totals)) - 1
+    times_log = _times_log
+    if totals.ndim == 2 and n_rows.max() < MAX_LOOKED_UP:
+        times_log = _times_log(np.arange(n_rows.max() + 1)).take
+    of_rows = summed(times_log(totals)) - times_log(n_rows)
     return test
+
+
+def _times_log(counts: Ints) -> Floats:
+    return counts * np.log(counts.clip(1))
 
 
 def _p_values(statistics: Floats, freedom: Floats) -> Floats:
