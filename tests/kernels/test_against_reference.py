@@ -27,9 +27,9 @@ ROW_COUNTS = [7, 63, 64, 65, 129, 191, 300]
 def allow_only(kernel, monkeypatch):
     if kernel == "margins":
         kernel = "lattice"
+        monkeypatch.setattr("infolevels._kernels.margins.MAX_UNCOMPILED_VALUES", 500)
     else:
         monkeypatch.setattr(lattice, "MAX_MARGIN_CELLS", 1)
-        monkeypatch.setattr("infolevels._kernels.lattice.MAX_UNCOMPILED_VALUES", 0)
     if kernel != "refinement":
         monkeypatch.setattr(Counters, "_refining", lambda self, order: 1.0)
     if kernel != "packed":

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
-from infolevels._core.jit import MAX_UNCOMPILED_VALUES, bare_kernel, helper
+from infolevels._core.jit import bare_kernel, helper
 from infolevels._kernels.contingency import add_slowest_axis, sum_out
 
 u64 = np.uint64
@@ -18,10 +18,6 @@ u64 = np.uint64
 def joint_table(codes: Ints, n_states: Ints, counts: Ints) -> Ints:
     """The contingency table of all columns. There must be no gaps."""
     table = np.zeros(math.prod(n_states.tolist()), np.int32)
-    if codes.size <= MAX_UNCOMPILED_VALUES:
-        cells = np.einsum("c,cr->r", (np.cumprod(n_states) // n_states).astype(np.int32), codes)
-        np.add.at(table, cells, counts.astype(np.int32))
-        return table
     _add_rows(codes, n_states, counts, np.zeros(len(counts), np.int32), table)
     return table
 

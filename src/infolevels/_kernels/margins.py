@@ -12,6 +12,8 @@ import numpy as np
 from scipy import linalg
 
 from infolevels._core.arrays import Floats, Ints
+from infolevels._core.jit import MAX_UNCOMPILED_VALUES
+from infolevels._kernels.lattice import joint_table
 
 # A longer axis would make the matrices far larger than the table.
 MAX_STATES = 16
@@ -22,11 +24,15 @@ def has_few_margins(n_states: Ints, most_cells: int) -> bool:
     return max(states) <= MAX_STATES and math.prod(size + 1 for size in states) <= most_cells
 
 
-def every_margin(joint: Ints, n_states: Ints) -> Ints:
-    """`joint` has the first column as its fastest axis."""
-    first, second = _halves(_with_sum, tuple(n_states.tolist()))
-    table = joint.reshape(n_states[::-1]).T.reshape(first.shape[1], -1)
-    return (first @ table @ second.T).astype(np.intp)
+def every_margin(codes: Ints, n_states: Ints, counts: Ints) -> Ints:
+    """Of the table of all the columns. There must be no gaps."""
+    first, second = _halves(_with_sum, states := tuple(n_states.tolist()))
+    if codes.size <= MAX_UNCOMPILED_VALUES:
+        cells = (_strides(states) @ codes.astype(np.float32)).astype(np.intp)
+        joint: np.ndarray = np.bincount(cells, counts, math.prod(states))
+    else:
+        joint = joint_table(codes, n_states, counts).reshape(states[::-1]).T
+    return (first @ joint.reshape(first.shape[1], -1) @ second.T).astype(np.intp)
 
 
 def by_subset(by_cell: np.ndarray, n_states: Ints) -> Floats:
@@ -62,6 +68,12 @@ def _halves(of_axis: Callable[[int], Floats], states: tuple[int, ...]) -> list[F
         reduce(np.kron, map(of_axis, part), np.ones((1, 1)))
         for part in (states[:middle], states[middle:])
     ]
+
+
+@lru_cache(maxsize=4)
+def _strides(states: tuple[int, ...]) -> np.ndarray:
+    """Single precision is exact for tables this small, and the quickest to multiply."""
+    return np.array([math.prod(states[at + 1 :]) for at in range(len(states))], np.float32)
 
 
 def _with_sum(size: int) -> Floats:

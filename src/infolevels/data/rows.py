@@ -11,7 +11,7 @@ from infolevels.data.columns import GAP
 # Weighted rows are written out in full, where a method needs that, up to this many cells.
 MAX_EXPANDED_CELLS = 10**8
 # Rows that come in runs this long, as trials and blocks do, are quicker copied a run at a time.
-LONG_RUN = 64
+LONG_RUN, MAX_GATHERED_CELLS = 64, 10**5
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class Rows:
 
 
 def _columns_at(values: np.ndarray, places: Ints) -> np.ndarray:
+    if len(values) * len(places) <= MAX_GATHERED_CELLS:
+        return values.take(places, axis=1)
     breaks = np.flatnonzero(np.diff(places) != 1)
     if LONG_RUN * (len(breaks) + 1) > len(places):
         return values.take(places, axis=1)

@@ -7,6 +7,7 @@ weighted sum of the mean gains. Orders run along the last axis, from 2, or from 
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -66,11 +67,16 @@ def gains_from_sums(sums: Sequence[Floats], of_empty_subset: float, has_target: 
 
     `sums` are for sizes 1, 2 and so on. With a target, they are of its entropy given the subsets.
     """
-    n = len(sums[0])
-    with_it = [total / math.comb(n - 1, k - 1) for k, total in enumerate(sums, 1)]
-    without_it = [np.full(n, of_empty_subset)]
-    without_it += [
-        (total.sum() / k - total) / math.comb(n - 1, k) for k, total in enumerate(sums[:-1], 1)
-    ]
-    added = np.transpose(with_it) - np.transpose(without_it)
-    return -added if has_target else -np.diff(added, axis=-1)
+    totals = np.array(sums)
+    sizes, n_with_it = _subset_counts(totals.shape[1], len(totals))
+    added = totals / n_with_it
+    added[0] -= of_empty_subset
+    added[1:] -= (totals[:-1].sum(axis=1, keepdims=True) / sizes[:-1] - totals[:-1]) / n_with_it[1:]
+    return (-added if has_target else added[:-1] - added[1:]).T
+
+
+@lru_cache(maxsize=8)
+def _subset_counts(n_variables: int, top: int) -> tuple[Floats, Floats]:
+    """As columns: the sizes from 1, and how many subsets of each hold a given variable."""
+    counts = [[float(math.comb(n_variables - 1, below))] for below in range(top)]
+    return np.arange(1.0, top + 1)[:, None], np.array(counts)

@@ -112,11 +112,11 @@ class Stratified(Estimator):
 
     def _mean(self, by_stratum: Sequence[Floats | float]) -> Floats:
         """A stratum whose gaps leave a quantity too few rows has no say in it."""
-        summed, weight = np.zeros(()), np.zeros(())
-        for part, values in zip(self._parts.values(), by_stratum, strict=True):
-            summed = summed + part.rows.total * np.nan_to_num(values)
-            weight = weight + part.rows.total * ~np.isnan(values)
-        return summed / np.where(weight > 0, weight, np.nan)
+        values = np.array(by_stratum)
+        totals = np.array([float(part.rows.total) for part in self._parts.values()])
+        weights = totals.reshape(-1, *[1] * (values.ndim - 1)) * ~np.isnan(values)
+        weight = weights.sum(axis=0)
+        return (weights * np.nan_to_num(values)).sum(axis=0) / np.where(weight > 0, weight, np.nan)
 
 
 def mean_over_strata(scores: Floats) -> Floats:

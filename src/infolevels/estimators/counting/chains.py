@@ -14,7 +14,6 @@ from infolevels._core.stages import Part
 from infolevels._core.workload import Workload
 from infolevels._kernels import chains as tables
 from infolevels._kernels import margins
-from infolevels._kernels.lattice import joint_table
 from infolevels.estimators.counting.alphabets import largest_product, mean_product
 from infolevels.estimators.counting.refinement import Refiner
 from infolevels.estimators.counting.windows import window_gains, window_seconds
@@ -22,7 +21,9 @@ from infolevels.estimators.counting.windows import window_gains, window_seconds
 # Predicted on one core. They choose kernels and size chunks, and change no result.
 SECONDS_PER_ROW, SECONDS_PER_VALUE = 0.7e-9, 0.08e-9
 SECONDS_PER_CELL, SECONDS_PER_STEP = 8e-9, 100e-9
-MAX_CELLS, MAX_MARGIN_CELLS = 2**18, 2**20
+MAX_CELLS = 2**18
+# So many cells in all the margins take about as long as a probe's chains would.
+MARGIN_CELLS_PER_ROW, MAX_MARGIN_CELLS = 128, 2**20
 # Under this for a round, a sliding window cannot save the wait for its kernel to compile.
 MIN_SLID_SECONDS = 2e-3
 
@@ -88,9 +89,10 @@ class ChainCounter:
         can_look_up = (
             self._is_sum and not self._has_gaps and (total := rows.total) < len(terms.cell)
         )
-        if not (can_look_up and margins.has_few_margins(n_states, MAX_MARGIN_CELLS)):
+        most_cells = min(MARGIN_CELLS_PER_ROW * len(rows.counts), MAX_MARGIN_CELLS)
+        if not (can_look_up and margins.has_few_margins(n_states, most_cells)):
             return None
-        counts = margins.every_margin(joint_table(rows.values, n_states, rows.counts), n_states)
+        counts = margins.every_margin(rows.values, n_states, rows.counts)
         by_count = np.arange(total + 1) * (terms.whole[total] / total) - terms.cell[: total + 1]
         by_count[total] = 0
         entropies = margins.by_subset(by_count[counts], n_states) / total

@@ -68,7 +68,7 @@ def can_tabulate(rows: Rows) -> bool:
     return rows.total <= min(max(MAX_WEIGHT_OF_FEW_ROWS, 2 * len(rows.counts)), 2**31 - 1)
 
 
-@lru_cache(maxsize=2)  # Resamples ask again and again, for totals that differ a little.
+@lru_cache(maxsize=6)  # Resamples ask again and again, for totals that differ a little.
 def _cell_logs(formula: Formula, limit: int) -> Floats:
     return formula.cell(np.arange(1, limit))
 

@@ -20,8 +20,8 @@ SECONDS_PER_VALUE = 0.3e-9
 SECONDS_PER_TERM = 10e-9
 MAX_VARIABLES = 24
 MAX_CELLS = 2**24
-# With no more cells than this in all the margins, matrix products are about as quick as the kernel.
-MAX_MARGIN_CELLS = 2**16
+# With no more cells than this in all the margins, the kernel would save only about 50 µs.
+MAX_MARGIN_CELLS = 2**13
 # The cost of a step is predicted from which of this many variables it keeps.
 PRICED_VARIABLES = 16
 
@@ -37,15 +37,14 @@ def lattice_seconds(table: CodedTable) -> float:
 
 def lattice_sums(table: CodedTable, formula: Formula, top: int, runner: Runner) -> Floats:
     """For orders 1 to `top`: per variable, the summed entropy of its subsets, or the target's."""
-    rows, n_states = table.rows, table.n_states
-    joint, terms = (
-        joint_table(rows.values, n_states, rows.counts),
-        formula.entropy_terms(rows.total),
-    )
-    task = partial(sum_lattice, joint, n_states, terms, table.n_variables, top)
+    rows, n_states, terms = table.rows, table.n_states, formula.entropy_terms(table.rows.total)
     if margins.has_few_margins(n_states, MAX_MARGIN_CELLS):
-        entropies = margins.by_subset(terms[margins.every_margin(joint, n_states)], n_states)
+        by_cell = terms.take(margins.every_margin(rows.values, n_states, rows.counts))
+        entropies = margins.by_subset(by_cell, n_states)
         task = partial(margins.sum_subsets, entropies, table.n_variables, top)
+    else:
+        joint = joint_table(rows.values, n_states, rows.counts)
+        task = partial(sum_lattice, joint, n_states, terms, table.n_variables, top)
     work = _workload(tuple(n_states.tolist()), table.has_target)
     return runner.sum("Every subset", task, work, key=top + 1)[1:]
 

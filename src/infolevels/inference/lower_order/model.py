@@ -33,7 +33,7 @@ FEW_STRATA = 4
 VARYING_ROUNDS = 3  # With more strata, terms for main effects that vary enter in so many rounds.
 MAX_KEPT_REFITS = 8  # A limit on memory. One that is dropped is fitted again, to the same result.
 # With fewer values in a pass, threads would mostly wait for the interpreter's lock.
-MIN_THREADED_VALUES = 8000
+MIN_THREADED_VALUES = 20_000
 
 Item = TypeVar("Item")
 Found = TypeVar("Found")
@@ -62,25 +62,25 @@ class LowerOrderModel:
 
     @lazy
     def fits(self) -> dict[int, Fit]:
-        responses, n_entries = self.sample.responses, self._fitter.n_entries
-        fits = self.for_each("Fitting lower orders", self.fit_of, responses, n_entries)
+        responses = self.sample.responses
+        fits = self.for_each("Fitting lower orders", self.fit_of, responses)
         return dict(zip(responses, fits, strict=True))
 
     def for_each(
-        self,
-        label: str,
-        function: Callable[[Item], Found],
-        items: Sequence[Item],
-        n_entries: int = 0,
+        self, label: str, function: Callable[[Item], Found], items: Sequence[Item]
     ) -> list[Found]:
-        """For work that takes a few passes over the rows, and over so many of their features."""
-        sample, runner = self.sample, self._runner
-        n_statistics = np.mean([*map(self._fitter.n_statistics, sample.responses)])
-        if sample.n_rows * n_statistics + n_entries < MIN_THREADED_VALUES:
+        """For work that takes a few passes over the rows and their features."""
+        n_rows, n_entries, runner = self.sample.n_rows, self._fitter.n_entries, self._runner
+        if (n_rows + n_entries) * self._n_statistics < MIN_THREADED_VALUES:
             runner = runner.one_at_a_time()
-        work = Workload.charged(len(items), budgets.regression_charge(n_entries, sample.n_rows))
+        charge = self._n_statistics * budgets.regression_charge(n_entries, n_rows)
+        work = Workload.charged(len(items), charge)
         parts = runner.map(label, lambda i, j: [*map(function, items[i:j])], work) if items else ()
         return [each for part in parts for each in part]
+
+    @lazy
+    def _n_statistics(self) -> float:
+        return float(np.mean([*map(self._fitter.n_statistics, self.sample.responses)]))
 
     def fit_of(self, response: int) -> Fit:
         if response not in self._fits:

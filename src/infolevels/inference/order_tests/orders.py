@@ -10,7 +10,7 @@ one interaction among many variables. The held-out sum of all terms finds many w
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from infolevels.inference.significance import LEVEL, SMALLEST_SHOWN
 # A search's scores are rough, so its first few terms are always tested in full. So are any further
 # ones with a score that might be significant, up to a limit.
 N_ALWAYS_TESTED, PROMISING_SCORE, MAX_TESTED = 4, 3, 20
+TERMS_AT_ONCE = 6
 
 
 @dataclass(frozen=True)
@@ -150,8 +151,9 @@ class OrderTests:
             share = self._shares[order] / len(self._crossings) / (1 + (has_sum or were_chosen))
 
             least = share / max(1, n_compared)  # Any p-value above this comes to 1.
-            for term in candidates:
-                least = min(least, self.terms.p_value(term, least))
+            for some in _in_batches(candidates):
+                test = partial(self.terms.p_value, enough=least)
+                least = min(least, *self.model.for_each(LABEL, test, some))
                 if least * n_compared / share < SMALLEST_SHOWN:
                     break
             p_value = min(1, least * max(1, n_compared) / share)
@@ -216,6 +218,12 @@ def order_shares(orders: range) -> dict[int, float]:
     """Of the level. Low orders are the likelier, and these leave a high one enough to be found."""
     shares = 1 / np.arange(1, len(orders) + 1) ** 2
     return dict(zip(orders, shares / shares.sum(), strict=True))
+
+
+def _in_batches(terms: list[Term]) -> list[list[Term]]:
+    """For threads to share. The first is often enough, and so goes alone."""
+    bounds = [0, *range(1, len(terms), TERMS_AT_ONCE), len(terms)]
+    return [terms[start:stop] for start, stop in pairwise(bounds) if stop > start]
 
 
 def _candidates(findings: Findings, limit: int) -> list[Term]:
