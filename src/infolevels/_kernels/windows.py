@@ -45,7 +45,9 @@ def run_terms(
     The rows times an entropy is the term of the `total` less such a sum. There must be no gaps.
     Some rows' counts may be 0.
     """
-    size = 2 * len(lists.counts) + 2  # While a variable enters, every cell may have a child.
+    n_patterns = int(np.diff(lists.first_list)[sequence].max()) ** length
+    # While a variable enters, every cell may have a child.
+    size = 2 * min(len(lists.counts), n_patterns) + 2
     labels, successors, numbers = (np.zeros(n, np.int32) for n in (len(lists.counts), size, size))
     moved, masses, shared, ends, shared_next = (np.zeros(size, np.int64) for _ in range(5))
     unused, masses[0] = np.arange(size, dtype=np.int32), lists.counts.sum()

@@ -61,9 +61,10 @@ def shifts(rows: Rows, has_target: bool, groups: Ints | None, *, any_length: boo
         column: whole if present is None else cut(order[present[order]])
         for column, present in _moving(rows, has_target).items()
     }
+    is_rewritten = sum(own is whole for own in segments.values()) == len(rows.values)
 
     def draw(rng: np.random.Generator) -> Rows:
-        values = rows.values.copy()
+        values = np.empty_like(rows.values) if is_rewritten else rows.values.copy()
         for column, (members, bounds, classes, owners) in segments.items():
             sizes = np.zeros(len(classes)) if any_length else np.log(np.diff(bounds))
             donors = _donors(classes, sizes, rng)

@@ -83,10 +83,9 @@ class _Bernoulli(Distribution):
         return np.array([1 - self._chances, self._chances])
 
     def residuals(self) -> Floats:
-        residuals = self._response.states - self._chances
-        residuals *= self._response.counts
-        residuals *= self._step
-        return residuals[:, None]
+        residuals = self._response.states.astype(np.float64)  # Quicker than a mixed subtraction.
+        residuals -= self._chances
+        return self._scaled(residuals, self._step)
 
     def weights(self) -> Weights:
         return self._variances.astype(np.float32)[:, None]
@@ -96,7 +95,14 @@ class _Bernoulli(Distribution):
 
     @lazy
     def _variances(self) -> Floats:
-        variances = self._step**2 * (1 - self._chances)
+        variances = 1 - self._chances
         variances *= self._chances
-        variances *= self._response.counts
-        return variances[:, None]
+        return self._scaled(variances, self._step**2)
+
+    def _scaled(self, values: Floats, factor: float) -> Floats:
+        """In place, by this and by the rows' counts. The factor is nearly always 1."""
+        if not self._response.counts_every_row_once:
+            values *= self._response.counts
+        if abs(factor - 1) > 1e-12:
+            values *= factor
+        return values[:, None]

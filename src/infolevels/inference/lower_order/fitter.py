@@ -29,9 +29,9 @@ from infolevels.inference.units import Units
 # Vittinghoff and McCulloch, "Relaxing the Rule of Ten Events per Variable in Logistic and Cox
 # Regression". An event is a row outside the commonest state, or half a row of a measurement.
 EVENTS_PER_PARAMETER = 5
-# A regression with this share of the features uses the one matrix of them all. That, and the
-# limits on the matrices that are kept, only trade time against memory.
-NEARLY_ALL = 0.85
+# A regression with this share of the features uses the one matrix of them all. A smaller share will
+# do if they are few, and its own matrix could not be kept. These only trade time against memory.
+NEARLY_ALL, SOME, FEW_FEATURES = 0.85, 0.25, 200
 MAX_KEPT_ENTRIES, RECENT_DESIGNS = 30_000_000, 8
 # A state that a stratum lacks is expected RIDGE times its fall in log-odds, which is about 5 in a
 # hundred rows. This only starts a fit.
@@ -136,7 +136,8 @@ class Fitter:
 
     def design(self, predictors: Sequence[int], is_crossed: bool) -> DesignMatrix:
         is_used = self.features_of(predictors)
-        if np.count_nonzero(is_used) >= NEARLY_ALL * len(is_used):
+        least_share = NEARLY_ALL if self._keeps_designs or len(is_used) > FEW_FEATURES else SOME
+        if np.count_nonzero(is_used) >= least_share * len(is_used):
             unused = np.flatnonzero(~np.tile(is_used, self.sample.n_strata**is_crossed))
             return self._whole_design(is_crossed).without(unused)
         return self._own_design(tuple(np.flatnonzero(is_used).tolist()), is_crossed)

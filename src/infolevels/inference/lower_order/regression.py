@@ -8,6 +8,7 @@ import numpy as np
 
 from infolevels._core.arrays import Floats, Ints
 from infolevels._core.lazy import lazy
+from infolevels.inference.lower_order.curvature import Curvature
 from infolevels.inference.lower_order.design_matrix import DesignMatrix, Information, Weights
 from infolevels.inference.lower_order.distributions import Distribution, distribution
 from infolevels.inference.lower_order.variables import Response
@@ -17,6 +18,7 @@ RIDGE = 1 / 5**2
 # Tests project the fitted terms out with next to no ridge, which also undoes its shrinkage.
 PROJECTION_RIDGE = RIDGE / 100
 MAX_NEWTON_STEPS, MAX_HALVINGS = 40, 20
+LEAST_SHRINKING = 2  # A step whose gain falls by less than this factor gets a new matrix.
 # In squared standard errors, summed over the coefficients.
 CONVERGED = 0.1
 ROUGHLY_CONVERGED = 0.25  # The same for each coefficient, in a fit that no test reads.
@@ -133,7 +135,7 @@ class ExponentialFamily(Regression):
             distribution(self.response, self.parameters),
         )
         coefficients = np.zeros((design.width, self.parameters.shape[1]))
-        information, best, last_decrement = None, current.log_likelihood, np.inf
+        curvature, best, last_decrement = None, current.log_likelihood, np.inf
         if guess is not None:  # One step of reweighted least squares, which needs no coefficients.
             near = distribution(self.response, guess)
             there = Information(*design.products(near.weights(), rows), ridge)
@@ -141,18 +143,18 @@ class ExponentialFamily(Regression):
             step = there.solve(design.transposed_times(pulls))
             tried = distribution(self.response, parameters := self.parameters + design.times(step))
             if (value := tried.log_likelihood - ridge / 2 * float(np.vdot(step, step))) > best:
-                information, last_decrement = there, 2 * abs(value - near.log_likelihood)
+                curvature, last_decrement = Curvature(there), 2 * abs(value - near.log_likelihood)
                 coefficients, self.parameters, current, best = step, parameters, tried, value
         for _ in range(MAX_NEWTON_STEPS):
             residuals = current.residuals()
             gradient = design.transposed_times(residuals) - ridge * coefficients
             if np.vdot(gradient, gradient) < ridge * tolerance:  # As at once, with no features.
                 return residuals
-            # The costly matrix is kept for as long as the steps go on shrinking quickly.
-            step = gradient if information is None else information.solve(gradient)
-            if information is None or np.vdot(gradient, step) > max(tolerance, last_decrement / 8):
-                information = Information(*design.products(current.weights(), rows), ridge)
-                step = information.solve(gradient)
+            step = gradient if curvature is None else curvature.step_from(coefficients, gradient)
+            enough = max(tolerance, last_decrement / LEAST_SHRINKING)
+            if curvature is None or np.vdot(gradient, step) > enough:
+                curvature = Curvature(Information(*design.products(current.weights(), rows), ridge))
+                step = curvature.step_from(coefficients, gradient)
             if (last_decrement := float(np.vdot(gradient, step))) < tolerance:
                 return residuals
             change = design.times(step)

@@ -49,12 +49,14 @@ def as_variable(
     most_labels: int = MAX_STATES_AS_LABELS,
 ) -> Variable:
     """On these rows. Gaps are filled from the column's other cells, until a model does better."""
-    codes = column.codes[rows].astype(np.intp)
+    codes = column.codes.take(rows).astype(np.intp)
     is_present = codes != GAP
     if not is_present.any():
         return Variable(np.zeros(len(rows), np.int8), ~is_present)
-    codes[~is_present] = rng.choice(codes[is_present], np.count_nonzero(~is_present))
-    frequencies = np.bincount(codes[is_present])
+    present = codes if is_present.all() else codes[is_present]
+    if len(present) < len(codes):
+        codes[~is_present] = rng.choice(present, len(codes) - len(present))
+    frequencies = np.bincount(present)
     seen, values = np.flatnonzero(frequencies), None
     if is_ordered and len(seen) > most_labels:
         seen = seen[np.argsort(column.states[seen])]
@@ -63,4 +65,4 @@ def as_variable(
         seen = seen[np.argsort(-frequencies[seen], kind="stable")]
     places = np.zeros(len(frequencies), np.min_scalar_type(-len(seen) - 1))
     places[seen] = np.arange(len(seen))
-    return Variable(places[codes], is_present, values)
+    return Variable(places.take(codes), is_present, values)

@@ -137,6 +137,10 @@ class Response:
     grid: Floats | None = None  # the normal score of each state, if they are ordered
 
     @lazy
+    def counts_every_row_once(self) -> bool:
+        return bool((self.counts == 1).all())
+
+    @lazy
     def pairs(self) -> tuple[Ints, Ints, np.ndarray]:
         """Each pair of states, and the flat outer product of the step between their statistics."""
         statistics = self.statistics.astype(np.float32)
