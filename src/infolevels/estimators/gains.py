@@ -109,5 +109,8 @@ def _by_owner(gains: Floats, chains: Ints, estimator: Estimator) -> Floats:
     n, steps = estimator.n_variables, np.arange(gains.shape[1])
     rounds = np.arange(len(chains))[:, None] // n
     arranged = np.empty((len(chains) // n, n, len(steps)))
-    arranged[rounds, _owners(chains, estimator.has_target), steps] = gains
+    if estimator.has_target:
+        arranged[rounds, chains[:, 1:], steps] = gains
+    else:  # A chain has one owner, and whole rows are far quicker to place.
+        arranged[rounds[:, 0], chains[:, 0]] = gains
     return arranged
