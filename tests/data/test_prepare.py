@@ -5,6 +5,7 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 import infolevels as il
+from infolevels.data.rows import Rows
 from tests.tables import estimates
 
 BITS = il.datasets.full_adder(n_rows=501, noise=0.1, rng=0).to_numpy()
@@ -121,3 +122,13 @@ def test_row_numbers_in_a_frequency_table():
         "Hardly a value repeats in 'row'"
         in estimates(numbered, weights="count", exact=True).notes[0]
     )
+
+
+@pytest.mark.parametrize("run", [1, 100], ids=["scattered", "in runs"])
+def test_rows_are_taken_in_the_order_asked(run):
+    rng = np.random.default_rng(0)
+    rows = Rows(rng.integers(9, size=(50, 6000), dtype=np.int8), np.ones(6000, np.int64))
+    places = rng.permutation(np.arange(6000).reshape(-1, run))[: 3000 // run].ravel()
+    taken = rows.take(places, rows.counts[places]).values
+    np.testing.assert_array_equal(taken, rows.values[:, places], strict=True)
+    assert taken.flags.c_contiguous

@@ -11,6 +11,7 @@ import pytest
 import infolevels as il
 from benchmarks import calibration, cases, known
 from infolevels.estimators import budgets
+from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.order_tests.orders import OrderTests
 
@@ -185,6 +186,27 @@ def test_the_headline_says_whether_locking_accounts_for_it(rng):
     assert (locked.higher_order, locked.beyond_locking) == (3, False)
     assert "Locking to the trial can account for that" in locked.headline
     assert il.decompose(cells, rng=0).beyond_locking is None
+
+
+def test_a_clear_lead_spares_the_other_fits_within_the_time(rng, monkeypatch):
+    table = np.hstack([known.locked(rng, 40, 50, 9), known.with_xor(rng, np.zeros((2000, 0)), 0.1)])
+    fitted, fit_of = set(), LowerOrderModel.fit_of
+
+    def counted(model, response):
+        fitted.update([response] * (model.sample.n_strata > 1))
+        return fit_of(model, response)
+
+    def outcome():
+        fitted.clear()
+        profile = il.decompose(table, rng=0, max_order=3, **cases.TRIALS)
+        return profile.beyond_locking, len(fitted)
+
+    monkeypatch.setattr(LowerOrderModel, "fit_of", counted)
+    is_beyond, n_fitted = outcome()
+    assert is_beyond
+    assert n_fitted <= 8
+    monkeypatch.setattr("infolevels.inference.order_tests.leads.MAX_LEADS", 0)
+    assert outcome() == (True, 12)
 
 
 def test_an_exact_distribution_has_claims_but_no_p_values():

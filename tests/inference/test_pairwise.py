@@ -98,14 +98,17 @@ def test_the_expected_value_is_that_of_the_maximum_entropy_model():
     assert frame.loc[3, "local_difference"] > expected[1] + 0.005
 
 
-def test_the_expected_value_holds_when_resamples_see_few_subsets(monkeypatch):
-    monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE", 2e6)
-    monkeypatch.setattr("infolevels.estimators.budgets.RESAMPLE_PER_CELL", 0)
+@pytest.mark.parametrize(("large", "n_draws"), [(np.inf, (20, 39)), (0, (4, 21))])
+def test_the_expected_value_holds_when_resamples_see_few_subsets(large, n_draws, monkeypatch):
+    for name, value in [("RESAMPLE", 1e5), ("RESAMPLE_PER_CELL", 0), ("LARGE_RESAMPLE", large)]:
+        monkeypatch.setattr(budgets, name, value)
     rng = np.random.default_rng(1)
-    frame = il.decompose(known.ising(rng, 14, 0.2).draw(rng, 10_000), max_order=4, rng=0).to_frame()
-    np.testing.assert_allclose(
-        frame["pairwise_expected"].loc[3:], frame["local_difference"].loc[3:], rtol=0.05
-    )
+    profile = il.decompose(known.ising(rng, 14, 0.2).draw(rng, 10_000), max_order=8, rng=0)
+    assert (profile.settings["n_pairwise_surrogates"], profile.settings["n_surrogates"]) == n_draws
+    frame = profile.to_frame().loc[3:]
+    errors = (frame["pairwise_expected"] / frame["local_difference"] - 1).abs()
+    assert errors.loc[:5].max() < 0.01
+    assert errors.max() < 0.2  # Past order 5, the sampled subsets add a noise of about 5%.
 
 
 def test_a_model_too_large_to_draw_from_is_still_tested(monkeypatch):

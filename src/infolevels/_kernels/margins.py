@@ -7,6 +7,7 @@ columns are left out, the first column by the highest bit.
 import math
 from collections.abc import Callable
 from functools import lru_cache, reduce
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -64,10 +65,9 @@ def _halves(of_axis: Callable[[int], Floats], states: tuple[int, ...]) -> list[F
     """What acts on the first few axes together, and on the rest, with about as many cells."""
     logs = np.cumsum(np.log(np.add([0, *states], 1)))
     middle = int(np.abs(logs - logs[-1] / 2).argmin())
-    return [
-        reduce(np.kron, map(of_axis, part), np.ones((1, 1)))
-        for part in (states[:middle], states[middle:])
-    ]
+    kron: Callable[..., Any] = np.kron
+    parts = states[:middle], states[middle:]
+    return [reduce(kron, map(of_axis, part), np.ones((1, 1))) for part in parts]
 
 
 @lru_cache(maxsize=4)

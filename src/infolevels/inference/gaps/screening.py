@@ -141,7 +141,7 @@ def _g_tests(totals: Ints, sizes: Ints) -> Callable[[Ints], tuple[Floats, Floats
         return 2 * (summed(log_likelihood(missing, totals)) - pooled - of_rows), freedom
 
     n_rows, freedom = summed(totals).astype(np.int64), summed(np.sign(totals)) - 1
-    times_log = _times_log
+    times_log: Callable[..., Floats] = _times_log
     if totals.ndim == 2 and n_rows.max() < MAX_LOOKED_UP:
         times_log = _times_log(np.arange(n_rows.max() + 1)).take
     of_rows = summed(times_log(totals)) - times_log(n_rows)

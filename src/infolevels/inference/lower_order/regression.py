@@ -110,7 +110,7 @@ class ExponentialFamily(Regression):
 
     def distribution(self) -> Distribution:
         """It is too large to keep, but is shared for as long as any caller holds it."""
-        if (held := self._held and self._held()) is None:
+        if (held := None if self._held is None else self._held()) is None:
             self._held = ref(held := distribution(self.response, self.parameters))
         return held
 
