@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -53,7 +54,8 @@ def test_its_error_is_raised_where_its_result_is_asked_for():
         finish(runner)
 
 
-def test_it_stops_once_the_call_is_interrupted():
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_it_stops_once_its_result_cannot_be_asked_for(is_interrupted):
     stopped = threading.Event()
 
     def endless(runner):
@@ -63,6 +65,7 @@ def test_it_stops_once_the_call_is_interrupted():
         finally:
             stopped.set()
 
-    with pytest.raises(KeyboardInterrupt), Workers(2, False).starting_early(endless):
-        raise KeyboardInterrupt
-    assert stopped.wait(60)
+    with suppress(KeyboardInterrupt), Workers(2, False).starting_early(endless):
+        if is_interrupted:
+            raise KeyboardInterrupt
+    assert stopped.wait(60 * is_interrupted)

@@ -81,19 +81,20 @@ class Workers:
     def starting_early(self, work: Callable[[Runner], T]) -> Iterator[Callable[[Runner], T]]:
         """Yield what stands in for `work` in a later stage. Given a spare thread, it begins now.
 
-        It must draw from a generator of its own, and it has neither the cluster nor the checkpoint.
+        It must draw from a generator of its own, and it has no checkpoint. With a cluster it waits
+        its turn, since it could change what is being pickled.
         """
-        if self.n_jobs == 1:
+        if self.n_jobs == 1 or self.cluster is not None:
             yield work
             return
-        self._side_lanes.append(
-            lane := SideLane(work, self.n_jobs, self._cores or Cores(self.n_jobs))
-        )
+        lane = SideLane(work, self.n_jobs, self._cores or Cores(self.n_jobs))
+        self._side_lanes.append(lane)
         try:
             yield lambda runner: lane.result(runner.advance)
         finally:
             lane.cancel()
             self._side_lanes.remove(lane)
+        lane.wait(lambda label, amount: None)  # Only an error or Ctrl-C leaves it running.
 
     @property
     def _cores(self) -> Cores | None:

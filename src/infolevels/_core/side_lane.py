@@ -31,13 +31,17 @@ class SideLane(Generic[T]):
         Thread(target=run, daemon=True).start()
 
     def result(self, advance: Callable[[str, float], None]) -> T:
+        self.wait(advance)
+        return self._result.result()
+
+    def wait(self, advance: Callable[[str, float], None]) -> None:
         self.cores.add(1)
         try:
             for label, amount in iter(self._progress.get, None):
                 advance(label, amount)
+            self._progress.put(None)  # For any later wait.
         finally:
             self.cores.add(-1)
-        return self._result.result()
 
     def cancel(self) -> None:
         """It stops after its present chunk."""

@@ -117,9 +117,8 @@ def infer(
 
     def has_rises(n_resolved: int) -> bool:
         """Of those that count, the estimator that subtracts bias withholds unresolved ones."""
-        return (
-            bias is not None and (n_resolved if bias.is_subtracted else len(statistic.values)) > 1
-        )
+        withholds = bias is not None and bias.is_subtracted
+        return (n_resolved if withholds else len(statistic.values)) > 1
 
     with ExitStack() as stack:
         runner, rises = stack.enter_context(workers.running(seconds)), None

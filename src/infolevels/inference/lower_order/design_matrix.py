@@ -140,9 +140,8 @@ def _products(
     if dense is not None and size == 1:
         chosen = dense.take(rows, axis=0)
         every = chosen.T @ (chosen * weights[rows, 0])
-        return np.triu(every[:n_features])[..., None, None], every.diagonal()[
-            n_features:, None, None
-        ]
+        of_features, of_strata = np.triu(every[:n_features]), every.diagonal()[n_features:]
+        return of_features[:, :, None, None], of_strata[:, None, None]
     products, intercepts = np.zeros((n_features, width, size**2)), np.zeros((n_strata, size**2))
     add_information(*entries, weights.reshape(-1, size**2), rows, products, intercepts)
     return products.reshape(n_features, width, size, size), intercepts.reshape(-1, size, size)

@@ -130,10 +130,8 @@ class ExponentialFamily(Regression):
         self, design: DesignMatrix, ridge: float, guess: Floats | None, tolerance: float
     ) -> Floats:
         """Returns the residuals."""
-        rows, current = (
-            np.flatnonzero(self.counts != 0),
-            distribution(self.response, self.parameters),
-        )
+        rows = np.flatnonzero(self.counts != 0)
+        current = distribution(self.response, self.parameters)
         coefficients = np.zeros((design.width, self.parameters.shape[1]))
         curvature, best, last_decrement = None, current.log_likelihood, np.inf
         if guess is not None:  # One step of reweighted least squares, which needs no coefficients.
