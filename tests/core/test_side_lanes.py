@@ -56,7 +56,7 @@ def test_its_error_is_raised_where_its_result_is_asked_for():
 
 @pytest.mark.parametrize("is_interrupted", [False, True])
 def test_it_stops_once_its_result_cannot_be_asked_for(is_interrupted):
-    stopped = threading.Event()
+    stopped, before = threading.Event(), {*threading.enumerate()}
 
     def endless(runner):
         try:
@@ -69,3 +69,6 @@ def test_it_stops_once_its_result_cannot_be_asked_for(is_interrupted):
         if is_interrupted:
             raise KeyboardInterrupt
     assert stopped.wait(60 * is_interrupted)
+    for thread in {*threading.enumerate()} - before:
+        thread.join(10)
+        assert not thread.is_alive()

@@ -11,6 +11,7 @@ import pytest
 import infolevels as il
 from benchmarks import calibration, cases, known
 from infolevels.estimators import budgets
+from infolevels.inference.lower_order.covariate_terms import jumps
 from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.sample import Sample
 from infolevels.inference.order_tests.orders import OrderTests
@@ -157,6 +158,16 @@ def test_what_covariates_cause_is_not_dependence(rng, effect, claims_only):
         return il.decompose(table, given=given, rng=0).first_order is None
 
     assert at_least(4, (finds_nothing() for _ in range(5)))
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_a_jump_in_a_rounded_covariate_is_found_at_its_value(rng, is_sorted):
+    for edge in rng.integers(20, 180, size=5):
+        values = rng.integers(200, size=50_000)
+        bits = rng.random((50_000, 3)) < np.where(values >= edge, 0.7, 0.2)[:, None]
+        rows = np.argsort(is_sorted * bits.sum(axis=1), kind="stable")
+        steps = jumps(values[rows] / 10, bits[rows].astype(float)).toarray()
+        np.testing.assert_array_equal(steps[:, 0], values[rows] >= edge)
 
 
 @pytest.mark.parametrize("fault", ["gaps in a covariate", "rows left out", "alternating stimuli"])

@@ -12,7 +12,7 @@ import threading
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
@@ -47,7 +47,7 @@ class Cluster:
 
     def run(
         self, task: Callable[[int, int], T], chunks: Iterator[tuple[int, int]], n_chunks: int
-    ) -> Iterator[T]:
+    ) -> Generator[T, None, None]:
         """Yield the chunks' results in order."""
         self._wait_for_a_worker()
         pickler = _TaskPickler(stream := io.BytesIO())

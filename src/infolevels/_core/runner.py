@@ -5,8 +5,8 @@ Because they are short, progress is smooth and Ctrl-C is prompt.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -96,7 +96,7 @@ class Runner:
         return replace(self, scope=f"{self.scope}{scope}, ")
 
     def one_at_a_time(self) -> "Runner":
-        """As for users' code, which need not be safe on threads nor the same in a resumed run."""
+        """With one thread, and neither the cluster nor the checkpoint, as users' code needs."""
         return replace(self, n_jobs=1, cluster=None, checkpoint=None)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -114,10 +114,11 @@ class Runner:
             # Even one thread is not the calling one, which must stay free to hear Ctrl-C.
             results = on_threads(task, chunks, n_threads, self.cores, self.is_urgent)
         else:
-            results = starmap(task, chunks)
-        for (start, stop), result in zip(work.chunks(done), results, strict=True):
-            self.advance(label, work.seconds * (work.share(stop) - work.share(start)))
-            yield stop, result
+            results = (task(*chunk) for chunk in chunks)
+        with closing(results):  # Or an error that is kept would keep the threads too.
+            for (start, stop), result in zip(work.chunks(done), results, strict=True):
+                self.advance(label, work.seconds * (work.share(stop) - work.share(start)))
+                yield stop, result
 
 
 class InlineRunner(Runner):

@@ -44,7 +44,7 @@ class SideLane(Generic[T]):
             self.cores.add(-1)
 
     def cancel(self) -> None:
-        """It stops after its present chunk."""
+        """It stops when it next reports progress."""
         self._is_unwanted.set()
 
     def _advance(self, label: str, amount: float) -> None:

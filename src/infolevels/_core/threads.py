@@ -6,7 +6,7 @@ threads. So are those of `multiprocessing.pool.ThreadPool`, but it takes far lon
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -61,7 +61,7 @@ def on_threads(
     n_threads: int,
     cores: Cores | None = None,
     is_urgent: bool = False,
-) -> Iterator[T]:
+) -> Generator[T, None, None]:
     """Yield `task(start, stop)` for each chunk in order, working only a few chunks ahead."""
     result_of = Future.result if cores is None else cores.result_of
     queue: SimpleQueue[tuple[Future[T], tuple[int, int]] | None] = SimpleQueue()

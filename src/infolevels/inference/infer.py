@@ -121,13 +121,13 @@ def infer(
         return (n_resolved if withholds else len(statistic.values)) > 1
 
     with ExitStack() as stack:
-        runner, rises = stack.enter_context(workers.running(seconds)), None
-        draws = Draws(statistic, resampler, n_resamples, runner)
-        may_draw = is_tested and bias is not None and has_rises(bias.n_resolved)
+        may_draw, rises = is_tested and bias is not None and has_rises(bias.n_resolved), None
         if may_draw and pairwise_model is not None and can_draw(pairwise_model, n_resamples):
             rng = side_generator(resampler.rng, "pairs")
             work = partial(expected_rises, pairwise_model, statistic, charge, rng)
             rises = stack.enter_context(workers.starting_early(work))
+        runner = stack.enter_context(workers.running(seconds))
+        draws = Draws(statistic, resampler, n_resamples, runner)
         interval = None if bias is None else _interval(draws, bias)
         if not is_tested:
             return Inference(interval)

@@ -35,13 +35,13 @@ class ChainCounter:
 
     def __init__(self, refiner: Refiner, has_gaps: bool) -> None:
         self._refiner, self._n_rows, self._has_gaps = refiner, len(refiner.rows.counts), has_gaps
+        self._priced = refiner  # A resample is taken to cost what this table does.
         self._is_sum, self._lengths = refiner.terms.method is None, refiner.n_states + has_gaps
         # By length, for one chain. Resamples share them.
         self._table_seconds: dict[int, float] = {}
         self._window_seconds: dict[int, float] = {}
 
     def with_refiner(self, refiner: Refiner) -> "ChainCounter":
-        """For a resample, which is taken to cost what the table does."""
         other = copy(self)
         other._refiner = refiner
         forget_lazy_values(other)
@@ -124,7 +124,7 @@ class ChainCounter:
 
     def _sliding(self, length: int) -> float:
         if length not in self._window_seconds:
-            refiner = self._refiner
+            refiner = self._priced
             is_long = refiner.n_variables * self.seconds_alone(length) > MIN_SLID_SECONDS
             can_slide = is_long and self._is_sum and not self._has_gaps
             self._window_seconds[length] = (

@@ -46,10 +46,16 @@ def covariate_terms(dataset: Dataset, rows: Ints, rng: np.random.Generator) -> s
 
 
 def jumps(covariate: Floats, series: Floats) -> sparse.csr_array:
-    """Steps at the values where the `series[row, column]` change most. No curve can follow one."""
+    """Steps at the values where the `series[row, column]` change most. No curve can follow one.
+
+    Tied rows count as their mean, since the table may be sorted by something else within them.
+    """
     order, width = np.argsort(covariate, kind="stable"), int(len(covariate) ** 0.5)
-    sums = np.cumsum(np.pad(series[order], [(1, 0), (0, 0)]), axis=0)
+    _, firsts, sizes = np.unique(covariate[order], return_index=True, return_counts=True)
+    means = np.add.reduceat(series[order], firsts) / sizes[:, None]
+    sums = np.cumsum(np.pad(means.repeat(sizes, axis=0), [(1, 0), (0, 0)]), axis=0)
     changes = np.sum((sums[2 * width :] - 2 * sums[width:-width] + sums[: -2 * width]) ** 2, axis=1)
+    changes *= np.isin(np.arange(len(changes)) + width, firsts)
     thresholds = []
     for _ in range(N_JUMPS):
         place = int(changes.argmax())

@@ -57,8 +57,8 @@ class LowerOrderModel:
             self.originals = originals(sample.variables, rng)
         self._fitter = Fitter(sample, has_main_effects=has_main_effects, seed=self._seed)
         self._chosen: dict[int, _Choice] = {}
-        self._fill_gaps(rng)
         self._runner, self._fits = runner, dict[int, Fit]()
+        self._fill_gaps(rng)
 
     @lazy
     def fits(self) -> dict[int, Fit]:
@@ -141,6 +141,7 @@ class LowerOrderModel:
         n_rounds = min(n_rounds, budgets.MAX_FILLING_ROUNDS) if self.has_main_effects else 1
         for rounds_left in range(n_rounds, 0, -1):
             for at in gappy:
+                self._runner.advance("Filling gaps", 0)  # That is where a side lane can stop.
                 fit = self._fitted(at, to_fill=True)
                 if rounds_left <= 2:  # So little moves from here on that the choice stands.
                     self._chosen[at] = _Choice(fit.predictors, fit.is_crossed, fit.as_guess)
@@ -206,8 +207,10 @@ def _redrawn(variable: Variable, fit: ExponentialFamily, rng: np.random.Generato
     if fit.sharp_means is not None:  # That model is blurred, so take the row predicted most alike.
         donors = np.flatnonzero(fit.counts)
         donors = donors[np.argsort(fit.sharp_means[donors], kind="stable")]
-        places = np.searchsorted(fit.sharp_means[donors], fit.sharp_means[~variable.is_present])
-        places += rng.integers(-2, 2, len(places))
+        means, wanted = fit.sharp_means[donors], fit.sharp_means[~variable.is_present]
+        first, end = (np.searchsorted(means, wanted, side) for side in ("left", "right"))
+        reach = 2 * (end == first)  # Any of those that tie, or else of the nearest four.
+        places = rng.integers(first - reach, end + reach)
         return variable.filled(variable.codes[donors[places.clip(0, len(donors) - 1)]])
     probabilities = fit.distribution().probabilities[:, ~variable.is_present]
     drawn = np.sum(probabilities.cumsum(axis=0)[:-1] < rng.random(probabilities.shape[1]), axis=0)

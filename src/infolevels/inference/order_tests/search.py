@@ -24,9 +24,9 @@ from infolevels.inference.lower_order.model import LowerOrderModel
 from infolevels.inference.lower_order.regression import Regression
 
 LABEL = "Testing orders"
-# Each lane adds up its own predictions, so the sums do not depend on the number of threads.
-MAX_LANES, MAX_LANE_CELLS = 8, 50_000_000
-LEAST_LANE_SECONDS, LANE_SECONDS, MAX_LANE_SCORES = 0.015, 0.2, 2_000_000
+# Each tally adds up its own predictions, so the sums do not depend on the number of threads.
+MAX_TALLIES, MAX_TALLY_CELLS = 8, 50_000_000
+LEAST_TALLY_SECONDS, TALLY_SECONDS, MAX_TALLY_SCORES = 0.015, 0.2, 2_000_000
 # The best terms that are kept: this many in all, or for each response if that is more.
 N_KEPT, N_KEPT_EACH = 200, 3
 
@@ -106,31 +106,31 @@ class CellSearch:
     def run(self, subsets: Ints, is_crossed: bool, runner: Runner) -> Findings:
         residuals, variances, first, may_predict, may_test = self._unexplained
         seconds = SECONDS_PER_CHARGED_ROW * self._charge(subsets.shape[1])
-        n_lanes = np.clip(MAX_LANE_CELLS // residuals.size // 2 * 2, 2, MAX_LANES)
-        n_lanes = int(np.clip(len(subsets) * seconds / LEAST_LANE_SECONDS, 1, n_lanes))
-        at_once = max(1, int(min(LANE_SECONDS / seconds, MAX_LANE_SCORES / first[-1])))
+        n_tallies = np.clip(MAX_TALLY_CELLS // residuals.size // 2 * 2, 2, MAX_TALLIES)
+        n_tallies = int(np.clip(len(subsets) * seconds / LEAST_TALLY_SECONDS, 1, n_tallies))
+        at_once = max(1, int(min(TALLY_SECONDS / seconds, MAX_TALLY_SCORES / first[-1])))
         members = self._with_strata(subsets) if is_crossed else subsets
-        lanes = [aligned_zeros(residuals.shape, np.float32) for _ in range(n_lanes)]
+        tallies = [aligned_zeros(residuals.shape, np.float32) for _ in range(n_tallies)]
         least_active = 0 if is_crossed else self._passes.least_active
         model = residuals, variances, first, may_predict
         halves = self.model.sample.units.halves
 
         def task(parts: list[Ints], start: int, stop: int) -> list[Floats]:
             return [
-                search_cells(self.codes, self.n_states, part, least_active, halves, *model, lane)
-                for part, lane in zip(parts[start:stop], lanes[start:stop], strict=True)
+                search_cells(self.codes, self.n_states, part, least_active, halves, *model, tally)
+                for part, tally in zip(parts[start:stop], tallies[start:stop], strict=True)
             ]
 
         leaders = Leaders(len(self._responses), len(self.codes))
-        for start in range(0, len(members), n_lanes * at_once):
-            batch = members[start : start + n_lanes * at_once]
-            work = Workload(n_lanes, len(batch) * seconds)
-            parts = runner.map(LABEL, partial(task, np.array_split(batch, n_lanes)), work)
+        for start in range(0, len(members), n_tallies * at_once):
+            batch = members[start : start + n_tallies * at_once]
+            work = Workload(n_tallies, len(batch) * seconds)
+            parts = runner.map(LABEL, partial(task, np.array_split(batch, n_tallies)), work)
             scores = np.vstack([scores for part in parts for scores in part])
             leaders.add(batch, scores, np.logical_and.reduce(may_test[batch], 1), start)
 
-        predictions = lanes[0]
-        for more in lanes[1:]:
+        predictions = tallies[0]
+        for more in tallies[1:]:
             predictions += more
         predictions[self.model.sample.units.between_halves] = 0
         best = {

@@ -223,9 +223,10 @@ class _Tester:
         kept = np.arange(len(self.rows)) if time is None else np.flatnonzero(time[self.rows] >= 0)
         if n_rows < len(kept):
             kept = np.sort(rng.choice(kept, n_rows, replace=False))
-        # Loops over a row's features run far faster where their length is that of the row before.
-        n_active = np.count_nonzero(encoding.rows.values, axis=0)[self.rows[kept]]
-        kept = kept[np.argsort(n_active, kind="stable")]
+        if has_main_effects and not any(are_ordered) and not dataset.continuous_covariates:
+            # Loops over a row's features run far faster if they are as long as the row before's.
+            n_active = np.count_nonzero(encoding.rows.values, axis=0)[self.rows[kept]]
+            kept = kept[np.argsort(n_active, kind="stable")]
         rows = self.rows[kept]
         strata = dataset.strata[rows].astype(np.int64)
         if time is not None:
