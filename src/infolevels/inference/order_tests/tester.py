@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from infolevels._core.arrays import Ints
+from infolevels._core.lazy import lazy
 from infolevels._core.options import spawn
 from infolevels._core.runner import Runner
 from infolevels._core.workload import SECONDS_PER_CHARGED_ROW
@@ -123,6 +124,14 @@ class _Tester:
     def first(self) -> int:
         return first_order(self.encoding.dataset.target is not None)
 
+    @lazy
+    def _n_active(self) -> Ints:
+        """By row: the variables outside their commonest state."""
+        n_active = np.zeros(self.encoding.rows.values.shape[1], np.int32)
+        for codes in self.encoding.rows.values:
+            n_active += codes != 0
+        return n_active[self.rows]
+
     def pooled_claims(self) -> Claims:
         """Pairs too weak to survive their own search may lie in a larger term that does.
 
@@ -223,10 +232,9 @@ class _Tester:
         kept = np.arange(len(self.rows)) if time is None else np.flatnonzero(time[self.rows] >= 0)
         if n_rows < len(kept):
             kept = np.sort(rng.choice(kept, n_rows, replace=False))
-        if has_main_effects and not any(are_ordered) and not dataset.continuous_covariates:
+        if not any(are_ordered) and not dataset.continuous_covariates:
             # Loops over a row's features run far faster if they are as long as the row before's.
-            n_active = np.count_nonzero(encoding.rows.values, axis=0)[self.rows[kept]]
-            kept = kept[np.argsort(n_active, kind="stable")]
+            kept = kept[np.argsort(self._n_active[kept], kind="stable")]
         rows = self.rows[kept]
         strata = dataset.strata[rows].astype(np.int64)
         if time is not None:
