@@ -20,10 +20,8 @@ SECONDS_PER_PRODUCT, SECONDS_PER_PACKED_PRODUCT = 20e-12, 2e-12
 
 def tallies(labels: Ints, sizes: Ints, counts: Ints, selections: list[Flags]) -> Iterator[Ints]:
     weights = _as_floats(counts)
-    by_row, at_once = (
-        _members(labels, sizes).astype(weights.dtype).T,
-        1 + WEIGHTS_AT_ONCE // len(counts),
-    )
+    by_row = _members(labels, sizes).astype(weights.dtype).T
+    at_once = 1 + WEIGHTS_AT_ONCE // len(counts)
     for first in range(0, len(selections), at_once):
         weighted = np.array(selections[first : first + at_once]) * weights
         yield from (weighted @ by_row).astype(np.int64)

@@ -145,9 +145,8 @@ def _best_step(family: ExponentialFamily, start: _Point, direction: Floats) -> _
         step = max(slope / (np.vdot(direction, current.weighed(direction)) + 1e-12), -scale)
         while step * slope > CONVERGED:
             moved = start.parameters + (scale + step) * direction
-            if (
-                tried := distribution(family.response, moved)
-            ).log_likelihood > current.log_likelihood:
+            tried = distribution(family.response, moved)
+            if tried.log_likelihood > current.log_likelihood:
                 break
             step /= 2
         else:

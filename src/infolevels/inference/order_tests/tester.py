@@ -14,6 +14,7 @@ from infolevels._core.lazy import lazy
 from infolevels._core.options import spawn
 from infolevels._core.runner import Runner
 from infolevels._core.workload import SECONDS_PER_CHARGED_ROW
+from infolevels._kernels.activity import count_active
 from infolevels.estimators import budgets
 from infolevels.estimators.encoding import Encoding
 from infolevels.estimators.identities import first_order
@@ -127,10 +128,8 @@ class _Tester:
     @lazy
     def _n_active(self) -> Ints:
         """By row: the variables outside their commonest state."""
-        n_active = np.zeros(self.encoding.rows.values.shape[1], np.int32)
-        for codes in self.encoding.rows.values:
-            n_active += codes != 0
-        return n_active[self.rows]
+        values = self.encoding.rows.values
+        return count_active(values, len(values))[1][self.rows]
 
     def pooled_claims(self) -> Claims:
         """Pairs too weak to survive their own search may lie in a larger term that does.
@@ -181,10 +180,8 @@ class _Tester:
         return Claims(dependence, claim, missed.by_variable)
 
     def p_beyond_pairs_within(self, time: Ints, order: int, leads: Sequence[Term]) -> float:
-        model, share = (
-            self._model(time, has_main_effects=True),
-            order_shares(self._orders(True))[order],
-        )
+        model = self._model(time, has_main_effects=True)
+        share = order_shares(self._orders(True))[order]
         if (p_value := p_value_of_leads(model, leads, share)) < SMALLEST_SHOWN:
             return p_value
         return self._tests(model, range(order, order + 1)).p_values[order]
